@@ -1,0 +1,47 @@
+package io.evenkeel.api;
+
+import java.util.Map;
+
+/**
+ * One row of a routing table.
+ *
+ * @param weight what clients are sent; 0 exactly when the endpoint is out of rotation
+ * @param proposals the weight that each strategy of the service would give, before blending and slow start
+ * @param ramp how far slow start has come, from 0 to 1
+ */
+public record Endpoint(
+        Address address,
+        String hostname,
+        String zone,
+        Map<String, String> labels,
+        int weight,
+        State state,
+        Map<String, Integer> proposals,
+        double ramp) {
+
+    /** The mean weight of the endpoints in rotation. */
+    public static final int MEAN_WEIGHT = 10_000;
+
+    public Endpoint {
+        labels = Map.copyOf(labels);
+        proposals = Map.copyOf(proposals);
+        if (weight < 0 || (weight == 0) != (state == State.DRAINING)) {
+            throw new InvalidValueException("weight", weight, "0 when out of rotation, and positive otherwise");
+        }
+    }
+
+    /** A warm endpoint with nothing but a weight. */
+    public static Endpoint active(Address address, int weight) {
+        return new Endpoint(address, "", "", Map.of(), weight, State.ACTIVE, Map.of(), 1);
+    }
+
+    public enum State {
+        ACTIVE,
+        /** In slow start. */
+        WARMING,
+        /** It reported load and has stopped. It keeps its weight. */
+        SILENT,
+        /** Out of rotation. */
+        DRAINING
+    }
+}

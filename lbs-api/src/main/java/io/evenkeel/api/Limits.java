@@ -1,0 +1,11 @@
+package io.evenkeel.api;
+
+/** The bounds that more than one role enforces. docs/reference/limits.md lists them with all the others. */
+public final class Limits {
+    public static final int SERVICES = 20_000;
+    public static final int ENDPOINTS_PER_SERVICE = 50_000;
+    public static final int REPORTS_PER_REQUEST = 50_000;
+    public static final int REPORT_REQUEST_BYTES = 16 << 20;
+
+    private Limits() {}
+}

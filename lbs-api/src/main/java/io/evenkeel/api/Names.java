@@ -1,0 +1,48 @@
+package io.evenkeel.api;
+
+/** The rules for names and short texts. They are checked by hand because they run for every report. */
+public final class Names {
+    public static final int MAX_LENGTH = 253;
+
+    private Names() {}
+
+    /** Whether this can name a service, a process or a datacenter. Such a name is safe in keys, paths and URLs. */
+    public static boolean isName(String name) {
+        if (name.isEmpty() || name.length() > MAX_LENGTH) {
+            return false;
+        }
+        for (int i = 0; i < name.length(); i++) {
+            char c = name.charAt(i);
+            boolean alphanumeric = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+            if (!alphanumeric && (i == 0 || (c != '.' && c != '_' && c != '-'))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public static String requireName(String field, String name) {
+        if (!isName(name)) {
+            throw new InvalidValueException(
+                    field,
+                    name,
+                    "1 to " + MAX_LENGTH + " letters, digits, '.', '_' or '-', starting with a letter or digit");
+        }
+        return name;
+    }
+
+    /** For host names, zones and labels, which are shown and passed on but never interpreted. May be empty. */
+    public static String requireText(String field, String text) {
+        if (text.length() > MAX_LENGTH) {
+            throw new InvalidValueException(field, text, "at most " + MAX_LENGTH + " characters");
+        }
+        for (int i = 0; i < text.length(); ) {
+            int c = text.codePointAt(i);
+            if (Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE) {
+                throw new InvalidValueException(field, text, "text without control characters");
+            }
+            i += Character.charCount(c);
+        }
+        return text;
+    }
+}

@@ -1,0 +1,58 @@
+package io.evenkeel.api;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A service's effective settings, with every default filled in.
+ *
+ * @param strategy each strategy's percentage of the blend; they add up to 100, and one at 0 is a dry run
+ */
+public record ServiceConfig(
+        String service,
+        Discovery discovery,
+        Map<String, Double> strategy,
+        Set<Metric> metrics,
+        Duration interval,
+        Duration expireAfter,
+        Duration slowStart,
+        ClientSettings clients) {
+
+    public static final Duration DEFAULT_INTERVAL = Duration.ofSeconds(5);
+    public static final Duration DEFAULT_EXPIRE_AFTER = Duration.ofSeconds(60);
+    public static final int DEFAULT_SLOW_START_INTERVALS = 12;
+
+    public ServiceConfig {
+        Names.requireName("service", service);
+        strategy = Map.copyOf(strategy);
+        metrics = Set.copyOf(metrics);
+    }
+
+    /** The settings of a service that has no file. */
+    public static ServiceConfig defaults(String service) {
+        return new ServiceConfig(
+                service,
+                new Discovery.ByReport(),
+                Map.of("pid", 100.0),
+                Set.of(Metric.CPU, Metric.INFLIGHT),
+                DEFAULT_INTERVAL,
+                DEFAULT_EXPIRE_AFTER,
+                DEFAULT_INTERVAL.multipliedBy(DEFAULT_SLOW_START_INTERVALS),
+                ClientSettings.DEFAULTS);
+    }
+
+    /** Where a service's endpoints come from. */
+    public sealed interface Discovery {
+        /** Endpoints register by reporting, and expire when they stop. */
+        record ByReport() implements Discovery {}
+
+        /** The file lists them. Reports from other addresses are ignored. */
+        record Fixed(List<Listing> endpoints) implements Discovery {
+            public Fixed {
+                endpoints = List.copyOf(endpoints);
+            }
+        }
+    }
+}
