@@ -1,0 +1,46 @@
+// A stock gRPC client. For each service name read, it makes one call and prints "ok BACKEND" or "failed REASON".
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	_ "google.golang.org/grpc/xds"
+)
+
+// text passes messages through as they are, so that no generated code is needed.
+type text struct{}
+
+func (text) Name() string                       { return "proto" }
+func (text) Marshal(v any) ([]byte, error)      { return []byte(v.(string)), nil }
+func (text) Unmarshal(data []byte, v any) error { *v.(*string) = string(data); return nil }
+
+var channels = map[string]*grpc.ClientConn{}
+
+func call(service string) (backend string, err error) {
+	if channels[service] == nil {
+		channels[service], err = grpc.NewClient("xds:///"+service, grpc.WithTransportCredentials(insecure.NewCredentials()))
+		if err != nil {
+			return "", err
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	err = channels[service].Invoke(ctx, "/evenkeel.lab.Backend/Identify", "", &backend, grpc.ForceCodec(text{}))
+	return backend, err
+}
+
+func main() {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		if backend, err := call(lines.Text()); err != nil {
+			fmt.Printf("failed %q\n", err)
+		} else {
+			fmt.Println("ok", backend)
+		}
+	}
+}

@@ -1,0 +1,32 @@
+// A stock gRPC client. For each service name read, it makes one call and prints "ok BACKEND" or "failed REASON".
+const readline = require('node:readline');
+const grpc = require('@grpc/grpc-js');
+
+require('@grpc/grpc-js-xds').register();
+
+const clients = new Map();
+
+function call(service) {
+  if (!clients.has(service)) {
+    clients.set(service, new grpc.Client(`xds:///${service}`, grpc.credentials.createInsecure()));
+  }
+  return new Promise((resolve) => {
+    clients.get(service).makeUnaryRequest(
+      '/evenkeel.lab.Backend/Identify',
+      (bytes) => bytes,
+      (bytes) => bytes.toString(),
+      Buffer.alloc(0),
+      { deadline: Date.now() + 30_000 },
+      (error, backend) => resolve(error ? `failed ${JSON.stringify(error.message)}` : `ok ${backend}`),
+    );
+  });
+}
+
+async function main() {
+  for await (const service of readline.createInterface({ input: process.stdin })) {
+    console.log(await call(service));
+  }
+  process.exit(0);
+}
+
+main();
