@@ -1,0 +1,96 @@
+package io.evenkeel.app;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.app.cli.EnvironmentDefaults;
+import io.evenkeel.app.cli.Failure;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.slf4j.bridge.SLF4JBridgeHandler;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.TypeConversionException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code evenkeel} command. It exits 0 when done, 1 on failure or invalid input, and 2 on wrong usage. */
+@Command(
+        name = "evenkeel",
+        description = "An xDS control plane that keeps every server of a fleet equally busy.",
+        footer = "%nEach flag has an environment variable: --store is EVENKEEL_STORE.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Evenkeel.Version.class,
+        scope = ScopeType.INHERIT,
+        sortOptions = false,
+        usageHelpWidth = 100,
+        subcommands = {})
+public final class Evenkeel {
+    private Evenkeel() {}
+
+    public static void main(String[] args) {
+        // gRPC logs through java.util.logging.
+        SLF4JBridgeHandler.removeHandlersForRootLogger();
+        SLF4JBridgeHandler.install();
+        System.exit(commandLine(System.getenv()).execute(args));
+    }
+
+    public static CommandLine commandLine(Map<String, String> environment) {
+        return new CommandLine(new Evenkeel())
+                .registerConverter(HostPort.class, converter(text -> HostPort.parse("", text)))
+                .setDefaultValueProvider(new EnvironmentDefaults(environment))
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((e, args) -> wrongUsage(e))
+                .setExecutionExceptionHandler(Evenkeel::failed);
+    }
+
+    private static <T> ITypeConverter<T> converter(Function<String, T> parser) {
+        return text -> {
+            try {
+                return parser.apply(text);
+            } catch (InvalidValueException e) {
+                throw new TypeConversionException("got \"" + e.value() + "\", expected " + e.expected());
+            }
+        };
+    }
+
+    private static int wrongUsage(ParameterException e) {
+        CommandLine command = e.getCommandLine();
+        if (!command.getSubcommands().isEmpty() && "Missing required subcommand".equals(e.getMessage())) {
+            command.usage(command.getErr());
+            return ExitCode.USAGE;
+        }
+        String guess = e instanceof UnmatchedArgumentException unmatched
+                        && !unmatched.getSuggestions().isEmpty()
+                ? "did you mean " + unmatched.getSuggestions().get(0) + "? Or "
+                : "";
+        command.getErr()
+                .printf(
+                        "evenkeel: %s; %ssee `%s --help`%n",
+                        e.getMessage(), guess, command.getCommandSpec().qualifiedName());
+        return ExitCode.USAGE;
+    }
+
+    private static int failed(Exception e, CommandLine command, ParseResult parsed) throws Exception {
+        if (e instanceof Failure || e instanceof InvalidValueException) {
+            command.getErr().println("evenkeel: " + e.getMessage());
+            return ExitCode.SOFTWARE;
+        }
+        // Anything else is a bug, and its stack trace is what a report needs.
+        throw e;
+    }
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            String version = Evenkeel.class.getPackage().getImplementationVersion();
+            return new String[] {"evenkeel " + Objects.requireNonNullElse(version, "(unpackaged)")};
+        }
+    }
+}

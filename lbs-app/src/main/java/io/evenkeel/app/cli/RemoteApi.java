@@ -1,0 +1,65 @@
+package io.evenkeel.app.cli;
+
+import com.google.common.base.Throwables;
+import com.google.protobuf.ByteString;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.app.http.Response;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Optional;
+import javax.net.ssl.SSLContext;
+
+/** The API of a running server. */
+final class RemoteApi implements ApiClient {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(5);
+
+    private final String origin;
+    private final HttpClient client;
+    private final Optional<String> token;
+
+    RemoteApi(HostPort server, Optional<SSLContext> tls, Optional<String> token) {
+        this.origin = (tls.isPresent() ? "https://" : "http://") + server;
+        this.token = token;
+        HttpClient.Builder builder =
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_TIMEOUT);
+        tls.ifPresent(builder::sslContext);
+        this.client = builder.build();
+    }
+
+    @Override
+    public Response send(String method, String uri, ByteString body) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(origin + uri))
+                .timeout(ANSWER_TIMEOUT)
+                .method(method, HttpRequest.BodyPublishers.ofByteArray(body.toByteArray()));
+        token.ifPresent(secret -> request.header("Authorization", "Bearer " + secret));
+        try {
+            HttpResponse<byte[]> response = client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+            return Response.of(
+                    response.statusCode(),
+                    response.headers().firstValue("Content-Type").orElse(""),
+                    ByteString.copyFrom(response.body()));
+        } catch (ConnectException e) {
+            throw new Failure(
+                    "nothing answers at " + origin + "; start `evenkeel serve`, or name a server with --http", e);
+        } catch (IOException e) {
+            throw new Failure(
+                    "cannot ask " + origin + ": " + Throwables.getRootCause(e).getMessage()
+                            + "; check --http, and --tls-ca if the server uses TLS",
+                    e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new Failure("interrupted while asking " + origin, e);
+        }
+    }
+
+    @Override
+    public void close() {
+        // Java 17's client has nothing to close, and its threads do not hold the process.
+    }
+}

@@ -1,0 +1,38 @@
+package io.evenkeel.app.http;
+
+import io.evenkeel.app.access.Right;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One operation of the HTTP API.
+ *
+ * @param path such as {@code /v1/services/{service}}; a segment in braces matches any one segment
+ * @param right what the caller needs; null if no credentials are asked for
+ * @param maxBody the largest body, in bytes; a larger one gets 413 before the handler runs
+ */
+public record Route(String method, String path, @Nullable Right right, int maxBody, Handler handler) {
+    public static Route open(String path, Handler handler) {
+        return new Route("GET", path, null, 0, handler);
+    }
+
+    public static Route get(String path, Right right, Handler handler) {
+        return new Route("GET", path, right, 0, handler);
+    }
+
+    public static Route post(String path, Right right, int maxBody, Handler handler) {
+        return new Route("POST", path, right, maxBody, handler);
+    }
+
+    public static Route delete(String path, Right right, Handler handler) {
+        return new Route("DELETE", path, right, 0, handler);
+    }
+
+    /**
+     * May block, for a bounded time. It refuses by throwing {@link HttpError}, or an {@code InvalidValueException} for a
+     * 400 that names the field.
+     */
+    @FunctionalInterface
+    public interface Handler {
+        Response handle(Request request);
+    }
+}
