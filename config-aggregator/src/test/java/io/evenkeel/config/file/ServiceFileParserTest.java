@@ -1,0 +1,258 @@
+package io.evenkeel.config.file;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.Listing;
+import io.evenkeel.api.Metric;
+import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.config.yaml.Document;
+import io.evenkeel.config.yaml.Problem;
+import java.nio.charset.Charset;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ServiceFileParserTest {
+    static final ServiceFileParser PARSER = new ServiceFileParser(Set.of("pid", "capacity", "round_robin", "static"));
+
+    static final String CLEAN = """
+            service: checkout
+            endpoints:
+              - address: 10.0.0.1:8080
+                zone: zürich
+                weight: 2
+                labels: {shard: "3"}
+              - address: db.internal:8080
+                zone: zürich
+            strategy: {pid: 30, round_robin: 70}
+            metrics: [cpu, gpu]
+            interval: 90s
+            expire_after: 10m
+            picker: p2c
+            """;
+
+    @Test
+    void readsEveryKey() {
+        assertThat(config(CLEAN))
+                .isEqualTo(new ServiceConfig(
+                        "checkout",
+                        new Discovery.Fixed(List.of(
+                                new Listing(new HostPort("10.0.0.1", 8080), "zürich", 2, Map.of("shard", "3")),
+                                new Listing(new HostPort("db.internal", 8080), "zürich", 1, Map.of()))),
+                        Map.of("pid", 30.0, "round_robin", 70.0),
+                        Set.of(Metric.CPU, Metric.GPU),
+                        Duration.ofSeconds(90),
+                        Duration.ofMinutes(10),
+                        Duration.ofSeconds(12 * 90),
+                        new ClientSettings(ClientSettings.Picker.P2C)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "# nothing yet\n",
+                "{}",
+                "---\n...\n",
+                "service:\nendpoints:\nstrategy: ~\nmetrics: []\ninterval: null\npicker: ''\n"
+            })
+    void aFileThatSaysNothingGivesTheDefaultsUnderItsOwnName(String text) {
+        assertThat(config(text)).isEqualTo(ServiceConfig.defaults("cart"));
+    }
+
+    static Stream<String> otherSpellings() {
+        return Stream.of(
+                CLEAN.replace("\n", "\r\n"),
+                CLEAN.replace("\n", "\r"),
+                CLEAN.replace("\n", " \t\n\t\n"),
+                CLEAN.replace("\n", "\t# why\n\t# and why not\n"),
+                CLEAN.replace(": ", ":\t"),
+                "%YAML 1.1\n---\n" + CLEAN + "...\n",
+                "---\n# header\n---\n" + CLEAN + "---\n",
+                CLEAN.replace("weight: 2", "weight: '2.0'").replace("\"3\"", "3"),
+                CLEAN.replace("\"3\"", "!!str 3"),
+                CLEAN.replace("pid: 30, round_robin: 70", "PID: 30%, Round-Robin: '70 %'"),
+                CLEAN.replace("p2c", "P2C").replace("cpu, gpu", "GPU, Cpu"),
+                CLEAN.replace("90s", "1m 30s").replace("10m", "PT10M"),
+                CLEAN.replace("90s", "1.5 Minutes").replace("db.internal", "DB.Internal"),
+                CLEAN.replace("  - address: 10", "  - &first\n    address: 10")
+                        .replace("8080\n    zone: zürich\nstr", "8080\n    <<: [{weight: 1, labels: }, *first]\nstr"),
+                """
+                {
+                \t"service": "checkout", "picker":"p2c",
+                \t"endpoints": [
+                \t\t{"address": "10.0.0.1:8080", "zone": "z\\u00fcrich", "weight": 2, "labels": {"shard": "3"}},
+                \t\t{"address": "db.internal:8080", "zone": "zürich"}
+                \t],
+                \t"strategy": {"pid": 30, "round_robin": 70}, "metrics": ["cpu", "gpu"],
+                \t"interval": "90s", "expire_after": "600000ms"
+                }
+                """);
+    }
+
+    @ParameterizedTest
+    @MethodSource("otherSpellings")
+    void aFileAsPeopleTypeItReadsLikeTheCleanOne(String text) {
+        assertThat(config(text)).isEqualTo(config(CLEAN));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
+    void everyUnicodeEncodingReadsAlikeWithOrWithoutItsMark(String encoding) {
+        for (String mark : List.of("", "\uFEFF")) {
+            byte[] content = (mark + CLEAN).getBytes(Charset.forName(encoding));
+            assertThat(PARSER.parse("cart.yaml", content).config()).isEqualTo(config(CLEAN));
+        }
+    }
+
+    @Test
+    void aLegacyEncodingPassesInACommentButNotInAValue() {
+        assertThat(PARSER.parse("cart.yaml", "# café\n".getBytes(ISO_8859_1)).problems())
+                .isEmpty();
+        assertThat(PARSER.parse("cart.yaml", CLEAN.getBytes(ISO_8859_1)).problems())
+                .singleElement()
+                .satisfies(problem ->
+                        assertThat(problem.describe("f")).startsWith("f:4:").contains("UTF-8"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"no", "true", "01", "1.10", "0x1F", "1e3", "2024-01-01"})
+    void zonesAndLabelsStayAsWritten(String text) {
+        assertThat(config("endpoints: [{address: 'a:1', zone: X, labels: {X: X}}]".replace("X", text))
+                        .discovery())
+                .isEqualTo(
+                        new Discovery.Fixed(List.of(new Listing(new HostPort("a", 1), text, 1, Map.of(text, text)))));
+    }
+
+    @Test
+    void sharesRoundedToATenthStillMakeAWhole() {
+        assertThat(config("strategy: {pid: 33.3, static: 33.3, capacity: 33.3}")
+                        .strategy()
+                        .values())
+                .allSatisfy(share -> assertThat(share).isBetween(33.3333, 33.3334));
+    }
+
+    @Test
+    void reportsEveryMistakeAtOnce() {
+        assertThat(parse("""
+                        stratgey: pid
+                        endpoints:
+                          - address: 10.0.0.1
+                            wieght: 2
+                          - {address: "10.0.0.2:80", weight: 0}
+                          - 10.0.0.2:80
+                        interval: 5
+                        metrics: [cpu, inflite]
+                        interval: 6s
+                        """).problems())
+                .extracting(Problem::line, Problem::field, Problem::value, Problem::suggestion)
+                .containsExactly(
+                        tuple(1, "", "stratgey", "strategy"),
+                        tuple(3, "endpoints[0].address", "10.0.0.1", null),
+                        tuple(4, "endpoints[0]", "wieght", "weight"),
+                        tuple(5, "endpoints[1].weight", "0", null),
+                        tuple(6, "endpoints[2]", "10.0.0.2:80", null),
+                        tuple(7, "interval", "5", "5s"),
+                        tuple(8, "metrics[1]", "inflite", "inflight"),
+                        tuple(9, "", "interval", null));
+    }
+
+    static Stream<Arguments> mistakes() {
+        return Stream.of(
+                arguments("endpoints:\n\t- address: a:1\n", 2, "not tabs"),
+                arguments("endpoints:\n  - address: a:1\n\tzone: b\n", 3, "not tabs"),
+                arguments("picker: p2c\n<<<<<<< HEAD\ninterval: 1s\n=======\n>>>>>>> b\n", 2, "merge conflict"),
+                arguments("endpoints:\n  - address: [::1]:80\n", 2, "quotes around an IPv6"),
+                arguments("interval:5s\npicker: p2c\n", 1, "space after the colon"),
+                arguments("interval:5s\n", 1, "space after each colon"),
+                arguments("endpoints:\n  - address: a:1\n    zone: \u201Ca\u201D\n", 3, "curly"),
+                arguments("endpoints:\n\u00A0\u00A0- address: a:1\n", 2, "non-breaking"),
+                arguments("picker: p2c\n---\npicker: p2c\n", 2, "one document"),
+                arguments("metrics: [cpu,\n", 1, "valid YAML"),
+                arguments("picker: p2c\n\0\0\0\0", 2, "control characters"),
+                arguments("interval: !env X\n", 1, "no tag"),
+                arguments("interval: {{ interval }}\n", 1, "template"),
+                arguments("endpoints: &a [*a]\n", 1, "defined above"),
+                arguments("strategy: {pid: 0.3, round_robin: 0.7}\n", 1, "\"a total of 1\", expected percentages"),
+                arguments("strategy: {pid: 50, PID: 50}\n", 1, "each strategy once"),
+                arguments("strategy: {pid: 100, static: }\n", 1, "a percentage"),
+                arguments("endpoints: [{address: 'a:1', weight: '1,5'}]\n", 1, "a number"),
+                arguments("endpoints: [{address: 'a:1', weight: .nan}]\n", 1, "a number"),
+                arguments("endpoints: ['0.0.0.0:80']\n", 1, "clients can dial"),
+                arguments("endpoints: ['db:0']\n", 1, "a port from 1"),
+                arguments("endpoints:\n  - zone: a\n", 2, "an address"),
+                arguments("endpoints:\n  address: a:1\n", 1, "a list"),
+                arguments("interval: 0s\n", 1, "from 10ms to 1h"),
+                arguments("service: a/b\n", 1, "letters, digits"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("mistakes")
+    void aMistakeIsRefusedWithItsLineAndCause(String text, int line, String cause) {
+        ServiceFile file = parse(text);
+        assertThat(file.config()).isNull();
+        assertThat(file.problems().get(0).describe("f"))
+                .startsWith("f:" + line + ":")
+                .contains(cause);
+    }
+
+    static Stream<Arguments> excesses() {
+        StringBuilder laughs = new StringBuilder("a0: &a0 [x, x]\n");
+        for (int i = 1; i < 60; i++) {
+            laughs.append("a%d: &a%d [*a%d, *a%d]\n".formatted(i, i, i - 1, i - 1));
+        }
+        return Stream.of(
+                arguments("at most 8 MiB", "#".repeat(Document.MAX_BYTES + 1)),
+                arguments("at most 32 levels", "[".repeat(100_000)),
+                arguments("at most 16 MiB in all", laughs.toString()),
+                arguments("at most 50000", "endpoints: [" + "a,".repeat(50_001) + "]"),
+                arguments("900 more errors", "metrics: [" + "x,".repeat(1000) + "]"));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("excesses")
+    void aFilePastALimitIsToldWhich(String limit, String text) {
+        assertThat(parse(text).problems())
+                .last()
+                .extracting(Problem::message)
+                .asString()
+                .contains(limit);
+    }
+
+    @Test
+    void aBrokenFileClaimsAServiceOnlyByNamingIt() {
+        assertThat(parse("service: checkout\ninterval: soon").service()).isEqualTo("checkout");
+        assertThat(parse("servcie: checkout").service()).isNull();
+        assertThat(parse("service: [").service()).isNull();
+    }
+
+    @Test
+    void aFileWhoseNameIsNoServiceNameMustNameItsService() {
+        assertThat(PARSER.parse("cart copy.yaml", new byte[0]).problems().get(0).message())
+                .contains("cart copy", "rename the file");
+    }
+
+    static ServiceFile parse(String text) {
+        return PARSER.parse("shop/cart.yaml", text.getBytes(UTF_8));
+    }
+
+    static ServiceConfig config(String text) {
+        ServiceFile file = parse(text);
+        assertThat(file.problems()).isEmpty();
+        return file.config();
+    }
+}
