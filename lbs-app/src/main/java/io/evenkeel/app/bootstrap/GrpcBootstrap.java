@@ -1,0 +1,32 @@
+package io.evenkeel.app.bootstrap;
+
+import static io.evenkeel.app.bootstrap.Template.json;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.evenkeel.api.HostPort;
+
+/** The file that {@code GRPC_XDS_BOOTSTRAP} names: gRFC A27, with A65 for TLS and A97 for a token. */
+public final class GrpcBootstrap {
+    private GrpcBootstrap() {}
+
+    public static ObjectNode of(XdsClient client) {
+        HostPort xds = client.xds();
+        // Without a scheme, gRPC would take a host called "xds" or "unix" for one.
+        String target = (xds.literal().isPresent() ? "" : "dns:///") + xds;
+        ObjectNode server = json(
+                """
+                {"server_uri": %s, "channel_creds": [%s], "server_features": ["xds_v3"]}""", target, client.tls().map(GrpcBootstrap::tls).orElseGet(() -> json("{\"type\": \"insecure\"}")));
+        client.tokenFile().ifPresent(file -> server.putArray("call_creds").add(json("""
+                {"type": "jwt_token_file", "config": {"jwt_token_file": %s}}""", file)));
+        return json("""
+                {"xds_servers": [%s], "node": %s}""", server, client.node());
+    }
+
+    private static ObjectNode tls(XdsClient.Tls tls) {
+        ObjectNode files = json("{\"ca_certificate_file\": %s}", tls.caFile());
+        tls.identity()
+                .ifPresent(identity -> files.put("certificate_file", identity.certificateFile())
+                        .put("private_key_file", identity.keyFile()));
+        return json("{\"type\": \"tls\", \"config\": %s}", files);
+    }
+}
