@@ -1,0 +1,43 @@
+package io.evenkeel.lab.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.util.List;
+import java.util.Map;
+
+/** One of the gRPC clients in {@code .ci/peers}. It reads a service's name, calls it, and prints the outcome. */
+final class PeerClient implements Client {
+    private static final String SERVED = "ok ";
+
+    private final Program program;
+
+    PeerClient(Lab lab, Peer peer, String bootstrap) {
+        Map<String, String> environment = Map.of(
+                "GRPC_XDS_BOOTSTRAP",
+                lab.newFile("bootstrap.json", bootstrap).toString(),
+                "GRPC_EXPERIMENTAL_XDS_BOOTSTRAP_CALL_CREDS",
+                "true");
+        program = lab.converse(peer.toString(), environment, List.of(peer.program()));
+    }
+
+    @Override
+    public synchronized Answer call(String service) {
+        try {
+            Writer requests = program.process().outputWriter(UTF_8);
+            requests.write(service + "\n");
+            requests.flush();
+            String line = program.process().inputReader(UTF_8).readLine();
+            if (line == null) {
+                throw new IllegalStateException("the client ended\n" + program.tail());
+            }
+            return line.startsWith(SERVED)
+                    ? new Answer.Served(line.substring(SERVED.length()))
+                    : new Answer.Failed(line);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

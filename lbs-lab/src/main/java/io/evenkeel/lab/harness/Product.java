@@ -1,0 +1,70 @@
+package io.evenkeel.lab.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** The {@code evenkeel} program that {@code mvn package} built. */
+public final class Product {
+    private static final Path LAUNCHER = Path.of(System.getProperty("evenkeel.home", "lbs-app/target/dist/dist"))
+            .resolve("bin/evenkeel")
+            .toAbsolutePath();
+
+    /** Tests set this to options that make short-lived JVMs cheap. Benchmarks leave it unset. */
+    private static final String JAVA_OPTIONS = System.getProperty("evenkeel.java.options", "");
+
+    public record Outcome(int status, String out, String err) {}
+
+    private Product() {}
+
+    /** Starts a command that keeps running. For the roles that listen, see {@link Server}. */
+    public static Program start(Lab lab, List<String> arguments, String... javaOptions) {
+        return lab.start(arguments.get(0), environment(javaOptions), command(arguments));
+    }
+
+    /** Runs a command to its end. */
+    public static Outcome run(Lab lab, String... arguments) {
+        Program program = lab.converse(arguments[0], environment(), command(List.of(arguments)));
+        // Read on the side, so that a command which never ends meets the time limit of awaitExit.
+        CompletableFuture<String> out =
+                CompletableFuture.supplyAsync(() -> readOutput(program), task -> new Thread(task).start());
+        return new Outcome(program.awaitExit(), out.join(), program.log());
+    }
+
+    /** What {@code evenkeel bootstrap CLIENT FLAGS…} prints. */
+    public static String bootstrap(Lab lab, String client, List<String> flags) {
+        Outcome outcome = run(
+                lab,
+                Stream.concat(Stream.of("bootstrap", client), flags.stream()).toArray(String[]::new));
+        if (outcome.status() != 0) {
+            throw new IllegalStateException(outcome.toString());
+        }
+        return outcome.out();
+    }
+
+    private static List<String> command(List<String> arguments) {
+        if (!Files.isExecutable(LAUNCHER)) {
+            throw new IllegalStateException(LAUNCHER + " is missing; run mvn package");
+        }
+        return Stream.concat(Stream.of(LAUNCHER.toString()), arguments.stream()).toList();
+    }
+
+    private static Map<String, String> environment(String... javaOptions) {
+        return Map.of("EVENKEEL_JAVA_OPTS", JAVA_OPTIONS + " " + String.join(" ", javaOptions));
+    }
+
+    private static String readOutput(Program program) {
+        try {
+            return new String(program.process().getInputStream().readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
