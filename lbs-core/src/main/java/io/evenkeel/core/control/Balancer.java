@@ -1,0 +1,184 @@
+package io.evenkeel.core.control;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Load;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.ServiceStatus;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One service's control loop, as a state machine: settings, endpoints and reports go in, and routing tables come out.
+ *
+ * <p>The caller owns the thread, the clock and the I/O. After each batch of inputs it asks {@link #untilDue}, calls
+ * {@link #round} when that time has passed, and publishes the round's table if it is a new one. Every {@code now} is in
+ * nanoseconds on one monotonic clock. Not thread-safe.
+ */
+public final class Balancer {
+    private static final int MAX_SILENT_PERCENT = 15;
+
+    /** Building a table takes time in proportion to its size, so a large service gathers changes for longer. */
+    private static final long GATHER_NANOS_PER_ENDPOINT = 10_000;
+
+    private final Roster roster;
+    private final Blend blend;
+    private final Signals signals = new Signals();
+    private final Publisher publisher = new Publisher();
+    private ServiceConfig config;
+    private long roundAt;
+    private long refreshedAt;
+    private boolean roundHadReports;
+    private boolean reported;
+    private boolean changed;
+    private long skippedRounds;
+    private @Nullable String holding = "waiting for load reports";
+
+    /** @param published the table that the last owner left, from which this one carries on */
+    public Balancer(ServiceConfig config, Strategies strategies, @Nullable RoutingTable published, long now) {
+        this.config = config;
+        roster = new Roster(config, now);
+        blend = new Blend(strategies);
+        blend.configure(config.strategy());
+        roundAt = now;
+        refreshedAt = now;
+        if (published != null) {
+            roster.restore(published, now);
+            roster.settle(now);
+            blend.restore(roster.rotation());
+            publisher.restore(published, roster.members());
+            changed = !published.clients().equals(config.clients());
+        }
+    }
+
+    /** Keeps what has been learned. */
+    public void configure(ServiceConfig next, long now) {
+        if (!next.equals(config)) {
+            config = next;
+            roster.configure(next, now);
+            blend.configure(next.strategy());
+        }
+    }
+
+    /**
+     * Sets the endpoints of a service whose endpoints are listed; one that registers by report ignores it. Until the
+     * first call they are not known, and the table keeps those it has. Of a repeated address, the first counts.
+     */
+    public void list(Collection<Listed> endpoints, long now) {
+        roster.list(endpoints, now);
+    }
+
+    /** Sets all the addresses that an operator has taken out of rotation. These can empty a service. */
+    public void drain(Set<Address> addresses) {
+        roster.drain(addresses);
+    }
+
+    public Receipt report(Report report, long now) {
+        Receipt receipt = roster.report(report, now);
+        reported |= receipt == Receipt.ACCEPTED && !report.load().isEmpty();
+        return receipt;
+    }
+
+    /** How long until {@link #round} has work to do; zero if it has now. Any input can shorten it. */
+    public Duration untilDue(long now) {
+        long wait = nextRound() - now;
+        if (changed || roster.hasChanged()) {
+            wait = Math.min(
+                    wait,
+                    refreshedAt + GATHER_NANOS_PER_ENDPOINT * roster.rotation().size() - now);
+        }
+        return Duration.ofNanos(Math.max(0, wait));
+    }
+
+    /** May be called at any time. Before a round is due it applies changes, and takes no control step. */
+    public Round round(long now) {
+        boolean due = now - nextRound() >= 0;
+        refreshedAt = now;
+        if (due) {
+            roster.advance(now);
+        }
+        changed |= roster.settle(now);
+        Round.Outcome outcome = due ? observe(now) : Round.Outcome.REFRESHED;
+        boolean stepped = outcome == Round.Outcome.STEPPED;
+        if (!stepped) {
+            roster.rotation().forEach(member -> member.reading.fresh = false);
+        }
+        if (roster.isKnown()) {
+            Law.Fleet fleet = new Law.Fleet(roster.rotation(), config.metrics(), signals.noise());
+            publisher.offer(config, roster, blend, fleet, stepped, changed);
+        }
+        changed = false;
+        return new Round(publisher.table(), outcome, blend.faults());
+    }
+
+    /** Takes time in proportion to the number of endpoints. */
+    public ServiceStatus status() {
+        Map<Address, Load> loads = new HashMap<>();
+        for (Member member : roster.members()) {
+            if (member.loads.hasBegun()) {
+                loads.put(member.address(), member.reading.latest);
+            }
+        }
+        String reason = blend.faults().isEmpty() ? holding : String.join("; ", blend.faults());
+        return new ServiceStatus(Signals.maxOverAvg(roster.rotation(), config.metrics()), reason, skippedRounds, loads);
+    }
+
+    /**
+     * When endpoints report about once an interval, a round follows the last of their reports. On a timer of its own it
+     * would add up to an interval of delay, and see now two reports and now none as the phases drifted.
+     */
+    private long nextRound() {
+        long interval = config.interval().toNanos();
+        long period = roster.typicalPeriod();
+        if (period < interval * 0.8 || period > interval * 1.2) {
+            return roundAt + interval;
+        }
+        if (reported && roster.hasHeardEveryone()) {
+            return roundAt + (roundHadReports ? interval / 2 : 0);
+        }
+        return roundAt + interval + (roundHadReports ? interval / 4 : 0);
+    }
+
+    private Round.Outcome observe(long now) {
+        List<Member> rotation = roster.rotation();
+        roundAt = now;
+        roundHadReports = reported;
+        reported = false;
+        blend.advance();
+        double interval = (double) config.interval().toNanos();
+        int silent = 0;
+        int reporters = 0;
+        for (Member member : roster.members()) {
+            member.reading.close(member.applied, Math.max(interval, (double) member.loads.periodOr(0)) / 1e9);
+            silent += member.inRotation && member.silent ? 1 : 0;
+            reporters += member.inRotation && (member.silent || member.loads.hasBegun()) ? 1 : 0;
+        }
+        Publisher.advance(rotation);
+        if (100 * silent > MAX_SILENT_PERCENT * reporters) {
+            skippedRounds++;
+            holding = silent + " of " + reporters + " endpoints are silent, more than " + MAX_SILENT_PERCENT + "%";
+            return Round.Outcome.SKIPPED;
+        }
+        if (rotation.stream().noneMatch(member -> member.reading.fresh)) {
+            holding = reporters == 0 ? "waiting for load reports" : holding;
+            return Round.Outcome.HELD;
+        }
+        if (!signals.measure(rotation, config.metrics())) {
+            holding = "too little traffic to learn from";
+            return Round.Outcome.HELD;
+        }
+        if (rotation.stream().noneMatch(Member::isMeasured)) {
+            holding = "no report has any of the service's metrics";
+            return Round.Outcome.HELD;
+        }
+        signals.learnNoise(rotation);
+        holding = null;
+        return Round.Outcome.STEPPED;
+    }
+}

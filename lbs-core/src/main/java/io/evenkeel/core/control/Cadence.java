@@ -1,0 +1,36 @@
+package io.evenkeel.core.control;
+
+/** When something was last heard, and how often it is heard. Times are monotonic nanoseconds. */
+final class Cadence {
+    private int beats;
+    private long last;
+    private long period;
+
+    void beat(long now, long interval) {
+        long gap = now - last;
+        if (beats == 1) {
+            period = gap;
+        } else if (beats > 1) {
+            // An outage says little about the period, so one gap can only stretch it so far.
+            period += (Math.min(gap, 3 * Math.max(period, interval)) - period) / 3;
+        }
+        beats = Math.min(beats + 1, 2);
+        last = now;
+    }
+
+    boolean hasBegun() {
+        return beats > 0;
+    }
+
+    boolean hasPeriod() {
+        return beats > 1;
+    }
+
+    long periodOr(long assumed) {
+        return hasPeriod() ? period : assumed;
+    }
+
+    long since(long now) {
+        return now - last;
+    }
+}

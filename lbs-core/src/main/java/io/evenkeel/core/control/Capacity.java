@@ -1,0 +1,65 @@
+package io.evenkeel.core.control;
+
+import io.evenkeel.api.Load;
+import java.util.List;
+
+/**
+ * Weighs by requests served per unit of load, as gRPC's client-side weighted round robin does: {@code rps / (load + eps
+ * / rps)}, smoothed. It needs no feedback, so delay cannot upset it. Nor can it see what it fails to level: background
+ * work, and clients that favour some endpoints.
+ */
+final class Capacity implements Law {
+    private static final double MIN_SMOOTHING = 0.05;
+
+    private static final class Estimate {
+        int reports;
+        double rps;
+        double load;
+    }
+
+    private final PerMember<Estimate> estimates = new PerMember<>(member -> new Estimate());
+
+    @Override
+    public void weigh(Fleet fleet, double[] weights) {
+        List<Member> members = fleet.members();
+        List<Estimate> states = estimates.of(members);
+        boolean news = false;
+        for (int i = 0; i < weights.length; i++) {
+            news |= members.get(i).isFresh()
+                    && learn(states.get(i), members.get(i).load(), fleet);
+        }
+        if (!news) {
+            return;
+        }
+        // Those with an estimate divide their own total among themselves. The others keep their shares.
+        double total = Weights.measuredTotal(members, weights);
+        double held = 0;
+        double capacity = 0;
+        for (int i = 0; i < weights.length; i++) {
+            if (members.get(i).isMeasured() && states.get(i).reports > 0) {
+                held += weights[i];
+                capacity += states.get(i).rps / states.get(i).load;
+            }
+        }
+        for (int i = 0; i < weights.length; i++) {
+            if (members.get(i).isMeasured() && states.get(i).reports > 0) {
+                weights[i] = held * states.get(i).rps / states.get(i).load / capacity;
+            }
+        }
+        Weights.conserve(members, weights, total);
+    }
+
+    private static boolean learn(Estimate estimate, Load figures, Fleet fleet) {
+        Double rps = figures.rps();
+        double load = Signals.principal(figures, fleet.metrics());
+        if (rps == null || rps < 1e-9 || load < 1e-9) {
+            return false;
+        }
+        load += figures.eps() == null ? 0 : Math.min(1, figures.eps() / rps);
+        estimate.reports = Math.min(estimate.reports + 1, 1000);
+        double smoothing = Math.max(MIN_SMOOTHING, 1.0 / estimate.reports);
+        estimate.rps += smoothing * (rps - estimate.rps);
+        estimate.load += smoothing * (load - estimate.load);
+        return true;
+    }
+}

@@ -1,0 +1,19 @@
+package io.evenkeel.core.control;
+
+import io.evenkeel.api.Metric;
+import java.util.List;
+import java.util.Set;
+
+/** A strategy at work on one service. The contract is that of {@link Strategy.Weigher}. */
+@FunctionalInterface
+interface Law {
+    void weigh(Fleet fleet, double[] weights);
+
+    /**
+     * What a law is shown.
+     *
+     * @param members those in rotation; the same list until they change
+     * @param noise the standard deviation of one reading's {@link Reading#level}
+     */
+    record Fleet(List<Member> members, Set<Metric> metrics, double noise) {}
+}

@@ -1,0 +1,113 @@
+package io.evenkeel.core.control;
+
+import io.evenkeel.api.Load;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** One endpoint's load: the reports since the last round, and what {@link Signals} made of those before. */
+final class Reading {
+    private static final int FIGURES = 6;
+
+    /** A reporter that samples more slowly than it sends repeats itself. Beyond this, the load is just steady. */
+    private static final int RESENDS = 5;
+
+    private static final double FAILURE_MEMORY = 0.5;
+
+    private final double[] means = new double[FIGURES];
+    private final int[] counts = new int[FIGURES];
+    private int pending;
+    private boolean varies;
+    private int repeats;
+
+    /** The last report's figures. */
+    Load latest = Load.NONE;
+
+    /** The mean of the last round's reports. */
+    Load load = Load.NONE;
+
+    /** Recent requests, and the failed among them, as decaying counts. */
+    double requests;
+
+    double failures;
+
+    /** The log of the weight that {@link #load} is thought to have been measured under. */
+    double under;
+
+    /** The log of the load relative to the fleet's, penalties included. NaN if there is none. */
+    double level = Double.NaN;
+
+    /** {@code level - under} when last fresh: the cost of a unit of weight. NaN if there is none. */
+    double cost = Double.NaN;
+
+    double costUnder;
+
+    /** Whether {@link #level} comes from requests in flight. */
+    boolean queueing;
+
+    boolean fresh;
+
+    /** Whether its figures stand still while the fleet's move. */
+    boolean stuck;
+
+    void add(Load report) {
+        latest = report;
+        pending++;
+        add(0, report.cpu());
+        add(1, report.gpu());
+        add(2, report.utilization());
+        add(3, report.inflight());
+        add(4, report.rps());
+        add(5, report.eps());
+    }
+
+    boolean hasPending() {
+        return pending > 0;
+    }
+
+    /** Takes up the pending reports, so that each is used once. */
+    void close(double applied, double seconds) {
+        fresh = pending > 0;
+        if (!fresh) {
+            return;
+        }
+        Load mean = pending == 1 ? latest : new Load(mean(0), mean(1), mean(2), mean(3), mean(4), mean(5));
+        pending = 0;
+        Arrays.fill(means, 0);
+        Arrays.fill(counts, 0);
+        if (mean.equals(load)) {
+            repeats = Math.min(repeats + 1, RESENDS + 1);
+            fresh = !varies || repeats > RESENDS;
+        } else {
+            varies = !load.isEmpty();
+            repeats = 0;
+        }
+        if (fresh) {
+            load = mean;
+            under = applied;
+            double rps = mean.rps() == null ? 0 : mean.rps();
+            double eps = mean.eps() == null ? 0 : Math.min(mean.eps(), rps);
+            requests = FAILURE_MEMORY * requests + rps * seconds;
+            failures = FAILURE_MEMORY * failures + eps * seconds;
+        }
+    }
+
+    boolean isRepeat() {
+        return repeats > 0;
+    }
+
+    double failureRate() {
+        return requests > 0 ? failures / requests : 0;
+    }
+
+    private void add(int figure, @Nullable Double value) {
+        if (value != null) {
+            counts[figure]++;
+            // A running mean, which equal values leave exactly as it is.
+            means[figure] += (value - means[figure]) / counts[figure];
+        }
+    }
+
+    private @Nullable Double mean(int figure) {
+        return counts[figure] == 0 ? null : means[figure];
+    }
+}

@@ -1,0 +1,303 @@
+package io.evenkeel.core.control;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Limits;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.ServiceConfig;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Who belongs to a service, and in what state: joining, slow start, silence, drains and expiry. */
+final class Roster {
+    private static final int MISSED_PERIODS = 3;
+
+    /** Endpoints that register within this many intervals of the first are one new fleet, and start level. */
+    private static final int FOUNDING_INTERVALS = 2;
+
+    private final Map<Address, Member> byAddress = new HashMap<>();
+    private final List<Member> members = new ArrayList<>();
+    private final Sample periods = new Sample();
+    private List<Member> rotation = List.of();
+    private Set<Address> drained = Set.of();
+    private ServiceConfig config;
+    private boolean known;
+    private boolean changed;
+    private long heardAt;
+    private long foundingEnds;
+    private long typicalPeriod;
+    private int awaited;
+
+    Roster(ServiceConfig config, long now) {
+        this.config = config;
+        this.heardAt = now;
+        this.foundingEnds = now;
+    }
+
+    void restore(RoutingTable table, long now) {
+        known = true;
+        for (Endpoint endpoint : table.endpoints()) {
+            Member member = join(endpoint.address(), now);
+            member.hostname = endpoint.hostname();
+            member.zone = endpoint.zone();
+            member.labels = endpoint.labels();
+            member.ramp = endpoint.ramp();
+            member.rampedAt = now;
+            member.inRotation = endpoint.weight() > 0;
+            member.saidDraining = !member.inRotation;
+            member.silent = endpoint.state() == Endpoint.State.SILENT;
+            member.inherited = endpoint;
+        }
+    }
+
+    void configure(ServiceConfig next, long now) {
+        boolean wasListed = isListed();
+        config = next;
+        if (wasListed && !isListed()) {
+            for (Member member : members) {
+                member.listing = null;
+                member.labels = Map.of();
+                member.heardAt = now;
+            }
+        }
+        changed = true;
+    }
+
+    void list(Collection<Listed> listings, long now) {
+        if (!isListed()) {
+            return;
+        }
+        Map<Address, Listed> wanted = new HashMap<>();
+        for (Listed listing : listings) {
+            if (wanted.size() < Limits.ENDPOINTS_PER_SERVICE) {
+                wanted.putIfAbsent(listing.address(), listing);
+            }
+        }
+        remove(member -> !wanted.containsKey(member.address()));
+        for (Listed listing : wanted.values()) {
+            Member member = byAddress.get(listing.address());
+            member = member != null ? member : join(listing.address(), now);
+            Listed before = member.listing;
+            if (!listing.equals(before)) {
+                // What the listing no longer says is forgotten, until a report says it.
+                member.zone = before == null || before.zone().isEmpty() ? member.zone : "";
+                member.listing = listing;
+                member.labels = listing.labels();
+                describe(member, "", "");
+                changed = true;
+            }
+        }
+        changed |= !known;
+        known = true;
+    }
+
+    void drain(Set<Address> addresses) {
+        for (Address address : drained) {
+            Member member = byAddress.get(address);
+            // A table does not say who drained an endpoint. One that has not spoken since was the operator's.
+            if (member != null && !addresses.contains(address) && !member.reports.hasBegun()) {
+                member.saidDraining = false;
+            }
+        }
+        changed |= !drained.equals(addresses);
+        drained = Set.copyOf(addresses);
+    }
+
+    Receipt report(Report report, long now) {
+        Member member = byAddress.get(report.address());
+        if (member == null) {
+            if (isListed()) {
+                return Receipt.NOT_LISTED;
+            }
+            if (members.size() >= Limits.ENDPOINTS_PER_SERVICE) {
+                return Receipt.TOO_MANY_ENDPOINTS;
+            }
+            if (members.isEmpty()) {
+                foundingEnds = now + FOUNDING_INTERVALS * interval();
+            }
+            member = join(report.address(), now);
+            known = true;
+        }
+        long period = Math.max(interval(), member.reports.periodOr(0));
+        hear(member, period, now);
+        if (isOutOfOrder(member, report, period, now)) {
+            return Receipt.OUT_OF_ORDER;
+        }
+        member.reporterTime = report.time();
+        member.reports.beat(now, interval());
+        describe(member, report.hostname(), report.zone());
+        changed |= member.saidDraining != report.draining();
+        member.saidDraining = report.draining();
+        if (!report.load().isEmpty()) {
+            awaited -= isAwaited(member) && !member.reading.hasPending() ? 1 : 0;
+            member.loads.beat(now, interval());
+            member.reading.add(report.load());
+        }
+        return Receipt.ACCEPTED;
+    }
+
+    /** Lets a round's time pass. The caller then closes every reading. */
+    void advance(long now) {
+        if (!isListed()) {
+            // The newest report is the clock, so that nobody expires while nobody is heard.
+            long expireAfter = config.expireAfter().toNanos();
+            remove(member -> (member.saidDraining ? now : heardAt) - member.heardAt >= expireAfter);
+        }
+        periods.clear();
+        for (Member member : members) {
+            if (member.loads.hasPeriod()) {
+                periods.add((double) member.loads.periodOr(0));
+            }
+        }
+        typicalPeriod = periods.size() > 0 ? (long) periods.median() : 0;
+        long assumed = periods.size() > 0 ? typicalPeriod : config.expireAfter().toNanos() / MISSED_PERIODS;
+        double slowStart = (double) config.slowStart().toNanos();
+        awaited = 0;
+        for (Member member : members) {
+            if (member.loads.hasBegun()) {
+                long period = Math.max(interval(), member.loads.periodOr(assumed));
+                member.silent = member.loads.since(now) > MISSED_PERIODS * period;
+            }
+            if (member.inRotation && !member.isWarm()) {
+                member.ramp = slowStart > 0 ? Math.min(1, member.ramp + (now - member.rampedAt) / slowStart) : 1;
+                member.rampedAt = now;
+            }
+            awaited += isAwaited(member) ? 1 : 0;
+        }
+    }
+
+    /** Decides who is in rotation. Returns whether anything that a table shows may have changed since last time. */
+    boolean settle(long now) {
+        if (!changed) {
+            return false;
+        }
+        changed = false;
+        members.sort(Comparator.comparing(Member::address));
+        List<Member> allowed = select(members, member -> !drained.contains(member.address()));
+        List<Member> next = select(allowed, member -> !member.saidDraining);
+        // Reports never drain a service to nothing: the last ones to serve go on serving.
+        next = next.isEmpty() ? select(allowed, member -> member.inRotation) : next;
+        next = next.isEmpty() ? allowed : next;
+        boolean level = next.stream().noneMatch(member -> member.inRotation)
+                || config.slowStart().isZero();
+        boolean exact = config.strategy().getOrDefault(Strategies.STATIC, 0.0) >= 100;
+        for (Member member : next) {
+            if (!member.inRotation) {
+                boolean returning = member.shown != null;
+                member.ramp = level || (!returning && (exact || now - foundingEnds < 0)) ? 1 : 0;
+                member.rampedAt = now;
+                member.inherited = null;
+                member.slot = -1;
+            }
+        }
+        members.forEach(member -> member.inRotation = false);
+        next.forEach(member -> member.inRotation = true);
+        rotation = next.equals(rotation) ? rotation : next;
+        return true;
+    }
+
+    /** In order of address, once settled; so is {@link #rotation}. */
+    List<Member> members() {
+        return members;
+    }
+
+    List<Member> rotation() {
+        return rotation;
+    }
+
+    boolean isKnown() {
+        return known;
+    }
+
+    boolean hasChanged() {
+        return changed;
+    }
+
+    /** Whether everyone that was reporting load at the last round has reported again. */
+    boolean hasHeardEveryone() {
+        return awaited <= 0;
+    }
+
+    /** The median time between an endpoint's loads, or 0 if nobody has reported twice. */
+    long typicalPeriod() {
+        return typicalPeriod;
+    }
+
+    private void hear(Member member, long period, long now) {
+        if (now - heardAt
+                > Math.min(MISSED_PERIODS * period, config.expireAfter().toNanos())) {
+            // The reporting path is back. The first to be heard must not expire those still on their way.
+            for (Member other : members) {
+                other.heardAt = other.saidDraining ? other.heardAt : now;
+            }
+        }
+        heardAt = now;
+        member.heardAt = now;
+    }
+
+    private static boolean isOutOfOrder(Member member, Report report, long period, long now) {
+        Instant time = report.time();
+        Instant newest = member.reporterTime;
+        if (time == null || newest == null || time.isAfter(newest)) {
+            return false;
+        }
+        if (time.equals(newest)) {
+            // A goodbye may follow the last report within one tick of a coarse clock.
+            return !report.draining() || member.saidDraining;
+        }
+        // When only older times arrive for this long, the reporter's clock has stepped back.
+        return member.reports.since(now) < 2 * period;
+    }
+
+    private void describe(Member member, String reportedHostname, String reportedZone) {
+        Listed listing = member.listing;
+        String hostname = firstGiven(listing == null ? "" : listing.hostname(), reportedHostname, member.hostname);
+        String zone = firstGiven(listing == null ? "" : listing.zone(), reportedZone, member.zone);
+        changed |= !hostname.equals(member.hostname) || !zone.equals(member.zone);
+        member.hostname = hostname;
+        member.zone = zone;
+    }
+
+    private static String firstGiven(String listed, String reported, String known) {
+        return !listed.isEmpty() ? listed : !reported.isEmpty() ? reported : known;
+    }
+
+    private static boolean isAwaited(Member member) {
+        return member.loads.hasBegun() && !member.silent && !member.saidDraining;
+    }
+
+    private Member join(Address address, long now) {
+        Member member = new Member(address, now);
+        byAddress.put(address, member);
+        members.add(member);
+        changed = true;
+        return member;
+    }
+
+    private void remove(Predicate<Member> gone) {
+        if (members.removeIf(gone)) {
+            byAddress.values().removeIf(gone);
+            changed = true;
+        }
+    }
+
+    private static List<Member> select(List<Member> members, Predicate<Member> wanted) {
+        return members.stream().filter(wanted).toList();
+    }
+
+    private boolean isListed() {
+        return !(config.discovery() instanceof ServiceConfig.Discovery.ByReport);
+    }
+
+    private long interval() {
+        return config.interval().toNanos();
+    }
+}

@@ -1,0 +1,213 @@
+package io.evenkeel.core.control;
+
+import io.evenkeel.api.Load;
+import io.evenkeel.api.Metric;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts each endpoint's figures on one scale, its level: the log of the greatest of its metrics, each relative to the
+ * fleet's median, plus a penalty for failing more than the fleet does. Medians keep one wrong reporter from moving
+ * anyone else's level.
+ */
+final class Signals {
+    private static final Metric[] METRICS = Metric.values();
+
+    /** No figure counts as more than this many times the fleet's, or less than its inverse. */
+    private static final double RANGE = 1000;
+
+    /** Beside another metric, requests in flight count only beyond this multiple of the fleet's, plus the slack. */
+    private static final double INFLIGHT_MARGIN = 1.5;
+
+    private static final double INFLIGHT_SLACK = 0.5;
+
+    /** The level added by failing every request. It outweighs errors that cost a hundredth of a success. */
+    private static final double FAILURE_PENALTY = 7;
+
+    private static final double MIN_NOISE = 0.002;
+    private static final int NOISE_ROUNDS = 12;
+
+    private final Sample sample = new Sample();
+    private final Sample moves = new Sample();
+    private final Map<Metric, Double> typical = new EnumMap<>(Metric.class);
+    private final Traffic traffic = new Traffic();
+    private double typicalRps;
+    private double noise;
+    private double noiseEvidence;
+
+    /** Sets every member's level. Returns whether there is traffic enough for the levels to mean something. */
+    boolean measure(List<Member> members, Set<Metric> metrics) {
+        // Endpoints in slow start are lightly loaded on purpose, so they are no standard for the others.
+        boolean anyWarm = members.stream().anyMatch(m -> m.isWarm() && isReporting(m));
+        typical.clear();
+        double busiest = Double.NaN;
+        for (Metric metric : metrics) {
+            double figure = typical(members, anyWarm, load -> load.get(metric));
+            typical.put(metric, figure);
+            if (metric != Metric.INFLIGHT && (Double.isNaN(busiest) || figure > busiest)) {
+                busiest = figure;
+            }
+        }
+        typicalRps = typical(members, anyWarm, Load::rps);
+        double rps = sample.upperQuartile() > 0 ? sample.upperQuartile() : typicalRps;
+        double usualFailures = usualFailureRate(members);
+        for (Member member : members) {
+            Reading reading = member.reading;
+            reading.level = Math.log(relativeLoad(reading)) + FAILURE_PENALTY * excessFailures(reading, usualFailures);
+        }
+        markStuck(members);
+        return traffic.isEnough(rps, typical(Metric.INFLIGHT), busiest);
+    }
+
+    /** Noise is how much the cost of a unit of weight jumps from one report to the next, across the fleet. */
+    void learnNoise(List<Member> members) {
+        sample.clear();
+        moves.clear();
+        for (Member member : members) {
+            Reading reading = member.reading;
+            if (member.isFresh() && member.isWarm() && !reading.isRepeat()) {
+                double cost = reading.level - reading.under;
+                if (!Double.isNaN(reading.cost)) {
+                    sample.add(cost - reading.cost);
+                    moves.add(reading.under - reading.costUnder);
+                }
+                reading.cost = cost;
+                reading.costUnder = reading.under;
+            }
+        }
+        if (sample.size() > 0) {
+            // While weights move a lot, jumps come from not knowing when they took effect, and count for little.
+            double jump = sample.spread();
+            double motion = moves.spread() / Math.max(jump, MIN_NOISE);
+            double credit = 1 / (1 + Math.pow(2 * motion, 4));
+            noiseEvidence = Math.min(noiseEvidence + credit, NOISE_ROUNDS);
+            noise += (jump / Math.sqrt(2) - noise) * credit / noiseEvidence;
+        }
+    }
+
+    double noise() {
+        return Math.max(noise, MIN_NOISE);
+    }
+
+    /** The busiest endpoint over the mean, by the first of the service's metrics that shows any load. */
+    static @Nullable Double maxOverAvg(List<Member> members, Set<Metric> metrics) {
+        for (Metric metric : List.of(Metric.GPU, Metric.UTILIZATION, Metric.CPU, Metric.INFLIGHT)) {
+            double max = 0;
+            double sum = 0;
+            int count = 0;
+            for (Member member : metrics.contains(metric) ? members : List.<Member>of()) {
+                Double figure = member.load().get(metric);
+                if (figure != null && !member.silent) {
+                    max = Math.max(max, figure);
+                    sum += figure;
+                    count++;
+                }
+            }
+            if (sum > 0) {
+                return max / sum * count;
+            }
+        }
+        return null;
+    }
+
+    /** The greatest of the chosen fractions, or failing those the requests in flight; 0 if there is neither. */
+    static double principal(Load load, Set<Metric> metrics) {
+        double greatest = 0;
+        for (Metric metric : metrics) {
+            Double figure = load.get(metric);
+            greatest = metric != Metric.INFLIGHT && figure != null ? Math.max(greatest, figure) : greatest;
+        }
+        Double inflight = load.inflight();
+        return greatest == 0 && inflight != null && metrics.contains(Metric.INFLIGHT) ? inflight : greatest;
+    }
+
+    private double relativeLoad(Reading reading) {
+        double greatest = -1;
+        for (Metric metric : METRICS) {
+            Double figure = reading.load.get(metric);
+            if (metric != Metric.INFLIGHT && figure != null && typical(metric) > 0) {
+                greatest = Math.max(greatest, figure / typical(metric));
+            }
+        }
+        double queue = relativeInflight(reading.load, greatest < 0);
+        reading.queueing = queue > greatest;
+        greatest = Math.max(greatest, queue);
+        return greatest < 0 ? Double.NaN : Math.max(1 / RANGE, Math.min(RANGE, greatest));
+    }
+
+    /** Negative if it says nothing. */
+    private double relativeInflight(Load load, boolean alone) {
+        Double inflight = load.inflight();
+        double usual = typical(Metric.INFLIGHT);
+        if (inflight == null || !(usual > 0)) {
+            return -1;
+        }
+        if (alone) {
+            return inflight / usual;
+        }
+        // A machine with more cores rightly holds more requests. Only those beyond its share of the traffic count.
+        Double rps = load.rps();
+        double size = rps != null && typicalRps > 0 ? Math.max(1, Math.min(RANGE, rps / typicalRps)) : 1;
+        return inflight / (INFLIGHT_MARGIN * usual * size + INFLIGHT_SLACK);
+    }
+
+    /** The lower quartile, so that the healthy are the standard even when most endpoints fail. */
+    private double usualFailureRate(List<Member> members) {
+        sample.clear();
+        double requests = 0;
+        for (Member member : members) {
+            if (isReporting(member) && member.reading.requests > 0) {
+                sample.add(member.reading.failureRate());
+                requests += member.reading.requests;
+            }
+        }
+        if (sample.size() == 0) {
+            return 0;
+        }
+        // Chance alone spreads the rates, the more so the fewer the requests.
+        double mean = sample.mean();
+        double chance = Math.sqrt(mean * (1 - mean) * sample.size() / (requests + 1));
+        return 1.2 * sample.lowerQuartile() + 2 * chance;
+    }
+
+    private static double excessFailures(Reading reading, double usual) {
+        // One imagined success keeps a lone failure from counting as a certainty.
+        return Math.max(0, reading.failures / (reading.requests + 1) - usual);
+    }
+
+    private static void markStuck(List<Member> members) {
+        int moving = 0;
+        for (Member member : members) {
+            moving += member.isMeasured() ? (member.reading.isRepeat() ? -1 : 1) : 0;
+        }
+        for (Member member : members) {
+            member.reading.stuck = moving > 0 && member.reading.isRepeat();
+        }
+    }
+
+    private double typical(Metric metric) {
+        Double figure = typical.get(metric);
+        return figure == null ? Double.NaN : figure;
+    }
+
+    /** The median, or the mean where most figures are zero. NaN if nobody reports it. */
+    private double typical(List<Member> members, boolean warmOnly, Function<Load, @Nullable Double> figure) {
+        sample.clear();
+        for (Member member : members) {
+            Double value = figure.apply(member.load());
+            if (value != null && !member.silent && (member.isWarm() || !warmOnly)) {
+                sample.add(value);
+            }
+        }
+        double median = sample.median();
+        return median > 0 ? median : sample.mean();
+    }
+
+    private static boolean isReporting(Member member) {
+        return !member.silent && member.loads.hasBegun();
+    }
+}

@@ -1,0 +1,66 @@
+package io.evenkeel.core.control;
+
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Names;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** The strategies that this process knows. Immutable. */
+public final class Strategies {
+    static final String STATIC = "static";
+
+    /** The built-in strategies also see the members, whose digested signals are no part of the public interface. */
+    @FunctionalInterface
+    interface Factory {
+        Law create();
+    }
+
+    private final Map<String, Factory> factories = new TreeMap<>();
+
+    /**
+     * The built-in strategies, and these.
+     *
+     * @throws InvalidValueException if a name is malformed or taken
+     */
+    public Strategies(Iterable<? extends Strategy> others) {
+        factories.put("pid", Pid::new);
+        factories.put("capacity", Capacity::new);
+        factories.put("round_robin", () -> (fleet, weights) -> Arrays.fill(weights, 1));
+        factories.put(
+                STATIC,
+                () -> (fleet, weights) ->
+                        Arrays.setAll(weights, i -> fleet.members().get(i).staticWeight()));
+        for (Strategy strategy : others) {
+            String field = "name of " + strategy.getClass().getName();
+            String name = Names.requireName(field, strategy.name());
+            if (factories.putIfAbsent(name, () -> adapt(strategy.newWeigher())) != null) {
+                throw new InvalidValueException(field, name, "a name that no other strategy has");
+            }
+        }
+    }
+
+    public static Strategies builtIn() {
+        return new Strategies(Set.of());
+    }
+
+    /** In alphabetical order. */
+    public Set<String> names() {
+        return Collections.unmodifiableSet(factories.keySet());
+    }
+
+    Law create(String name) {
+        Factory factory = factories.get(name);
+        if (factory == null) {
+            throw new InvalidValueException(
+                    "strategy", name, "one that this worker has: " + String.join(", ", names()));
+        }
+        return factory.create();
+    }
+
+    private static Law adapt(Strategy.Weigher weigher) {
+        return (fleet, weights) -> weigher.weigh(Collections.unmodifiableList(fleet.members()), weights);
+    }
+}
