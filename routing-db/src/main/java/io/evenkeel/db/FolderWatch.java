@@ -1,0 +1,73 @@
+package io.evenkeel.db;
+
+import io.evenkeel.api.Names;
+import io.evenkeel.db.store.Delta;
+import io.evenkeel.db.store.Entry;
+import io.evenkeel.db.store.Key;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Decodes a directory's changes for a folder's listener. A batch is held back while a large value in it has been
+ * replaced and the news of that is still on its way, since otherwise its revision would promise too much.
+ */
+final class FolderWatch<T> implements Watch.Listener {
+    private final String directory;
+    private final ValueReader<T> reader;
+    private final Consumer<Changes<T>> listener;
+
+    // The batch in the making.
+    private final Map<String, Entry> undecoded = new HashMap<>();
+    private final Map<String, Stored<T>> put = new HashMap<>();
+    private final Map<String, UnreadableValueException> unreadable = new HashMap<>();
+    private final Set<String> removed = new HashSet<>();
+
+    FolderWatch(String directory, ValueReader<T> reader, Consumer<Changes<T>> listener) {
+        this.directory = directory;
+        this.reader = reader;
+        this.listener = listener;
+    }
+
+    @Override
+    public void changed(String identity, Delta delta) {
+        delta.removed().stream().filter(Names::isName).forEach(name -> {
+            forget(name);
+            removed.add(name);
+        });
+        delta.put().forEach((name, entry) -> {
+            if (Names.isName(name)) {
+                forget(name);
+                undecoded.put(name, entry);
+            }
+        });
+        undecoded.entrySet().removeIf(entry -> decode(entry.getKey(), entry.getValue()));
+        if (undecoded.isEmpty()) {
+            Changes<T> changes = new Changes<>(
+                    identity, delta.revision(), Map.copyOf(put), Set.copyOf(removed), Map.copyOf(unreadable));
+            put.clear();
+            removed.clear();
+            unreadable.clear();
+            Watch.deliver(directory, listener, changes);
+        }
+    }
+
+    private void forget(String name) {
+        undecoded.remove(name);
+        put.remove(name);
+        unreadable.remove(name);
+        removed.remove(name);
+    }
+
+    private boolean decode(String name, Entry entry) {
+        try {
+            reader.read(new Key(directory, name), entry).ifPresent(value -> put.put(name, value));
+            return put.containsKey(name);
+        } catch (UnreadableValueException e) {
+            unreadable.put(name, e);
+            return true;
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package io.evenkeel.db;
+
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Names;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreAddress;
+import io.evenkeel.db.store.StoreOptions;
+import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.db.zookeeper.DataFolderException;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
+import io.evenkeel.db.zookeeper.ZooKeeperStore;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One process's handle on the routing DB. Safe for many threads. */
+public final class RoutingDb implements AutoCloseable {
+    private static final Logger log = LoggerFactory.getLogger(RoutingDb.class);
+    private static final Duration SWEEP = Duration.ofMinutes(1);
+
+    private final MonitoredStore store;
+    private final MeterRegistry metrics;
+    private final Supplier<String> ids;
+    private final Identity identity;
+    private final Watches watches;
+    private final Map<String, Chunks> chunks = new ConcurrentHashMap<>();
+    private final Folder<RoutingTable> tables;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    /**
+     * Opens an external store, without waiting for it to answer.
+     *
+     * @throws InvalidValueException if a file that the options name cannot be used
+     */
+    public static RoutingDb open(StoreAddress address, StoreOptions options, MeterRegistry metrics) {
+        Store store = switch (address.kind()) {
+            case ZOOKEEPER -> new ZooKeeperStore(address, options);
+            case ETCD -> throw new InvalidValueException("--store", address, "a zk:// address");
+        };
+        return new RoutingDb(store, address.toString(), metrics, new SecureRandom(), SWEEP);
+    }
+
+    /** Starts a ZooKeeper in this process, on a folder that is made if it is missing. */
+    public static RoutingDb embedded(Path folder, MeterRegistry metrics) throws DataFolderException {
+        Store store = new ZooKeeperStore(EmbeddedZooKeeper.start(folder));
+        return new RoutingDb(store, folder.toString(), metrics, new SecureRandom(), SWEEP);
+    }
+
+    RoutingDb(Store store, String name, MeterRegistry metrics, RandomGenerator random, Duration sweepEvery) {
+        this.store = new MonitoredStore(store, name, metrics);
+        this.metrics = metrics;
+        this.ids = () -> HexFormat.of().toHexDigits(random.nextLong());
+        this.identity = new Identity(this.store, ids);
+        this.watches = new Watches(this.store, identity, metrics);
+        this.tables = folder("tables", new TableCodec());
+        Counter swept = metrics.counter("evenkeel.store.chunks.swept");
+        watches.track(new Loop("store-sweep", () -> {
+            Thread.sleep(sweepEvery.toMillis());
+            sweep(swept);
+        }));
+    }
+
+    /** The routing tables, by service. */
+    public Folder<RoutingTable> tables() {
+        return tables;
+    }
+
+    public <T> Folder<T> folder(String name, Codec<T> codec) {
+        String directory = "folders/" + Names.requireName("folder", name);
+        Chunks bodies = chunks.computeIfAbsent(name, same -> new Chunks(store, directory, "chunks/" + name, ids));
+        return new Folder<>(store, watches, directory, bodies, codec, metrics);
+    }
+
+    public Group group(String name) {
+        return new Group(store, watches, "groups/" + Names.requireName("group", name), ids, metrics);
+    }
+
+    /**
+     * Sixteen hexadecimal digits, the same for every user of this store and prefix until it is wiped, restored or
+     * replaced. This asks the store; a watch learns it for free, from its {@link Changes}.
+     */
+    public String identity() {
+        return identity.read();
+    }
+
+    /**
+     * A revision no lower than that of any write which has finished, in any folder. So a higher one cannot have come
+     * from this store. A folder's own revision moves only with that folder: never wait for it to reach this.
+     */
+    public long revision() {
+        return store.revision();
+    }
+
+    /** Why the last read of the store failed, if it did. Does not block. A running watch reads every second. */
+    public Optional<String> problem() {
+        return store.problem();
+    }
+
+    /** Ends every watch, leaves every group, and stops the embedded store if there is one. */
+    @Override
+    public void close() {
+        if (!closed.getAndSet(true)) {
+            watches.close();
+            store.close();
+        }
+    }
+
+    private void sweep(Counter swept) {
+        try {
+            int deleted = chunks.values().stream().mapToInt(Chunks::sweep).sum();
+            if (deleted > 0) {
+                swept.increment(deleted);
+                log.info("Deleted {} chunks that an interrupted write had left in the routing DB", deleted);
+            }
+        } catch (StoreUnavailableException e) {
+            log.debug("Cannot sweep chunks", e);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.evenkeel.db;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.proto.Protos.Table;
+import java.io.IOException;
+
+/** Routing tables as {@code stored.proto} has them. Enum constants have the same names on both sides. */
+final class TableCodec implements Codec<RoutingTable> {
+    @Override
+    public int format() {
+        return 1;
+    }
+
+    @Override
+    public byte[] encode(RoutingTable table) {
+        Table.Builder stored = Table.newBuilder().setService(table.service()).setClients(encode(table.clients()));
+        table.endpoints().forEach(endpoint -> stored.addEndpoints(encode(endpoint)));
+        return stored.build().toByteArray();
+    }
+
+    @Override
+    public RoutingTable decode(int format, byte[] bytes) throws IOException {
+        Table stored = Table.parseFrom(bytes);
+        return new RoutingTable(
+                stored.getService(),
+                decode(stored.getClients()),
+                stored.getEndpointsList().stream().map(TableCodec::decode).toList());
+    }
+
+    private static Table.Clients encode(ClientSettings clients) {
+        return Table.Clients.newBuilder()
+                .setPicker(Table.Picker.valueOf(clients.picker().name()))
+                .build();
+    }
+
+    private static ClientSettings decode(Table.Clients clients) {
+        return new ClientSettings(
+                ClientSettings.Picker.valueOf(clients.getPicker().name()));
+    }
+
+    private static Table.Row encode(Endpoint endpoint) {
+        Table.Row.Builder row = Table.Row.newBuilder()
+                .setAddress(endpoint.address().toString())
+                .setHostname(endpoint.hostname())
+                .setZone(endpoint.zone())
+                .putAllLabels(endpoint.labels())
+                .setWeight(endpoint.weight())
+                .setState(Table.State.valueOf(endpoint.state().name()))
+                .putAllProposals(endpoint.proposals());
+        return (endpoint.ramp() == 1 ? row : row.setRamp(endpoint.ramp())).build();
+    }
+
+    private static Endpoint decode(Table.Row row) {
+        return new Endpoint(
+                Address.parse(row.getAddress()),
+                row.getHostname(),
+                row.getZone(),
+                row.getLabelsMap(),
+                row.getWeight(),
+                Endpoint.State.valueOf(row.getState().name()),
+                row.getProposalsMap(),
+                row.hasRamp() ? row.getRamp() : 1);
+    }
+}

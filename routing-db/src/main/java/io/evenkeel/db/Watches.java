@@ -1,0 +1,42 @@
+package io.evenkeel.db;
+
+import io.evenkeel.db.store.Store;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Starts the watches of one routing DB, and remembers all that runs in the background so that it can be ended. */
+final class Watches implements AutoCloseable {
+    private final Store store;
+    private final Identity identity;
+    private final MeterRegistry metrics;
+    private final Set<Subscription> running = ConcurrentHashMap.newKeySet();
+
+    Watches(Store store, Identity identity, MeterRegistry metrics) {
+        this.store = store;
+        this.identity = identity;
+        this.metrics = metrics;
+    }
+
+    Subscription start(String directory, Watch.Removals removals, Watch.Listener listener) {
+        Watch watch = new Watch(store, identity, directory, removals, listener, metrics);
+        return track(new Loop("watch-" + directory, watch::run));
+    }
+
+    /** Returns a handle that closes the subscription at most once. */
+    Subscription track(Subscription subscription) {
+        running.add(subscription);
+        return () -> end(subscription);
+    }
+
+    private void end(Subscription subscription) {
+        if (running.remove(subscription)) {
+            subscription.close();
+        }
+    }
+
+    @Override
+    public void close() {
+        running.forEach(this::end);
+    }
+}

@@ -1,0 +1,26 @@
+package io.evenkeel.db.store;
+
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * How to talk to an external store.
+ *
+ * @param compactAfter if given, etcd's history older than this is compacted: all of it, other users' too
+ */
+public record StoreOptions(Optional<StoreTls> tls, Optional<StoreLogin> login, Optional<Duration> compactAfter) {
+    /** Plain text, anonymous, and no compaction. */
+    public static final StoreOptions DEFAULTS = new StoreOptions(Optional.empty(), Optional.empty(), Optional.empty());
+
+    public StoreOptions withTls(StoreTls tls) {
+        return new StoreOptions(Optional.of(tls), login, compactAfter);
+    }
+
+    public StoreOptions withLogin(StoreLogin login) {
+        return new StoreOptions(tls, Optional.of(login), compactAfter);
+    }
+
+    public StoreOptions withCompactAfter(Duration age) {
+        return new StoreOptions(tls, login, Optional.of(age));
+    }
+}
