@@ -35,7 +35,6 @@ public final class Balancer {
     private long roundAt;
     private long refreshedAt;
     private boolean roundHadReports;
-    private boolean reported;
     private boolean changed;
     private long skippedRounds;
     private @Nullable String holding = "waiting for load reports";
@@ -80,9 +79,7 @@ public final class Balancer {
     }
 
     public Receipt report(Report report, long now) {
-        Receipt receipt = roster.report(report, now);
-        reported |= receipt == Receipt.ACCEPTED && !report.load().isEmpty();
-        return receipt;
+        return roster.report(report, now);
     }
 
     /** How long until {@link #round} has work to do; zero if it has now. Any input can shorten it. */
@@ -101,10 +98,12 @@ public final class Balancer {
         boolean due = now - nextRound() >= 0;
         refreshedAt = now;
         if (due) {
+            roundAt = now;
+            roundHadReports = roster.hasNewLoads();
             roster.advance(now);
         }
         changed |= roster.settle(now);
-        Round.Outcome outcome = due ? observe(now) : Round.Outcome.REFRESHED;
+        Round.Outcome outcome = due ? observe() : Round.Outcome.REFRESHED;
         boolean stepped = outcome == Round.Outcome.STEPPED;
         if (!stepped) {
             roster.rotation().forEach(member -> member.reading.fresh = false);
@@ -136,20 +135,17 @@ public final class Balancer {
     private long nextRound() {
         long interval = config.interval().toNanos();
         long period = roster.typicalPeriod();
-        if (period < interval * 0.8 || period > interval * 1.2) {
+        if (period > 0 && (period < interval * 0.8 || period > interval * 1.2)) {
             return roundAt + interval;
         }
-        if (reported && roster.hasHeardEveryone()) {
+        if (roster.hasHeardEveryone()) {
             return roundAt + (roundHadReports ? interval / 2 : 0);
         }
         return roundAt + interval + (roundHadReports ? interval / 4 : 0);
     }
 
-    private Round.Outcome observe(long now) {
+    private Round.Outcome observe() {
         List<Member> rotation = roster.rotation();
-        roundAt = now;
-        roundHadReports = reported;
-        reported = false;
         blend.advance();
         double interval = (double) config.interval().toNanos();
         int silent = 0;

@@ -53,9 +53,8 @@ final class Blend {
         parts.keySet().retainAll(next.keySet());
         next.forEach((name, percentage) ->
                 parts.computeIfAbsent(name, key -> new Part(name, blended.clone())).share = percentage / 100);
-        // Whoever writes weights by hand wants them now.
-        boolean exact = next.getOrDefault(Strategies.STATIC, 0.0) >= 100;
-        glideStepsLeft = !exact && members.stream().anyMatch(Member::isMeasured) ? GLIDE_STEPS - 1 : 0;
+        glideStepsLeft =
+                !Strategies.isExact(next) && members.stream().anyMatch(Member::isMeasured) ? GLIDE_STEPS - 1 : 0;
         glideFrom = blended.clone();
     }
 

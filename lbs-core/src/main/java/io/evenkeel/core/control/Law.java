@@ -4,7 +4,10 @@ import io.evenkeel.api.Metric;
 import java.util.List;
 import java.util.Set;
 
-/** A strategy at work on one service. The contract is that of {@link Strategy.Weigher}. */
+/**
+ * A strategy at work on one service. The contract is that of {@link Strategy.Weigher}, but it also sees the digested
+ * signals, which are no part of the public interface.
+ */
 @FunctionalInterface
 interface Law {
     void weigh(Fleet fleet, double[] weights);

@@ -35,6 +35,9 @@ final class Member implements Observation {
     boolean inRotation;
     boolean silent;
 
+    /** Whether the next round waits for its report. */
+    boolean awaited;
+
     /** Its row in the previous owner's table, until it first leaves rotation. */
     @Nullable
     Endpoint inherited;

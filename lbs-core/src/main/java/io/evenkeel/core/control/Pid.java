@@ -31,7 +31,7 @@ final class Pid implements Law {
             Member member = members.get(i);
             if (member.isFresh()) {
                 double error = expectedLevel(member, weights[i]) - setPoint;
-                weights[i] *= Math.exp(states.get(i).step(member, weights[i], error, fleet.noise()));
+                weights[i] *= Math.exp(states.get(i).step(member, Math.log(weights[i]), error, fleet.noise()));
             }
         }
         Weights.conserve(members, weights, total);

@@ -14,15 +14,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Publisher {
     private static final double LARGE_MOVE = 0.015;
+
+    /** In large moves. */
+    private static final double UPHEAVAL = 2;
+
     private static final double SMALL_MOVE = 0.001;
+    private static final double ROUNDING = 0.0001;
     private static final int STEPS_BETWEEN_SMALL_MOVES = 8;
 
-    /** How much of the way to a published weight the next report is assumed to have come. */
-    private static final double UPTAKE = 0.5;
+    /** Clients are assumed to take a round to hear of a weight, and then to close this much of the gap each round. */
+    private static final double UPTAKE = 0.7;
 
     private @Nullable RoutingTable table;
     private double[] weights = {};
     private int quietSteps;
+    private int patience = 1;
 
     @Nullable
     RoutingTable table() {
@@ -54,13 +60,18 @@ final class Publisher {
         }
         Weights.normalise(weights);
         quietSteps += stepped ? 1 : 0;
-        boolean overdue = stepped && quietSteps >= STEPS_BETWEEN_SMALL_MOVES;
-        double threshold = overdue ? SMALL_MOVE : Math.max(LARGE_MOVE, fleet.noise() / 2);
-        if (changed || hasMoved(rotation, threshold) || (overdue && haveProposalsMoved(rotation, blend))) {
+        boolean overdue = stepped && quietSteps >= patience;
+        double large = Math.max(LARGE_MOVE, Math.min(4 * LARGE_MOVE, fleet.noise() * 0.75));
+        double threshold = overdue ? SMALL_MOVE : large;
+        if (changed || hasMoved(rotation, threshold) || (overdue && haveProposalsMoved(rotation, blend, SMALL_MOVE))) {
             List<Endpoint> rows = new ArrayList<>(roster.members().size());
-            roster.members().forEach(member -> rows.add(row(member, blend)));
+            // Weights that came back from a table must not change by being rounded a second time.
+            boolean still = !hasMoved(rotation, ROUNDING) && !haveProposalsMoved(rotation, blend, ROUNDING);
+            roster.members().forEach(member -> rows.add(row(member, blend, still)));
             RoutingTable next = new RoutingTable(config.service(), config.clients(), rows);
             if (!next.equals(table)) {
+                // After an upheaval the small moves that finish it follow closely, then ever more slowly.
+                patience = hasMoved(rotation, UPHEAVAL * large) ? 1 : Math.min(patience + 1, STEPS_BETWEEN_SMALL_MOVES);
                 show(next, roster.members());
                 quietSteps = 0;
             }
@@ -85,11 +96,15 @@ final class Publisher {
     }
 
     /** A dry run moves no weight, and must still be seen. */
-    private static boolean haveProposalsMoved(List<Member> rotation, Blend blend) {
+    private static boolean haveProposalsMoved(List<Member> rotation, Blend blend, double threshold) {
         for (Member member : rotation) {
             Map<String, Integer> shown = member.shown == null ? Map.of() : member.shown.proposals();
-            for (Map.Entry<String, Integer> proposal : blend.proposals(member).entrySet()) {
-                if (differ(proposal.getValue(), shown.getOrDefault(proposal.getKey(), 0), SMALL_MOVE)) {
+            Map<String, Integer> proposals = blend.proposals(member);
+            if (!proposals.keySet().equals(shown.keySet())) {
+                return true;
+            }
+            for (Map.Entry<String, Integer> proposal : proposals.entrySet()) {
+                if (differ(proposal.getValue(), shown.getOrDefault(proposal.getKey(), 0), threshold)) {
                     return true;
                 }
             }
@@ -97,20 +112,27 @@ final class Publisher {
         return false;
     }
 
-    /** A difference of 1 may be rounding. */
+    /** A difference of 1 may be rounding, and a light endpoint's moves matter little to anyone. */
     private static boolean differ(int weight, int shown, double threshold) {
-        return Math.abs(weight - shown) > 1 + threshold * shown;
+        return Math.abs(weight - shown) > 1 + threshold * Math.max(shown, Endpoint.MEAN_WEIGHT / 2);
     }
 
-    private Endpoint row(Member member, Blend blend) {
+    private Endpoint row(Member member, Blend blend, boolean still) {
+        int weight = 0;
+        Map<String, Integer> proposals = Map.of();
+        if (member.inRotation) {
+            Endpoint kept = still ? member.shown : null;
+            weight = kept != null ? kept.weight() : toInteger(weights[member.slot]);
+            proposals = kept != null ? kept.proposals() : blend.proposals(member);
+        }
         return new Endpoint(
                 member.address(),
                 member.hostname,
                 member.zone,
                 member.labels,
-                member.inRotation ? toInteger(weights[member.slot]) : 0,
+                weight,
                 member.state(),
-                member.inRotation ? blend.proposals(member) : Map.of(),
+                proposals,
                 member.inRotation ? member.ramp : 0);
     }
 

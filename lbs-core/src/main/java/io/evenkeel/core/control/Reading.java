@@ -41,6 +41,9 @@ final class Reading {
 
     double costUnder;
 
+    /** The level by its main metrics alone, with no regard to queues or failures. */
+    double busy;
+
     /** Whether {@link #level} comes from requests in flight. */
     boolean queueing;
 

@@ -35,6 +35,7 @@ final class Roster {
     private long foundingEnds;
     private long typicalPeriod;
     private int awaited;
+    private int reporters;
 
     Roster(ServiceConfig config, long now) {
         this.config = config;
@@ -60,7 +61,11 @@ final class Roster {
 
     void configure(ServiceConfig next, long now) {
         boolean wasListed = isListed();
+        boolean wasExact = isExact();
         config = next;
+        if (isExact() && !wasExact) {
+            members.forEach(member -> member.ramp = 1);
+        }
         if (wasListed && !isListed()) {
             for (Member member : members) {
                 member.listing = null;
@@ -137,7 +142,9 @@ final class Roster {
         changed |= member.saidDraining != report.draining();
         member.saidDraining = report.draining();
         if (!report.load().isEmpty()) {
-            awaited -= isAwaited(member) && !member.reading.hasPending() ? 1 : 0;
+            awaited -= member.awaited ? 1 : 0;
+            member.awaited = false;
+            reporters += member.reading.hasPending() ? 0 : 1;
             member.loads.beat(now, interval());
             member.reading.add(report.load());
         }
@@ -161,16 +168,18 @@ final class Roster {
         long assumed = periods.size() > 0 ? typicalPeriod : config.expireAfter().toNanos() / MISSED_PERIODS;
         double slowStart = (double) config.slowStart().toNanos();
         awaited = 0;
+        reporters = 0;
         for (Member member : members) {
             if (member.loads.hasBegun()) {
                 long period = Math.max(interval(), member.loads.periodOr(assumed));
                 member.silent = member.loads.since(now) > MISSED_PERIODS * period;
+                member.awaited = !member.silent && !member.saidDraining && period < 1.5 * interval();
+                awaited += member.awaited ? 1 : 0;
             }
             if (member.inRotation && !member.isWarm()) {
                 member.ramp = slowStart > 0 ? Math.min(1, member.ramp + (now - member.rampedAt) / slowStart) : 1;
                 member.rampedAt = now;
             }
-            awaited += isAwaited(member) ? 1 : 0;
         }
     }
 
@@ -188,11 +197,10 @@ final class Roster {
         next = next.isEmpty() ? allowed : next;
         boolean level = next.stream().noneMatch(member -> member.inRotation)
                 || config.slowStart().isZero();
-        boolean exact = config.strategy().getOrDefault(Strategies.STATIC, 0.0) >= 100;
         for (Member member : next) {
             if (!member.inRotation) {
                 boolean returning = member.shown != null;
-                member.ramp = level || (!returning && (exact || now - foundingEnds < 0)) ? 1 : 0;
+                member.ramp = level || (!returning && (isExact() || now - foundingEnds < 0)) ? 1 : 0;
                 member.rampedAt = now;
                 member.inherited = null;
                 member.slot = -1;
@@ -221,9 +229,13 @@ final class Roster {
         return changed;
     }
 
-    /** Whether everyone that was reporting load at the last round has reported again. */
+    boolean hasNewLoads() {
+        return reporters > 0;
+    }
+
+    /** Whether all who report once a round have done so. Until periods are known, that is everyone. */
     boolean hasHeardEveryone() {
-        return awaited <= 0;
+        return hasNewLoads() && (typicalPeriod > 0 ? awaited == 0 : reporters >= members.size());
     }
 
     /** The median time between an endpoint's loads, or 0 if nobody has reported twice. */
@@ -270,10 +282,6 @@ final class Roster {
         return !listed.isEmpty() ? listed : !reported.isEmpty() ? reported : known;
     }
 
-    private static boolean isAwaited(Member member) {
-        return member.loads.hasBegun() && !member.silent && !member.saidDraining;
-    }
-
     private Member join(Address address, long now) {
         Member member = new Member(address, now);
         byAddress.put(address, member);
@@ -295,6 +303,10 @@ final class Roster {
 
     private boolean isListed() {
         return !(config.discovery() instanceof ServiceConfig.Discovery.ByReport);
+    }
+
+    private boolean isExact() {
+        return Strategies.isExact(config.strategy());
     }
 
     private long interval() {

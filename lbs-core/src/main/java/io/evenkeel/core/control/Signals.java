@@ -56,11 +56,10 @@ final class Signals {
         double rps = sample.upperQuartile() > 0 ? sample.upperQuartile() : typicalRps;
         double usualFailures = usualFailureRate(members);
         for (Member member : members) {
-            Reading reading = member.reading;
-            reading.level = Math.log(relativeLoad(reading)) + FAILURE_PENALTY * excessFailures(reading, usualFailures);
+            setLevel(member.reading, usualFailures);
         }
         markStuck(members);
-        return traffic.isEnough(rps, typical(Metric.INFLIGHT), busiest);
+        return traffic.isEnough(members.size(), rps, typical(Metric.INFLIGHT), busiest);
     }
 
     /** Noise is how much the cost of a unit of weight jumps from one report to the next, across the fleet. */
@@ -83,7 +82,7 @@ final class Signals {
             // While weights move a lot, jumps come from not knowing when they took effect, and count for little.
             double jump = sample.spread();
             double motion = moves.spread() / Math.max(jump, MIN_NOISE);
-            double credit = 1 / (1 + Math.pow(2 * motion, 4));
+            double credit = 1 / (1 + Math.pow(3 * motion, 4));
             noiseEvidence = Math.min(noiseEvidence + credit, NOISE_ROUNDS);
             noise += (jump / Math.sqrt(2) - noise) * credit / noiseEvidence;
         }
@@ -125,7 +124,7 @@ final class Signals {
         return greatest == 0 && inflight != null && metrics.contains(Metric.INFLIGHT) ? inflight : greatest;
     }
 
-    private double relativeLoad(Reading reading) {
+    private void setLevel(Reading reading, double usualFailures) {
         double greatest = -1;
         for (Metric metric : METRICS) {
             Double figure = reading.load.get(metric);
@@ -135,8 +134,13 @@ final class Signals {
         }
         double queue = relativeInflight(reading.load, greatest < 0);
         reading.queueing = queue > greatest;
-        greatest = Math.max(greatest, queue);
-        return greatest < 0 ? Double.NaN : Math.max(1 / RANGE, Math.min(RANGE, greatest));
+        reading.busy = log(greatest < 0 ? queue : greatest);
+        reading.level = (reading.queueing ? log(queue) : reading.busy)
+                + FAILURE_PENALTY * excessFailures(reading, usualFailures);
+    }
+
+    private static double log(double ratio) {
+        return ratio < 0 ? Double.NaN : Math.log(Math.max(1 / RANGE, Math.min(RANGE, ratio)));
     }
 
     /** Negative if it says nothing. */
@@ -160,7 +164,9 @@ final class Signals {
         sample.clear();
         double requests = 0;
         for (Member member : members) {
-            if (isReporting(member) && member.reading.requests > 0) {
+            if (isReporting(member)
+                    && member.reading.requests > 0
+                    && member.load().eps() != null) {
                 sample.add(member.reading.failureRate());
                 requests += member.reading.requests;
             }

@@ -7,18 +7,13 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 
 /** The strategies that this process knows. Immutable. */
 public final class Strategies {
-    static final String STATIC = "static";
+    private static final String STATIC = "static";
 
-    /** The built-in strategies also see the members, whose digested signals are no part of the public interface. */
-    @FunctionalInterface
-    interface Factory {
-        Law create();
-    }
-
-    private final Map<String, Factory> factories = new TreeMap<>();
+    private final Map<String, Supplier<Law>> factories = new TreeMap<>();
 
     /**
      * The built-in strategies, and these.
@@ -51,13 +46,18 @@ public final class Strategies {
         return Collections.unmodifiableSet(factories.keySet());
     }
 
+    /** Whether all weights are written by hand. Whoever does that wants them as written, and now. */
+    static boolean isExact(Map<String, Double> percentages) {
+        return percentages.getOrDefault(STATIC, 0.0) >= 100;
+    }
+
     Law create(String name) {
-        Factory factory = factories.get(name);
+        Supplier<Law> factory = factories.get(name);
         if (factory == null) {
             throw new InvalidValueException(
                     "strategy", name, "one that this worker has: " + String.join(", ", names()));
         }
-        return factory.create();
+        return factory.get();
     }
 
     private static Law adapt(Strategy.Weigher weigher) {

@@ -27,16 +27,17 @@ final class Traffic {
     private double peak;
 
     /** Each figure is that of a typical endpoint, or NaN if it is not reported. */
-    boolean isEnough(double rps, double inflight, double utilization) {
+    boolean isEnough(int endpoints, double rps, double inflight, double utilization) {
         if (!Double.isNaN(rps)) {
-            boolean lull = isLull(Gauge.RPS, rps);
+            boolean lull = isLull(Gauge.RPS, endpoints * rps);
             return rps > 0 && (utilization >= BUSY || (!lull && (rps >= FEW_RPS || inflight >= 1)));
         }
         if (inflight > 0) {
-            return !isLull(Gauge.INFLIGHT, inflight) || utilization >= BUSY;
+            return !isLull(Gauge.INFLIGHT, endpoints * inflight) || utilization >= BUSY;
         }
         return utilization > 0
-                && ((!isLull(Gauge.UTILIZATION, utilization) && utilization >= IDLE) || utilization >= BUSY);
+                && ((!isLull(Gauge.UTILIZATION, endpoints * utilization) && utilization >= IDLE)
+                        || utilization >= BUSY);
     }
 
     private boolean isLull(Gauge by, double traffic) {

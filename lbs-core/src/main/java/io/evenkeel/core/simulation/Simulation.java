@@ -107,6 +107,10 @@ public final class Simulation {
         return new Frame(newest, shares, cpu, published);
     }
 
+    Scenario scenario() {
+        return scenario;
+    }
+
     private boolean publish(long now) {
         RoutingTable next = balancer.round(now).table();
         if (next == null || next.equals(table)) {

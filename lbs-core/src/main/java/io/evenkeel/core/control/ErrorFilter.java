@@ -1,0 +1,41 @@
+package io.evenkeel.core.control;
+
+/**
+ * Learns how noisy one endpoint's errors are, and holds back those that stand far out until a second confirms them. A
+ * pause for garbage collection, or one bad sample, thus moves next to nothing.
+ */
+final class ErrorFilter {
+    private static final double OUTLIER = 3;
+    private static final double SMOOTHING = 0.1;
+
+    /** The mean distance between two draws of a normal distribution, in standard deviations. */
+    private static final double MEAN_DISTANCE = 1.13;
+
+    /** One endpoint gives a rough estimate, so it overrules the fleet's only when it is well above. */
+    private static final double TRUST = 0.7;
+
+    private double previous;
+    private double noise;
+
+    /** The endpoint's own noise, as it would be at the mean weight. Fewer requests make a noisier sample. */
+    private double jitter;
+
+    /** A weight that was inherited is presumed right; of a new one, nothing is presumed. */
+    ErrorFilter(boolean inherited) {
+        previous = inherited ? 0 : Double.NaN;
+    }
+
+    double pass(double error, double logWeight, double fleetNoise) {
+        double scarcity = logWeight < 0 ? Math.exp(-logWeight / 2) : 1;
+        double before = Double.isNaN(previous) ? error : previous;
+        previous = error;
+        noise = Math.max(fleetNoise, TRUST * jitter * scarcity);
+        double reach = OUTLIER * noise;
+        jitter += SMOOTHING * (Math.min(Math.abs(error - before) / MEAN_DISTANCE, reach) / scarcity - jitter);
+        return Math.max(Math.min(0, before) - reach, Math.min(Math.max(0, before) + reach, error));
+    }
+
+    double noise() {
+        return noise;
+    }
+}

@@ -1,0 +1,100 @@
+package io.evenkeel.core.control;
+
+/**
+ * How hard one endpoint's controller acts on its error.
+ *
+ * <p>No fixed gain will do: a high one chases noise, and a low one takes 30 rounds. So, as a Kalman filter does, this
+ * keeps the variance of what is still wrong with the weight, its <em>doubt</em>, and sets
+ *
+ * <pre>gain = doubt / (doubt + noise²)</pre>
+ *
+ * Each step pays doubt off, so the gain falls as 1/n and the weight becomes the mean of all the evidence. Doubt returns
+ * when the recent errors are too one-sided to be noise. Overshoot, the sign of a slow or steep loop, lowers a ceiling.
+ */
+final class Gain {
+    private static final double MAX = 0.35;
+    private static final double MIN = 0.012;
+
+    /** A new endpoint's weight is taken to be wrong by about 20%. */
+    private static final double NEW_DOUBT = 0.04;
+
+    private static final double INHERITED_DOUBT = 1e-4;
+
+    /** The newest error's share in a quick mean, which finds large faults, and in a slow one, which finds small. */
+    private static final double QUICK = 0.3;
+
+    private static final double SLOW = 0.08;
+
+    /** How many standard errors from zero those means may stray by chance, in a fleet of thousands. */
+    private static final double QUICK_CHANCE = 4;
+
+    private static final double SLOW_CHANCE = 3.4;
+
+    /** Background work and subsets blunt a change of weight, so a step pays off less doubt than its size suggests. */
+    private static final double PAYOFF = 0.8;
+
+    private static final double OVERSHOOT = 0.25;
+    private static final double CEILING_CUT = 0.6;
+    private static final double MIN_CEILING = 0.04;
+    private static final double CEILING_RECOVERY = 0.01;
+    private static final int CALM_STEPS = 12;
+
+    private double doubt;
+    private double ceiling = MAX;
+    private double quickMean;
+    private double slowMean;
+
+    /** The furthest that the quick mean has gone in the present disturbance, or 0 if there is none. */
+    private double swing;
+
+    private int calmSteps;
+
+    Gain(boolean inherited) {
+        doubt = inherited ? INHERITED_DOUBT : NEW_DOUBT;
+    }
+
+    double recentError() {
+        return quickMean;
+    }
+
+    /** In slow start, errors say too little about the final weight to settle any doubt. */
+    double whileWarming() {
+        doubt = NEW_DOUBT;
+        return ceiling;
+    }
+
+    /** {@code noise} is the standard deviation of this endpoint's errors. */
+    double next(double error, double noise) {
+        quickMean += QUICK * (error - quickMean);
+        slowMean += SLOW * (Math.max(-3 * noise, Math.min(3 * noise, error)) - slowMean);
+        double sudden = Math.abs(quickMean) - QUICK_CHANCE * noise * Math.sqrt(QUICK / (2 - QUICK));
+        double lasting = Math.abs(slowMean) - SLOW_CHANCE * noise * Math.sqrt(SLOW / (2 - SLOW));
+        double unexplained = Math.max(0, Math.max(sudden, lasting));
+        doubt = Math.max(doubt, unexplained * unexplained);
+        watchForOvershoot(sudden > 0);
+
+        double variance = noise * noise;
+        double gain = Math.max(MIN, Math.min(ceiling, doubt / (doubt + variance)));
+        double left = 1 - PAYOFF * gain;
+        doubt = left * left * doubt + PAYOFF * gain * gain * variance;
+        return gain;
+    }
+
+    private void watchForOvershoot(boolean disturbed) {
+        if (!disturbed) {
+            calmSteps = Math.min(calmSteps + 1, CALM_STEPS);
+            if (calmSteps == CALM_STEPS) {
+                swing = 0;
+                ceiling += CEILING_RECOVERY * (MAX - ceiling);
+            }
+            return;
+        }
+        calmSteps = 0;
+        if (swing * quickMean < 0 && Math.abs(quickMean) > OVERSHOOT * Math.abs(swing)) {
+            ceiling = Math.max(MIN_CEILING, ceiling * CEILING_CUT);
+            swing = quickMean;
+        } else if (Math.abs(quickMean) > Math.abs(swing)) {
+            swing = quickMean;
+        }
+    }
+}
