@@ -1,5 +1,6 @@
 package io.evenkeel.config.file;
 
+import com.google.common.io.Resources;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.HostPort;
@@ -14,8 +15,11 @@ import io.evenkeel.config.yaml.Document;
 import io.evenkeel.config.yaml.Fields;
 import io.evenkeel.config.yaml.Problem;
 import io.evenkeel.config.yaml.Value;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -45,6 +49,16 @@ public final class ServiceFileParser {
         this.strategies = strategies.stream().sorted().toList();
     }
 
+    /** The JSON Schema of service files. It knows only the strategies that come with Evenkeel. */
+    public static String schema() {
+        try {
+            return Resources.toString(
+                    Resources.getResource(ServiceFileParser.class, "service.schema.json"), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /** Never throws on bad content. */
     public ServiceFile parse(String path, byte[] content) {
         Document document = Document.parse(content);
@@ -56,10 +70,20 @@ public final class ServiceFileParser {
         boolean certain = problems.isEmpty() || !top.get("service").isAbsent();
         return new ServiceFile(
                 path,
+                ServiceFile.digestOf(content),
                 certain ? service.orElse(null) : null,
                 problems.isEmpty() ? config : null,
                 problems,
                 document.isBlank());
+    }
+
+    /** Never throws on a file that cannot be read. */
+    public ServiceFile parse(FileTree.Entry entry) {
+        try {
+            return parse(entry.path(), entry.read());
+        } catch (IOException e) {
+            return ServiceFile.unreadable(entry.path(), FileTree.reason(e));
+        }
     }
 
     private static Optional<String> service(Value value, String path) {

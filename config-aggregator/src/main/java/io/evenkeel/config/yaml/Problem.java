@@ -28,7 +28,7 @@ public record Problem(
 
     /** One line, in the form that editors and CI logs turn into a link. */
     public String describe(String file) {
-        return file.replaceAll("\\p{Cc}", "?") + ":" + line + ": " + message();
+        return (file + ":" + line + ": " + message()).replaceAll("\\p{Cc}", "?");
     }
 
     public String message() {

@@ -1,0 +1,55 @@
+package io.evenkeel.config;
+
+import io.evenkeel.config.merge.Snapshot;
+import io.evenkeel.db.Changes;
+import io.evenkeel.db.UnreadableValueException;
+import io.evenkeel.db.config.StoredService;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** The aggregator's copy of the mega config, fed by the watch. It also remembers what a wiped store has lost. */
+final class Mirror {
+    /** {@code lost} has the services that an earlier store held, and this one has never had. */
+    record View(String identity, Snapshot snapshot, Map<String, StoredService> lost) {}
+
+    // All guarded by this.
+    private final Map<String, StoredService> services = new HashMap<>();
+    private final Map<String, UnreadableValueException> unreadable = new HashMap<>();
+    private final Map<String, StoredService> lost = new HashMap<>();
+    private String identity = "";
+    private long revision;
+    private long awaited;
+
+    synchronized void apply(Changes<StoredService> changes) {
+        if (!changes.identity().equals(identity)) {
+            identity = changes.identity();
+            awaited = 0;
+            lost.putAll(services);
+            services.clear();
+            unreadable.clear();
+        }
+        revision = changes.revision();
+        services.keySet().removeAll(changes.removed());
+        services.keySet().removeAll(changes.unreadable().keySet());
+        changes.put().forEach((service, stored) -> services.put(service, stored.value()));
+        unreadable.keySet().removeAll(changes.removed());
+        unreadable.keySet().removeAll(changes.put().keySet());
+        unreadable.putAll(changes.unreadable());
+        lost.keySet().removeAll(changes.put().keySet());
+        lost.keySet().removeAll(changes.unreadable().keySet());
+    }
+
+    /** Empty until the store has been read, and while our own writes have yet to come back. */
+    synchronized Optional<View> view() {
+        return identity.isEmpty() || revision < awaited
+                ? Optional.empty()
+                : Optional.of(new View(identity, new Snapshot(services, unreadable), Map.copyOf(lost)));
+    }
+
+    synchronized void await(View writtenOver, long written) {
+        if (writtenOver.identity().equals(identity)) {
+            awaited = Math.max(awaited, written);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package io.evenkeel.config.backup;
+
+import io.evenkeel.api.InvalidValueException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A folder that holds the newest {@code keep} backups. Other files in it are left alone. */
+public record BackupFolder(Path path, int keep) {
+    private static final Pattern NAME = Pattern.compile("config-[0-9]{8}T[0-9]{6}\\.[0-9]{3}Z\\.jsonl");
+    private static final DateTimeFormatter STAMP =
+            DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss.SSS'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
+
+    /** Saves nothing if the configuration is empty or as it last was, so neither can push a useful backup out. */
+    public void save(Backup backup) throws IOException {
+        if (backup.services().isEmpty()) {
+            return;
+        }
+        Files.createDirectories(path);
+        List<Path> earlier;
+        try (Stream<Path> files = Files.list(path)) {
+            earlier = files.filter(
+                            file -> NAME.matcher(file.getFileName().toString()).matches())
+                    .sorted()
+                    .toList();
+        }
+        if (!earlier.isEmpty() && holds(earlier.get(earlier.size() - 1), backup)) {
+            return;
+        }
+        write(path.resolve("config-" + STAMP.format(backup.taken()) + ".jsonl"), backup.encode());
+        for (Path old : earlier.subList(0, Math.max(0, earlier.size() + 1 - keep))) {
+            Files.deleteIfExists(old);
+        }
+    }
+
+    /** The file appears whole and on disk, or not at all. Only its owner may read it. */
+    public static void write(Path file, byte[] content) throws IOException {
+        Path partial = Files.createTempFile(file.toAbsolutePath().getParent(), ".backup", ".partial");
+        try {
+            try (FileChannel channel = FileChannel.open(partial, StandardOpenOption.WRITE)) {
+                for (ByteBuffer rest = ByteBuffer.wrap(content); rest.hasRemaining(); ) {
+                    channel.write(rest);
+                }
+                channel.force(true);
+            }
+            Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(partial);
+        }
+    }
+
+    private static boolean holds(Path file, Backup backup) {
+        try {
+            return Backup.decode(Files.readAllBytes(file)).services().equals(backup.services());
+        } catch (IOException | InvalidValueException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.evenkeel.config.merge;
+
+import io.evenkeel.api.Limits;
+import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.db.Condition;
+import io.evenkeel.db.Folder;
+import io.evenkeel.db.Stored;
+import io.evenkeel.db.UnreadableValueException;
+import io.evenkeel.db.config.MegaConfig;
+import io.evenkeel.db.config.Revision;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The revisions that services have had. Only those numbered below a service's current one count: any other was left by a
+ * write that did not finish, or by an earlier service of that name.
+ */
+public final class Histories {
+    static final int MAX_REVISIONS = 20;
+    /** Over all of one service's earlier revisions, so that a very long list keeps fewer of them. */
+    private static final int MAX_ENDPOINTS = 2 * Limits.ENDPOINTS_PER_SERVICE;
+
+    private final Folder<List<Revision>> folder;
+
+    public Histories(MegaConfig config) {
+        this.folder = config.histories();
+    }
+
+    /** Oldest first. */
+    public List<Revision> before(Revision current) {
+        return before(current, read(current.config().service()).value());
+    }
+
+    public static List<Revision> before(Revision current, List<Revision> stored) {
+        return stored.stream()
+                .filter(revision -> revision.number() < current.number())
+                .toList();
+    }
+
+    /** Adds a revision that is about to be replaced. Doing so twice, or late, changes nothing. */
+    void archive(Revision revision) {
+        String service = revision.config().service();
+        Stored<List<Revision>> stored = read(service);
+        if (stored.value().contains(revision)) {
+            return;
+        }
+        List<Revision> history = new ArrayList<>(before(revision, stored.value()));
+        history.add(revision);
+        while (history.size() > MAX_REVISIONS
+                || history.stream().mapToInt(Histories::endpoints).sum() > MAX_ENDPOINTS) {
+            history.remove(0);
+        }
+        folder.put(service, history, Condition.atRevision(stored.revision()));
+    }
+
+    public void replace(String service, List<Revision> history) {
+        Stored<List<Revision>> stored = read(service);
+        if (history.isEmpty() && stored.revision() != 0) {
+            folder.delete(service, Condition.atRevision(stored.revision()));
+        } else if (!history.equals(stored.value())) {
+            folder.put(service, history, Condition.atRevision(stored.revision()));
+        }
+    }
+
+    /** A history that cannot be read starts afresh. It must not stand in the way of a change. */
+    private Stored<List<Revision>> read(String service) {
+        try {
+            return folder.get(service).orElse(new Stored<>(List.of(), 0));
+        } catch (UnreadableValueException e) {
+            return new Stored<>(List.of(), e.revision());
+        }
+    }
+
+    private static int endpoints(Revision revision) {
+        return revision.config().discovery() instanceof Discovery.Fixed fixed
+                ? fixed.endpoints().size()
+                : 0;
+    }
+}

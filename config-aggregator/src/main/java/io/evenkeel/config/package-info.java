@@ -1,0 +1,8 @@
+/**
+ * The config aggregator: it watches a folder of service files and keeps the mega config in step with it. Several may run
+ * for one source, and the routing DB picks the one that writes.
+ */
+@NullMarked
+package io.evenkeel.config;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,10 @@
+<configuration>
+  <appender name="stderr" class="ch.qos.logback.core.ConsoleAppender">
+    <target>System.err</target>
+    <encoder><pattern>%d{HH:mm:ss.SSS} %level [%thread] %logger{0}: %msg%n</pattern></encoder>
+  </appender>
+  <logger name="org.apache.zookeeper" level="OFF"/>
+  <logger name="org.apache.curator" level="OFF"/>
+  <logger name="io.etcd" level="OFF"/>
+  <root level="ERROR"><appender-ref ref="stderr"/></root>
+</configuration>

@@ -1,0 +1,13 @@
+package io.evenkeel.db.config;
+
+import io.evenkeel.api.ServiceConfig;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * News of services' effective settings.
+ *
+ * @param put the services whose settings are new, or differ from those last delivered
+ * @param removed the services that are back on the defaults
+ */
+public record ConfigChanges(Map<String, ServiceConfig> put, Set<String> removed) {}
