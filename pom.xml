@@ -19,6 +19,7 @@
 
   <modules>
     <module>lbs-api</module>
+    <module>lbs-testkit</module>
     <module>routing-db</module>
     <module>config-aggregator</module>
     <module>lbs-proxy</module>
@@ -116,6 +117,16 @@
         <groupId>io.evenkeel</groupId>
         <artifactId>lbs-app</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.evenkeel</groupId>
+        <artifactId>lbs-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>1.87</version>
       </dependency>
       <dependency>
         <groupId>com.google.guava</groupId>

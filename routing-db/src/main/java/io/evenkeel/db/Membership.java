@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.evenkeel.db.Registrations.View;
 import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.Counter;

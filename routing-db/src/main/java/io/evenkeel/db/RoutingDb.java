@@ -3,6 +3,8 @@ package io.evenkeel.db;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.etcd.EtcdStore;
+import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreOptions;
@@ -45,9 +47,10 @@ public final class RoutingDb implements AutoCloseable {
      * @throws InvalidValueException if a file that the options name cannot be used
      */
     public static RoutingDb open(StoreAddress address, StoreOptions options, MeterRegistry metrics) {
+        options.requireUsableFiles();
         Store store = switch (address.kind()) {
             case ZOOKEEPER -> new ZooKeeperStore(address, options);
-            case ETCD -> throw new InvalidValueException("--store", address, "a zk:// address");
+            case ETCD -> new EtcdStore(address, options);
         };
         return new RoutingDb(store, address.toString(), metrics, new SecureRandom(), SWEEP);
     }
@@ -66,10 +69,11 @@ public final class RoutingDb implements AutoCloseable {
         this.watches = new Watches(this.store, identity, metrics);
         this.tables = folder("tables", new TableCodec());
         Counter swept = metrics.counter("evenkeel.store.chunks.swept");
-        watches.track(new Loop("store-sweep", () -> {
+        Loop sweeper = new Loop("store-sweep", () -> {
             Thread.sleep(sweepEvery.toMillis());
             sweep(swept);
-        }));
+        });
+        watches.track(sweeper::close);
     }
 
     /** The routing tables, by service. */

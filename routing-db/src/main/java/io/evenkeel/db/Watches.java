@@ -1,5 +1,6 @@
 package io.evenkeel.db;
 
+import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.Store;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Set;
@@ -20,7 +21,7 @@ final class Watches implements AutoCloseable {
 
     Subscription start(String directory, Watch.Removals removals, Watch.Listener listener) {
         Watch watch = new Watch(store, identity, directory, removals, listener, metrics);
-        return track(new Loop("watch-" + directory, watch::run));
+        return track(new Loop("watch-" + directory, watch::run)::close);
     }
 
     /** Returns a handle that closes the subscription at most once. */

@@ -1,5 +1,6 @@
 package io.evenkeel.db.store;
 
+import io.evenkeel.api.InvalidValueException;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -11,6 +12,20 @@ import java.util.Optional;
 public record StoreOptions(Optional<StoreTls> tls, Optional<StoreLogin> login, Optional<Duration> compactAfter) {
     /** Plain text, anonymous, and no compaction. */
     public static final StoreOptions DEFAULTS = new StoreOptions(Optional.empty(), Optional.empty(), Optional.empty());
+
+    public StoreOptions {
+        if (compactAfter.filter(age -> age.compareTo(Duration.ofSeconds(1)) < 0).isPresent()) {
+            throw new InvalidValueException(
+                    "store compaction", compactAfter.get().toMillis() + "ms", "at least 1s");
+        }
+    }
+
+    /** Reads every file once, so that a mistake shows at the start rather than as an outage. */
+    public void requireUsableFiles() {
+        tls.ifPresent(StoreTls::trustManagers);
+        tls.ifPresent(StoreTls::keyManagers);
+        login.ifPresent(StoreLogin::readPassword);
+    }
 
     public StoreOptions withTls(StoreTls tls) {
         return new StoreOptions(Optional.of(tls), login, compactAfter);

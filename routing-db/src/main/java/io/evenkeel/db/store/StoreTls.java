@@ -1,14 +1,34 @@
 package io.evenkeel.db.store;
 
 import io.evenkeel.api.InvalidValueException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
+import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.Optional;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.openssl.PEMKeyPair;
+import org.bouncycastle.openssl.PEMParser;
 
 /**
- * PEM files for TLS to the store. The server's certificate must name the host that is dialled.
+ * PEM files for TLS to the store. The server's certificate must name the host that is dialled. Each method reads the
+ * files as they are now, and throws {@link InvalidValueException} if one cannot be used.
  *
  * @param ca whom to trust; the JVM's own authorities if empty
  * @param certificate ours, for a store that asks for one
+ * @param key in PKCS #8, or in the RSA and EC forms that kubeadm and cfssl write
  */
 public record StoreTls(Optional<Path> ca, Optional<Path> certificate, Optional<Path> key) {
     public StoreTls {
@@ -18,5 +38,86 @@ public record StoreTls(Optional<Path> ca, Optional<Path> certificate, Optional<P
         if (key.isPresent() && certificate.isEmpty()) {
             throw new InvalidValueException("store key", key.get(), "its certificate to be given as well");
         }
+    }
+
+    public Optional<TrustManager[]> trustManagers() {
+        return ca.map(file -> {
+            try {
+                KeyStore trusted = emptyKeyStore();
+                for (Certificate authority : certificates("store CA", file)) {
+                    trusted.setCertificateEntry("ca-" + trusted.size(), authority);
+                }
+                TrustManagerFactory factory =
+                        TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+                factory.init(trusted);
+                return factory.getTrustManagers();
+            } catch (GeneralSecurityException | IOException e) {
+                throw new InvalidValueException("store CA", file, "certificates that Java can use (" + e + ")");
+            }
+        });
+    }
+
+    public Optional<KeyManager[]> keyManagers() {
+        char[] password = {};
+        return keyStore(password).map(keys -> {
+            try {
+                KeyManagerFactory factory = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+                factory.init(keys, password);
+                return factory.getKeyManagers();
+            } catch (GeneralSecurityException e) {
+                throw new IllegalStateException("cannot use a key store that was just made", e);
+            }
+        });
+    }
+
+    /** Our certificate and key in PKCS #12, if we have them. */
+    public Optional<KeyStore> keyStore(char[] password) {
+        return key.map(file -> {
+            Certificate[] chain = certificates("store certificate", certificate.orElseThrow());
+            try {
+                KeyStore keys = emptyKeyStore();
+                keys.setKeyEntry("client", privateKey(file, chain[0]), password, chain);
+                return keys;
+            } catch (GeneralSecurityException | IOException e) {
+                throw new InvalidValueException(
+                        "store key", file, "a readable PEM file with the certificate's private key, not encrypted");
+            }
+        });
+    }
+
+    private static PrivateKey privateKey(Path file, Certificate of) throws IOException, GeneralSecurityException {
+        try (PEMParser pem = new PEMParser(Files.newBufferedReader(file, StandardCharsets.ISO_8859_1))) {
+            for (Object block = pem.readObject(); block != null; block = pem.readObject()) {
+                if ((block instanceof PEMKeyPair pair ? pair.getPrivateKeyInfo() : block)
+                        instanceof PrivateKeyInfo info) {
+                    return KeyFactory.getInstance(of.getPublicKey().getAlgorithm())
+                            .generatePrivate(new PKCS8EncodedKeySpec(info.getEncoded()));
+                }
+            }
+        } catch (IllegalStateException | IllegalArgumentException e) {
+            throw new IOException("malformed PEM", e);
+        }
+        throw new IOException("no key");
+    }
+
+    private static Certificate[] certificates(String field, Path file) {
+        Certificate[] found;
+        try (InputStream in = Files.newInputStream(file)) {
+            found = CertificateFactory.getInstance("X.509")
+                    .generateCertificates(in)
+                    .toArray(Certificate[]::new);
+        } catch (GeneralSecurityException | IOException e) {
+            found = new Certificate[0];
+        }
+        if (found.length == 0) {
+            throw new InvalidValueException(field, file, "a readable PEM file with at least one certificate");
+        }
+        return found;
+    }
+
+    private static KeyStore emptyKeyStore() throws GeneralSecurityException, IOException {
+        KeyStore keys = KeyStore.getInstance("PKCS12");
+        keys.load(null, null);
+        return keys;
     }
 }

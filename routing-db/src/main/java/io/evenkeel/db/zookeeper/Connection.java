@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.evenkeel.db.store.Store;
-import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
 import java.util.List;
+import java.util.Optional;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.RetryNTimes;
@@ -24,9 +24,12 @@ final class Connection implements AutoCloseable {
 
     private final CuratorFramework curator;
     private final List<ACL> acl;
+    private final Optional<ClientTls> tls;
 
-    Connection(String members, StoreOptions options) {
+    Connection(String members, Optional<ClientTls> tls, Optional<String> digest) {
+        this.tls = tls;
         ZKClientConfig config = new ZKClientConfig();
+        tls.ifPresent(settings -> settings.configure(config));
         config.setProperty(ZKConfig.JUTE_MAXBUFFER, Integer.toString(MAX_REPLY_BYTES));
         // SASL costs a reverse lookup at each connection, so only those who configured it pay.
         if (System.getProperty("java.security.auth.login.config") == null) {
@@ -42,10 +45,8 @@ final class Connection implements AutoCloseable {
                 // The members' own idea of their addresses may be of no use from here.
                 .ensembleTracker(false)
                 .retryPolicy(new RetryNTimes(0, 0));
-        options.login()
-                .ifPresent(login ->
-                        builder.authorization("digest", (login.user() + ":" + login.readPassword()).getBytes(UTF_8)));
-        acl = options.login().isPresent() ? ZooDefs.Ids.CREATOR_ALL_ACL : ZooDefs.Ids.OPEN_ACL_UNSAFE;
+        digest.ifPresent(secret -> builder.authorization("digest", secret.getBytes(UTF_8)));
+        acl = digest.isPresent() ? ZooDefs.Ids.CREATOR_ALL_ACL : ZooDefs.Ids.OPEN_ACL_UNSAFE;
         curator = builder.build();
         curator.start();
     }
@@ -56,6 +57,7 @@ final class Connection implements AutoCloseable {
             if (curator.blockUntilConnected((int) Store.TIMEOUT.toMillis(), MILLISECONDS)) {
                 return new Session(curator.getZookeeperClient().getZooKeeper(), acl);
             }
+            tls.ifPresent(ClientTls::reload);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new StoreUnavailableException("interrupted", e);

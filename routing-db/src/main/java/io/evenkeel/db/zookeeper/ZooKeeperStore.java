@@ -20,7 +20,8 @@ import org.apache.zookeeper.CreateMode;
 /** The store on ZooKeeper 3.6 or later. A key is a node, a revision is a zxid, and a lease is a session. */
 public final class ZooKeeperStore implements Store {
     private final StoreAddress address;
-    private final StoreOptions options;
+    private final Optional<ClientTls> tls;
+    private final Optional<String> digest;
     private final Connection connection;
     private final Optional<EmbeddedZooKeeper> server;
 
@@ -30,14 +31,15 @@ public final class ZooKeeperStore implements Store {
 
     /** The store on an embedded server, which is closed with it. */
     public ZooKeeperStore(EmbeddedZooKeeper server) {
-        this(server.address(), StoreOptions.DEFAULTS, Optional.of(server));
+        this(server.address(), server.options(), Optional.of(server));
     }
 
     private ZooKeeperStore(StoreAddress address, StoreOptions options, Optional<EmbeddedZooKeeper> server) {
         this.server = server;
         this.address = address;
-        this.options = options;
-        this.connection = new Connection(address.memberList(), options);
+        this.digest = options.login().map(login -> login.user() + ":" + login.readPassword());
+        this.tls = options.tls().map(ClientTls::new);
+        this.connection = new Connection(address.memberList(), tls, digest);
     }
 
     @Override
@@ -76,7 +78,7 @@ public final class ZooKeeperStore implements Store {
     /** Each lease has a session of its own, so that a key which we failed to remove cannot live on with ours. */
     @Override
     public Lease register(Key key, ByteString value) {
-        Connection own = new Connection(address.memberList(), options);
+        Connection own = new Connection(address.memberList(), tls, digest);
         try {
             Session session = own.session();
             Commit commit = new Commit(session, address.prefix(), Transaction.put(key, value), CreateMode.EPHEMERAL);
@@ -96,6 +98,7 @@ public final class ZooKeeperStore implements Store {
     @Override
     public void close() {
         connection.close();
+        tls.ifPresent(ClientTls::close);
         server.ifPresent(EmbeddedZooKeeper::close);
     }
 

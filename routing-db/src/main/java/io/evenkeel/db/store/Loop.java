@@ -1,23 +1,23 @@
-package io.evenkeel.db;
+package io.evenkeel.db.store;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import io.evenkeel.db.store.Store;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A daemon thread that repeats a step until it is closed. A bug in the step is logged, and does not end the loop. */
-final class Loop implements Subscription {
+public final class Loop implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(Loop.class);
     private static final long PAUSE_AFTER_BUG_MILLIS = 1_000;
 
     private final Thread thread;
     private volatile boolean closed;
 
-    interface Step {
+    /** One turn of a loop, with whatever pause should follow it. */
+    public interface Step {
         void run() throws InterruptedException;
     }
 
-    Loop(String name, Step step) {
+    public Loop(String name, Step step) {
         thread = new Thread(() -> repeat(step), name);
         thread.setDaemon(true);
         thread.start();

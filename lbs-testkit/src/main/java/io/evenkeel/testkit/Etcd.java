@@ -1,0 +1,67 @@
+package io.evenkeel.testkit;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The {@code etcd} on the PATH, or else the project's image. */
+record Etcd(Optional<Certificates> tls, List<String> flags) implements Product {
+    private static final String IMAGE = "quay.io/coreos/etcd:v3.5.17";
+
+    @Override
+    public String scheme() {
+        return "etcd";
+    }
+
+    @Override
+    public Running start(Seat seat, List<Seat> cluster) {
+        String clients = (tls.isPresent() ? "https" : "http") + "://127.0.0.1:" + seat.client();
+        List<String> command = new ArrayList<>(List.of(
+                "etcd",
+                "--name=m" + seat.id(),
+                "--data-dir=" + seat.data(),
+                "--listen-client-urls=" + clients,
+                "--advertise-client-urls=" + clients,
+                "--listen-metrics-urls=http://127.0.0.1:" + seat.status(),
+                "--listen-peer-urls=" + peers(seat),
+                "--initial-advertise-peer-urls=" + peers(seat),
+                "--initial-cluster="
+                        + cluster.stream()
+                                .map(s -> "m" + s.id() + "=" + peers(s))
+                                .collect(Collectors.joining(","))));
+        tls.ifPresent(files -> command.addAll(List.of(
+                "--cert-file=" + files.serverCertificate(),
+                "--key-file=" + files.serverKey(),
+                "--trusted-ca-file=" + files.ca(),
+                "--client-cert-auth")));
+        command.addAll(flags);
+        boolean installed = Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
+                .anyMatch(folder -> Files.isExecutable(Path.of(folder, "etcd")));
+        return installed
+                ? Running.process(command, seat.log())
+                : Running.container(
+                        IMAGE,
+                        command,
+                        Stream.concat(Stream.of(seat.folder()), tls.map(Certificates::folder).stream())
+                                .toList());
+    }
+
+    private static String peers(Seat seat) {
+        return "http://127.0.0.1:" + seat.peer();
+    }
+
+    @Override
+    public boolean serves(Seat seat) {
+        return Seat.ask(seat.status(), "GET /health HTTP/1.0\r\n\r\n").contains("\"health\":\"true\"");
+    }
+
+    @Override
+    public boolean leads(Seat seat) {
+        return Seat.ask(seat.status(), "GET /metrics HTTP/1.0\r\n\r\n").contains("\netcd_server_is_leader 1");
+    }
+}

@@ -1,0 +1,129 @@
+package io.evenkeel.testkit;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A TCP link to a port of this machine that can be cut. As with a real cut, bytes stop and nobody is told. */
+public final class Relay implements AutoCloseable {
+    private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+
+    private final int target;
+    private final ServerSocket listener;
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+
+    // Guarded by this.
+    private boolean requestsPass = true;
+    private boolean repliesPass = true;
+
+    public Relay(int target) {
+        this.target = target;
+        try {
+            listener = new ServerSocket(0, 128, LOOPBACK);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        daemon(this::accept);
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    public synchronized void cut() {
+        requestsPass = false;
+        repliesPass = false;
+    }
+
+    /** Lets the server act on requests whose answers never arrive. */
+    public synchronized void cutReplies() {
+        repliesPass = false;
+    }
+
+    /** Lets bytes pass again, first those that were held up. */
+    public synchronized void mend() {
+        requestsPass = true;
+        repliesPass = true;
+        notifyAll();
+    }
+
+    /** Closes the connections that exist, and loses what they held up. */
+    public void dropConnections() {
+        sockets.forEach(this::drop);
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        dropConnections();
+        mend();
+    }
+
+    private void accept() {
+        while (!listener.isClosed()) {
+            try {
+                connect(listener.accept());
+            } catch (IOException e) {
+                // We were closed, or the target is down and its client has been dropped.
+            }
+        }
+    }
+
+    private void connect(Socket client) throws IOException {
+        Socket server;
+        try {
+            server = new Socket(LOOPBACK, target);
+        } catch (IOException e) {
+            client.close();
+            throw e;
+        }
+        sockets.add(client);
+        sockets.add(server);
+        daemon(() -> pump(client, server, true));
+        daemon(() -> pump(server, client, false));
+    }
+
+    private void pump(Socket from, Socket to, boolean requests) {
+        byte[] buffer = new byte[16 << 10];
+        try {
+            to.setTcpNoDelay(true);
+            while (true) {
+                int count = from.getInputStream().read(buffer);
+                awaitPassage(requests);
+                if (count < 0) {
+                    break;
+                }
+                to.getOutputStream().write(buffer, 0, count);
+            }
+        } catch (IOException | InterruptedException e) {
+            // Either end going away ends the link.
+        }
+        drop(from);
+        drop(to);
+    }
+
+    private synchronized void awaitPassage(boolean requests) throws InterruptedException {
+        while (!(requests ? requestsPass : repliesPass)) {
+            wait();
+        }
+    }
+
+    private void drop(Socket socket) {
+        sockets.remove(socket);
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void daemon(Runnable task) {
+        Thread thread = new Thread(task, "relay");
+        thread.setDaemon(true);
+        thread.start();
+    }
+}
