@@ -235,8 +235,8 @@ public final class Aggregator implements AutoCloseable {
             boolean done = (folder == null || writing)
                     ? write(view, merge, new ConfigWriter(config, held.map(Tenure::fence)))
                     : held.isPresent();
-            telemetry.succeeded(Duty.STORE);
             if (done) {
+                telemetry.succeeded(Duty.STORE);
                 ready.complete(null);
             }
         } catch (ConditionFailedException | UnreadableValueException e) {

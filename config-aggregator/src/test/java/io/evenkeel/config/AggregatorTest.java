@@ -83,7 +83,8 @@ class AggregatorTest {
         assertThat(change.removed()).isEmpty();
 
         admin.purge("checkout");
-        assertThat(heard.poll(30, TimeUnit.SECONDS)).isEqualTo(new ConfigChanges(Map.of(), Set.of("checkout")));
+        assertThat(heard.poll(30, TimeUnit.SECONDS))
+                .isEqualTo(new ConfigChanges(Map.of(), Set.of("checkout"), Set.of()));
     }
 
     @Test

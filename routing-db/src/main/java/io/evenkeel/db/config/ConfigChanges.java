@@ -9,5 +9,7 @@ import java.util.Set;
  *
  * @param put the services whose settings are new, or differ from those last delivered
  * @param removed the services that are back on the defaults
+ * @param unreadable services that have settings, of which none could be read yet. Do not run them on the defaults: each
+ *     will turn up in {@code put} or {@code removed}.
  */
-public record ConfigChanges(Map<String, ServiceConfig> put, Set<String> removed) {}
+public record ConfigChanges(Map<String, ServiceConfig> put, Set<String> removed, Set<String> unreadable) {}

@@ -2,6 +2,7 @@ package io.evenkeel.db.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Sets;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Codec;
@@ -83,8 +84,11 @@ public final class MegaConfig {
             removed.retainAll(confirmed);
             confirmed.removeAll(removed);
             delivered.keySet().removeAll(removed);
-            if (first || !put.isEmpty() || !removed.isEmpty()) {
-                listener.accept(new ConfigChanges(Map.copyOf(put), Set.copyOf(removed)));
+            Set<String> unreadable =
+                    Set.copyOf(Sets.difference(changes.unreadable().keySet(), delivered.keySet()));
+            confirmed.addAll(changes.unreadable().keySet());
+            if (first || !put.isEmpty() || !removed.isEmpty() || !unreadable.isEmpty()) {
+                listener.accept(new ConfigChanges(Map.copyOf(put), Set.copyOf(removed), unreadable));
             }
         }
     }
