@@ -1,0 +1,89 @@
+package io.evenkeel.core.xds;
+
+import com.google.common.base.Splitter;
+import com.google.protobuf.Value;
+import io.envoyproxy.envoy.config.core.v3.Node;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Names;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is kept of a client's node, which in Envoy's case also lists hundreds of extensions.
+ *
+ * @param wanted the services that its wildcard stands for; null for all
+ */
+record Client(
+        String id,
+        String zone,
+        String agent,
+        Kind kind,
+        Source source,
+        @Nullable Set<String> wanted) {
+    static final String WANTED_KEY = "evenkeel.services";
+    static final String XDS_CLUSTER_KEY = "evenkeel.xds_cluster";
+    private static final String DEFAULT_XDS_CLUSTER = "evenkeel-xds";
+    private static final Splitter COMMAS = Splitter.on(',').trimResults().omitEmptyStrings();
+
+    /** Clients that must be sent different things to behave alike. */
+    enum Kind {
+        ENVOY,
+        GRPC,
+        /** grpc-js, which reconnects to every backend whenever an assignment changes. */
+        GRPC_NODE;
+
+        static Kind of(String agent) {
+            return agent.startsWith("gRPC Node") ? GRPC_NODE : agent.startsWith("gRPC") ? GRPC : ENVOY;
+        }
+    }
+
+    /** Where the client can fetch the resources that a cluster or listener refers to. */
+    sealed interface Source {
+        record SameStream() implements Source {}
+
+        /** A stream of their own, to the cluster by which the client's bootstrap knows us. */
+        record OwnStream(String cluster, boolean delta) implements Source {}
+    }
+
+    static Client of(Node node, boolean aggregated, boolean delta) {
+        Map<String, Value> metadata = node.getMetadata().getFieldsMap();
+        Value cluster = metadata.get(XDS_CLUSTER_KEY);
+        Value wanted = metadata.get(WANTED_KEY);
+        return new Client(
+                node.getId(),
+                node.getLocality().getZone(),
+                InvalidValueException.printable(node.getUserAgentName()),
+                Kind.of(node.getUserAgentName()),
+                aggregated
+                        ? new Source.SameStream()
+                        : new Source.OwnStream(
+                                cluster == null ? DEFAULT_XDS_CLUSTER : name(XDS_CLUSTER_KEY, cluster.getStringValue()),
+                                delta),
+                wanted == null
+                        ? null
+                        : names(wanted).map(name -> name(WANTED_KEY, name)).collect(Collectors.toUnmodifiableSet()));
+    }
+
+    boolean wants(String service) {
+        return wanted == null || wanted.contains(service);
+    }
+
+    private static Stream<String> names(Value value) {
+        return switch (value.getKindCase()) {
+            case STRING_VALUE -> COMMAS.splitToStream(value.getStringValue());
+            case LIST_VALUE -> value.getListValue().getValuesList().stream().flatMap(Client::names);
+            default ->
+                throw new InvalidValueException(
+                        "node.metadata." + WANTED_KEY,
+                        value.toString().strip(),
+                        "a list of service names, each in quotes");
+        };
+    }
+
+    private static String name(String key, String name) {
+        return Names.requireName("node.metadata." + key, name);
+    }
+}

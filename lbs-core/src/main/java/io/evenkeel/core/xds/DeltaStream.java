@@ -1,0 +1,91 @@
+package io.evenkeel.core.xds;
+
+import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryRequest;
+import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryResponse;
+import io.evenkeel.api.InvalidValueException;
+import io.grpc.stub.ServerCallStreamObserver;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The incremental protocol: requests and responses carry only what changed. A resource's version is
+ * {@code IDENTITY/REVISION/DIGEST}, so any worker can tell both whether it is behind and whether the client has the bytes.
+ */
+final class DeltaStream extends XdsStream<DeltaDiscoveryRequest, DeltaDiscoveryResponse> {
+    DeltaStream(
+            Hub hub,
+            ServerCallStreamObserver<DeltaDiscoveryResponse> call,
+            @Nullable ResourceType onlyType,
+            String peer) {
+        super(hub, call, onlyType, peer);
+    }
+
+    @Override
+    boolean isDelta() {
+        return true;
+    }
+
+    @Override
+    Header header(DeltaDiscoveryRequest request) {
+        return new Header(
+                request.getNode(),
+                request.getTypeUrl(),
+                request.getResponseNonce(),
+                request.hasErrorDetail() ? request.getErrorDetail().getMessage() : null);
+    }
+
+    @Override
+    void read(DeltaDiscoveryRequest request, Subscription subscription, boolean first) {
+        if (first
+                && request.getResourceNamesSubscribeCount() == 0
+                && subscription.type().isRoot()) {
+            subscription.subscribe(Subscription.WILDCARD);
+        }
+        for (String name : request.getResourceNamesUnsubscribeList()) {
+            boolean named = subscription.names().contains(name);
+            unsubscribe(subscription, name);
+            if (named && subscription.isWildcard()) {
+                // The client cannot know whether its wildcard covers the name, so it is told either way.
+                subscription.owe(name);
+            }
+        }
+        request.getResourceNamesSubscribeList().forEach(name -> subscribe(subscription, name));
+        if (first) {
+            resume(request.getInitialResourceVersionsMap(), subscription);
+        }
+    }
+
+    private static void resume(Map<String, String> held, Subscription subscription) {
+        if (held.size() > MAX_NAMES) {
+            throw new InvalidValueException(
+                    "initial_resource_versions", held.size() + " names", "at most " + MAX_NAMES);
+        }
+        held.forEach((name, version) -> {
+            subscription.holds(name, version.substring(version.lastIndexOf('/') + 1));
+            subscription.resumesFrom(Version.parse(version));
+        });
+    }
+
+    @Override
+    Optional<DeltaDiscoveryResponse> write(
+            Subscription subscription, Subscription.Difference difference, Catalog catalog, String nonce) {
+        if (difference.changed().isEmpty() && difference.missing().isEmpty() && !difference.answersWildcard()) {
+            return Optional.empty();
+        }
+        DeltaDiscoveryResponse.Builder response = DeltaDiscoveryResponse.newBuilder()
+                .setTypeUrl(subscription.type().url())
+                .setNonce(nonce)
+                .setSystemVersionInfo(subscription
+                        .sent(nonce, difference.changed(), difference.deletes(), catalog)
+                        .toString())
+                .addAllRemovedResources(difference.missing());
+        for (Resource resource : difference.changed()) {
+            response.addResourcesBuilder()
+                    .setName(resource.name())
+                    .setVersion(resource.version() + "/" + resource.digest())
+                    .setResource(resource.body());
+        }
+        return Optional.of(response.build());
+    }
+}

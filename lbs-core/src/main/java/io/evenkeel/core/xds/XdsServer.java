@@ -1,0 +1,131 @@
+package io.evenkeel.core.xds;
+
+import com.google.common.collect.Sets;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.Changes;
+import io.evenkeel.db.store.StoreUnavailableException;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.Status;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Serves the routing DB's tables over xDS. It is fed by a watch and reads nothing else, so with the store down it goes on
+ * serving what it last saw.
+ */
+public final class XdsServer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(XdsServer.class);
+
+    /** How long services get to register in a store that is new to us: two default reporting periods. */
+    static final Duration NEW_STORE_GRACE = Duration.ofSeconds(10);
+
+    static final Duration REWIND_CHECK_PERIOD = Duration.ofSeconds(5);
+
+    private final Hub hub;
+    private final LongSupplier storeRevision;
+    private final int maxStreams;
+
+    /** Tables of the previous store that this one has not replaced yet. They are served until the grace ends. */
+    private final Set<String> carriedOver = new HashSet<>();
+
+    /**
+     * Serves nothing until the first {@link #apply}.
+     *
+     * @param storeRevision asks the store for its present revision; may block
+     * @param pushes sends changes to streams, so that the watch's thread does not
+     */
+    public XdsServer(LongSupplier storeRevision, int maxStreams, Executor pushes, Timer timer, MeterRegistry meters) {
+        this.hub = new Hub(pushes, timer, meters);
+        this.storeRevision = storeRevision;
+        this.maxStreams = maxStreams;
+        timer.after(REWIND_CHECK_PERIOD, this::checkForRewind);
+    }
+
+    public List<ServerServiceDefinition> services() {
+        return new DiscoveryServices(hub, maxStreams).all();
+    }
+
+    public List<ClientStatus> clients() {
+        return hub.streams().stream()
+                .flatMap(stream -> stream.status().stream())
+                .sorted(Comparator.comparing(ClientStatus::node).thenComparing(ClientStatus::peer))
+                .toList();
+    }
+
+    public synchronized void apply(Changes<RoutingTable> changes) {
+        Catalog previous = hub.catalog();
+        String identity = changes.identity();
+        Map<String, ServiceResources> services = new HashMap<>(previous == null ? Map.of() : previous.services());
+        boolean newStore = previous == null || !previous.version().identity().equals(identity);
+        if (newStore) {
+            carriedOver.addAll(services.keySet());
+            services.replaceAll((name, service) -> service.at(new Version(identity, 0)));
+            hub.timer().after(NEW_STORE_GRACE, () -> endGrace(identity));
+        }
+        Set<String> reshaped = new HashSet<>(Sets.difference(changes.removed(), carriedOver));
+        services.keySet().removeAll(reshaped);
+        changes.put().forEach((name, stored) -> {
+            ServiceResources next = new ServiceResources(stored.value(), new Version(identity, stored.revision()));
+            ServiceResources before = services.put(name, next);
+            if (before == null || before.differsInSettings(next)) {
+                reshaped.add(name);
+            }
+            carriedOver.remove(name);
+        });
+        boolean young = newStore || Objects.requireNonNull(previous).young();
+        hub.publish(
+                new Catalog(new Version(identity, changes.revision()), young, services),
+                Sets.difference(changes.put().keySet(), reshaped),
+                reshaped);
+    }
+
+    private synchronized void endGrace(String identity) {
+        Catalog catalog = Objects.requireNonNull(hub.catalog());
+        if (catalog.version().identity().equals(identity)) {
+            Set<String> gone = Set.copyOf(carriedOver);
+            carriedOver.clear();
+            Map<String, ServiceResources> services = new HashMap<>(catalog.services());
+            services.keySet().removeAll(gone);
+            hub.publish(new Catalog(catalog.version(), false, services), Set.of(), gone);
+        }
+    }
+
+    /**
+     * A client can be ahead of the store itself, if that was restored from a snapshot, and would then wait for ever. Only
+     * the store can tell this from a worker that lags.
+     */
+    private void checkForRewind() {
+        // Listed before asking: a client that comes later may rightly be ahead of the answer.
+        List<XdsStream<?, ?>> waiting = hub.waiting();
+        try {
+            if (!waiting.isEmpty()) {
+                long revision = storeRevision.getAsLong();
+                waiting.forEach(stream -> stream.rewind(revision));
+            }
+        } catch (StoreUnavailableException e) {
+            LOG.debug(
+                    "{} clients are ahead of this worker, and keep their tables until the store is back",
+                    waiting.size(),
+                    e);
+        } finally {
+            hub.timer().after(REWIND_CHECK_PERIOD, this::checkForRewind);
+        }
+    }
+
+    /** Ends every stream, which a graceful shutdown of the listener would otherwise wait on for ever. */
+    @Override
+    public void close() {
+        hub.streams().forEach(stream -> stream.end(Status.UNAVAILABLE.withDescription("this worker is stopping")));
+    }
+}
