@@ -2,15 +2,16 @@ package io.evenkeel.api;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** A worker as a proxy sees it, whether it runs in the same process or in another. */
 public interface Owner {
     /**
      * Takes reports, without blocking.
      *
-     * @return those of services that this worker does not own at present, for the proxy to deliver again
+     * @return the services that this worker does not own at present, whose reports the proxy must deliver again
      */
-    List<Report> accept(List<Report> reports);
+    Set<String> accept(List<Report> reports);
 
     /** Empty if this worker does not run the service. Does not block. */
     Optional<ServiceStatus> status(String service);

@@ -1,0 +1,67 @@
+package io.evenkeel.proxy;
+
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Owner;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.ReportProtos;
+import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.proto.v1.DescribeRequest;
+import io.evenkeel.proto.v1.Description;
+import io.evenkeel.proto.v1.ForwardAck;
+import io.evenkeel.proto.v1.ReportBatch;
+import io.evenkeel.proto.v1.ServiceOwnerGrpc;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.StreamObserver;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** The worker's end of a {@link GrpcLink}. */
+public final class OwnerService extends ServiceOwnerGrpc.ServiceOwnerImplBase {
+    private final Owner worker;
+    private final Consumer<List<Report>> authorize;
+
+    /** {@code authorize} refuses a batch by throwing a {@link StatusRuntimeException}. */
+    public OwnerService(Owner worker, Consumer<List<Report>> authorize) {
+        this.authorize = authorize;
+        this.worker = worker;
+    }
+
+    @Override
+    public void forward(ReportBatch batch, StreamObserver<ForwardAck> answer) {
+        try {
+            List<Report> reports = ReportProtos.read(batch);
+            authorize.accept(reports);
+            answer.onNext(ForwardAck.newBuilder()
+                    .addAllNotOwned(worker.accept(reports))
+                    .build());
+            answer.onCompleted();
+        } catch (InvalidValueException e) {
+            answer.onError(
+                    Status.INVALID_ARGUMENT.withDescription(e.getMessage()).asRuntimeException());
+        } catch (StatusRuntimeException e) {
+            answer.onError(e);
+        }
+    }
+
+    @Override
+    public void describe(DescribeRequest request, StreamObserver<Description> answer) {
+        Optional<ServiceStatus> found = worker.status(request.getService());
+        if (found.isEmpty()) {
+            answer.onError(Status.NOT_FOUND
+                    .withDescription("this worker does not run that service")
+                    .asRuntimeException());
+            return;
+        }
+        ServiceStatus status = found.get();
+        Description.Builder description = Description.newBuilder().setSkippedRounds(status.skippedRounds());
+        Optional.ofNullable(status.maxOverAvg()).ifPresent(description::setMaxOverAvg);
+        Optional.ofNullable(status.holding()).ifPresent(description::setHolding);
+        status.loads()
+                .forEach((address, load) ->
+                        description.addLoads(ReportProtos.write(Report.of(request.getService(), address, load))));
+        answer.onNext(description.build());
+        answer.onCompleted();
+    }
+}

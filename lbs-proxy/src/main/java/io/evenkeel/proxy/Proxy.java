@@ -1,0 +1,242 @@
+package io.evenkeel.proxy;
+
+import com.google.common.base.Throwables;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.db.Member;
+import io.evenkeel.db.Roster;
+import io.evenkeel.proxy.Backlog.Held;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Routes each report to the owner of its service. Each worker has at most one batch on its way, and what arrives meanwhile
+ * makes up the next, so batches grow with load and an idle proxy adds no delay.
+ *
+ * <p>The proxy's monitor guards the roster and every outbox. It is never held while a link is called.
+ */
+public final class Proxy {
+    private static final Logger LOG = LoggerFactory.getLogger(Proxy.class);
+
+    public static final int MAX_WAITING = 500_000;
+
+    /** Even if every text in it is as long as it may be, a batch stays under the size that a worker takes. */
+    static final int MAX_BATCH = 5_000;
+
+    /** A worker disagrees about ownership only until both have seen the same roster. */
+    static final Duration NOT_OWNED_PAUSE = Duration.ofMillis(50);
+
+    static final Duration FAILURE_PAUSE = Duration.ofMillis(500);
+
+    private final Function<Member, Link> dial;
+    private final int maxWaiting;
+    private final LongSupplier clock;
+    private final ScheduledExecutorService sender;
+    private final MeterRegistry meters;
+    private final Counter accepted;
+    private final Counter refused;
+    private final Counter failures;
+
+    private final Map<Member, Outbox> outboxes = new HashMap<>();
+    /** Holds reports while there is no worker at all. */
+    private final Backlog ownerless;
+
+    private Roster roster = Roster.EMPTY;
+    private int inFlight;
+
+    private final class Outbox {
+        final Member worker;
+        final Link link;
+        final Backlog backlog = new Backlog(meters);
+        /** A batch is scheduled or on its way. */
+        boolean busy;
+
+        boolean failing;
+
+        Outbox(Member worker) {
+            this.worker = worker;
+            this.link = dial.apply(worker);
+        }
+    }
+
+    /**
+     * Holds reports until it is told of workers.
+     *
+     * @param dial must not block
+     * @param clock monotonic nanoseconds
+     */
+    public Proxy(
+            Function<Member, Link> dial,
+            int maxWaiting,
+            LongSupplier clock,
+            ScheduledExecutorService sender,
+            MeterRegistry meters) {
+        this.dial = dial;
+        this.maxWaiting = maxWaiting;
+        this.clock = clock;
+        this.sender = sender;
+        this.meters = meters;
+        ownerless = new Backlog(meters);
+        accepted = meters.counter("evenkeel.proxy.reports");
+        refused = meters.counter("evenkeel.proxy.dropped", "reason", "full");
+        failures = meters.counter("evenkeel.proxy.delivery.failures");
+        meters.gauge("evenkeel.proxy.waiting", this, Proxy::waiting);
+    }
+
+    /** Takes all of the reports or, with an {@link OverLimitException}, none. Does not block. */
+    public synchronized void accept(List<Report> reports) {
+        long now = clock.getAsLong();
+        if (waiting() + reports.size() > maxWaiting) {
+            refused.increment(reports.size());
+            throw new OverLimitException("this proxy holds its limit of " + maxWaiting
+                    + " reports, because workers are slow or gone; send the next report as usual");
+        }
+        accepted.increment(reports.size());
+        reports.forEach(report -> route(new Held(report, now)));
+        wake();
+    }
+
+    public void onRoster(Roster next) {
+        List<Outbox> gone = new ArrayList<>();
+        synchronized (this) {
+            roster = next;
+            List<Held> held = new ArrayList<>(drain(ownerless));
+            for (Outbox outbox : List.copyOf(outboxes.values())) {
+                held.addAll(drain(outbox.backlog));
+                if (!next.members().contains(outbox.worker)) {
+                    gone.add(outboxes.remove(outbox.worker));
+                }
+            }
+            held.forEach(this::route);
+            wake();
+            notifyAll();
+        }
+        // Closing fails the batch on its way, which then goes to the new owner.
+        gone.forEach(outbox -> outbox.link.close());
+    }
+
+    public synchronized Optional<Member> ownerOf(String service) {
+        return roster.ownerOf(service);
+    }
+
+    /** Completes soon, and with nothing if the owner cannot say. */
+    public CompletableFuture<Optional<ServiceStatus>> status(String service) {
+        Optional<Link> link;
+        synchronized (this) {
+            link = roster.ownerOf(service).map(owner -> outbox(owner).link);
+        }
+        return link.map(owner -> owner.status(service).exceptionally(failure -> Optional.empty()))
+                .orElseGet(() -> CompletableFuture.completedFuture(Optional.empty()));
+    }
+
+    /** Waits, at most this long, for what was accepted to be delivered, and then closes every link. */
+    public void close(Duration patience) throws InterruptedException {
+        synchronized (this) {
+            long deadline = clock.getAsLong() + patience.toNanos();
+            for (long left = patience.toNanos();
+                    left > 0 && waiting() > ownerless.size();
+                    left = deadline - clock.getAsLong()) {
+                TimeUnit.NANOSECONDS.timedWait(this, left);
+            }
+        }
+        onRoster(Roster.EMPTY);
+    }
+
+    private synchronized int waiting() {
+        int waiting = inFlight + ownerless.size();
+        for (Outbox outbox : outboxes.values()) {
+            waiting += outbox.backlog.size();
+        }
+        return waiting;
+    }
+
+    private List<Held> drain(Backlog backlog) {
+        return backlog.take(Integer.MAX_VALUE, clock.getAsLong());
+    }
+
+    private void route(Held held) {
+        roster.ownerOf(held.report().service())
+                .map(owner -> outbox(owner).backlog)
+                .orElse(ownerless)
+                .add(held);
+    }
+
+    private Outbox outbox(Member worker) {
+        return outboxes.computeIfAbsent(worker, Outbox::new);
+    }
+
+    private void wake() {
+        for (Outbox outbox : outboxes.values()) {
+            if (!outbox.busy && outbox.backlog.size() > 0) {
+                sendAfter(outbox, Duration.ZERO);
+            }
+        }
+    }
+
+    private void sendAfter(Outbox outbox, Duration pause) {
+        outbox.busy = true;
+        var unused = sender.schedule(() -> send(outbox), pause.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    private void send(Outbox outbox) {
+        List<Held> batch;
+        synchronized (this) {
+            batch = outbox.backlog.take(MAX_BATCH, clock.getAsLong());
+            inFlight += batch.size();
+            if (batch.isEmpty()) {
+                outbox.busy = false;
+                notifyAll();
+                return;
+            }
+        }
+        var unused = outbox.link
+                .deliver(batch.stream().map(Held::report).toList())
+                .whenComplete((notOwned, failure) -> settle(outbox, batch, notOwned, failure));
+    }
+
+    private synchronized void settle(
+            Outbox outbox, List<Held> batch, @Nullable Set<String> notOwned, @Nullable Throwable failure) {
+        inFlight -= batch.size();
+        batch.stream()
+                .filter(held ->
+                        notOwned == null || notOwned.contains(held.report().service()))
+                .forEach(this::route);
+        if (outbox.equals(outboxes.get(outbox.worker))) {
+            note(outbox, failure);
+            sendAfter(outbox, notOwned == null ? FAILURE_PAUSE : notOwned.isEmpty() ? Duration.ZERO : NOT_OWNED_PAUSE);
+        }
+        wake();
+        notifyAll();
+    }
+
+    private void note(Outbox outbox, @Nullable Throwable failure) {
+        if (failure != null) {
+            failures.increment();
+        }
+        if (failure != null && !outbox.failing) {
+            LOG.warn(
+                    "Cannot deliver reports to {} at {} ({}); keeping the newest of each endpoint",
+                    outbox.worker.name(),
+                    outbox.worker.address(),
+                    Throwables.getRootCause(failure).getMessage());
+        } else if (failure == null && outbox.failing) {
+            LOG.info("Reports reach {} again", outbox.worker.name());
+        }
+        outbox.failing = failure != null;
+    }
+}
