@@ -1,0 +1,20 @@
+package io.evenkeel.core.discovery;
+
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.core.control.Listed;
+import io.evenkeel.db.Subscription;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Follows a service's endpoints. */
+@FunctionalInterface
+public interface EndpointSource {
+    /**
+     * Tells the listener the whole list once it is known, and again when it changes. Does not block. The listener may be
+     * called before this returns, and once more after the subscription is closed.
+     *
+     * @param published the endpoints in the routing DB, which stand in for what cannot be looked up
+     */
+    Subscription follow(String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener);
+}

@@ -1,0 +1,182 @@
+package io.evenkeel.core.worker;
+
+import com.google.common.collect.Sets;
+import io.evenkeel.api.Limits;
+import io.evenkeel.api.Owner;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.db.Changes;
+import io.evenkeel.db.Stored;
+import io.evenkeel.db.Tenure;
+import io.evenkeel.db.config.ConfigChanges;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Three watches feed it: its
+ * tenure, the tables and the mega config. It runs nothing until it has heard from all three.
+ *
+ * <p>The worker's monitor guards what the watches said, and is taken before a loop's, never after. Reports for a running
+ * service do not take it.
+ */
+public final class Worker implements Owner, AutoCloseable {
+    private record Running(ServiceLoop loop, Runnable withdrawMeters) {}
+
+    private final Workshop shop;
+    private final WorkerMeters meters;
+    private final Map<String, Running> running = new ConcurrentHashMap<>();
+
+    private final Map<String, Stored<RoutingTable>> tables = new HashMap<>();
+    private final Map<String, ServiceConfig> files = new HashMap<>();
+    /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
+    private final Set<String> unreadable = new HashSet<>();
+
+    private @Nullable String tablesIdentity;
+    private boolean configRead;
+    private @Nullable Tenure tenure;
+    private boolean closed;
+
+    public Worker(Workshop shop, MeterRegistry registry) {
+        this.shop = shop;
+        this.meters = new WorkerMeters(registry);
+        registry.gauge("evenkeel.services.owned", running, Map::size);
+    }
+
+    @Override
+    public Set<String> accept(List<Report> reports) {
+        Set<String> refused = new HashSet<>();
+        reports.stream().collect(Collectors.groupingBy(Report::service)).forEach((service, batch) -> {
+            Running known = running.get(service);
+            if (!(known == null ? acceptFirst(service, batch) : known.loop().accept(batch))) {
+                refused.add(service);
+            }
+        });
+        return refused;
+    }
+
+    private synchronized boolean acceptFirst(String service, List<Report> reports) {
+        if (!running.containsKey(service)
+                && mayRun(service)
+                && Math.max(tables.size(), running.size()) >= Limits.SERVICES) {
+            meters.reportsOverLimit(reports.size());
+            return true;
+        }
+        adopt(service);
+        Running adopted = running.get(service);
+        return adopted != null && adopted.loop().accept(reports);
+    }
+
+    @Override
+    public Optional<ServiceStatus> status(String service) {
+        return Optional.ofNullable(running.get(service))
+                .map(known -> known.loop().status());
+    }
+
+    public synchronized void onTenure(Optional<Tenure> next) {
+        tenure = next.orElse(null);
+        List.copyOf(running.keySet()).stream()
+                .filter(service -> !mayRun(service))
+                .forEach(this::release);
+        next.ifPresent(held -> running.values().forEach(known -> known.loop().renew(held.fence())));
+        adoptAll();
+    }
+
+    public synchronized void onTables(Changes<RoutingTable> changes) {
+        boolean newStore = !changes.identity().equals(tablesIdentity);
+        tablesIdentity = changes.identity();
+        if (newStore) {
+            // What the old store held is written to the new one, weights and all.
+            List.copyOf(running.keySet()).forEach(this::release);
+            tables.replaceAll((service, table) -> new Stored<>(table.value(), 0));
+            tables.putAll(changes.put());
+            adoptAll();
+            return;
+        }
+        tables.keySet().removeAll(changes.removed());
+        tables.putAll(changes.put());
+        changes.removed().forEach(service -> ifRunning(service, loop -> loop.observe(null, changes.revision())));
+        changes.unreadable().keySet().forEach(service -> ifRunning(service, ServiceLoop::rewrite));
+        changes.put().forEach((service, table) -> {
+            ifRunning(service, loop -> loop.observe(table, table.revision()));
+            adopt(service);
+        });
+    }
+
+    public synchronized void onConfig(ConfigChanges changes) {
+        configRead = true;
+        files.putAll(changes.put());
+        files.keySet().removeAll(changes.removed());
+        for (String service : Sets.union(changes.put().keySet(), changes.removed())) {
+            unreadable.remove(service);
+            ifRunning(service, loop -> loop.configure(files.get(service)));
+        }
+
+        unreadable.forEach(this::release);
+        adoptAll();
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        onTenure(Optional.empty());
+    }
+
+    private boolean mayRun(String service) {
+        return !closed
+                && tenure != null
+                && tablesIdentity != null
+                && configRead
+                && tenure.owns(service)
+                && !unreadable.contains(service);
+    }
+
+    private void adoptAll() {
+        Sets.union(tables.keySet(), files.keySet()).forEach(this::adopt);
+    }
+
+    private void adopt(String service) {
+        if (tenure != null && !running.containsKey(service) && mayRun(service)) {
+            ServiceLoop loop = new ServiceLoop(
+                    service, files.get(service), tables.get(service), tenure.fence(), shop, meters, this::retired);
+            running.put(service, new Running(loop, meters.adopt(service, loop)));
+            loop.start();
+        }
+    }
+
+    private void release(String service) {
+        Running released = running.remove(service);
+        if (released != null) {
+            released.loop().stop();
+            released.withdrawMeters().run();
+        }
+    }
+
+    private synchronized void retired(String service, ServiceLoop loop) {
+        Running known = running.get(service);
+        if (known != null && known.loop().equals(loop)) {
+            release(service);
+            tables.remove(service);
+            if (files.containsKey(service)) {
+                adopt(service);
+            }
+        }
+    }
+
+    private void ifRunning(String service, Consumer<ServiceLoop> action) {
+        Running known = running.get(service);
+        if (known != null) {
+            action.accept(known.loop());
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.evenkeel.core.worker;
+
+import io.evenkeel.core.control.Receipt;
+import io.evenkeel.core.control.Round;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+/** The write side's metrics. docs/reference/metrics.md describes them. */
+final class WorkerMeters {
+    enum Write {
+        WRITTEN,
+        FENCED,
+        OVERTAKEN,
+        FAILED
+    }
+
+    private final MeterRegistry registry;
+    private final Map<Receipt, Counter> reports;
+    private final Map<Round.Outcome, Counter> rounds;
+    private final Map<Write, Counter> writes;
+    private final Counter overLimit;
+    private final Counter adopted;
+    private final Timer roundTime;
+
+    WorkerMeters(MeterRegistry registry) {
+        this.registry = registry;
+        reports = counters("evenkeel.worker.reports", Receipt.class);
+        rounds = counters("evenkeel.rounds", Round.Outcome.class);
+        writes = counters("evenkeel.table.writes", Write.class);
+        overLimit = registry.counter("evenkeel.worker.reports", "outcome", "too_many_services");
+        adopted = registry.counter("evenkeel.services.adopted");
+        roundTime = registry.timer("evenkeel.round.time");
+    }
+
+    void report(Receipt receipt) {
+        Objects.requireNonNull(reports.get(receipt)).increment();
+    }
+
+    void reportsOverLimit(int count) {
+        overLimit.increment(count);
+    }
+
+    void round(Round.Outcome outcome, long nanos) {
+        Objects.requireNonNull(rounds.get(outcome)).increment();
+        roundTime.record(nanos, TimeUnit.NANOSECONDS);
+    }
+
+    void write(Write outcome) {
+        Objects.requireNonNull(writes.get(outcome)).increment();
+    }
+
+    /** Publishes a service's own figures. Running the result withdraws them, so only the owner ever has them. */
+    Runnable adopt(String service, ServiceLoop loop) {
+        adopted.increment();
+        List<Meter> meters = List.of(
+                Gauge.builder(
+                                "evenkeel.max.over.avg",
+                                loop,
+                                own -> Objects.requireNonNullElse(own.status().maxOverAvg(), Double.NaN))
+                        .tag("service", service)
+                        .register(registry),
+                FunctionCounter.builder("evenkeel.skipped.rounds", loop, ServiceLoop::skippedRounds)
+                        .tag("service", service)
+                        .register(registry));
+        return () -> meters.forEach(registry::remove);
+    }
+
+    private <E extends Enum<E>> Map<E, Counter> counters(String name, Class<E> outcomes) {
+        Map<E, Counter> counters = new EnumMap<>(outcomes);
+        for (E outcome : outcomes.getEnumConstants()) {
+            counters.put(
+                    outcome, registry.counter(name, "outcome", outcome.name().toLowerCase(Locale.ROOT)));
+        }
+        return counters;
+    }
+}

@@ -1,0 +1,24 @@
+package io.evenkeel.core.worker;
+
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.core.control.Strategies;
+import io.evenkeel.core.discovery.EndpointSource;
+import io.evenkeel.db.Folder;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.LongSupplier;
+
+/**
+ * What a worker's services share.
+ *
+ * @param clock monotonic nanoseconds
+ * @param rounds runs control rounds, which never block
+ * @param writes runs writes to the routing DB, which do; each service has at most one queued or running
+ */
+public record Workshop(
+        Folder<RoutingTable> tables,
+        Strategies strategies,
+        EndpointSource endpoints,
+        LongSupplier clock,
+        ScheduledExecutorService rounds,
+        Executor writes) {}
