@@ -10,7 +10,7 @@
 
   <logger name="io.evenkeel" level="${EVENKEEL_LOG_LEVEL:-INFO}"/>
   <!-- These print a stack trace for every attempt to reconnect. The routing DB logs an outage once, in words. -->
-  <logger name="org.apache.zookeeper" level="ERROR"/>
+  <logger name="org.apache.zookeeper" level="OFF"/>
   <logger name="org.apache.curator" level="OFF"/>
   <logger name="io.etcd" level="ERROR"/>
 

@@ -1,22 +1,26 @@
 package io.evenkeel.app;
 
-import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.app.bootstrap.BootstrapCommand;
+import io.evenkeel.app.cli.Converter;
 import io.evenkeel.app.cli.EnvironmentDefaults;
 import io.evenkeel.app.cli.Failure;
+import io.evenkeel.app.config.CheckCommand;
+import io.evenkeel.app.config.ConfigCommand;
+import io.evenkeel.app.roles.AggregatorCommand;
+import io.evenkeel.app.roles.ProxyCommand;
+import io.evenkeel.app.roles.ServeCommand;
+import io.evenkeel.app.roles.WorkerCommand;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
-import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code evenkeel} command. It exits 0 when done, 1 on failure or invalid input, and 2 on wrong usage. */
@@ -29,7 +33,15 @@ import picocli.CommandLine.UnmatchedArgumentException;
         scope = ScopeType.INHERIT,
         sortOptions = false,
         usageHelpWidth = 100,
-        subcommands = {})
+        subcommands = {
+            ServeCommand.class,
+            WorkerCommand.class,
+            ProxyCommand.class,
+            AggregatorCommand.class,
+            CheckCommand.class,
+            ConfigCommand.class,
+            BootstrapCommand.class
+        })
 public final class Evenkeel {
     private Evenkeel() {}
 
@@ -41,23 +53,12 @@ public final class Evenkeel {
     }
 
     public static CommandLine commandLine(Map<String, String> environment) {
-        return new CommandLine(new Evenkeel())
-                .registerConverter(HostPort.class, converter(text -> HostPort.parse("", text)))
+        return Converter.registerAll(new CommandLine(new Evenkeel()))
                 .setDefaultValueProvider(new EnvironmentDefaults(environment))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((e, args) -> wrongUsage(e))
                 .setExecutionExceptionHandler(Evenkeel::failed);
-    }
-
-    private static <T> ITypeConverter<T> converter(Function<String, T> parser) {
-        return text -> {
-            try {
-                return parser.apply(text);
-            } catch (InvalidValueException e) {
-                throw new TypeConversionException("got \"" + e.value() + "\", expected " + e.expected());
-            }
-        };
     }
 
     private static int wrongUsage(ParameterException e) {

@@ -3,6 +3,7 @@ package io.evenkeel.app.cli;
 import com.google.common.base.Throwables;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.app.access.Credentials;
 import io.evenkeel.app.http.Response;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -11,8 +12,6 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.util.Optional;
-import javax.net.ssl.SSLContext;
 
 /** The API of a running server. */
 final class RemoteApi implements ApiClient {
@@ -21,14 +20,16 @@ final class RemoteApi implements ApiClient {
 
     private final String origin;
     private final HttpClient client;
-    private final Optional<String> token;
+    private final Credentials credentials;
 
-    RemoteApi(HostPort server, Optional<SSLContext> tls, Optional<String> token) {
-        this.origin = (tls.isPresent() ? "https://" : "http://") + server;
-        this.token = token;
+    RemoteApi(HostPort server, Credentials credentials) {
+        this.origin = (credentials.tls() ? "https://" : "http://") + server;
+        this.credentials = credentials;
         HttpClient.Builder builder =
                 HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_TIMEOUT);
-        tls.ifPresent(builder::sslContext);
+        if (credentials.tls()) {
+            builder.sslContext(credentials.forHttps());
+        }
         this.client = builder.build();
     }
 
@@ -37,7 +38,7 @@ final class RemoteApi implements ApiClient {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(origin + uri))
                 .timeout(ANSWER_TIMEOUT)
                 .method(method, HttpRequest.BodyPublishers.ofByteArray(body.toByteArray()));
-        token.ifPresent(secret -> request.header("Authorization", "Bearer " + secret));
+        credentials.authorization().ifPresent(value -> request.header("Authorization", value));
         try {
             HttpResponse<byte[]> response = client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
             return Response.of(

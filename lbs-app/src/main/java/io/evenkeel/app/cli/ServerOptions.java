@@ -1,15 +1,52 @@
 package io.evenkeel.app.cli;
 
+import com.google.protobuf.ByteString;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.app.access.Caller;
+import io.evenkeel.app.access.CredentialOptions;
+import io.evenkeel.app.access.Reloader;
+import io.evenkeel.app.http.Response;
+import io.evenkeel.app.http.Route;
+import io.evenkeel.app.http.Router;
+import io.evenkeel.db.RoutingDb;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** The flags with which an operator's command finds a server. */
+/** The flags with which an operator's command finds a server, or a store. */
 public final class ServerOptions {
     @Option(names = "--http", paramLabel = "HOST:PORT", description = "The server to ask. Default: ${DEFAULT-VALUE}.")
     private HostPort http = new HostPort("127.0.0.1", 18080);
 
+    @Mixin
+    private CredentialOptions credentials = new CredentialOptions();
+
+    @Mixin
+    private StoreFlags store = new StoreFlags();
+
     public ApiClient connect() {
-        return new RemoteApi(http, Optional.empty(), Optional.empty());
+        return new RemoteApi(http, credentials.load(new Reloader(new SimpleMeterRegistry())));
+    }
+
+    /** With {@code --store}, no server is needed: these routes run in this process, on the store itself. */
+    public ApiClient connect(Function<RoutingDb, List<Route>> routes) {
+        return store.open(Optional.empty(), new SimpleMeterRegistry())
+                .<ApiClient>map(db -> new Direct(db, new Router(routes.apply(db))))
+                .orElseGet(this::connect);
+    }
+
+    private record Direct(RoutingDb db, Router router) implements ApiClient {
+        @Override
+        public Response send(String method, String uri, ByteString body) {
+            return router.match(method, uri).run(Caller.UNRESTRICTED, body);
+        }
+
+        @Override
+        public void close() {
+            db.close();
+        }
     }
 }

@@ -5,6 +5,7 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.app.access.AccessDeniedException;
 import io.evenkeel.app.access.Caller;
+import io.evenkeel.db.store.StoreUnavailableException;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.HashMap;
 import java.util.List;
@@ -78,6 +79,9 @@ public final class Router {
             Response response =
                     new HttpError(denied.identified() ? 403 : 401, String.valueOf(denied.getMessage())).response();
             return denied.identified() ? response : response.withHeader("WWW-Authenticate", "Bearer");
+        }
+        if (failure instanceof StoreUnavailableException unavailable) {
+            return new HttpError(503, String.valueOf(unavailable.getMessage())).response();
         }
         LOG.error("A request failed", failure);
         return new HttpError(500, "the server failed; its log has the cause").response();

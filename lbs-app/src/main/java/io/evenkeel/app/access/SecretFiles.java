@@ -1,0 +1,110 @@
+package io.evenkeel.app.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.CharMatcher;
+import io.evenkeel.api.InvalidValueException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.PrivateKey;
+import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.List;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.cert.X509CertificateHolder;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.openssl.PEMKeyPair;
+import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
+
+/** Reads tokens, keys and certificates. A refusal names the file, and never quotes from it. */
+final class SecretFiles {
+    static final int MAX_BYTES = 1 << 20;
+    static final int MIN_TOKEN = 16;
+    static final int MAX_TOKEN = 4096;
+
+    private SecretFiles() {}
+
+    static byte[] bytes(String field, Path file) {
+        try (InputStream in = Files.newInputStream(file)) {
+            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+            if (bytes.length > MAX_BYTES) {
+                throw new InvalidValueException(field, file, "a file of at most 1 MiB");
+            }
+            return bytes;
+        } catch (NoSuchFileException e) {
+            throw new InvalidValueException(field, file, "a file that exists");
+        } catch (IOException e) {
+            throw new InvalidValueException(field, file, "a file that this user can read");
+        }
+    }
+
+    static String token(String field, Path file) {
+        String token = text(field, file).strip();
+        if (token.length() < MIN_TOKEN
+                || token.length() > MAX_TOKEN
+                || !CharMatcher.inRange('!', '~').matchesAllOf(token)) {
+            throw new InvalidValueException(
+                    field,
+                    file,
+                    "a file with one token of " + MIN_TOKEN + " to " + MAX_TOKEN
+                            + " ASCII characters and no spaces; `openssl rand -hex 32` makes one");
+        }
+        return token;
+    }
+
+    static List<X509Certificate> certificates(String field, Path file) {
+        String expected = "a PEM file with one or more certificates";
+        List<X509Certificate> chain = new ArrayList<>();
+        for (Object block : pem(field, file, expected)) {
+            if (block instanceof X509CertificateHolder holder) {
+                try {
+                    chain.add(new JcaX509CertificateConverter().getCertificate(holder));
+                } catch (GeneralSecurityException e) {
+                    throw new InvalidValueException(field, file, expected);
+                }
+            }
+        }
+        if (chain.isEmpty()) {
+            throw new InvalidValueException(field, file, expected);
+        }
+        return chain;
+    }
+
+    /** PKCS #8, or the older RSA and EC forms that cert-manager and {@code openssl ecparam} write. */
+    static PrivateKey key(String field, Path file) {
+        String expected = "a PEM file with a private key that has no passphrase";
+        for (Object block : pem(field, file, expected)) {
+            if ((block instanceof PEMKeyPair pair ? pair.getPrivateKeyInfo() : block) instanceof PrivateKeyInfo key) {
+                try {
+                    return new JcaPEMKeyConverter().getPrivateKey(key);
+                } catch (IOException e) {
+                    throw new InvalidValueException(field, file, expected);
+                }
+            }
+        }
+        throw new InvalidValueException(field, file, expected);
+    }
+
+    private static List<Object> pem(String field, Path file, String expected) {
+        List<Object> blocks = new ArrayList<>();
+        String text = text(field, file);
+        try (PEMParser parser = new PEMParser(new StringReader(text))) {
+            for (Object block = parser.readObject(); block != null; block = parser.readObject()) {
+                blocks.add(block);
+            }
+        } catch (IOException | RuntimeException e) {
+            throw new InvalidValueException(field, file, expected);
+        }
+        return blocks;
+    }
+
+    private static String text(String field, Path file) {
+        return CharMatcher.is('\uFEFF').trimLeadingFrom(new String(bytes(field, file), UTF_8));
+    }
+}

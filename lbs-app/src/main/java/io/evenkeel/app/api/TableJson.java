@@ -1,0 +1,75 @@
+package io.evenkeel.app.api;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonInclude.Include;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Load;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.db.Stored;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A routing table as the API shows it: what is published, with the owner's latest figures if it gave any. */
+@JsonInclude(Include.NON_NULL)
+record TableJson(
+        String service,
+        long version,
+        @JsonInclude(Include.ALWAYS) @Nullable String owner,
+        @Nullable Double maxOverAvg,
+        @Nullable String holding,
+        @Nullable Long skippedRounds,
+        List<Row> endpoints) {
+
+    @JsonInclude(Include.NON_NULL)
+    record Row(
+            String address,
+            String hostname,
+            String zone,
+            @JsonInclude(Include.NON_EMPTY) Map<String, String> labels,
+            int weight,
+            String state,
+            @JsonInclude(Include.NON_EMPTY) Map<String, Integer> proposals,
+            @Nullable Double cpu,
+            @Nullable Double gpu,
+            @Nullable Double utilization,
+            @Nullable Double inflight,
+            @Nullable Double rps,
+            @Nullable Double eps) {
+
+        static Row of(Endpoint endpoint, Load load) {
+            return new Row(
+                    endpoint.address().toString(),
+                    endpoint.hostname(),
+                    endpoint.zone(),
+                    new TreeMap<>(endpoint.labels()),
+                    endpoint.weight(),
+                    endpoint.state().name().toLowerCase(Locale.ROOT),
+                    new TreeMap<>(endpoint.proposals()),
+                    load.cpu(),
+                    load.gpu(),
+                    load.utilization(),
+                    load.inflight(),
+                    load.rps(),
+                    load.eps());
+        }
+    }
+
+    static TableJson of(Stored<RoutingTable> table, @Nullable String owner, Optional<ServiceStatus> status) {
+        var loads = status.map(ServiceStatus::loads).orElse(Map.of());
+        return new TableJson(
+                table.value().service(),
+                table.revision(),
+                owner,
+                status.map(ServiceStatus::maxOverAvg).orElse(null),
+                status.map(ServiceStatus::holding).orElse(null),
+                status.map(ServiceStatus::skippedRounds).orElse(null),
+                table.value().endpoints().stream()
+                        .map(endpoint -> Row.of(endpoint, loads.getOrDefault(endpoint.address(), Load.NONE)))
+                        .toList());
+    }
+}

@@ -1,0 +1,79 @@
+package io.evenkeel.app.listen;
+
+import io.evenkeel.api.Report;
+import io.evenkeel.app.access.AccessDeniedException;
+import io.evenkeel.app.access.Caller;
+import io.evenkeel.app.access.Credentials;
+import io.evenkeel.app.access.Gate;
+import io.evenkeel.app.access.Right;
+import io.grpc.CallCredentials;
+import io.grpc.Context;
+import io.grpc.Contexts;
+import io.grpc.Grpc;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.Status;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLSession;
+
+/** Applies the {@link Gate} to gRPC calls. */
+public final class GrpcAccess implements ServerInterceptor {
+    private static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Context.Key<Supplier<Caller>> CALLER = Context.key("caller");
+
+    private final Gate gate;
+    private final Function<String, Right> rightByMethod;
+
+    GrpcAccess(Gate gate, Function<String, Right> rightByMethod) {
+        this.gate = gate;
+        this.rightByMethod = rightByMethod;
+    }
+
+    /** The credentials are checked again for each batch, so a revoked token stops working on an open stream too. */
+    public static void requireReportFor(List<Report> reports) {
+        try {
+            Caller caller = CALLER.get().get();
+            reports.forEach(report -> caller.requireReportFor(report.service()));
+        } catch (AccessDeniedException e) {
+            throw status(e).asRuntimeException();
+        }
+    }
+
+    /** The dialling side: shows the token, as it is now, on each call. */
+    public static CallCredentials bearer(Credentials own) {
+        return new CallCredentials() {
+            @Override
+            public void applyRequestMetadata(RequestInfo request, Executor executor, MetadataApplier applier) {
+                Metadata headers = new Metadata();
+                own.authorization().ifPresent(value -> headers.put(AUTHORIZATION, value));
+                applier.apply(headers);
+            }
+        };
+    }
+
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        String authorization = headers.get(AUTHORIZATION);
+        SSLSession session = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
+        Right right = rightByMethod.apply(call.getMethodDescriptor().getFullMethodName());
+        Supplier<Caller> caller = () -> gate.admit(authorization, session, right);
+        try {
+            gate.admit(authorization, session, right);
+        } catch (AccessDeniedException e) {
+            call.close(status(e), new Metadata());
+            return new ServerCall.Listener<>() {};
+        }
+        return Contexts.interceptCall(Context.current().withValue(CALLER, caller), call, headers, next);
+    }
+
+    private static Status status(AccessDeniedException e) {
+        return (e.identified() ? Status.PERMISSION_DENIED : Status.UNAUTHENTICATED).withDescription(e.getMessage());
+    }
+}

@@ -1,0 +1,168 @@
+package io.evenkeel.app.listen;
+
+import com.google.protobuf.ByteString;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.app.access.Caller;
+import io.evenkeel.app.access.Gate;
+import io.evenkeel.app.access.Right;
+import io.evenkeel.app.http.HttpError;
+import io.evenkeel.app.http.Response;
+import io.evenkeel.app.http.Router;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
+import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.netty.ChannelBindException;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.server.HttpServer;
+import reactor.netty.http.server.HttpServerRequest;
+import reactor.netty.http.server.HttpServerResponse;
+
+/** Serves a {@link Router} on one address. A request is matched and its caller checked before its body is read. */
+public final class HttpListener implements AutoCloseable {
+    /** Of all the bodies that are being read or handled. */
+    static final int MAX_BUFFERED_BYTES = 512 << 20;
+
+    private static final Duration BODY_TIMEOUT = Duration.ofMinutes(1);
+    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
+
+    private final Router router;
+    private final Gate gate;
+    private final Executor handlers;
+    private final boolean trustsLoopback;
+    private final Semaphore bufferRoom = new Semaphore(MAX_BUFFERED_BYTES);
+    private final DisposableServer server;
+    private final HostPort address;
+
+    /** {@code handlers} runs routes, which may block. When it refuses one, the caller gets 503. */
+    public HttpListener(Binding binding, Gate gate, Router router, Executor handlers) {
+        this.router = router;
+        this.gate = gate;
+        this.handlers = handlers;
+        this.trustsLoopback = binding.isLoopback() && !gate.authenticates();
+        HttpServer builder = HttpServer.create()
+                .bindAddress(binding::socket)
+                .idleTimeout(IDLE_TIMEOUT)
+                .handle((request, response) -> Mono.defer(() -> answer(request))
+                        .onErrorResume(RuntimeException.class, e -> Mono.just(Router.refusal(e)))
+                        .flatMap(answer -> send(answer, response)));
+        try {
+            Optional<SslContextBuilder> tls = gate.tls();
+            if (tls.isPresent()) {
+                SslContext context = tls.get().build();
+                builder = builder.secure(spec -> spec.sslContext(context));
+            }
+            server = builder.bindNow();
+        } catch (IOException e) {
+            throw binding.failure(e);
+        } catch (ChannelBindException e) {
+            // Reactor Netty leaves the cause out when the port is taken.
+            throw binding.failure(e.getCause() == null ? new IOException("in use", null) : e);
+        }
+        address = binding.bound(server.port());
+    }
+
+    public HostPort address() {
+        return address;
+    }
+
+    @Override
+    public void close() {
+        server.disposeNow();
+    }
+
+    private Mono<Response> answer(HttpServerRequest request) {
+        Browsers.requireOwnPage(request.requestHeaders(), trustsLoopback);
+        Router.Match match = router.match(request.method().name(), request.uri());
+        Right right = match.route().right();
+        if (right == null) {
+            // Probes never block, and must not queue behind requests that do.
+            return Mono.just(match.run(Caller.ANONYMOUS, ByteString.EMPTY));
+        }
+        Caller caller =
+                gate.admit(request.requestHeaders().get(HttpHeaderNames.AUTHORIZATION), session(request), right);
+        String encoding = request.requestHeaders().get(HttpHeaderNames.CONTENT_ENCODING, "identity");
+        if (!encoding.equalsIgnoreCase("identity")) {
+            throw new HttpError(415, "the body is compressed (Content-Encoding); send it as it is");
+        }
+        Body body = new Body(match.route().maxBody());
+        body.expect(Long.parseLong(request.requestHeaders().get(HttpHeaderNames.CONTENT_LENGTH, "0")));
+        return request.receive()
+                .doOnNext(body::add)
+                .then()
+                .timeout(BODY_TIMEOUT, Mono.error(() -> new HttpError(408, "the body did not arrive within a minute")))
+                .then(Mono.defer(() -> run(match, caller, body.bytes)))
+                .doFinally(signal -> body.release());
+    }
+
+    private Mono<Response> run(Router.Match match, Caller caller, ByteString body) {
+        try {
+            return Mono.fromFuture(CompletableFuture.supplyAsync(() -> match.run(caller, body), handlers));
+        } catch (RejectedExecutionException e) {
+            throw busy();
+        }
+    }
+
+    private static Mono<Void> send(Response answer, HttpServerResponse response) {
+        response.status(answer.status()).header("X-Content-Type-Options", "nosniff");
+        answer.headers().forEach(response::header);
+        return response.send(Mono.just(Unpooled.wrappedBuffer(answer.body().asReadOnlyByteBuffer())))
+                .then();
+    }
+
+    private static @Nullable SSLSession session(HttpServerRequest request) {
+        AtomicReference<SSLSession> session = new AtomicReference<>();
+        request.withConnection(connection -> Optional.ofNullable(
+                        connection.channel().pipeline().get(SslHandler.class))
+                .ifPresent(tls -> session.set(tls.engine().getSession())));
+        return session.get();
+    }
+
+    private static HttpError busy() {
+        return new HttpError(503, "this server has too many requests under way; try again shortly");
+    }
+
+    /** One request's body, within its route's limit and the listener's. */
+    private final class Body {
+        private final int limit;
+        private ByteString bytes = ByteString.EMPTY;
+        private boolean released;
+
+        Body(int limit) {
+            this.limit = limit;
+        }
+
+        void expect(long size) {
+            if (size > limit) {
+                throw new HttpError(
+                        413, "body: got " + size + " bytes or more, expected at most " + limit + "; send it in parts");
+            }
+        }
+
+        synchronized void add(ByteBuf chunk) {
+            expect((long) bytes.size() + chunk.readableBytes());
+            if (released || !bufferRoom.tryAcquire(chunk.readableBytes())) {
+                throw busy();
+            }
+            bytes = bytes.concat(ByteString.copyFrom(chunk.nioBuffer()));
+        }
+
+        synchronized void release() {
+            released = true;
+            bufferRoom.release(bytes.size());
+        }
+    }
+}

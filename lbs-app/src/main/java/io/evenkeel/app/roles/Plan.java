@@ -1,0 +1,17 @@
+package io.evenkeel.app.roles;
+
+import io.evenkeel.app.config.AggregatorOptions;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * The roles that one process plays, each with its flags. A worker always has a proxy beside it.
+ *
+ * @param data where to embed a store if {@code --store} is not given; only {@code serve} can
+ */
+record Plan(
+        ProcessOptions process,
+        Optional<ProxyOptions> proxy,
+        Optional<WorkerOptions> worker,
+        Optional<AggregatorOptions> aggregator,
+        Optional<Path> data) {}

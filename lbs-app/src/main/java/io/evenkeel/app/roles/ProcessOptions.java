@@ -1,0 +1,68 @@
+package io.evenkeel.app.roles;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.Names;
+import io.evenkeel.app.access.CredentialOptions;
+import io.evenkeel.app.access.GateOptions;
+import io.evenkeel.app.cli.Converter;
+import io.evenkeel.app.cli.StoreFlags;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The flags that every role has. */
+final class ProcessOptions {
+    @Option(
+            names = "--http",
+            paramLabel = "HOST:PORT",
+            description = "Where to serve the HTTP API. Default: ${DEFAULT-VALUE}.")
+    HostPort http = new HostPort("127.0.0.1", 18080);
+
+    @Option(
+            names = "--name",
+            paramLabel = "NAME",
+            converter = NameConverter.class,
+            description =
+                    "Unique among the processes of a role. A worker's decides which services it owns. Default: made from its address.")
+    @Nullable
+    String name;
+
+    @Option(
+            names = "--datacenter",
+            paramLabel = "NAME",
+            converter = NameConverter.class,
+            description = "The datacenter that this process is in. Default: ${DEFAULT-VALUE}.")
+    String datacenter = "local";
+
+    @Option(
+            names = "--max-streams",
+            paramLabel = "N",
+            description = "The most xDS streams, and the most report streams, at once. Default: ${DEFAULT-VALUE}.")
+    int maxStreams = 200_000;
+
+    @Mixin
+    StoreFlags store = new StoreFlags();
+
+    @Option(
+            names = "--store-compact-after",
+            paramLabel = "DURATION",
+            description = "Compact etcd's history older than this, other users' included. Default: never.")
+    @Nullable
+    Duration compactAfter;
+
+    @Mixin
+    CredentialOptions credentials = new CredentialOptions();
+
+    @Mixin
+    GateOptions gate = new GateOptions();
+
+    @Option(names = "--insecure", description = "Allow listening beyond loopback with no authentication.")
+    boolean insecure;
+
+    static final class NameConverter extends Converter<String> {
+        NameConverter() {
+            super(Names::requireName);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package io.evenkeel.app.roles;
+
+import com.google.common.net.InetAddresses;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.app.cli.Converter;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags of every role that takes reports. */
+final class ProxyOptions {
+    @Option(
+            names = "--reports",
+            paramLabel = "HOST:PORT",
+            description = "Where to take reports over gRPC. Default: ${DEFAULT-VALUE}.")
+    HostPort reports = new HostPort("127.0.0.1", 18001);
+
+    @Option(
+            names = "--advertise",
+            paramLabel = "HOST[:PORT]",
+            converter = AdvertiseConverter.class,
+            description = "Where other roles dial --reports; only a worker is dialled. Default: --reports itself.")
+    @Nullable
+    HostPort advertise;
+
+    /** Port 0 stands for that of {@code --reports}. */
+    static final class AdvertiseConverter extends Converter<HostPort> {
+        AdvertiseConverter() {
+            super((field, text) -> HostPort.parse(field, withPort(text)));
+        }
+
+        private static String withPort(String text) {
+            if (text.contains(":") && InetAddresses.isInetAddress(text)) {
+                return "[" + text + "]:0";
+            }
+            return text.contains(":") && !text.endsWith("]") ? text : text + ":0";
+        }
+    }
+}

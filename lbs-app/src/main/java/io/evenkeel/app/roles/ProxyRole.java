@@ -1,0 +1,126 @@
+package io.evenkeel.app.roles;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.Limits;
+import io.evenkeel.api.Owner;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.app.access.Right;
+import io.evenkeel.app.api.ReportRoutes;
+import io.evenkeel.app.api.ServiceRoutes;
+import io.evenkeel.app.http.Route;
+import io.evenkeel.app.listen.Binding;
+import io.evenkeel.app.listen.GrpcAccess;
+import io.evenkeel.app.listen.GrpcListener;
+import io.evenkeel.db.Changes;
+import io.evenkeel.db.Member;
+import io.evenkeel.proto.v1.ServiceOwnerGrpc;
+import io.evenkeel.proxy.GrpcLink;
+import io.evenkeel.proxy.Link;
+import io.evenkeel.proxy.OwnerService;
+import io.evenkeel.proxy.Proxy;
+import io.evenkeel.proxy.ReportingService;
+import io.evenkeel.proxy.TableCache;
+import io.grpc.CompositeChannelCredentials;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.netty.NettyChannelBuilder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** Wires report intake and forwarding. A worker has this role too, so reports and questions may go to any process. */
+final class ProxyRole {
+    private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(2);
+    /** The figures of the largest service. */
+    private static final int MAX_DESCRIPTION_BYTES = 32 << 20;
+
+    private final Commons commons;
+    private final Optional<Owner> local;
+    private final Proxy proxy;
+    private final TableCache tables = new TableCache();
+    private volatile Optional<Member> self = Optional.empty();
+
+    ProxyRole(Commons commons, Optional<Owner> local) {
+        this.commons = commons;
+        this.local = local;
+        proxy = new Proxy(
+                this::dial,
+                Proxy.MAX_WAITING,
+                System::nanoTime,
+                commons.lifetime().scheduler("forward", 2),
+                commons.meters());
+    }
+
+    List<Route> routes() {
+        return Stream.concat(
+                        new ReportRoutes(this::accept).all().stream(),
+                        new ServiceRoutes(tables, commons.db().tables(), proxy).all().stream())
+                .toList();
+    }
+
+    /** Call before any listener opens, so that it is closed after they are, and still follows owners as it flushes. */
+    void followWorkers() {
+        Runnable read = commons.readiness().await("the list of workers has not been read");
+        commons.lifetime().own(commons.db().group(Commons.WORKERS).watch(roster -> {
+            proxy.onRoster(roster);
+            read.run();
+        }));
+        commons.lifetime().own(() -> proxy.close(FLUSH_PATIENCE));
+    }
+
+    GrpcListener listen(Binding binding) {
+        ReportingService reporting = new ReportingService(
+                reports -> {
+                    GrpcAccess.requireReportFor(reports);
+                    accept(reports);
+                },
+                commons.maxStreams());
+        List<ServerServiceDefinition> services = new ArrayList<>(List.of(reporting.bindService()));
+        local.ifPresent(worker -> services.add(new OwnerService(worker, GrpcAccess::requireReportFor).bindService()));
+        String describe = ServiceOwnerGrpc.getDescribeMethod().getFullMethodName();
+        return new GrpcListener(
+                binding,
+                commons.gate(),
+                new GrpcListener.Offer(
+                        services,
+                        method -> method.equals(describe) ? Right.READ : Right.REPORT,
+                        Limits.REPORT_REQUEST_BYTES,
+                        reporting::close),
+                commons.calls());
+    }
+
+    /** Names the worker in this process, which is reached without a connection. */
+    void beside(Member worker) {
+        self = Optional.of(worker);
+    }
+
+    void onTables(Changes<RoutingTable> changes) {
+        tables.apply(changes);
+    }
+
+    private void accept(List<Report> reports) {
+        tables.admit(reports);
+        proxy.accept(reports);
+    }
+
+    private Link dial(Member worker) {
+        if (self.equals(Optional.of(worker))) {
+            return Link.local(local.orElseThrow());
+        }
+        HostPort address = HostPort.parse("the address of " + worker.name(), worker.address());
+        return new GrpcLink(NettyChannelBuilder.forAddress(
+                        address.host(),
+                        address.port(),
+                        CompositeChannelCredentials.create(
+                                commons.credentials().forGrpc(), GrpcAccess.bearer(commons.credentials())))
+                .executor(commons.calls())
+                .maxInboundMessageSize(MAX_DESCRIPTION_BYTES)
+                .keepAliveTime(10, TimeUnit.SECONDS)
+                .keepAliveTimeout(5, TimeUnit.SECONDS)
+                .disableServiceConfigLookUp()
+                .build());
+    }
+}

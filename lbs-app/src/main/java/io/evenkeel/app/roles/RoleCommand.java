@@ -1,0 +1,43 @@
+package io.evenkeel.app.roles;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** A command that runs a {@link Node} until a signal comes. */
+abstract class RoleCommand implements Callable<Integer> {
+    @Spec
+    @SuppressWarnings("NullAway.Init") // picocli sets it.
+    private CommandSpec spec;
+
+    abstract Plan plan();
+
+    @Override
+    public final Integer call() throws InterruptedException {
+        Plan plan = plan();
+        if (plan.data().isEmpty() && !plan.process().store.isGiven()) {
+            throw new ParameterException(
+                    spec.commandLine(),
+                    "--store is missing; separate roles meet in etcd or ZooKeeper, and only `serve` embeds one");
+        }
+        if (plan.process().maxStreams < 1) {
+            throw new ParameterException(
+                    spec.commandLine(), "--max-streams: got " + plan.process().maxStreams + ", expected 1 or more");
+        }
+        Node node = Node.start(plan);
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(
+                        () -> {
+                            node.close();
+                            // A drained exit is a clean one. The JVM would report the signal, which supervisors take
+                            // for a failure.
+                            Runtime.getRuntime().halt(ExitCode.OK);
+                        },
+                        "shutdown"));
+        new CountDownLatch(1).await();
+        return ExitCode.OK;
+    }
+}

@@ -1,0 +1,44 @@
+package io.evenkeel.app.roles;
+
+import io.evenkeel.app.cli.Converter;
+import io.evenkeel.app.config.AggregatorOptions;
+import java.nio.file.Path;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code evenkeel serve}. */
+@Command(name = "serve", description = "Run every role in one process, on an embedded store unless --store is given.")
+public final class ServeCommand extends RoleCommand {
+    @Mixin
+    private WorkerOptions worker = new WorkerOptions();
+
+    @Mixin
+    private ProxyOptions proxy = new ProxyOptions();
+
+    @Mixin
+    private AggregatorOptions aggregator = new AggregatorOptions();
+
+    @Mixin
+    private ProcessOptions process = new ProcessOptions();
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            description = "The folder of the embedded store. Default: ./${DEFAULT-VALUE}.")
+    private Path data = Path.of("evenkeel-data");
+
+    /** Starts {@code serve} inside this process, with these flags and no regard for the environment. */
+    public static Node start(String... flags) {
+        ServeCommand command = new ServeCommand();
+        Converter.registerAll(new CommandLine(command)).parseArgs(flags);
+        return Node.start(command.plan());
+    }
+
+    @Override
+    Plan plan() {
+        return new Plan(process, Optional.of(proxy), Optional.of(worker), Optional.of(aggregator), Optional.of(data));
+    }
+}

@@ -1,0 +1,99 @@
+package io.evenkeel.app.roles;
+
+import io.evenkeel.api.Owner;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.app.access.Right;
+import io.evenkeel.app.api.ClientRoutes;
+import io.evenkeel.app.http.Route;
+import io.evenkeel.app.listen.Binding;
+import io.evenkeel.app.listen.GrpcListener;
+import io.evenkeel.core.control.Strategies;
+import io.evenkeel.core.discovery.FixedLists;
+import io.evenkeel.core.worker.Worker;
+import io.evenkeel.core.worker.Workshop;
+import io.evenkeel.core.xds.XdsServer;
+import io.evenkeel.db.Changes;
+import io.evenkeel.db.Member;
+import io.evenkeel.db.config.MegaConfig;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** Wires the write side, which owns a share of the services, and the read side, which serves them all. */
+final class WorkerRole {
+    private static final int MAX_XDS_REQUEST_BYTES = 16 << 20;
+    /** Writes wait on the store's disk, which commits concurrent ones together. */
+    private static final int CONCURRENT_WRITES = 16;
+
+    private final Commons commons;
+    private final Worker worker;
+    private final XdsServer xds;
+    private final Runnable joined;
+    private final Runnable configRead;
+
+    WorkerRole(Commons commons, Strategies strategies) {
+        this.commons = commons;
+        Lifetime lifetime = commons.lifetime();
+        FixedLists lists = new FixedLists(
+                host -> List.of(InetAddress.getAllByName(host)),
+                FixedLists.REFRESH,
+                lifetime.scheduler("dns", 4),
+                commons.meters());
+        worker = new Worker(
+                new Workshop(
+                        commons.db().tables(),
+                        strategies,
+                        lists,
+                        System::nanoTime,
+                        lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
+                        lifetime.scheduler("table-write", CONCURRENT_WRITES)),
+                commons.meters());
+        ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
+        xds = new XdsServer(
+                commons.db()::revision,
+                commons.maxStreams(),
+                commons.calls(),
+                (delay, task) -> {
+                    var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
+                },
+                commons.meters());
+        configRead = commons.readiness().await("the configuration has not been read");
+        joined = commons.readiness().await("this worker has not registered");
+    }
+
+    Owner owner() {
+        return worker;
+    }
+
+    List<Route> routes() {
+        return new ClientRoutes(xds).all();
+    }
+
+    GrpcListener listen(Binding binding) {
+        return new GrpcListener(
+                binding,
+                commons.gate(),
+                new GrpcListener.Offer(xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::close),
+                commons.calls());
+    }
+
+    void onTables(Changes<RoutingTable> changes) {
+        xds.apply(changes);
+        worker.onTables(changes);
+    }
+
+    /** Begins to own services. Being owned last, this is undone first: others take over while this process drains. */
+    void join(Member self) {
+        Lifetime lifetime = commons.lifetime();
+        lifetime.own(new MegaConfig(commons.db()).watch(changes -> {
+            worker.onConfig(changes);
+            configRead.run();
+        }));
+        lifetime.own(commons.db().group(Commons.WORKERS).join(self, tenure -> {
+            worker.onTenure(tenure);
+            tenure.ifPresent(held -> joined.run());
+        }));
+        lifetime.own(worker);
+    }
+}
