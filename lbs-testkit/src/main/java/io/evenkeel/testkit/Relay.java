@@ -1,5 +1,7 @@
 package io.evenkeel.testkit;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -7,6 +9,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** A TCP link to a port of this machine that can be cut. As with a real cut, bytes stop and nobody is told. */
 public final class Relay implements AutoCloseable {
@@ -19,6 +22,7 @@ public final class Relay implements AutoCloseable {
     // Guarded by this.
     private boolean requestsPass = true;
     private boolean repliesPass = true;
+    private @Nullable String trigger;
 
     public Relay(int target) {
         this.target = target;
@@ -39,9 +43,9 @@ public final class Relay implements AutoCloseable {
         repliesPass = false;
     }
 
-    /** Lets the server act on requests whose answers never arrive. */
-    public synchronized void cutReplies() {
-        repliesPass = false;
+    /** Lets the server act on the first request that contains this ASCII text, but holds up its answer. */
+    public synchronized void cutRepliesAfter(String text) {
+        trigger = text;
     }
 
     /** Lets bytes pass again, first those that were held up. */
@@ -93,7 +97,7 @@ public final class Relay implements AutoCloseable {
             to.setTcpNoDelay(true);
             while (true) {
                 int count = from.getInputStream().read(buffer);
-                awaitPassage(requests);
+                awaitPassage(requests, buffer, count);
                 if (count < 0) {
                     break;
                 }
@@ -106,7 +110,11 @@ public final class Relay implements AutoCloseable {
         drop(to);
     }
 
-    private synchronized void awaitPassage(boolean requests) throws InterruptedException {
+    private synchronized void awaitPassage(boolean requests, byte[] bytes, int count) throws InterruptedException {
+        if (requests && trigger != null && count > 0 && new String(bytes, 0, count, ISO_8859_1).contains(trigger)) {
+            trigger = null;
+            repliesPass = false;
+        }
         while (!(requests ? requestsPass : repliesPass)) {
             wait();
         }

@@ -34,6 +34,7 @@ final class Membership implements Subscription {
     private final Supplier<String> ids;
     private final Consumer<Optional<Tenure>> listener;
     private final Counter lost;
+    private final Counter lapses;
     private final Counter displacements;
     private final Semaphore news = new Semaphore(0);
     private final Loop holder;
@@ -66,6 +67,7 @@ final class Membership implements Subscription {
         this.ids = ids;
         this.listener = listener;
         this.lost = metrics.counter("evenkeel.store.registrations.lost", "directory", directory);
+        this.lapses = metrics.counter("evenkeel.store.registrations.lapsed", "directory", directory);
         this.displacements = metrics.counter("evenkeel.store.registrations.displaced", "directory", directory);
         this.holder = new Loop("lease-" + directory, this::hold);
         this.teller = new Loop("tenure-" + directory, this::tell);
@@ -116,14 +118,16 @@ final class Membership implements Subscription {
         Held current = held;
         Optional<Tenure> tenure = tenure(current, view);
         if (!tenure.equals(told)) {
+            if (tenure.isEmpty() && current != null && current.millisLeft() <= 0) {
+                lapses.increment();
+                log.warn("{} cannot renew its lease in {}, and owns nothing until it can", self.name(), directory);
+            }
             told = tenure;
             Watch.deliver(directory, listener, tenure);
         }
         if (tenure.isPresent() && current != null) {
             // Wake when the lease runs out, even if the renewal is stuck and will never say so.
-            if (!news.tryAcquire(current.millisLeft() + 1, MILLISECONDS)) {
-                log.warn("{} cannot renew its lease in {}, and owns nothing until it can", self.name(), directory);
-            }
+            news.tryAcquire(current.millisLeft() + 1, MILLISECONDS);
         } else {
             news.acquire();
         }
@@ -155,9 +159,9 @@ final class Membership implements Subscription {
     public void close() {
         holder.close();
         Held current = held;
-        teller.close();
         if (current != null) {
             current.lease().close();
         }
+        teller.close();
     }
 }

@@ -6,6 +6,10 @@ import static org.awaitility.Awaitility.await;
 import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.testkit.StoreCluster;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -73,6 +77,15 @@ final class Rig implements AutoCloseable {
 
     RoutingDb db(String address) {
         return db(address, StoreOptions.DEFAULTS);
+    }
+
+    /** For doing to etcd what an operator would. */
+    ManagedChannel channel(StoreCluster etcd) {
+        ManagedChannel channel = Grpc.newChannelBuilderForAddress(
+                        "127.0.0.1", etcd.port(0), InsecureChannelCredentials.create())
+                .build();
+        opened.push(channel::shutdownNow);
+        return channel;
     }
 
     double count(String counter) {

@@ -4,6 +4,7 @@ import io.etcd.jetcd.api.LeaseGrpc;
 import io.etcd.jetcd.api.LeaseKeepAliveRequest;
 import io.etcd.jetcd.api.LeaseKeepAliveResponse;
 import io.etcd.jetcd.api.LeaseRevokeRequest;
+import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.grpc.CallOptions;
@@ -30,6 +31,10 @@ record EtcdLease(Members members, long id, long revision) implements Store.Lease
 
     @Override
     public void close() {
+        Loop.despiteInterrupt(this::revoke);
+    }
+
+    private void revoke() {
         try {
             members.once(
                     (channel, deadline) -> LeaseGrpc.newBlockingStub(channel)

@@ -21,6 +21,7 @@ import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreOptions;
+import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
 import java.util.Collection;
 import java.util.HashMap;
@@ -124,7 +125,6 @@ public final class EtcdStore implements Store {
         return new EtcdFeed(directory(directory));
     }
 
-    /** If this fails part way, nobody renews the lease, and whatever was made expires. */
     @Override
     public Lease register(Key key, ByteString value) {
         LeaseGrantRequest grant =
@@ -133,8 +133,14 @@ public final class EtcdStore implements Store {
                         .withDeadline(deadline)
                         .leaseGrant(grant))
                 .getID();
-        return new EtcdLease(
-                members, id, commit(Transaction.put(key, value), id).orElseThrow());
+        try {
+            return new EtcdLease(
+                    members, id, commit(Transaction.put(key, value), id).orElseThrow());
+        } catch (StoreUnavailableException e) {
+            // The key may have been made all the same, and would own services until it expired.
+            new EtcdLease(members, id, 0).close();
+            throw e;
+        }
     }
 
     @Override

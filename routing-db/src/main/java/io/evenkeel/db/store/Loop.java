@@ -28,7 +28,7 @@ public final class Loop implements AutoCloseable {
             while (!closed) {
                 try {
                     step.run();
-                } catch (RuntimeException e) {
+                } catch (RuntimeException | Error e) {
                     log.error(
                             "{} failed, and will try again",
                             Thread.currentThread().getName(),
@@ -38,6 +38,18 @@ public final class Loop implements AutoCloseable {
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Runs a short task of cleaning up, which an interrupt that is already pending must not cancel. */
+    public static void despiteInterrupt(Runnable task) {
+        boolean interrupted = Thread.interrupted();
+        try {
+            task.run();
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

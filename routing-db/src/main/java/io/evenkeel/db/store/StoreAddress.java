@@ -3,6 +3,7 @@ package io.evenkeel.db.store;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
+import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -45,6 +46,11 @@ public record StoreAddress(Kind kind, List<HostPort> members, String prefix) {
             throw new InvalidValueException(field, text, "ports from 1 to 65535");
         }
         Kind kind = form.group(1).equals("etcd") ? Kind.ETCD : Kind.ZOOKEEPER;
+        // gRPC dials only what java.net.URI takes for a host.
+        if (kind == Kind.ETCD
+                && members.stream().anyMatch(member -> URI.create("//" + member).getHost() == null)) {
+            throw new InvalidValueException(field, text, "host names of letters, digits, '-' and '.'");
+        }
         String prefix = form.group(3) == null ? DEFAULT_PREFIX : form.group(3);
         if (prefix.length() > Names.MAX_LENGTH
                 || !Arrays.stream(prefix.substring(1).split("/", -1)).allMatch(Names::isName)) {

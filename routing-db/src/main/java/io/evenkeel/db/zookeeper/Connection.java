@@ -3,6 +3,7 @@ package io.evenkeel.db.zookeeper;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreUnavailableException;
 import java.util.List;
@@ -70,6 +71,6 @@ final class Connection implements AutoCloseable {
 
     @Override
     public void close() {
-        curator.close();
+        Loop.despiteInterrupt(curator::close);
     }
 }

@@ -1,5 +1,7 @@
 package io.evenkeel.db.zookeeper;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.evenkeel.api.HostPort;
 import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.StoreAddress;
@@ -10,13 +12,14 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.apache.zookeeper.server.NIOServerCnxnFactory;
-import org.apache.zookeeper.server.PurgeTxnLog;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
+import org.apache.zookeeper.server.persistence.Util;
 import org.apache.zookeeper.util.ServiceUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -94,7 +97,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
                 server = Server.start(folder, port);
                 stopped = false;
             }
-            PurgeTxnLog.purge(data, data, SNAPSHOTS_KEPT);
+            server.purge();
         } catch (IOException e) {
             log.debug("Cannot look after {}", data, e);
         }
@@ -142,6 +145,27 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
                 Thread.currentThread().interrupt();
                 throw new IOException("interrupted", e);
             }
+        }
+
+        /** Deletes what the oldest snapshot that we keep does not need. ZooKeeper's own purge prints to stdout. */
+        void purge() throws IOException {
+            List<File> snapshots = files.findNValidSnapshots(SNAPSHOTS_KEPT);
+            if (snapshots.size() < SNAPSHOTS_KEPT) {
+                return;
+            }
+            long oldest = zxid(snapshots.get(SNAPSHOTS_KEPT - 1));
+            List<File> needed = List.of(files.getSnapshotLogs(oldest));
+            for (File file : requireNonNullElse(files.getSnapDir().listFiles(), new File[0])) {
+                if (zxid(file) >= 0 && zxid(file) < oldest && !needed.contains(file)) {
+                    Files.delete(file.toPath());
+                }
+            }
+        }
+
+        /** Where a snapshot or log begins; -1 for any other file. */
+        private static long zxid(File file) {
+            return Math.max(
+                    Util.getZxidFromName(file.getName(), "snapshot"), Util.getZxidFromName(file.getName(), "log"));
         }
 
         void close() {

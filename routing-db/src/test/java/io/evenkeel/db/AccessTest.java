@@ -1,0 +1,183 @@
+package io.evenkeel.db;
+
+import static com.google.protobuf.ByteString.copyFromUtf8;
+import static io.evenkeel.db.Rig.TEXT;
+import static io.evenkeel.db.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import io.etcd.jetcd.api.AuthEnableRequest;
+import io.etcd.jetcd.api.AuthGrpc;
+import io.etcd.jetcd.api.AuthRoleAddRequest;
+import io.etcd.jetcd.api.AuthRoleGrantPermissionRequest;
+import io.etcd.jetcd.api.AuthUserAddRequest;
+import io.etcd.jetcd.api.AuthUserGrantRoleRequest;
+import io.etcd.jetcd.api.Permission;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.db.store.StoreLogin;
+import io.evenkeel.db.store.StoreOptions;
+import io.evenkeel.db.store.StoreTls;
+import io.evenkeel.testkit.Certificates;
+import io.evenkeel.testkit.StoreCluster;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** TLS and authentication, against both real servers. */
+@Execution(CONCURRENT)
+class AccessTest {
+    private static final String PASSWORD = "correct horse";
+
+    private final Rig rig = new Rig();
+
+    @TempDir
+    Path folder;
+
+    @AfterEach
+    void close() throws Exception {
+        rig.close();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"ZOOKEEPER", "ETCD"})
+    void eachSideOfMutualTlsChecksTheOtherAndARenewedCertificateIsTakenUp(Backend backend) throws IOException {
+        Certificates ours = Certificates.create(folder.resolve("ours"), "127.0.0.1");
+        Certificates theirs = Certificates.create(folder.resolve("theirs"), "127.0.0.1");
+        String address = secure(backend, ours).address();
+        new Worker(rig.db(address, tls(ours, ours)), "a").awaitWriting();
+
+        RoutingDb unknownClient = rig.db(address, tls(ours, theirs));
+        assertRefused(unknownClient, rig.db(address, tls(theirs, ours)), rig.db(address));
+
+        Files.copy(ours.clientKey(), theirs.clientKey(), StandardCopyOption.REPLACE_EXISTING);
+        Files.copy(ours.clientCertificate(), theirs.clientCertificate(), StandardCopyOption.REPLACE_EXISTING);
+        eventually().until(() -> unknownClient.revision() > 0);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"ZOOKEEPER", "ETCD"})
+    void aServerWhoseCertificateNamesAnotherHostIsRefused(Backend backend) throws IOException {
+        Certificates elsewhere = Certificates.create(folder, "127.0.0.9");
+
+        assertRefused(rig.db(secure(backend, elsewhere).address(), tls(elsewhere, elsewhere)));
+    }
+
+    @Test
+    void whatAUserMakesInZooKeeperIsClosedToOthers() throws IOException {
+        String address = Backend.ZOOKEEPER.shared().address() + "/" + UUID.randomUUID();
+        Worker worker = new Worker(rig.db(address, login(PASSWORD)), "a");
+        worker.awaitWriting();
+
+        assertThat(rig.db(address, login(PASSWORD)).folder("texts", TEXT).names())
+                .containsExactly("probe");
+        for (RoutingDb stranger : List.of(rig.db(address), rig.db(address, login("wrong")))) {
+            assertThatThrownBy(() -> stranger.folder("texts", TEXT).get("probe"))
+                    .hasMessageContaining("is denied");
+            assertThatThrownBy(() -> stranger.folder("texts", TEXT).put("new", ""))
+                    .hasMessageContaining("is denied");
+        }
+    }
+
+    @Test
+    void anEtcdUserNeedsOnlyItsPrefixAndLogsInAgainWhenItsTokenIsVoid() throws IOException {
+        StoreCluster etcd = rig.own(StoreCluster.etcd(1, "--bcrypt-cost=4"));
+        Worker worker = new Worker(rig.db(etcd.address(), login(PASSWORD)), "a");
+        worker.awaitWriting();
+
+        requireLogins(etcd);
+
+        worker.folder.put("enabled", "");
+        assertThatThrownBy(rig.db(etcd.address())::identity).hasMessageContaining("access is denied");
+        assertThatThrownBy(rig.db(etcd.address() + "/other", login(PASSWORD))::identity)
+                .hasMessageContaining("access is denied");
+        assertThatThrownBy(rig.db(etcd.address(), login("wrong horse"))::identity)
+                .hasMessageContaining("invalid user ID or password")
+                .hasMessageNotContaining("horse");
+
+        Replica<String> replica = Replica.of(worker.folder);
+        etcd.kill(0);
+        etcd.start(0);
+        worker.awaitWriting();
+        assertThat(replica.onReaching(worker.folder.put("restarted", ""))).containsKeys("enabled", "restarted");
+    }
+
+    @Test
+    void aFileThatCannotBeUsedIsNamedAtTheStart() throws IOException {
+        Certificates files = Certificates.create(folder, "127.0.0.1");
+        Optional<Path> certificate = Optional.of(files.clientCertificate());
+        Optional<Path> key = Optional.of(files.clientKey());
+        Map.of(
+                        "store CA", StoreOptions.DEFAULTS.withTls(new StoreTls(key, certificate, key)),
+                        "store key",
+                                StoreOptions.DEFAULTS.withTls(new StoreTls(Optional.empty(), certificate, certificate)),
+                        "store password file", login(""))
+                .forEach((field, options) -> assertThatThrownBy(
+                                () -> rig.db(Backend.ETCD.shared().address(), options))
+                        .isInstanceOfSatisfying(
+                                InvalidValueException.class,
+                                e -> assertThat(e.field()).isEqualTo(field)));
+    }
+
+    private StoreCluster secure(Backend backend, Certificates files) {
+        return rig.own(backend == Backend.ETCD ? StoreCluster.etcd(files) : StoreCluster.zookeeper(files));
+    }
+
+    private static StoreOptions tls(Certificates trusted, Certificates own) {
+        return StoreOptions.DEFAULTS.withTls(new StoreTls(
+                Optional.of(trusted.ca()), Optional.of(own.clientCertificate()), Optional.of(own.clientKey())));
+    }
+
+    private StoreOptions login(String password) throws IOException {
+        Path file = Files.writeString(Files.createTempFile(folder, "password", ""), password + "\n");
+        return StoreOptions.DEFAULTS.withLogin(new StoreLogin("lb", file));
+    }
+
+    /** Side by side, since each keeps trying until its time is up. */
+    private static void assertRefused(RoutingDb... clients) {
+        List<Replica<String>> replicas = new ArrayList<>();
+        for (RoutingDb db : clients) {
+            Replica<String> replica = new Replica<>();
+            replicas.add(replica);
+            db.folder("texts", TEXT).watch(replica);
+        }
+        eventually().until(() -> Stream.of(clients).allMatch(db -> db.problem().isPresent()));
+        assertThat(replicas).allMatch(replica -> replica.batches().isEmpty());
+    }
+
+    private void requireLogins(StoreCluster etcd) {
+        AuthGrpc.AuthBlockingStub auth = AuthGrpc.newBlockingStub(rig.channel(etcd));
+        for (String name : List.of("root", "lb")) {
+            auth.userAdd(AuthUserAddRequest.newBuilder()
+                    .setName(name)
+                    .setPassword(PASSWORD)
+                    .build());
+            auth.roleAdd(AuthRoleAddRequest.newBuilder().setName(name).build());
+            auth.userGrantRole(AuthUserGrantRoleRequest.newBuilder()
+                    .setUser(name)
+                    .setRole(name)
+                    .build());
+        }
+        auth.roleGrantPermission(AuthRoleGrantPermissionRequest.newBuilder()
+                .setName("lb")
+                .setPerm(Permission.newBuilder()
+                        .setPermType(Permission.Type.READWRITE)
+                        .setKey(copyFromUtf8("/evenkeel/"))
+                        .setRangeEnd(copyFromUtf8("/evenkeel0")))
+                .build());
+        auth.authEnable(AuthEnableRequest.getDefaultInstance());
+    }
+}

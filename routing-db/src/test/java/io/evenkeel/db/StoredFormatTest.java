@@ -1,0 +1,136 @@
+package io.evenkeel.db;
+
+import static io.evenkeel.db.Rig.TEXT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.primitives.Ints;
+import com.google.protobuf.ByteString;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.store.Delta;
+import io.evenkeel.db.store.Entry;
+import io.evenkeel.db.store.Key;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+
+/** The bytes here were written by format 1. They are never regenerated: every release must go on reading them. */
+class StoredFormatTest {
+    private static final Key KEY = new Key("folders/tables", "checkout");
+    private static final String SMALL =
+            "0108011a640a08636865636b6f7574120208011a3d0a0d31302e302e302e313a3830383012057765"
+                    + "622d371a0161220a0a05736861726412013328ac5130013a080a0370696410f85541000000000000"
+                    + "d03f1a150a115b323030313a6462383a3a315d3a3434333003cfd7f744";
+    private static final String DEFLATED =
+            "01080110011a1c78014b2d4bcdcb4e4dcd51481d658c06c2684a18885c0000dd5a576c088c4c50";
+    private static final String MEMBER = "0108011a140a027731120e31302e302e302e393a3138303031822dd369";
+
+    private static final RoutingTable TABLE = new RoutingTable(
+            "checkout",
+            new ClientSettings(ClientSettings.Picker.P2C),
+            List.of(
+                    new Endpoint(
+                            Address.parse("10.0.0.1:8080"),
+                            "web-7",
+                            "a",
+                            Map.of("shard", "3"),
+                            10_412,
+                            Endpoint.State.WARMING,
+                            Map.of("pid", 11_000),
+                            0.25),
+                    new Endpoint(
+                            Address.parse("[2001:db8::1]:443"),
+                            "",
+                            "",
+                            Map.of(),
+                            0,
+                            Endpoint.State.DRAINING,
+                            Map.of(),
+                            1)));
+
+    @Test
+    void aTableOfFormatOneIsRead() {
+        assertThat(read(hex(SMALL), new TableCodec())).isEqualTo(TABLE);
+    }
+
+    @Test
+    void aCompressedValueOfFormatOneIsRead() {
+        assertThat(read(hex(DEFLATED), TEXT)).isEqualTo("evenkeel ".repeat(100));
+    }
+
+    @Test
+    void aRegistrationOfFormatOneIsRead() {
+        List<Registrations.View> views = new ArrayList<>();
+        new Registrations("groups/workers", new SimpleMeterRegistry().counter("unreadable"), views::add)
+                .changed("identity", new Delta(1, Map.of("w1~5f", new Entry(hex(MEMBER), 1)), Set.of()));
+
+        assertThat(views.get(0).roster().members()).containsExactly(new Member("w1", "10.0.0.9:18001"));
+    }
+
+    @Test
+    void aLaterEnvelopeIsNewerAndNotDamaged() {
+        ByteString content = hex("02ffffff");
+        ByteString sealed = content.concat(ByteString.copyFrom(Ints.toByteArray(Envelopes.crc(content))));
+
+        assertThatThrownBy(() -> read(sealed, TEXT))
+                .isInstanceOfSatisfying(
+                        UnreadableValueException.class,
+                        e -> assertThat(e.newer()).isTrue());
+    }
+
+    @Test
+    void everyStateAndPickerCanBeStored() {
+        for (Endpoint.State state : Endpoint.State.values()) {
+            for (ClientSettings.Picker picker : ClientSettings.Picker.values()) {
+                int weight = state == Endpoint.State.DRAINING ? 0 : Integer.MAX_VALUE;
+                Endpoint endpoint =
+                        new Endpoint(Address.parse("10.0.0.1:1"), "", "", Map.of(), weight, state, Map.of(), 0);
+                RoutingTable table = new RoutingTable("s", new ClientSettings(picker), List.of(endpoint));
+
+                assertThat(read(write(table), new TableCodec())).isEqualTo(table);
+            }
+        }
+    }
+
+    @Property(seed = "1", tries = 40)
+    void aTableComesBackAsItWent(@ForAll @IntRange(max = 200) int endpoints, @ForAll long seed) {
+        RoutingTable table = Tables.of("s", endpoints, seed);
+
+        assertThat(read(write(table), new TableCodec())).isEqualTo(table);
+    }
+
+    @Property(seed = "2", tries = 300)
+    void anyFlippedBitOrLostEndIsDamage(@ForAll @IntRange(max = 10_000) int place) {
+        byte[] bytes = hex(SMALL).toByteArray();
+        ByteString shortened = ByteString.copyFrom(bytes, 0, place % bytes.length);
+        bytes[place / 8 % bytes.length] ^= (byte) (1 << (place % 8));
+
+        for (ByteString damaged : List.of(shortened, ByteString.copyFrom(bytes))) {
+            assertThatThrownBy(() -> read(damaged, new TableCodec()))
+                    .isInstanceOfSatisfying(
+                            UnreadableValueException.class,
+                            e -> assertThat(e.newer()).isFalse());
+        }
+    }
+
+    private static ByteString hex(String digits) {
+        return ByteString.fromHex(digits);
+    }
+
+    private static ByteString write(RoutingTable table) {
+        return Envelopes.seal(Envelopes.encode(KEY, new TableCodec(), table));
+    }
+
+    private static <T> T read(ByteString bytes, Codec<T> codec) {
+        return Envelopes.decode(KEY, 1, Envelopes.open(KEY, new Entry(bytes, 1)), codec);
+    }
+}
