@@ -14,6 +14,10 @@ import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredService;
+import io.evenkeel.db.store.StoreAddress;
+import io.evenkeel.db.store.StoreOptions;
+import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.testkit.StoreCluster;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -36,8 +40,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** Real folders, and the embedded ZooKeeper. */
+/** Real folders, and the embedded ZooKeeper or, where the store is to fail, a real etcd. */
+@Execution(ExecutionMode.CONCURRENT)
 class AggregatorTest {
     private static final Duration WEEK = Duration.ofDays(7);
 
@@ -47,20 +54,23 @@ class AggregatorTest {
     private final MeterRegistry metrics = new SimpleMeterRegistry();
     private final List<Aggregator> running = new ArrayList<>();
     private Path folder;
+    private StoreCluster etcd;
     private RoutingDb db;
     private ConfigAdmin admin;
 
     @BeforeEach
     void open() throws Exception {
         folder = Files.createDirectory(temp.resolve("services"));
-        db = RoutingDb.embedded(temp.resolve("data"), new SimpleMeterRegistry());
-        admin = new ConfigAdmin(db, Clock.systemUTC());
+        use(RoutingDb.embedded(temp.resolve("data"), new SimpleMeterRegistry()));
     }
 
     @AfterEach
-    void close() {
+    void close() throws Exception {
         running.forEach(Aggregator::close);
         db.close();
+        if (etcd != null) {
+            etcd.close();
+        }
     }
 
     @Test
@@ -165,10 +175,58 @@ class AggregatorTest {
     }
 
     @Test
+    void aWipedStoreGetsBackEvenWhatNoFileHolds() throws Exception {
+        useEtcd();
+        write("cart.yaml", "interval: 1s");
+        write("checkout.yaml", "interval: 2s");
+        start("a", folder, WEEK, metrics);
+        write("cart.yaml", "interval: soon");
+        Files.delete(folder.resolve("checkout.yaml"));
+        await(() -> metrics.get("evenkeel.config.errors").gauge().value() == 1
+                && metrics.get("evenkeel.config.tombstones").gauge().value() == 1);
+        Map<String, StoredService> before = admin.list().services();
+        BlockingQueue<ConfigChanges> heard = new LinkedBlockingQueue<>();
+        new MegaConfig(db).watch(heard::add);
+        assertThat(heard.poll(30, TimeUnit.SECONDS).put()).hasSize(2);
+
+        etcd.wipe();
+        await(() -> metrics.counter("evenkeel.config.rewritten").count() >= 2);
+        await(() -> admin.list().services().equals(before));
+        write("cart.yaml", "interval: 3s");
+        assertThat(heard.poll(30, TimeUnit.SECONDS).put().get("cart").interval())
+                .hasSeconds(3);
+    }
+
+    @Test
+    void anEditMadeWhileTheStoreIsDownAppliesWhenItReturns() throws Exception {
+        useEtcd();
+        write("cart.yaml", "interval: 1s");
+        start("a", folder, WEEK, metrics);
+        etcd.kill(0);
+        write("cart.yaml", "interval: 2s");
+        await(() -> !writing(metrics)
+                || metrics.counter("evenkeel.config.failures", "duty", "store").count() > 0);
+        etcd.start(0);
+        await(() -> interval("cart").equals(Optional.of(Duration.ofSeconds(2))));
+    }
+
+    @Test
     void aMissingFolderAtTheStartIsAnError() {
         assertThatThrownBy(() -> start("a", temp.resolve("servcies"), WEEK, metrics))
                 .isInstanceOf(InvalidValueException.class)
                 .hasMessageContainingAll("--config", "no such file or folder");
+    }
+
+    private void use(RoutingDb store) {
+        db = store;
+        admin = new ConfigAdmin(db, Clock.systemUTC());
+    }
+
+    private void useEtcd() throws Exception {
+        etcd = StoreCluster.etcd(1);
+        db.close();
+        use(RoutingDb.open(
+                StoreAddress.parse("--store", etcd.address()), StoreOptions.DEFAULTS, new SimpleMeterRegistry()));
     }
 
     private Aggregator start(String name, Path files, Duration tombstoneTime, MeterRegistry registry) throws Exception {
@@ -209,6 +267,9 @@ class AggregatorTest {
     }
 
     private static void await(Callable<Boolean> condition) {
-        Awaitility.await().atMost(Duration.ofSeconds(30)).until(condition);
+        Awaitility.await()
+                .atMost(Duration.ofSeconds(30))
+                .ignoreException(StoreUnavailableException.class)
+                .until(condition);
     }
 }

@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,28 +57,32 @@ public final class Merge {
     }
 
     public boolean isClaimed(String service) {
-        return claims.services().contains(service);
+        return claims.services().contains(service) && !pastLimit.contains(service);
     }
 
-    /** The errors of broken files that cannot be shown on any service. */
+    /** The errors of files that are refused, and for which no service can show why. */
     public List<String> strayErrors() {
-        return claims.strays().stream()
-                .map(file -> refuse(List.of(file)).reason())
+        String full = "the limit of " + Limits.SERVICES + " services is reached";
+        return Stream.concat(
+                        claims.strays().stream().map(file -> refuse(List.of(file))),
+                        pastLimit.stream()
+                                .map(service -> refuse(filesOf(service).get(0), full)))
+                .map(Refusal::reason)
                 .distinct()
+                .sorted()
                 .toList();
     }
 
     public Decision decide(StoredService stored) {
         String service = stored.service();
         List<ServiceFile> sure = claims.sure(service);
-        List<ServiceFile> files = sure.isEmpty() ? claims.guessed(service) : sure;
+        List<ServiceFile> files = filesOf(service);
         Accepted accepted = stored.accepted();
         if (files.isEmpty()) {
             return new Decision(unclaimed(stored), null);
         }
         if (pastLimit.contains(service)) {
-            return new Decision(
-                    stored, refuse(files.get(0), "the limit of " + Limits.SERVICES + " services is reached"));
+            return new Decision(stored, null);
         }
         if (accepted != null && !isOurs(accepted)) {
             if (!hasExpired(accepted)) {
@@ -98,6 +103,10 @@ public final class Merge {
             refusal = refusal != null ? refusal : refuse(files);
         }
         return new Decision(withRefusal(stored, refusal), refusal);
+    }
+
+    private List<ServiceFile> filesOf(String service) {
+        return claims.sure(service).isEmpty() ? claims.guessed(service) : claims.sure(service);
     }
 
     /** Of several files, the one that had the service keeps it, so a stray copy cannot freeze its owner out. */

@@ -1,0 +1,87 @@
+package io.evenkeel.api;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class AddressTest {
+    @ParameterizedTest
+    @CsvSource({
+        "10.0.0.1:8080, 10.0.0.1:8080",
+        "10.0.0.1:080, 10.0.0.1:80",
+        "[2001:DB8:0:0:0:0:0:1]:80, [2001:db8::1]:80",
+        "[::ffff:10.0.0.1]:80, 10.0.0.1:80"
+    })
+    void anAddressHasOneForm(String text, String canonical) {
+        assertThat(Address.parse(text)).hasToString(canonical).isEqualTo(Address.parse(canonical));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "10.0.0.1",
+                "10.0.0.1:",
+                ":80",
+                "10.0.0.1:65536",
+                "10.0.0.1:+80",
+                "10.0.0.256:80",
+                "10.0.1:80",
+                "010.0.0.1:80",
+                "::1:80",
+                "[10.0.0.1]:80",
+                "[]:80",
+                "[fe80::1%eth0]:80",
+                "http://a:80",
+                "a b:80",
+                "a..b:80",
+                "١٠.0.0.1:80"
+            })
+    void whatIsNoHostAndPortIsRefused(String text) {
+        assertThatThrownBy(() -> HostPort.parse("address", text)).isInstanceOf(InvalidValueException.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"web-7:80", "0.0.0.0:80", "[::]:80", "224.0.0.1:80", "10.0.0.1:0"})
+    void anEndpointIsAnIpThatClientsCanDial(String text) {
+        assertThat(HostPort.parse("address", text)).hasToString(text);
+        assertThatThrownBy(() -> Address.parse(text)).isInstanceOf(InvalidValueException.class);
+    }
+
+    @Test
+    void aHostNameIsKeptInLowerCaseAndUnresolved() {
+        HostPort parsed = HostPort.parse("address", "DB.Internal:80");
+        assertThat(parsed).isEqualTo(new HostPort("db.internal", 80));
+        assertThat(parsed.literal()).isEmpty();
+    }
+
+    @Property(seed = "1")
+    void textIsRefusedOrReadsBackAsItself(@ForAll("nearAddresses") String text) {
+        HostPort parsed;
+        try {
+            parsed = HostPort.parse("address", text);
+        } catch (InvalidValueException e) {
+            assertThat(e.field()).isEqualTo("address");
+            return;
+        }
+        assertThat(HostPort.parse("address", parsed.toString())).isEqualTo(parsed);
+    }
+
+    @Provide
+    Arbitrary<String> nearAddresses() {
+        return Arbitraries.of("10.0.0.1", "::", "ffff:", "1", "A", ".", "-", "%", ":")
+                .list()
+                .ofMaxSize(5)
+                .map(parts -> String.join("", parts))
+                .map(host -> (host.contains(":") ? "[" + host + "]" : host) + ":80");
+    }
+}
