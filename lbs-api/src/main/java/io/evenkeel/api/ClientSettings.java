@@ -1,11 +1,56 @@
 package io.evenkeel.api;
 
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.stream.Collectors;
+
 /**
  * The part of a service's settings that shapes what clients are sent. It travels in the routing table, so that the read
  * side follows one source with one version.
+ *
+ * @param subset how many endpoints each client is given; empty for all
+ * @param datacenters from each datacenter, the percentage sent to each; every row adds up to 100
+ * @param level whether the strategy is {@code round_robin} alone; {@link ServiceConfig} derives it
  */
-public record ClientSettings(Picker picker) {
-    public static final ClientSettings DEFAULTS = new ClientSettings(Picker.WEIGHTED);
+public record ClientSettings(
+        Picker picker,
+        OptionalInt subset,
+        boolean zoneAffinity,
+        Map<String, Map<String, Double>> datacenters,
+        boolean level,
+        ClusterSettings cluster) {
+
+    public static final ClientSettings DEFAULTS =
+            new ClientSettings(Picker.WEIGHTED, OptionalInt.empty(), false, Map.of(), false, ClusterSettings.DEFAULTS);
+
+    public ClientSettings {
+        datacenters = datacenters.entrySet().stream()
+                .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, row -> Map.copyOf(row.getValue())));
+    }
+
+    public ClientSettings withPicker(Picker changed) {
+        return new ClientSettings(changed, subset, zoneAffinity, datacenters, level, cluster);
+    }
+
+    public ClientSettings withSubset(int size) {
+        return new ClientSettings(picker, OptionalInt.of(size), zoneAffinity, datacenters, level, cluster);
+    }
+
+    public ClientSettings withZoneAffinity(boolean changed) {
+        return new ClientSettings(picker, subset, changed, datacenters, level, cluster);
+    }
+
+    public ClientSettings withDatacenters(Map<String, Map<String, Double>> changed) {
+        return new ClientSettings(picker, subset, zoneAffinity, changed, level, cluster);
+    }
+
+    public ClientSettings withLevel(boolean changed) {
+        return new ClientSettings(picker, subset, zoneAffinity, datacenters, changed, cluster);
+    }
+
+    public ClientSettings withCluster(ClusterSettings changed) {
+        return new ClientSettings(picker, subset, zoneAffinity, datacenters, level, changed);
+    }
 
     /** How a client chooses an endpoint for a request. */
     public enum Picker {

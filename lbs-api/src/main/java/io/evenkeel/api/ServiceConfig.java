@@ -28,6 +28,7 @@ public record ServiceConfig(
         Names.requireName("service", service);
         strategy = Map.copyOf(strategy);
         metrics = Set.copyOf(metrics);
+        clients = clients.withLevel(strategy.getOrDefault("round_robin", 0.0) == 100);
     }
 
     /** The settings of a service that has no file. */
@@ -54,5 +55,12 @@ public record ServiceConfig(
                 endpoints = List.copyOf(endpoints);
             }
         }
+
+        /**
+         * The pods behind a Kubernetes Service.
+         *
+         * @param port the name or number of one of the Service's ports; empty for its only one
+         */
+        record Kubernetes(String namespace, String service, String port) implements Discovery {}
     }
 }

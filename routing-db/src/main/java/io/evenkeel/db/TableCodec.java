@@ -37,7 +37,7 @@ final class TableCodec implements Codec<RoutingTable> {
     }
 
     private static ClientSettings decode(Table.Clients clients) {
-        return new ClientSettings(
+        return ClientSettings.DEFAULTS.withPicker(
                 ClientSettings.Picker.valueOf(clients.getPicker().name()));
     }
 

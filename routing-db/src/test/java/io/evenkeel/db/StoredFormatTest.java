@@ -36,7 +36,7 @@ class StoredFormatTest {
 
     private static final RoutingTable TABLE = new RoutingTable(
             "checkout",
-            new ClientSettings(ClientSettings.Picker.P2C),
+            ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C),
             List.of(
                     new Endpoint(
                             Address.parse("10.0.0.1:8080"),
@@ -94,7 +94,8 @@ class StoredFormatTest {
                 int weight = state == Endpoint.State.DRAINING ? 0 : Integer.MAX_VALUE;
                 Endpoint endpoint =
                         new Endpoint(Address.parse("10.0.0.1:1"), "", "", Map.of(), weight, state, Map.of(), 0);
-                RoutingTable table = new RoutingTable("s", new ClientSettings(picker), List.of(endpoint));
+                RoutingTable table =
+                        new RoutingTable("s", ClientSettings.DEFAULTS.withPicker(picker), List.of(endpoint));
 
                 assertThat(read(write(table), new TableCodec())).isEqualTo(table);
             }

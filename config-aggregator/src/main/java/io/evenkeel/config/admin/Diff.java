@@ -45,6 +45,8 @@ public final class Diff {
                     String address = ((ObjectNode) endpoint).remove("address").asText();
                     settings.put("endpoint " + address, flow(endpoint));
                 }
+            } else if (key.equals("cluster") || key.equals("datacenters")) {
+                value.forEachEntry((inner, part) -> settings.put(key + "." + inner, flow(part)));
             } else {
                 settings.put(key, flow(value));
             }

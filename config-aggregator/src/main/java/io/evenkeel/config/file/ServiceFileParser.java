@@ -1,16 +1,12 @@
 package io.evenkeel.config.file;
 
 import com.google.common.io.Resources;
-import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
-import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
-import io.evenkeel.api.Listing;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Names;
 import io.evenkeel.api.ServiceConfig;
-import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.config.yaml.Document;
 import io.evenkeel.config.yaml.Fields;
 import io.evenkeel.config.yaml.Problem;
@@ -21,24 +17,21 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 
 /** Turns a service file into a service's effective settings, or into a list of everything that is wrong with it. */
 public final class ServiceFileParser {
-    static final String[] KEYS = {
-        "service", "endpoints", "strategy", "metrics", "interval", "expire_after", "slow_start", "picker"
-    };
-    static final String[] ENDPOINT_KEYS = {"address", "zone", "weight", "labels"};
-
-    private static final int MAX_LABELS = 64;
+    private static final int MAX_DATACENTERS = 64;
     /** Three shares of 33.3 are a whole. */
     private static final double ROUNDING = 0.1001;
 
@@ -62,7 +55,21 @@ public final class ServiceFileParser {
     /** Never throws on bad content. */
     public ServiceFile parse(String path, byte[] content) {
         Document document = Document.parse(content);
-        Fields top = document.root().fields(KEYS);
+        Fields top = document.root()
+                .fields(
+                        "service",
+                        "endpoints",
+                        "kubernetes",
+                        "strategy",
+                        "metrics",
+                        "interval",
+                        "expire_after",
+                        "slow_start",
+                        "subset",
+                        "picker",
+                        "zone_affinity",
+                        "datacenters",
+                        "cluster");
         Optional<String> service = document.isReadable() ? service(top.get("service"), path) : Optional.empty();
         ServiceConfig config = settings(top, ServiceConfig.defaults(service.orElse("unnamed")));
         List<Problem> problems = document.problems();
@@ -104,7 +111,7 @@ public final class ServiceFileParser {
                 .orElse(defaults.interval());
         return new ServiceConfig(
                 defaults.service(),
-                discovery(top.get("endpoints")),
+                DiscoveryKeys.read(top, defaults.service()),
                 strategy(top.get("strategy")).orElse(defaults.strategy()),
                 metrics(top.get("metrics")).orElse(defaults.metrics()),
                 interval,
@@ -114,89 +121,56 @@ public final class ServiceFileParser {
                 top.get("slow_start")
                         .duration(Duration.ZERO, Duration.ofDays(1))
                         .orElse(interval.multipliedBy(ServiceConfig.DEFAULT_SLOW_START_INTERVALS)),
-                new ClientSettings(top.get("picker")
-                        .keyword(ClientSettings.Picker.class)
-                        .orElse(defaults.clients().picker())));
+                clients(top));
     }
 
-    private static Discovery discovery(Value endpoints) {
-        if (endpoints.isAbsent()) {
-            return new Discovery.ByReport();
-        }
-        List<Value> items = endpoints.list();
-        if (items.size() > Limits.ENDPOINTS_PER_SERVICE) {
-            endpoints.reject(items.size() + " endpoints", "at most " + Limits.ENDPOINTS_PER_SERVICE);
-            return new Discovery.Fixed(List.of());
-        }
-        List<Listing> listings = new ArrayList<>();
-        Map<HostPort, Integer> lines = new HashMap<>();
-        for (Value item : items) {
-            listing(item).ifPresent(listing -> {
-                Integer first = lines.putIfAbsent(listing.address(), item.line());
-                if (first != null) {
-                    item.reject(
-                            listing.address().toString(),
-                            "each address once, but this repeats the one on line " + first);
-                }
-                listings.add(listing);
-            });
-        }
-        return new Discovery.Fixed(listings);
-    }
-
-    /** An endpoint is a mapping, or just its address. */
-    private static Optional<Listing> listing(Value item) {
-        if (!item.isMapping()) {
-            return address(item).map(address -> new Listing(address, "", 1, Map.of()));
-        }
-        Fields fields = item.fields(ENDPOINT_KEYS);
-        String zone = text(fields.get("zone"));
-        double weight = fields.get("weight").number(0.001, 1e9).orElse(1.0);
-        Map<String, String> labels = labels(fields.get("labels"));
-        return address(fields.get("address")).map(address -> new Listing(address, zone, weight, labels));
-    }
-
-    private static Optional<HostPort> address(Value value) {
-        return value.required("an address, such as 10.0.0.1:8080").as((field, text) -> {
-            HostPort address = HostPort.parse(field, text.strip());
-            // Asking for the literal refuses wildcard and multicast addresses.
-            Optional<Address> literal = address.literal();
-            if (literal.isEmpty() && address.port() == 0) {
-                throw new InvalidValueException(field, text, "a port from 1 to 65535");
-            }
-            return address;
-        });
-    }
-
-    private static Map<String, String> labels(Value value) {
-        Map<String, String> labels = new HashMap<>();
-        for (Value.Entry entry : value.entries()) {
-            if (labels.put(text(entry.key().required("a name for each label")), text(entry.value())) != null) {
-                entry.key().reject("each label once");
-            }
-        }
-        if (labels.size() > MAX_LABELS) {
-            value.reject(labels.size() + " labels", "at most " + MAX_LABELS);
-        }
-        return labels;
-    }
-
-    private static String text(Value value) {
-        return value.as((field, text) -> Names.requireText(field, text.strip())).orElse("");
+    private static ClientSettings clients(Fields top) {
+        ClientSettings defaults = ClientSettings.DEFAULTS;
+        Value subset = top.get("subset");
+        return new ClientSettings(
+                top.get("picker").keyword(ClientSettings.Picker.class).orElse(defaults.picker()),
+                subset.is("all")
+                        ? OptionalInt.empty()
+                        : subset.integer(1, Limits.ENDPOINTS_PER_SERVICE)
+                                .map(OptionalInt::of)
+                                .orElse(defaults.subset()),
+                top.get("zone_affinity").bool().orElse(defaults.zoneAffinity()),
+                datacenters(top.get("datacenters")),
+                defaults.level(),
+                ClusterKeys.read(top.get("cluster")));
     }
 
     private Optional<Map<String, Double>> strategy(Value value) {
-        if (!value.isMapping()) {
-            return value.keyword(strategies).map(name -> Map.of(name, 100.0));
+        return value.isMapping()
+                ? shares(value, key -> key.keyword(strategies))
+                : value.keyword(strategies).map(name -> Map.of(name, 100.0));
+    }
+
+    private static Map<String, Map<String, Double>> datacenters(Value value) {
+        Map<String, Map<String, Double>> rows = new HashMap<>();
+        for (Value.Entry entry : value.entries()) {
+            Optional<String> from = entry.key().required("a name").as(Names::requireName);
+            shares(entry.value(), key -> key.as(Names::requireName))
+                    .ifPresent(row -> from.ifPresent(name -> rows.put(name, row)));
         }
+        Set<String> names = new HashSet<>(rows.keySet());
+        rows.values().forEach(row -> names.addAll(row.keySet()));
+        if (names.size() > MAX_DATACENTERS) {
+            value.reject(names.size() + " datacenters", "at most " + MAX_DATACENTERS);
+        }
+        return rows;
+    }
+
+    /** Names with percentages that add up to 100. */
+    private static Optional<Map<String, Double>> shares(Value value, Function<Value, Optional<String>> nameOf) {
         List<Value.Entry> entries = value.entries();
         Map<String, Double> shares = new TreeMap<>();
         for (Value.Entry entry : entries) {
-            Optional<String> name = entry.key().required("a strategy").keyword(strategies);
+            Optional<String> name = nameOf.apply(entry.key().required("a name"));
             Optional<Double> share =
                     entry.value().required("a percentage from 0 to 100").percentage();
             if (name.isPresent() && share.isPresent() && shares.put(name.get(), share.get()) != null) {
-                entry.key().reject("each strategy once");
+                entry.key().reject("each name once");
             }
         }
         if (shares.isEmpty() || shares.size() < entries.size()) {
@@ -204,23 +178,17 @@ public final class ServiceFileParser {
         }
         double sum = shares.values().stream().mapToDouble(Double::doubleValue).sum();
         if (Math.abs(sum - 100) > ROUNDING) {
-            value.reject(
-                    "a total of "
-                            + new BigDecimal(sum, MathContext.DECIMAL32)
-                                    .stripTrailingZeros()
-                                    .toPlainString(),
-                    "percentages that add up to 100, such as {pid: 30, round_robin: 70}");
-        } else if (Math.abs(sum - 100) > 1e-9) {
-            shares.replaceAll((name, share) -> Math.min(100, share * 100 / sum));
+            BigDecimal total = new BigDecimal(sum, MathContext.DECIMAL32).stripTrailingZeros();
+            value.reject("a total of " + total.toPlainString(), "percentages that add up to 100, such as 30 and 70");
+        } else if (Math.abs(sum - 100) > 1e-9 || shares.size() == 1) {
+            shares.replaceAll((name, share) -> share / sum * 100);
         }
         return Optional.of(shares);
     }
 
     private static Optional<Set<Metric>> metrics(Value value) {
         Set<Metric> metrics = EnumSet.noneOf(Metric.class);
-        for (Value item : value.isList() ? value.list() : List.of(value)) {
-            item.keyword(Metric.class).ifPresent(metrics::add);
-        }
+        value.oneOrMany().forEach(item -> item.keyword(Metric.class).ifPresent(metrics::add));
         return metrics.isEmpty() ? Optional.empty() : Optional.of(metrics);
     }
 }

@@ -54,6 +54,17 @@ public final class Value {
         return node instanceof Node.Sequence;
     }
 
+    /** For a section whose presence switches something on. */
+    public Optional<Value> ifPresent() {
+        return isAbsent() ? Optional.empty() : Optional.of(this);
+    }
+
+    /** Whether this is the given keyword. Reports nothing if it is not. */
+    public boolean is(String keyword) {
+        return node instanceof Node.Scalar scalar
+                && Spelling.same(scalar.text(), List.of(keyword)).isPresent();
+    }
+
     /** Reports this value if it is absent. */
     public Value required(String expected) {
         if (isAbsent() && document.isReadable()) {
@@ -144,6 +155,11 @@ public final class Value {
             reject("a list, with \"- \" before each item");
         }
         return items;
+    }
+
+    /** A list, where a list of one may go without its brackets. */
+    public List<Value> oneOrMany() {
+        return isList() ? list() : List.of(this);
     }
 
     /** A key of a mapping and its value. The key is a value too, so that it can be checked like one. */

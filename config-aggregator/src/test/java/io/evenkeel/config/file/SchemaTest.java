@@ -4,14 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.base.Joiner;
+import com.google.common.collect.ImmutableList;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
-import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.config.yaml.Problem;
 import io.evenkeel.db.config.ConfigJson;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.snakeyaml.engine.v2.api.Load;
 import org.snakeyaml.engine.v2.api.LoadSettings;
@@ -23,6 +27,8 @@ class SchemaTest {
     private static final Schema SCHEMA =
             SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_7).getSchema(ServiceFileParser.schema());
 
+    private static final Map<String, String> NEEDED = Map.of("address", "'a:1'", "server_name", "a", "ca_file", "a");
+
     /** Each is tried in every place. None is wrong only in a way that a schema cannot express, such as a sum. */
     private static final List<String> VALUES = List.of(
             "",
@@ -31,9 +37,9 @@ class SchemaTest {
             "0",
             "2",
             "'2'",
-            "2.5",
+            "0.5",
             "-1",
-            "1e12",
+            "2000000000",
             "true",
             "word",
             "a b",
@@ -61,44 +67,87 @@ class SchemaTest {
             "{word: 3}",
             "{pid: 30%, static: 70}",
             "{pid: 101}",
-            "{pid: }");
+            "{pid: }",
+            "{east: {west: 100}}",
+            "All",
+            "Off",
+            "5xx",
+            "HTTP2",
+            "50%");
 
-    @Test
-    void hasExactlyTheParsersKeys() throws IOException {
-        JsonNode schema = JSON.readTree(ServiceFileParser.schema());
-        assertThat(schema.path("properties").fieldNames()).toIterable().containsExactly(ServiceFileParser.KEYS);
-        assertThat(schema.at("/definitions/endpoint/properties").fieldNames())
-                .toIterable()
-                .containsExactly(ServiceFileParser.ENDPOINT_KEYS);
+    /** A mapping that the schema describes, and a valid file with that mapping at {@code X}. */
+    private record Section(String file, JsonNode properties) {
+        /** The file with one key set, beside the keys that cannot be left out. */
+        String with(String key, String value) {
+            Map<String, String> keys = new HashMap<>(NEEDED);
+            keys.keySet().removeIf(needed -> !properties.has(needed));
+            keys.put(key, value);
+            if (keys.containsKey("cert_file") || keys.containsKey("key_file")) {
+                keys.putIfAbsent("cert_file", value);
+                keys.putIfAbsent("key_file", value);
+            }
+            return file.replace(
+                    "X", "{" + Joiner.on(", ").withKeyValueSeparator(": ").join(keys) + " }");
+        }
+
+        List<String> keys() {
+            return ImmutableList.copyOf(properties.fieldNames());
+        }
     }
 
     @Test
-    void agreesWithTheParserOnEveryKindOfValueInEveryPlace() {
-        Stream<String> places = Stream.of(
-                        Stream.of("X", "unknown: X", "endpoints:\n- address: a:1\n  unknown: X"),
-                        Stream.of(ServiceFileParser.KEYS).map(key -> key + ": X"),
-                        Stream.of(ServiceFileParser.ENDPOINT_KEYS)
-                                .map(key -> "endpoints:\n- " + key + ": X"
-                                        + (key.equals("address") ? "" : "\n  address: a:1")))
-                .flatMap(group -> group);
-        assertThat(places.flatMap(place -> VALUES.stream().map(value -> place.replace("X", value)))
-                        .filter(text -> accepts(text)
-                                != (ServiceFileParserTest.parse(text).config() != null)))
+    void hasExactlyTheParsersKeys() throws IOException {
+        assertThat(sections()).hasSize(8).allSatisfy(section -> {
+            String file = section.with("unknown", "1");
+            assertThat(accepts(file)).isFalse();
+            assertThat(ServiceFileParserTest.parse(file).problems())
+                    .extracting(Problem::expected)
+                    .containsExactly("a known key (" + String.join(", ", section.keys()) + ")");
+        });
+    }
+
+    @Test
+    void agreesWithTheParserOnEveryKindOfValueInEveryPlace() throws IOException {
+        List<String> files = new ArrayList<>(VALUES);
+        for (Section section : sections()) {
+            section.keys().forEach(key -> VALUES.forEach(value -> files.add(section.with(key, value))));
+        }
+        assertThat(files)
+                .filteredOn(text ->
+                        accepts(text) != (ServiceFileParserTest.parse(text).config() != null))
                 .isEmpty();
     }
 
     @Test
     void statesTheRealDefaults() throws IOException {
-        JSON.readTree(ServiceFileParser.schema()).path("properties").forEachEntry((key, property) -> {
-            String text = key + ": " + property.path("default");
-            assertThat(ServiceFileParserTest.config(text)).as(text).isEqualTo(ServiceConfig.defaults("cart"));
-        });
+        for (Section section : sections()) {
+            section.properties()
+                    .forEachEntry((key, property) -> property.optional("default")
+                            .ifPresent(stated -> assertThat(
+                                            ServiceFileParserTest.config(section.with(key, stated.toString())))
+                                    .isEqualTo(ServiceFileParserTest.config(section.with(key, "")))));
+        }
     }
 
     @Test
     void acceptsTheEffectiveSettings() {
         assertThat(SCHEMA.validate(ConfigJson.write(ServiceFileParserTest.config(ServiceFileParserTest.CLEAN))))
                 .isEmpty();
+    }
+
+    private static List<Section> sections() throws IOException {
+        List<Section> sections = new ArrayList<>();
+        collect("X", JSON.readTree(ServiceFileParser.schema()), sections);
+        return sections;
+    }
+
+    private static void collect(String file, JsonNode schema, List<Section> sections) {
+        schema.path("anyOf").forEach(choice -> collect(file, choice, sections));
+        schema.optional("items").ifPresent(items -> collect(file.replace("X", "[X]"), items, sections));
+        schema.optional("properties").ifPresent(properties -> {
+            sections.add(new Section(file, properties));
+            properties.forEachEntry((key, inner) -> collect(file.replace("X", "{" + key + ": X}"), inner, sections));
+        });
     }
 
     private static boolean accepts(String yaml) {

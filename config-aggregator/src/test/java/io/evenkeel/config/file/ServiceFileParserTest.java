@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.ClusterSettings;
+import io.evenkeel.api.ClusterSettings.RetryOn;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.Metric;
@@ -14,10 +16,12 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.config.yaml.Document;
 import io.evenkeel.config.yaml.Problem;
+import io.evenkeel.db.config.ConfigJson;
 import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -45,8 +49,56 @@ class ServiceFileParserTest {
             picker: p2c
             """;
 
+    static final String ROUTED = """
+            kubernetes: {namespace: shop, port: 8080}
+            strategy: round_robin
+            subset: 20
+            zone_affinity: yes
+            datacenters:
+              east: {east: 80, west: 20%}
+            cluster:
+              protocol: http2
+              connect_timeout: 1s
+              timeout: 2s
+              idle_timeout: 3s
+              tls: {server_name: cart.internal, ca_file: /ca, cert_file: /cert, key_file: /key, grpc_provider: mesh}
+              retries: {attempts: 2, on: [5xx, deadline-exceeded]}
+              circuit_breakers: {max_connections: 1, max_pending_requests: 2, max_requests: 3, max_retries: 4}
+              outlier_detection:
+                enabled: false
+                interval: 4s
+                ejection_time: 5s
+                max_ejection_percent: 6%
+                consecutive_failures: 7
+                failure_percent: 8
+            """;
+
     @Test
-    void readsEveryKey() {
+    void readsTheKeysForRouting() {
+        ServiceConfig config = config(ROUTED);
+        assertThat(config.discovery()).isEqualTo(new Discovery.Kubernetes("shop", "cart", "8080"));
+        ClusterSettings cluster = new ClusterSettings(
+                ClusterSettings.Protocol.HTTP2,
+                Duration.ofSeconds(1),
+                Optional.of(Duration.ofSeconds(2)),
+                Optional.of(Duration.ofSeconds(3)),
+                Optional.of(new ClusterSettings.Tls(
+                        "cart.internal", "/ca", Optional.of("/cert"), Optional.of("/key"), "mesh")),
+                Optional.of(new ClusterSettings.Retries(2, Set.of(RetryOn.ANY_5XX, RetryOn.DEADLINE_EXCEEDED))),
+                new ClusterSettings.CircuitBreakers(1, 2, 3, 4),
+                new ClusterSettings.OutlierDetection(false, Duration.ofSeconds(4), Duration.ofSeconds(5), 6, 7, 8));
+        assertThat(config.clients())
+                .isEqualTo(ClientSettings.DEFAULTS
+                        .withSubset(20)
+                        .withZoneAffinity(true)
+                        .withDatacenters(Map.of("east", Map.of("east", 80.0, "west", 20.0)))
+                        .withLevel(true)
+                        .withCluster(cluster));
+        assertThat(ConfigJson.readClients(ConfigJson.write(config.clients()))).isEqualTo(config.clients());
+    }
+
+    @Test
+    void readsTheKeysForBalancing() {
         assertThat(config(CLEAN))
                 .isEqualTo(new ServiceConfig(
                         "checkout",
@@ -58,7 +110,7 @@ class ServiceFileParserTest {
                         Duration.ofSeconds(90),
                         Duration.ofMinutes(10),
                         Duration.ofSeconds(12 * 90),
-                        new ClientSettings(ClientSettings.Picker.P2C)));
+                        ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C)));
     }
 
     @ParameterizedTest
@@ -188,7 +240,7 @@ class ServiceFileParserTest {
                 arguments("interval: {{ interval }}\n", 1, "template"),
                 arguments("endpoints: &a [*a]\n", 1, "defined above"),
                 arguments("strategy: {pid: 0.3, round_robin: 0.7}\n", 1, "\"a total of 1\", expected percentages"),
-                arguments("strategy: {pid: 50, PID: 50}\n", 1, "each strategy once"),
+                arguments("strategy: {pid: 50, PID: 50}\n", 1, "each name once"),
                 arguments("strategy: {pid: 100, static: }\n", 1, "a percentage"),
                 arguments("endpoints: [{address: 'a:1', weight: '1,5'}]\n", 1, "a number"),
                 arguments("endpoints: [{address: 'a:1', weight: .nan}]\n", 1, "a number"),
@@ -197,6 +249,10 @@ class ServiceFileParserTest {
                 arguments("endpoints:\n  - zone: a\n", 2, "an address"),
                 arguments("endpoints:\n  address: a:1\n", 1, "a list"),
                 arguments("interval: 0s\n", 1, "from 10ms to 1h"),
+                arguments("endpoints: ['a:1']\nkubernetes: {}\n", 2, "either endpoints or kubernetes"),
+                arguments("service: a_b\nkubernetes: {port: grpc}\n", 2, "allows none called a_b"),
+                arguments("datacenters:\n  east: {east: 80, west: 30}\n", 2, "a total of 110"),
+                arguments("cluster:\n  tls: {server_name: a, ca_file: b, key_file: c}\n", 2, "together"),
                 arguments("service: a/b\n", 1, "letters, digits"));
     }
 

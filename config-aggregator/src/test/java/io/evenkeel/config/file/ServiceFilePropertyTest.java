@@ -1,6 +1,7 @@
 package io.evenkeel.config.file;
 
 import static io.evenkeel.config.file.ServiceFileParserTest.CLEAN;
+import static io.evenkeel.config.file.ServiceFileParserTest.ROUTED;
 import static io.evenkeel.config.file.ServiceFileParserTest.config;
 import static io.evenkeel.config.file.ServiceFileParserTest.parse;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -33,8 +34,8 @@ class ServiceFilePropertyTest {
     Arbitrary<String> damagedFiles() {
         record Edit(int at, int removed, String inserted) {}
         Arbitrary<List<Edit>> edits = Combinators.combine(
-                        Arbitraries.integers().between(0, CLEAN.length()),
-                        Arbitraries.of(0, 0, 1, 3, CLEAN.length()),
+                        Arbitraries.integers().between(0, ROUTED.length()),
+                        Arbitraries.of(0, 0, 1, 3, ROUTED.length()),
                         Arbitraries.of(
                                 "", " ", "\t", "\n", ":", "- ", "&a ", "*a", "<<: ", "!", "'", "\"", "\"\\U", "[", "}",
                                 "|", "? ", "#", "%", "---\n", "9", ".", "é", "😀", "\u0085", "\0"))
@@ -42,10 +43,10 @@ class ServiceFilePropertyTest {
                 .list()
                 .ofMinSize(1)
                 .ofMaxSize(3);
-        return edits.map(all -> {
-            StringBuilder text = new StringBuilder(CLEAN);
+        return Combinators.combine(Arbitraries.of(CLEAN, ROUTED), edits).as((file, all) -> {
+            StringBuilder text = new StringBuilder(file);
             for (Edit edit : all) {
-                int at = Math.min(edit.at(), text.length());
+                int at = edit.at() % (text.length() + 1);
                 text.replace(at, at + edit.removed(), edit.inserted());
             }
             return text.toString();

@@ -34,7 +34,7 @@ final class BackupCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         byte[] bytes;
-        try (ApiClient api = server.connect()) {
+        try (ApiClient api = server.connect(ConfigRoutes::local)) {
             Response response = api.send("GET", "/v1/config-backup", ByteString.EMPTY);
             if (response.status() != 200) {
                 throw new Failure(reason(response));

@@ -30,7 +30,7 @@ public final class CheckCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        ServiceFileParser parser = new ServiceFileParser(new Strategies(ServiceLoader.load(Strategy.class)).names());
+        ServiceFileParser parser = parser();
         List<ServiceFile> files = ServiceFile.withClashes(
                 GivenFiles.of(paths).files().stream().map(parser::parse).toList());
         long broken = files.stream().filter(file -> file.config() == null).count();
@@ -44,6 +44,10 @@ public final class CheckCommand implements Callable<Integer> {
             }
         });
         return broken == 0 ? 0 : 1;
+    }
+
+    static ServiceFileParser parser() {
+        return new ServiceFileParser(new Strategies(ServiceLoader.load(Strategy.class)).names());
     }
 
     private static ObjectNode json(List<ServiceFile> files, boolean valid) {

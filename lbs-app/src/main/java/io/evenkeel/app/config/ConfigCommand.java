@@ -45,6 +45,9 @@ public final class ConfigCommand {
                 if (key.equals("endpoints") && !value.isEmpty()) {
                     output.line("endpoints:");
                     value.forEach(endpoint -> output.line("  - " + Diff.flow(endpoint)));
+                } else if (value.valueStream().anyMatch(JsonNode::isObject)) {
+                    output.line(key + ":");
+                    value.forEachEntry((inner, part) -> output.line("  " + inner + ": " + Diff.flow(part)));
                 } else {
                     output.line(key + ": " + Diff.flow(value));
                 }
@@ -171,7 +174,7 @@ public final class ConfigCommand {
     }
 
     private static JsonNode call(ServerOptions server, String method, String uri) {
-        try (ApiClient api = server.connect()) {
+        try (ApiClient api = server.connect(ConfigRoutes::local)) {
             return api.call(method, uri, ByteString.EMPTY);
         }
     }

@@ -29,7 +29,6 @@ import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredJson;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.db.config.StoredService.Accepted;
-import io.evenkeel.db.store.StoreUnavailableException;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
@@ -46,6 +45,11 @@ public final class ConfigRoutes {
         this.db = db;
         this.admin = new ConfigAdmin(db, clock);
         this.parser = parser;
+    }
+
+    /** For a command that is given {@code --store}. */
+    static List<Route> local(RoutingDb db) {
+        return new ConfigRoutes(db, CheckCommand.parser(), Clock.systemUTC()).routes();
     }
 
     /** Backup and restore are not under {@code /v1/config/}, where they would hide services of those names. */
@@ -193,8 +197,6 @@ public final class ConfigRoutes {
                 throw new HttpError(409, "someone else changed the configuration meanwhile; try again");
             } catch (UnreadableValueException e) {
                 throw new HttpError(500, String.valueOf(e.getMessage()));
-            } catch (StoreUnavailableException e) {
-                throw new HttpError(503, String.valueOf(e.getMessage()));
             }
         };
     }

@@ -1,23 +1,16 @@
 package io.evenkeel.app.config;
 
 import io.evenkeel.api.Durations;
-import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.app.cli.Converter;
 import java.time.Duration;
-import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.TypeConversionException;
 
-/** A flag's duration, spelt as in a service file. */
-final class DurationFlag implements ITypeConverter<Duration> {
-    static Duration parse(String field, String text) {
-        return Durations.parse(field, text, Duration.ofSeconds(1), Duration.ofDays(3650));
+/** A duration of at least a second: a tombstone of no length would be a deletion, and backups need a pause. */
+final class DurationFlag extends Converter<Duration> {
+    DurationFlag() {
+        super(DurationFlag::parse);
     }
 
-    @Override
-    public Duration convert(String text) {
-        try {
-            return parse("", text);
-        } catch (InvalidValueException e) {
-            throw new TypeConversionException("got \"" + e.value() + "\", expected " + e.expected());
-        }
+    static Duration parse(String field, String text) {
+        return Durations.parse(field, text, Duration.ofSeconds(1), Duration.ofDays(3650));
     }
 }

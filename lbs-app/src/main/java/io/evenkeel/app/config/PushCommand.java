@@ -67,7 +67,7 @@ final class PushCommand implements Callable<Integer> {
                         + "; to tombstone all that was pushed from there, add --allow-empty");
             }
         }
-        try (ApiClient api = server.connect()) {
+        try (ApiClient api = server.connect(ConfigRoutes::local)) {
             JsonNode answer =
                     api.call("POST", "/v1/config?dry_run=" + dryRun, PushBody.write(source, tombstoneTime, given));
             output.print(answer, () -> output.outcomes(answer));

@@ -45,7 +45,7 @@ final class RestoreCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         ByteString backup = read();
-        try (ApiClient api = server.connect()) {
+        try (ApiClient api = server.connect(ConfigRoutes::local)) {
             Console console = dryRun || yes ? null : terminal();
             if (console != null) {
                 restore(api, backup, true);

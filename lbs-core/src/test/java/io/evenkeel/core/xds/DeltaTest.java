@@ -105,7 +105,7 @@ class DeltaTest {
         ads.send(subscribe(ASSIGNMENT, "a", "b").build());
         Map<String, String> assignments = versions(accept(ads));
         ads.die();
-        rig.put(Rig.table("a", new ClientSettings(ClientSettings.Picker.P2C), 1, 1));
+        rig.put(Rig.table("a", ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C), 1, 1));
 
         Wire<DeltaDiscoveryRequest, DeltaDiscoveryResponse> again = ads(rig);
         again.send(subscribe(CLUSTER).putAllInitialResourceVersions(clusters).build());

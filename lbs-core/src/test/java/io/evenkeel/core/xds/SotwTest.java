@@ -84,7 +84,7 @@ class SotwTest {
         subscribe(ads, CLUSTER);
         subscribe(ads, ASSIGNMENT, "a", "b");
 
-        rig.put(Rig.table("a", new ClientSettings(ClientSettings.Picker.P2C), 1, 1));
+        rig.put(Rig.table("a", ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C), 1, 1));
 
         assertThat(ads.received)
                 .extracting(DiscoveryResponse::getTypeUrl)

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.ClusterSettings;
 import io.evenkeel.api.Durations;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Listing;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -22,7 +24,7 @@ import java.util.stream.Collectors;
 /**
  * Effective settings as JSON: what is stored, what the API and {@code check} show, and itself a valid service file.
  *
- * <p>Stored values outlive releases. So a key added later must be read with {@code path} and a default, never with
+ * <p>Stored values outlive releases. So a key added later must be read with a default, never with
  * {@code required}, and keys that this release does not know are passed over.
  */
 public final class ConfigJson {
@@ -34,41 +36,82 @@ public final class ConfigJson {
         if (config.discovery() instanceof Discovery.Fixed fixed) {
             ArrayNode endpoints = json.putArray("endpoints");
             fixed.endpoints().forEach(listing -> write(listing, endpoints.addObject()));
+        } else if (config.discovery() instanceof Discovery.Kubernetes kubernetes) {
+            json.putObject("kubernetes")
+                    .put("namespace", kubernetes.namespace())
+                    .put("service", kubernetes.service())
+                    .put("port", kubernetes.port());
         }
         if (config.strategy().size() == 1) {
             json.put("strategy", config.strategy().keySet().iterator().next());
         } else {
-            ObjectNode blend = json.putObject("strategy");
-            new TreeMap<>(config.strategy()).forEach((name, share) -> putNumber(blend, name, share));
+            putShares(json.putObject("strategy"), config.strategy());
         }
         ArrayNode metrics = json.putArray("metrics");
         config.metrics().stream().sorted().forEach(metric -> metrics.add(word(metric)));
-        return json.put("interval", Durations.format(config.interval()))
+        json.put("interval", Durations.format(config.interval()))
                 .put("expire_after", Durations.format(config.expireAfter()))
-                .put("slow_start", Durations.format(config.slowStart()))
-                .put("picker", word(config.clients().picker()));
+                .put("slow_start", Durations.format(config.slowStart()));
+        return write(config.clients(), json);
     }
 
-    /** Throws {@link IllegalArgumentException} on anything that {@link #write} cannot have written. */
+    /** The settings for clients on their own, as a routing table carries them. */
+    public static ObjectNode write(ClientSettings clients) {
+        return write(clients, JsonNodeFactory.instance.objectNode()).put("level", clients.level());
+    }
+
+    /** Throws {@link IllegalArgumentException} on anything that {@link #write(ClientSettings)} cannot have written. */
+    public static ClientSettings readClients(JsonNode json) {
+        return new ClientSettings(
+                constant(ClientSettings.Picker.class, json.required("picker")),
+                json.has("subset") ? OptionalInt.of(json.required("subset").asInt()) : OptionalInt.empty(),
+                json.path("zone_affinity").asBoolean(),
+                map(json.path("datacenters"), row -> map(row, JsonNode::asDouble)),
+                json.path("level").asBoolean(),
+                json.optional("cluster").map(ClusterJson::read).orElse(ClusterSettings.DEFAULTS));
+    }
+
+    /** Throws {@link IllegalArgumentException} on anything that {@link #write(ServiceConfig)} cannot have written. */
     static ServiceConfig read(JsonNode json) {
         JsonNode strategy = json.required("strategy");
         return new ServiceConfig(
                 json.required("service").asText(),
-                json.has("endpoints")
-                        ? new Discovery.Fixed(json.required("endpoints")
-                                .valueStream()
-                                .map(ConfigJson::listing)
-                                .toList())
-                        : new Discovery.ByReport(),
+                discovery(json),
                 strategy.isTextual() ? Map.of(strategy.asText(), 100.0) : map(strategy, JsonNode::asDouble),
                 json.required("metrics")
                         .valueStream()
                         .map(metric -> constant(Metric.class, metric))
                         .collect(Collectors.toSet()),
-                duration(json, "interval"),
-                duration(json, "expire_after"),
-                duration(json, "slow_start"),
-                new ClientSettings(constant(ClientSettings.Picker.class, json.required("picker"))));
+                duration(json.required("interval")),
+                duration(json.required("expire_after")),
+                duration(json.required("slow_start")),
+                readClients(json));
+    }
+
+    private static ObjectNode write(ClientSettings clients, ObjectNode json) {
+        clients.subset().ifPresent(size -> json.put("subset", size));
+        json.put("picker", word(clients.picker())).put("zone_affinity", clients.zoneAffinity());
+        new TreeMap<>(clients.datacenters())
+                .forEach((from, row) ->
+                        putShares(json.withObjectProperty("datacenters").putObject(from), row));
+        ClusterJson.write(clients.cluster(), json.putObject("cluster"));
+        return json;
+    }
+
+    private static Discovery discovery(JsonNode json) {
+        if (json.has("kubernetes")) {
+            JsonNode kubernetes = json.required("kubernetes");
+            return new Discovery.Kubernetes(
+                    kubernetes.required("namespace").asText(),
+                    kubernetes.required("service").asText(),
+                    kubernetes.required("port").asText());
+        }
+        return json.has("endpoints")
+                ? new Discovery.Fixed(json.required("endpoints")
+                        .valueStream()
+                        .map(ConfigJson::listing)
+                        .toList())
+                : new Discovery.ByReport();
     }
 
     private static void write(Listing listing, ObjectNode json) {
@@ -97,6 +140,10 @@ public final class ConfigJson {
         return map;
     }
 
+    private static void putShares(ObjectNode json, Map<String, Double> shares) {
+        new TreeMap<>(shares).forEach((name, share) -> putNumber(json, name, share));
+    }
+
     /** 2, not 2.0. */
     private static void putNumber(ObjectNode json, String key, double number) {
         if (number == (int) number) {
@@ -106,15 +153,15 @@ public final class ConfigJson {
         }
     }
 
-    private static Duration duration(JsonNode json, String key) {
-        return Durations.parse(key, json.required(key).asText());
+    static Duration duration(JsonNode text) {
+        return Durations.parse("duration", text.asText());
     }
 
-    private static String word(Enum<?> constant) {
+    static String word(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT);
     }
 
-    private static <E extends Enum<E>> E constant(Class<E> type, JsonNode word) {
+    static <E extends Enum<E>> E constant(Class<E> type, JsonNode word) {
         return Enum.valueOf(type, word.asText().toUpperCase(Locale.ROOT));
     }
 }

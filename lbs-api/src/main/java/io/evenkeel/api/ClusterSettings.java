@@ -1,0 +1,101 @@
+package io.evenkeel.api;
+
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * How clients that take their cluster from us connect to a service's endpoints.
+ *
+ * @param timeout for a whole request; empty for none
+ * @param idleTimeout for a connection; empty for the client's own default
+ * @param tls empty for plaintext
+ */
+public record ClusterSettings(
+        Protocol protocol,
+        Duration connectTimeout,
+        Optional<Duration> timeout,
+        Optional<Duration> idleTimeout,
+        Optional<Tls> tls,
+        Optional<Retries> retries,
+        CircuitBreakers circuitBreakers,
+        OutlierDetection outlierDetection) {
+
+    public static final ClusterSettings DEFAULTS = new ClusterSettings(
+            Protocol.AUTO,
+            Duration.ofSeconds(2),
+            Optional.empty(),
+            Optional.empty(),
+            Optional.empty(),
+            Optional.empty(),
+            new CircuitBreakers(1024, 1024, 1024, 256),
+            new OutlierDetection(true, Duration.ofSeconds(5), Duration.ofSeconds(10), 50, 3, 85));
+
+    public enum Protocol {
+        AUTO,
+        HTTP1,
+        HTTP2
+    }
+
+    /**
+     * The files are paths on the client. {@code certFile} and {@code keyFile} are present together.
+     *
+     * @param grpcProvider the certificate provider in a gRPC client's bootstrap, which stands in for the files there
+     */
+    public record Tls(
+            String serverName,
+            String caFile,
+            Optional<String> certFile,
+            Optional<String> keyFile,
+            String grpcProvider) {
+        public static final String DEFAULT_GRPC_PROVIDER = "default";
+    }
+
+    /** {@code attempts} counts the tries after the first. */
+    public record Retries(int attempts, Set<RetryOn> on) {
+        public static final Retries DEFAULTS = new Retries(1, Set.of(RetryOn.UNAVAILABLE, RetryOn.CONNECT_FAILURE));
+
+        public Retries {
+            on = Set.copyOf(on);
+        }
+    }
+
+    /** A failure that is worth another try: five gRPC statuses, then four of Envoy's own conditions. */
+    public enum RetryOn {
+        UNAVAILABLE,
+        CANCELLED,
+        DEADLINE_EXCEEDED,
+        INTERNAL,
+        RESOURCE_EXHAUSTED,
+        CONNECT_FAILURE,
+        RESET,
+        GATEWAY_ERROR,
+        ANY_5XX;
+
+        /** As a service file spells it. */
+        public String word() {
+            return this == ANY_5XX ? "5xx" : name().toLowerCase(Locale.ROOT);
+        }
+
+        public static RetryOn of(String word) {
+            return Arrays.stream(values())
+                    .filter(condition -> condition.word().equals(word))
+                    .findFirst()
+                    .orElseThrow(() -> new InvalidValueException("on", word, "a known condition"));
+        }
+    }
+
+    /** Limits for each client, over all endpoints. */
+    public record CircuitBreakers(int maxConnections, int maxPendingRequests, int maxRequests, int maxRetries) {}
+
+    /** When a client stops using a failing endpoint by itself, without waiting for us. */
+    public record OutlierDetection(
+            boolean enabled,
+            Duration interval,
+            Duration ejectionTime,
+            int maxEjectionPercent,
+            int consecutiveFailures,
+            int failurePercent) {}
+}
