@@ -16,7 +16,7 @@ final class Publisher {
     private static final double LARGE_MOVE = 0.015;
 
     /** In large moves. */
-    private static final double UPHEAVAL = 2;
+    private static final double UPHEAVAL = 1.4;
 
     private static final double SMALL_MOVE = 0.001;
     private static final double ROUNDING = 0.0001;

@@ -69,10 +69,6 @@ public record Scenario(Servers servers, Clients clients, Reports reports, Set<Me
         UNMUTE,
         JOIN,
         /** They stop without a goodbye, and clients send their requests elsewhere. */
-        LEAVE;
-
-        public boolean hasValue() {
-            return this == DEMAND || this == CAPACITY || this == STALL || this == ERRORS || this == MISREPORT;
-        }
+        LEAVE
     }
 }

@@ -1,0 +1,62 @@
+package io.evenkeel.app.simulate;
+
+import io.evenkeel.core.simulation.Result;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code simulate} found. As JSON, this is the command's output. */
+record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> strategies) {
+    static final List<String> HEADINGS =
+            List.of("strategy", "max/avg", "p95/avg", "rounds to settle", "machines saved", "publishing");
+
+    static final String LEGEND = "Max/avg and p95/avg are of true CPU. They and publishing (the rounds that sent a new"
+            + " table)\nare means over the last third of the run. Settled means that max/avg stays at " + Result.LEVEL
+            + " or under,\ncounted from the last event. Machines saved is an estimate, against round_robin.";
+
+    record Row(
+            String strategy,
+            double maxOverAvg,
+            double p95OverAvg,
+            @Nullable Integer roundsToSettle,
+            int machinesSaved,
+            double publishing,
+            List<Double> maxOverAvgByRound,
+            List<Double> p95OverAvgByRound) {
+
+        static Row of(String strategy, Result result, Result baseline) {
+            return new Row(
+                    strategy,
+                    rounded(result.settledMaxOverAvg()),
+                    rounded(result.settledP95OverAvg()),
+                    result.roundsToSettle().isPresent() ? result.roundsToSettle().getAsInt() : null,
+                    result.machinesSaved(baseline),
+                    rounded(result.publishing()),
+                    result.maxOverAvg().stream().map(Row::rounded).toList(),
+                    result.p95OverAvg().stream().map(Row::rounded).toList());
+        }
+
+        /** One for each of {@link #HEADINGS}. */
+        List<String> cells() {
+            return List.of(
+                    strategy,
+                    ratio(maxOverAvg),
+                    ratio(p95OverAvg),
+                    roundsToSettle == null ? "never" : roundsToSettle.toString(),
+                    Integer.toString(machinesSaved),
+                    Math.round(100 * publishing) + "%");
+        }
+
+        private static double rounded(double figure) {
+            return Math.round(figure * 1e4) / 1e4;
+        }
+    }
+
+    String title() {
+        return fleet + ": " + endpoints + " endpoints, " + rounds + " rounds, seed " + seed;
+    }
+
+    static String ratio(double figure) {
+        return String.format(Locale.ROOT, "%.3f", figure);
+    }
+}

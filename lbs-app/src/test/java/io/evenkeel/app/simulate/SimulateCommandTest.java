@@ -1,0 +1,122 @@
+package io.evenkeel.app.simulate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.evenkeel.app.Evenkeel;
+import io.evenkeel.app.http.Json;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class SimulateCommandTest {
+    @TempDir
+    Path folder;
+
+    record Run(int status, String out, String err) {}
+
+    static List<String> fleets() {
+        return SimulateCommand.FLEETS;
+    }
+
+    @ParameterizedTest
+    @MethodSource("fleets")
+    void pidLevelsEveryBuiltInFleetAndRoundRobinDoesNot(String fleet) throws IOException {
+        JsonNode rows = Json.MAPPER
+                .readTree(simulate(fleet, "--format=json", "--strategy=pid", "--strategy=round_robin").out())
+                .get("strategies");
+
+        assertThat(rows.get(0).get("max_over_avg").asDouble()).isBetween(1.0, 1.02);
+        assertThat(rows.get(0).get("rounds_to_settle").isInt()).isTrue();
+        assertThat(rows.get(0).get("machines_saved").asInt()).isPositive();
+        assertThat(rows.get(0).get("p95_over_avg_by_round")).hasSize(150);
+        assertThat(rows.get(1).get("max_over_avg").asDouble()).isGreaterThan(1.1);
+        assertThat(rows.get(1).get("rounds_to_settle").isNull()).isTrue();
+        assertThat(rows.get(1).get("machines_saved").asInt()).isZero();
+    }
+
+    @Test
+    void theSeedDecidesTheOutput() {
+        String first = simulate("--rounds=20", "--seed=7").out();
+
+        assertThat(first).contains("max/avg", "pid", "capacity", "round_robin", "never");
+        assertThat(simulate("--rounds=20", "--seed=7").out()).isEqualTo(first);
+        assertThat(simulate("--rounds=20", "--seed=8").out().replace("seed 8", "seed 7")).isNotEqualTo(first);
+    }
+
+    @Test
+    void aShownFleetRunsAsAFileAndItsNameStaysTextInThePage() throws IOException {
+        Path fleet = folder.resolve("<b>.yaml");
+        Path page = folder.resolve("page.html");
+        simulate("cold-start", "--show-fleet", "--output=" + fleet);
+
+        Run run = simulate(fleet.toString(), "--strategy=pid=30,round_robin=70", "--format=html", "--output=" + page);
+
+        assertThat(run).isEqualTo(new Run(0, "", ""));
+        assertThat(Files.readString(page))
+                .contains("&lt;b&gt;.yaml: 50 endpoints", "<polyline", "pid=30,round_robin=70")
+                .doesNotContain("<b>", "NaN", "http");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"table", "json", "html"})
+    void aFleetWithNobodyLeftStillHasAReport(String format) throws IOException {
+        Path fleet = Files.writeString(folder.resolve("gone.yaml"), "{endpoints: {count: 1}, events: [{at: 0, kind: leave}]}");
+
+        Run run = simulate(fleet.toString(), "--rounds=1", "--format=" + format);
+
+        assertThat(run.status()).isZero();
+        assertThat(run.out()).contains("pid").doesNotContain("NaN", "Infinity");
+    }
+
+    @Test
+    void everyMistakeInAFleetFileIsReportedWithItsLine() throws IOException {
+        Path fleet = Files.writeString(folder.resolve("fleet.yaml"), """
+                endpoints: {count: 10, hardwere: [1]}
+                events:
+                  - {at: 5, kind: stall, first: 8, count: 3}
+                  - {at: 6, kind: join, value: 2}
+                """);
+
+        Run run = simulate(fleet.toString());
+
+        assertThat(run.status()).isEqualTo(1);
+        assertThat(run.err().lines()).hasSize(4);
+        assertThat(run.err()).contains(":1: ", "did you mean \"hardware\"", ":3: events[0].count", ":3: events[0].value", ":4: events[1].value");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            --strategy=pdi                   | 2 | one of capacity, pid, round_robin, static
+            --strategy=pid=30,round_robin=60 | 2 | add up to 100
+            --strategy=pid=x                 | 2 | add up to 100
+            --rounds=0                       | 2 | from 1 to 100000
+            no-such-fleet                    | 1 | one of mixed-hardware
+            """)
+    void aBadArgumentGetsOneLine(String argument, int status, String remedy) {
+        Run run = simulate(argument);
+
+        assertThat(run.status()).isEqualTo(status);
+        assertThat(run.err()).contains(remedy).hasLineCount(1);
+    }
+
+    private static Run simulate(String... arguments) {
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int status = Evenkeel.commandLine(Map.of())
+                .setOut(new PrintWriter(out, true))
+                .setErr(new PrintWriter(err, true))
+                .execute(Stream.concat(Stream.of("simulate"), Stream.of(arguments)).toArray(String[]::new));
+        return new Run(status, out.toString(), err.toString());
+    }
+}
