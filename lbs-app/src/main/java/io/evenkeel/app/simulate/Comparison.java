@@ -29,7 +29,9 @@ record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> 
                     strategy,
                     rounded(result.settledMaxOverAvg()),
                     rounded(result.settledP95OverAvg()),
-                    result.roundsToSettle().isPresent() ? result.roundsToSettle().getAsInt() : null,
+                    result.roundsToSettle().isPresent()
+                            ? result.roundsToSettle().getAsInt()
+                            : null,
                     result.machinesSaved(baseline),
                     rounded(result.publishing()),
                     result.maxOverAvg().stream().map(Row::rounded).toList(),

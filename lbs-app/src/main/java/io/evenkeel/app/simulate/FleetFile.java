@@ -77,30 +77,35 @@ final class FleetFile {
 
     private static Optional<Scenario.Event> event(Value event, int endpoints) {
         Fields fields = event.fields("at", "kind", "first", "count", "value");
-        int at = fields.get("at").required("the round in which it happens").integer(0, MAX_ROUNDS).orElse(0);
+        int at = fields.get("at")
+                .required("the round in which it happens")
+                .integer(0, MAX_ROUNDS)
+                .orElse(0);
         int first = fields.get("first").integer(0, endpoints - 1).orElse(0);
         int count = fields.get("count").integer(1, endpoints - first).orElse(1);
-        return fields.get("kind").required("what happens, such as stall").keyword(Kind.class).map(kind -> {
-            if (kind == Kind.DEMAND) {
-                refuse(fields.get("first"), "nothing: demand is the whole service's");
-                refuse(fields.get("count"), "nothing: demand is the whole service's");
-            }
-            return new Scenario.Event(at, kind, first, count, value(kind, fields.get("value")));
-        });
+        return fields.get("kind")
+                .required("what happens, such as stall")
+                .keyword(Kind.class)
+                .map(kind -> {
+                    if (kind == Kind.DEMAND) {
+                        refuse(fields.get("first"), "nothing: demand is the whole service's");
+                        refuse(fields.get("count"), "nothing: demand is the whole service's");
+                    }
+                    return new Scenario.Event(at, kind, first, count, value(kind, fields.get("value")));
+                });
     }
 
     private static double value(Kind kind, Value value) {
-        Optional<Double> number =
-                switch (kind) {
-                    case DEMAND, MISREPORT -> value.required("a factor").number(0, 1000);
-                    case CAPACITY -> value.required("a factor").number(0.001, 1000);
-                    case STALL -> value.required("a factor").number(1, 1000);
-                    case ERRORS -> value.required("the fraction that fails").number(0, 1);
-                    case STICK, MUTE, UNMUTE, JOIN, LEAVE -> {
-                        refuse(value, "nothing: this kind of event has no value");
-                        yield Optional.empty();
-                    }
-                };
+        Optional<Double> number = switch (kind) {
+            case DEMAND, MISREPORT -> value.required("a factor").number(0, 1000);
+            case CAPACITY -> value.required("a factor").number(0.001, 1000);
+            case STALL -> value.required("a factor").number(1, 1000);
+            case ERRORS -> value.required("the fraction that fails").number(0, 1);
+            case STICK, MUTE, UNMUTE, JOIN, LEAVE -> {
+                refuse(value, "nothing: this kind of event has no value");
+                yield Optional.empty();
+            }
+        };
         return number.orElse(0.0);
     }
 

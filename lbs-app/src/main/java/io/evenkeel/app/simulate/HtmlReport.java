@@ -66,8 +66,12 @@ final class HtmlReport {
     }
 
     private void chart(String name, Function<Comparison.Row, List<Double>> figures) {
-        List<List<Double>> series = comparison.strategies().stream().map(figures).toList();
-        var range = series.stream().flatMap(List::stream).mapToDouble(Double::doubleValue).summaryStatistics();
+        List<List<Double>> series =
+                comparison.strategies().stream().map(figures).toList();
+        var range = series.stream()
+                .flatMap(List::stream)
+                .mapToDouble(Double::doubleValue)
+                .summaryStatistics();
         double step = tick(Math.max(range.getMax(), 1.1) - Math.min(range.getMin(), 1));
         double bottom = step * Math.floor(Math.min(range.getMin(), 1) / step + 1e-9);
         int steps = (int) Math.ceil((Math.max(range.getMax(), 1.1) - bottom) / step);
@@ -103,7 +107,8 @@ final class HtmlReport {
     }
 
     private void label(double x, double y, String anchor, String text) {
-        page.append("<text x=\"" + pixels(x) + "\" y=\"" + pixels(y) + "\" text-anchor=\"" + anchor + "\">" + text + "</text>\n");
+        page.append("<text x=\"" + pixels(x) + "\" y=\"" + pixels(y) + "\" text-anchor=\"" + anchor + "\">" + text
+                + "</text>\n");
     }
 
     /** 1, 2 or 5 times a power of ten, such that there are at most eight in the span. */
@@ -114,7 +119,9 @@ final class HtmlReport {
     }
 
     private static String plain(double number) {
-        return new BigDecimal(number, MathContext.DECIMAL32).stripTrailingZeros().toPlainString();
+        return new BigDecimal(number, MathContext.DECIMAL32)
+                .stripTrailingZeros()
+                .toPlainString();
     }
 
     private static String pixels(double coordinate) {

@@ -121,7 +121,8 @@ public final class SimulateCommand implements Callable<Integer> {
                     return Comparison.Row.of(blend.getKey(), result, baseline);
                 })
                 .toList();
-        return new Comparison(InvalidValueException.printable(fleet), scenario.servers().count(), rounds, seed, rows);
+        return new Comparison(
+                InvalidValueException.printable(fleet), scenario.servers().count(), rounds, seed, rows);
     }
 
     private String render(Comparison comparison) {
@@ -158,7 +159,8 @@ public final class SimulateCommand implements Callable<Integer> {
                 : Files.newInputStream(Path.of(fleet))) {
             return in.readNBytes(Document.MAX_BYTES + 1);
         } catch (NoSuchFileException e) {
-            throw new InvalidValueException("FLEET", fleet, "a file that exists, or one of " + String.join(", ", FLEETS));
+            throw new InvalidValueException(
+                    "FLEET", fleet, "a file that exists, or one of " + String.join(", ", FLEETS));
         } catch (IOException e) {
             throw new Failure("cannot read " + fleet + "; check that it is a file that you may read", e);
         }
@@ -173,7 +175,8 @@ public final class SimulateCommand implements Callable<Integer> {
         try {
             Files.writeString(output, text);
         } catch (IOException e) {
-            throw new Failure("cannot write " + output + "; check that its folder exists and that you may write there", e);
+            throw new Failure(
+                    "cannot write " + output + "; check that its folder exists and that you may write there", e);
         }
     }
 

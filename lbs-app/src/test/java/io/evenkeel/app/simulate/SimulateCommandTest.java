@@ -12,12 +12,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import picocli.CommandLine;
 
 class SimulateCommandTest {
     @TempDir
@@ -33,7 +33,8 @@ class SimulateCommandTest {
     @MethodSource("fleets")
     void pidLevelsEveryBuiltInFleetAndRoundRobinDoesNot(String fleet) throws IOException {
         JsonNode rows = Json.MAPPER
-                .readTree(simulate(fleet, "--format=json", "--strategy=pid", "--strategy=round_robin").out())
+                .readTree(simulate(fleet, "--format=json", "--strategy=pid", "--strategy=round_robin")
+                        .out())
                 .get("strategies");
 
         assertThat(rows.get(0).get("max_over_avg").asDouble()).isBetween(1.0, 1.02);
@@ -51,7 +52,8 @@ class SimulateCommandTest {
 
         assertThat(first).contains("max/avg", "pid", "capacity", "round_robin", "never");
         assertThat(simulate("--rounds=20", "--seed=7").out()).isEqualTo(first);
-        assertThat(simulate("--rounds=20", "--seed=8").out().replace("seed 8", "seed 7")).isNotEqualTo(first);
+        assertThat(simulate("--rounds=20", "--seed=8").out().replace("seed 8", "seed 7"))
+                .isNotEqualTo(first);
     }
 
     @Test
@@ -71,7 +73,8 @@ class SimulateCommandTest {
     @ParameterizedTest
     @CsvSource({"table", "json", "html"})
     void aFleetWithNobodyLeftStillHasAReport(String format) throws IOException {
-        Path fleet = Files.writeString(folder.resolve("gone.yaml"), "{endpoints: {count: 1}, events: [{at: 0, kind: leave}]}");
+        Path fleet = Files.writeString(
+                folder.resolve("gone.yaml"), "{endpoints: {count: 1}, events: [{at: 0, kind: leave}]}");
 
         Run run = simulate(fleet.toString(), "--rounds=1", "--format=" + format);
 
@@ -92,7 +95,13 @@ class SimulateCommandTest {
 
         assertThat(run.status()).isEqualTo(1);
         assertThat(run.err().lines()).hasSize(4);
-        assertThat(run.err()).contains(":1: ", "did you mean \"hardware\"", ":3: events[0].count", ":3: events[0].value", ":4: events[1].value");
+        assertThat(run.err())
+                .contains(
+                        ":1: ",
+                        "did you mean \"hardware\"",
+                        ":3: events[0].count",
+                        ":3: events[0].value",
+                        ":4: events[1].value");
     }
 
     @ParameterizedTest
@@ -113,10 +122,14 @@ class SimulateCommandTest {
     private static Run simulate(String... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int status = Evenkeel.commandLine(Map.of())
+        CommandLine program = Evenkeel.commandLine(Map.of());
+        int status = new CommandLine(new SimulateCommand())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setParameterExceptionHandler(program.getParameterExceptionHandler())
+                .setExecutionExceptionHandler(program.getExecutionExceptionHandler())
                 .setOut(new PrintWriter(out, true))
                 .setErr(new PrintWriter(err, true))
-                .execute(Stream.concat(Stream.of("simulate"), Stream.of(arguments)).toArray(String[]::new));
+                .execute(arguments);
         return new Run(status, out.toString(), err.toString());
     }
 }

@@ -30,6 +30,7 @@ public final class Balancer {
     private final Roster roster;
     private final Blend blend;
     private final Signals signals = new Signals();
+    private final Noise noise = new Noise();
     private final Publisher publisher = new Publisher();
     private ServiceConfig config;
     private long roundAt;
@@ -109,7 +110,7 @@ public final class Balancer {
             roster.rotation().forEach(member -> member.reading.fresh = false);
         }
         if (roster.isKnown()) {
-            Law.Fleet fleet = new Law.Fleet(roster.rotation(), config.metrics(), signals.noise());
+            Law.Fleet fleet = new Law.Fleet(roster.rotation(), config.metrics(), noise.deviation());
             publisher.offer(config, roster, blend, fleet, stepped, changed);
         }
         changed = false;
@@ -147,6 +148,7 @@ public final class Balancer {
     private Round.Outcome observe() {
         List<Member> rotation = roster.rotation();
         blend.advance();
+        Publisher.advance(rotation);
         double interval = (double) config.interval().toNanos();
         int silent = 0;
         int reporters = 0;
@@ -155,25 +157,25 @@ public final class Balancer {
             silent += member.inRotation && member.silent ? 1 : 0;
             reporters += member.inRotation && (member.silent || member.loads.hasBegun()) ? 1 : 0;
         }
-        Publisher.advance(rotation);
         if (100 * silent > MAX_SILENT_PERCENT * reporters) {
             skippedRounds++;
             holding = silent + " of " + reporters + " endpoints are silent, more than " + MAX_SILENT_PERCENT + "%";
             return Round.Outcome.SKIPPED;
         }
-        if (rotation.stream().noneMatch(member -> member.reading.fresh)) {
+        if (!roundHadReports) {
             holding = reporters == 0 ? "waiting for load reports" : holding;
             return Round.Outcome.HELD;
         }
-        if (!signals.measure(rotation, config.metrics())) {
+        boolean enoughTraffic = signals.measure(rotation, config.metrics());
+        if (rotation.stream().noneMatch(Member::isMeasured)) {
+            holding = "no report shows load in any of the service's metrics";
+            return Round.Outcome.HELD;
+        }
+        if (!enoughTraffic) {
             holding = "too little traffic to learn from";
             return Round.Outcome.HELD;
         }
-        if (rotation.stream().noneMatch(Member::isMeasured)) {
-            holding = "no report has any of the service's metrics";
-            return Round.Outcome.HELD;
-        }
-        signals.learnNoise(rotation);
+        noise.learn(rotation);
         holding = null;
         return Round.Outcome.STEPPED;
     }

@@ -12,7 +12,7 @@ package io.evenkeel.core.control;
  * when the recent errors are too one-sided to be noise. Overshoot, the sign of a slow or steep loop, lowers a ceiling.
  */
 final class Gain {
-    private static final double MAX = 0.35;
+    private static final double MAX = 0.32;
     private static final double MIN = 0.012;
 
     /** A new endpoint's weight is taken to be wrong by about 20%. */
@@ -58,9 +58,14 @@ final class Gain {
     }
 
     /** In slow start, errors say too little about the final weight to settle any doubt. */
-    double whileWarming() {
+    double whileWarming(double noise) {
         doubt = NEW_DOUBT;
-        return ceiling;
+        return Math.min(ceiling, doubt / (doubt + 4 * noise * noise));
+    }
+
+    /** An old measurement is no new evidence. It can only finish a correction that is beyond doubt. */
+    double forResent(double noise) {
+        return doubt > 4 * noise * noise ? ceiling : 0;
     }
 
     /** {@code noise} is the standard deviation of this endpoint's errors. */

@@ -25,26 +25,33 @@ final class Pid implements Law {
         if (members.stream().noneMatch(Member::isFresh)) {
             return;
         }
-        double setPoint = setPoint(fleet, states, weights);
+        // When all are in slow start, those furthest along stand in for the warm.
+        double warmest = 0;
+        for (Member member : members) {
+            warmest = member.isMeasured() ? Math.max(warmest, member.warmth()) : warmest;
+        }
+        double setPoint = setPoint(fleet, states, weights, warmest);
         double total = Weights.measuredTotal(members, weights);
         for (int i = 0; i < weights.length; i++) {
             Member member = members.get(i);
             if (member.isFresh()) {
                 double error = expectedLevel(member, weights[i]) - setPoint;
-                weights[i] *= Math.exp(states.get(i).step(member, Math.log(weights[i]), error, fleet.noise()));
+                weights[i] *= Math.exp(states.get(i)
+                        .step(member.reading, member.warmth() < warmest, Math.log(weights[i]), error, fleet.noise()));
             }
         }
         Weights.conserve(members, weights, total);
     }
 
     /** Endpoints that cannot reach the average are left out of it, or they would give all the others an error. */
-    private double setPoint(Fleet fleet, List<Controller> states, double[] weights) {
+    private double setPoint(Fleet fleet, List<Controller> states, double[] weights, double warmest) {
         levels.clear();
         for (boolean choosy : new boolean[] {true, false}) {
             for (int i = 0; i < weights.length; i++) {
                 Member member = fleet.members().get(i);
                 if (member.isMeasured()
-                        && (!choosy || (member.isWarm() && states.get(i).isFree()))) {
+                        && member.warmth() == warmest
+                        && (!choosy || states.get(i).isFree())) {
                     levels.add(expectedLevel(member, weights[i]));
                 }
             }

@@ -22,8 +22,8 @@ final class Publisher {
     private static final double ROUNDING = 0.0001;
     private static final int STEPS_BETWEEN_SMALL_MOVES = 8;
 
-    /** Clients are assumed to take a round to hear of a weight, and then to close this much of the gap each round. */
-    private static final double UPTAKE = 0.7;
+    /** Each round, reports are assumed to come this much of the way to showing the published weights. */
+    private static final double UPTAKE = 0.5;
 
     private @Nullable RoutingTable table;
     private double[] weights = {};

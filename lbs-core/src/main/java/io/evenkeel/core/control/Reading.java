@@ -36,7 +36,7 @@ final class Reading {
     /** The log of the load relative to the fleet's, penalties included. NaN if there is none. */
     double level = Double.NaN;
 
-    /** {@code level - under} when last fresh: the cost of a unit of weight. NaN if there is none. */
+    /** {@code busy - under} when last fresh: the cost of a unit of weight. NaN if there is none. */
     double cost = Double.NaN;
 
     double costUnder;
@@ -79,12 +79,11 @@ final class Reading {
         Arrays.fill(counts, 0);
         if (mean.equals(load)) {
             repeats = Math.min(repeats + 1, RESENDS + 1);
-            fresh = !varies || repeats > RESENDS;
         } else {
             varies = !load.isEmpty();
             repeats = 0;
         }
-        if (fresh) {
+        if (!isResent()) {
             load = mean;
             under = applied;
             double rps = mean.rps() == null ? 0 : mean.rps();
@@ -96,6 +95,11 @@ final class Reading {
 
     boolean isRepeat() {
         return repeats > 0;
+    }
+
+    /** Whether the last report seems to be an earlier measurement, sent again. */
+    boolean isResent() {
+        return varies && repeats > 0 && repeats <= RESENDS;
     }
 
     double failureRate() {

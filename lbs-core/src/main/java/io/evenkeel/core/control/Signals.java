@@ -28,16 +28,10 @@ final class Signals {
     /** The level added by failing every request. It outweighs errors that cost a hundredth of a success. */
     private static final double FAILURE_PENALTY = 7;
 
-    private static final double MIN_NOISE = 0.002;
-    private static final int NOISE_ROUNDS = 12;
-
     private final Sample sample = new Sample();
-    private final Sample moves = new Sample();
     private final Map<Metric, Double> typical = new EnumMap<>(Metric.class);
     private final Traffic traffic = new Traffic();
     private double typicalRps;
-    private double noise;
-    private double noiseEvidence;
 
     /** Sets every member's level. Returns whether there is traffic enough for the levels to mean something. */
     boolean measure(List<Member> members, Set<Metric> metrics) {
@@ -60,36 +54,6 @@ final class Signals {
         }
         markStuck(members);
         return traffic.isEnough(members.size(), rps, typical(Metric.INFLIGHT), busiest);
-    }
-
-    /** Noise is how much the cost of a unit of weight jumps from one report to the next, across the fleet. */
-    void learnNoise(List<Member> members) {
-        sample.clear();
-        moves.clear();
-        for (Member member : members) {
-            Reading reading = member.reading;
-            if (member.isFresh() && member.isWarm() && !reading.isRepeat()) {
-                double cost = reading.level - reading.under;
-                if (!Double.isNaN(reading.cost)) {
-                    sample.add(cost - reading.cost);
-                    moves.add(reading.under - reading.costUnder);
-                }
-                reading.cost = cost;
-                reading.costUnder = reading.under;
-            }
-        }
-        if (sample.size() > 0) {
-            // While weights move a lot, jumps come from not knowing when they took effect, and count for little.
-            double jump = sample.spread();
-            double motion = moves.spread() / Math.max(jump, MIN_NOISE);
-            double credit = 1 / (1 + Math.pow(3 * motion, 4));
-            noiseEvidence = Math.min(noiseEvidence + credit, NOISE_ROUNDS);
-            noise += (jump / Math.sqrt(2) - noise) * credit / noiseEvidence;
-        }
-    }
-
-    double noise() {
-        return Math.max(noise, MIN_NOISE);
     }
 
     /** The busiest endpoint over the mean, by the first of the service's metrics that shows any load. */

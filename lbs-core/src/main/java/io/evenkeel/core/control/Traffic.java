@@ -9,7 +9,7 @@ final class Traffic {
     private static final double BUSY = 0.25;
 
     private static final double IDLE = 0.01;
-    private static final double FEW_RPS = 1;
+    private static final double FEW_RPS = 2;
     private static final double LULL = 0.1;
 
     /** The peak halves in 2,000 rounds, so it outlasts a night, and climbs slowly enough to ignore a spike. */

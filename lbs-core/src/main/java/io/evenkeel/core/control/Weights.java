@@ -33,12 +33,25 @@ final class Weights {
         return total;
     }
 
-    /** Scales the measured endpoints to their former total, so that the others keep their shares, and bounds them. */
+    /** Scales the measured endpoints to their former total, so that the others keep their shares, within bounds. */
     static void conserve(List<Member> members, double[] weights, double total) {
         double scale = total / measuredTotal(members, weights);
+        double aboveFloor = 0;
+        double belowCeiling = 0;
+        double excess = -total;
         for (int i = 0; i < weights.length; i++) {
             if (members.get(i).isMeasured()) {
                 weights[i] = Math.max(MIN, Math.min(MAX, weights[i] * scale));
+                aboveFloor += weights[i] - MIN;
+                belowCeiling += MAX - weights[i];
+                excess += weights[i];
+            }
+        }
+        // What the bounds added or cut off is made up by those with room, in proportion to their room.
+        for (int i = 0; i < weights.length && Math.abs(excess) > 1e-9; i++) {
+            if (members.get(i).isMeasured()) {
+                double room = excess > 0 ? weights[i] - MIN : MAX - weights[i];
+                weights[i] -= excess * room / Math.max(Math.abs(excess), excess > 0 ? aboveFloor : belowCeiling);
             }
         }
     }
