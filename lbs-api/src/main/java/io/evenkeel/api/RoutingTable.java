@@ -1,24 +1,52 @@
 package io.evenkeel.api;
 
+import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.ImmutableSortedSet;
+import com.google.common.collect.Maps;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /**
  * What a service's owner publishes: everything that any worker needs to serve the service's clients, and that the next
  * owner needs to carry on. Its version is the routing DB's revision of it.
  *
- * @param endpoints in order of address, each address once
+ * @param endpoints this datacenter's, in order of address, each address once
+ * @param spill under zone affinity, by the zone of a client: the fraction of its traffic that goes to each zone
+ * @param remote the endpoints of other datacenters, as each last published them
+ * @param drained the operator's drains that this table obeys, whether or not those endpoints are in it
  */
-public record RoutingTable(String service, ClientSettings clients, List<Endpoint> endpoints) {
+public record RoutingTable(
+        String service,
+        ClientSettings clients,
+        List<Endpoint> endpoints,
+        Map<String, Map<String, Double>> spill,
+        Map<String, List<Endpoint>> remote,
+        Set<Address> drained) {
+
     public RoutingTable {
         Names.requireName("service", service);
-        endpoints = endpoints.stream()
+        endpoints = inOrder(endpoints);
+        spill = ImmutableSortedMap.copyOf(
+                Maps.transformValues(spill, row -> ImmutableSortedMap.<String, Double>copyOf(row)));
+        remote = ImmutableSortedMap.copyOf(Maps.transformValues(remote, RoutingTable::inOrder));
+        drained = ImmutableSortedSet.copyOf(drained);
+    }
+
+    public RoutingTable(String service, ClientSettings clients, List<Endpoint> endpoints) {
+        this(service, clients, endpoints, Map.of(), Map.of(), Set.of());
+    }
+
+    private static List<Endpoint> inOrder(List<Endpoint> endpoints) {
+        List<Endpoint> sorted = endpoints.stream()
                 .sorted(Comparator.comparing(Endpoint::address))
                 .toList();
-        for (int i = 1; i < endpoints.size(); i++) {
-            if (endpoints.get(i).address().equals(endpoints.get(i - 1).address())) {
-                throw new InvalidValueException("endpoints", endpoints.get(i).address(), "each address once");
+        for (int i = 1; i < sorted.size(); i++) {
+            if (sorted.get(i).address().equals(sorted.get(i - 1).address())) {
+                throw new InvalidValueException("endpoints", sorted.get(i).address(), "each address once");
             }
         }
+        return sorted;
     }
 }

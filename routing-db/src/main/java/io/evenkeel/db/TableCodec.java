@@ -1,11 +1,14 @@
 package io.evenkeel.db;
 
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.proto.Protos.Table;
 import java.io.IOException;
+import java.util.stream.Collectors;
 
 /** Routing tables as {@code stored.proto} has them. Enum constants have the same names on both sides. */
 final class TableCodec implements Codec<RoutingTable> {
@@ -18,6 +21,16 @@ final class TableCodec implements Codec<RoutingTable> {
     public byte[] encode(RoutingTable table) {
         Table.Builder stored = Table.newBuilder().setService(table.service()).setClients(encode(table.clients()));
         table.endpoints().forEach(endpoint -> stored.addEndpoints(encode(endpoint)));
+        table.spill()
+                .forEach((zone, shares) -> stored.putSpill(
+                        zone, Table.Shares.newBuilder().putAllByZone(shares).build()));
+        table.remote()
+                .forEach((datacenter, endpoints) -> stored.putRemote(
+                        datacenter,
+                        Table.Rows.newBuilder()
+                                .addAllRows(Lists.transform(endpoints, TableCodec::encode))
+                                .build()));
+        table.drained().forEach(address -> stored.addDrained(address.toString()));
         return stored.build().toByteArray();
     }
 
@@ -27,7 +40,11 @@ final class TableCodec implements Codec<RoutingTable> {
         return new RoutingTable(
                 stored.getService(),
                 decode(stored.getClients()),
-                stored.getEndpointsList().stream().map(TableCodec::decode).toList());
+                Lists.transform(stored.getEndpointsList(), TableCodec::decode),
+                Maps.transformValues(stored.getSpillMap(), Table.Shares::getByZoneMap),
+                Maps.transformValues(
+                        stored.getRemoteMap(), rows -> Lists.transform(rows.getRowsList(), TableCodec::decode)),
+                stored.getDrainedList().stream().map(Address::parse).collect(Collectors.toSet()));
     }
 
     private static Table.Clients encode(ClientSettings clients) {

@@ -122,6 +122,7 @@ public final class Worker implements Owner, AutoCloseable {
             ifRunning(service, loop -> loop.configure(files.get(service)));
         }
 
+        unreadable.addAll(changes.unreadable());
         unreadable.forEach(this::release);
         adoptAll();
     }
