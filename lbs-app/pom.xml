@@ -56,7 +56,6 @@
     <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcpkix-jdk18on</artifactId>
-      <version>1.87</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
@@ -74,6 +73,11 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-testkit</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

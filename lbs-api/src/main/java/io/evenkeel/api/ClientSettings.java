@@ -28,6 +28,11 @@ public record ClientSettings(
                 .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, row -> Map.copyOf(row.getValue())));
     }
 
+    /** Where the clients of a datacenter send their traffic. Without a row of its own, it keeps all of it. */
+    public Map<String, Double> splitFrom(String datacenter) {
+        return datacenters.getOrDefault(datacenter, Map.of(datacenter, 100.0));
+    }
+
     public ClientSettings withPicker(Picker changed) {
         return new ClientSettings(changed, subset, zoneAffinity, datacenters, level, cluster);
     }

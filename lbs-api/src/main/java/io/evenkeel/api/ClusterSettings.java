@@ -30,7 +30,9 @@ public record ClusterSettings(
             Optional.empty(),
             Optional.empty(),
             Optional.empty(),
+            // Envoy's own limit of 3 retries at once would fail the calls in flight to a crashed endpoint.
             new CircuitBreakers(1024, 1024, 1024, 256),
+            // With more than half ejected, Envoy panics and sends traffic to the ejected endpoints again.
             new OutlierDetection(true, Duration.ofSeconds(5), Duration.ofSeconds(10), 50, 3, 85));
 
     public enum Protocol {

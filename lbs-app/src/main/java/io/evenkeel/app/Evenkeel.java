@@ -7,10 +7,13 @@ import io.evenkeel.app.cli.EnvironmentDefaults;
 import io.evenkeel.app.cli.Failure;
 import io.evenkeel.app.config.CheckCommand;
 import io.evenkeel.app.config.ConfigCommand;
+import io.evenkeel.app.operate.DrainCommand;
+import io.evenkeel.app.operate.UndrainCommand;
 import io.evenkeel.app.roles.AggregatorCommand;
 import io.evenkeel.app.roles.ProxyCommand;
 import io.evenkeel.app.roles.ServeCommand;
 import io.evenkeel.app.roles.WorkerCommand;
+import io.evenkeel.app.simulate.SimulateCommand;
 import java.util.Map;
 import java.util.Objects;
 import org.slf4j.bridge.SLF4JBridgeHandler;
@@ -40,6 +43,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
             AggregatorCommand.class,
             CheckCommand.class,
             ConfigCommand.class,
+            DrainCommand.class,
+            UndrainCommand.class,
+            SimulateCommand.class,
             BootstrapCommand.class
         })
 public final class Evenkeel {

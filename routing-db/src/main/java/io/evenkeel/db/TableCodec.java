@@ -1,17 +1,20 @@
 package io.evenkeel.db;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.evenkeel.api.Address;
-import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.config.ConfigJson;
 import io.evenkeel.db.proto.Protos.Table;
 import java.io.IOException;
 import java.util.stream.Collectors;
 
 /** Routing tables as {@code stored.proto} has them. Enum constants have the same names on both sides. */
 final class TableCodec implements Codec<RoutingTable> {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
     @Override
     public int format() {
         return 1;
@@ -19,7 +22,9 @@ final class TableCodec implements Codec<RoutingTable> {
 
     @Override
     public byte[] encode(RoutingTable table) {
-        Table.Builder stored = Table.newBuilder().setService(table.service()).setClients(encode(table.clients()));
+        Table.Builder stored = Table.newBuilder()
+                .setService(table.service())
+                .setClients(ConfigJson.write(table.clients()).toString());
         table.endpoints().forEach(endpoint -> stored.addEndpoints(encode(endpoint)));
         table.spill()
                 .forEach((zone, shares) -> stored.putSpill(
@@ -39,23 +44,12 @@ final class TableCodec implements Codec<RoutingTable> {
         Table stored = Table.parseFrom(bytes);
         return new RoutingTable(
                 stored.getService(),
-                decode(stored.getClients()),
+                ConfigJson.readClients(JSON.readTree(stored.getClients())),
                 Lists.transform(stored.getEndpointsList(), TableCodec::decode),
                 Maps.transformValues(stored.getSpillMap(), Table.Shares::getByZoneMap),
                 Maps.transformValues(
                         stored.getRemoteMap(), rows -> Lists.transform(rows.getRowsList(), TableCodec::decode)),
                 stored.getDrainedList().stream().map(Address::parse).collect(Collectors.toSet()));
-    }
-
-    private static Table.Clients encode(ClientSettings clients) {
-        return Table.Clients.newBuilder()
-                .setPicker(Table.Picker.valueOf(clients.picker().name()))
-                .build();
-    }
-
-    private static ClientSettings decode(Table.Clients clients) {
-        return ClientSettings.DEFAULTS.withPicker(
-                ClientSettings.Picker.valueOf(clients.getPicker().name()));
     }
 
     private static Table.Row encode(Endpoint endpoint) {

@@ -55,10 +55,15 @@ class StoredFormatTest {
                             0,
                             Endpoint.State.DRAINING,
                             Map.of(),
-                            1)));
+                            1)),
+            Map.of("a", Map.of("a", 0.75, "b", 0.25)),
+            Map.of("west", List.of(Endpoint.active(Address.parse("10.1.0.1:80"), 9_000))),
+            Set.of(Address.parse("[2001:db8::1]:443")));
 
     @Test
     void aTableOfFormatOneIsRead() {
+        System.out.println(
+                "GOLD" + java.util.HexFormat.of().formatHex(write(TABLE).toByteArray()));
         assertThat(read(hex(SMALL), new TableCodec())).isEqualTo(TABLE);
     }
 

@@ -64,11 +64,12 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy
     private Stored<RoutingTable> find(Request request) {
         String service = Names.requireName("service", request.segment("service"));
         requireLoaded();
-        return cache.get(service)
-                .orElseThrow(() -> new HttpError(
-                        404,
-                        "there is no service " + service
-                                + "; one exists once an endpoint reports, or its file lists one"));
+        return cache.get(service).orElseThrow(() -> unknown(service));
+    }
+
+    static HttpError unknown(String service) {
+        return new HttpError(
+                404, "there is no service " + service + "; one exists once an endpoint reports, or its file lists one");
     }
 
     private CompletableFuture<TableJson> describe(Stored<RoutingTable> table) {

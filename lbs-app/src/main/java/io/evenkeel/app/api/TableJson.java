@@ -2,6 +2,9 @@ package io.evenkeel.app.api;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.RoutingTable;
@@ -23,7 +26,9 @@ record TableJson(
         @Nullable Double maxOverAvg,
         @Nullable String holding,
         @Nullable Long skippedRounds,
-        List<Row> endpoints) {
+        List<Row> endpoints,
+        @JsonInclude(Include.NON_EMPTY) List<String> drained,
+        @JsonInclude(Include.NON_EMPTY) Map<String, List<Row>> remote) {
 
     @JsonInclude(Include.NON_NULL)
     record Row(
@@ -70,6 +75,10 @@ record TableJson(
                 status.map(ServiceStatus::skippedRounds).orElse(null),
                 table.value().endpoints().stream()
                         .map(endpoint -> Row.of(endpoint, loads.getOrDefault(endpoint.address(), Load.NONE)))
-                        .toList());
+                        .toList(),
+                table.value().drained().stream().map(Address::toString).toList(),
+                Maps.transformValues(
+                        table.value().remote(),
+                        endpoints -> Lists.transform(endpoints, endpoint -> Row.of(endpoint, Load.NONE))));
     }
 }

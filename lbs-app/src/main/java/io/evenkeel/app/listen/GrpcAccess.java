@@ -46,7 +46,7 @@ public final class GrpcAccess implements ServerInterceptor {
     }
 
     /** The dialling side: shows the token, as it is now, on each call. */
-    public static CallCredentials bearer(Credentials own) {
+    static CallCredentials bearer(Credentials own) {
         return new CallCredentials() {
             @Override
             public void applyRequestMetadata(RequestInfo request, Executor executor, MetadataApplier applier) {

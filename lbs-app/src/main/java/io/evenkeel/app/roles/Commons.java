@@ -1,7 +1,7 @@
 package io.evenkeel.app.roles;
 
-import io.evenkeel.app.access.Credentials;
 import io.evenkeel.app.access.Gate;
+import io.evenkeel.app.listen.Channels;
 import io.evenkeel.db.RoutingDb;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.concurrent.Executor;
@@ -12,8 +12,9 @@ import java.util.concurrent.Executor;
  * @param calls runs gRPC handlers and pushes, none of which block
  */
 record Commons(
+        String datacenter,
         RoutingDb db,
-        Credentials credentials,
+        Channels channels,
         Gate gate,
         int maxStreams,
         Executor calls,

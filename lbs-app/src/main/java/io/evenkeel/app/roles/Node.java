@@ -4,12 +4,14 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.app.access.Credentials;
 import io.evenkeel.app.access.Gate;
 import io.evenkeel.app.access.Reloader;
+import io.evenkeel.app.api.DrainRoutes;
 import io.evenkeel.app.api.ProbeRoutes;
 import io.evenkeel.app.cli.Failure;
 import io.evenkeel.app.config.ConfigRoutes;
 import io.evenkeel.app.http.Route;
 import io.evenkeel.app.http.Router;
 import io.evenkeel.app.listen.Binding;
+import io.evenkeel.app.listen.Channels;
 import io.evenkeel.app.listen.HttpListener;
 import io.evenkeel.config.Aggregator;
 import io.evenkeel.config.file.ServiceFileParser;
@@ -33,6 +35,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -97,16 +100,18 @@ public final class Node implements AutoCloseable {
         ServiceFileParser parser = new ServiceFileParser(strategies.names());
 
         RoutingDb db = lifetime.own(openStore());
+        Executor calls = lifetime.scheduler("call", Runtime.getRuntime().availableProcessors());
         Commons commons = new Commons(
+                process.datacenter,
                 db,
-                credentials,
+                new Channels(credentials, calls),
                 gate,
                 process.maxStreams,
-                lifetime.scheduler("call", Runtime.getRuntime().availableProcessors()),
+                calls,
                 lifetime,
                 readiness,
                 meters);
-        Optional<WorkerRole> worker = xds.map(binding -> new WorkerRole(commons, strategies));
+        Optional<WorkerRole> worker = plan.worker().map(options -> new WorkerRole(commons, options, strategies));
         Optional<ProxyRole> proxy = reports.map(binding -> new ProxyRole(commons, worker.map(WorkerRole::owner)));
         proxy.ifPresent(role -> follow(db, role, worker));
 
@@ -116,6 +121,7 @@ public final class Node implements AutoCloseable {
                 "--reports", lifetime.own(role.listen(reports.orElseThrow())).address()));
         List<Route> routes = new ArrayList<>(new ProbeRoutes(() -> obstacle(db), meters).all());
         routes.addAll(new ConfigRoutes(db, parser, Clock.systemUTC()).routes());
+        routes.addAll(new DrainRoutes(db).all());
         proxy.ifPresent(role -> routes.addAll(role.routes()));
         worker.ifPresent(role -> routes.addAll(role.routes()));
         addresses.put(

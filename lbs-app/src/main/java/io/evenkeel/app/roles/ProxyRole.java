@@ -21,21 +21,16 @@ import io.evenkeel.proxy.OwnerService;
 import io.evenkeel.proxy.Proxy;
 import io.evenkeel.proxy.ReportingService;
 import io.evenkeel.proxy.TableCache;
-import io.grpc.CompositeChannelCredentials;
 import io.grpc.ServerServiceDefinition;
-import io.grpc.netty.NettyChannelBuilder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Wires report intake and forwarding. A worker has this role too, so reports and questions may go to any process. */
 final class ProxyRole {
     private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(2);
-    /** The figures of the largest service. */
-    private static final int MAX_DESCRIPTION_BYTES = 32 << 20;
 
     private final Commons commons;
     private final Optional<Owner> local;
@@ -110,17 +105,6 @@ final class ProxyRole {
         if (self.equals(Optional.of(worker))) {
             return Link.local(local.orElseThrow());
         }
-        HostPort address = HostPort.parse("the address of " + worker.name(), worker.address());
-        return new GrpcLink(NettyChannelBuilder.forAddress(
-                        address.host(),
-                        address.port(),
-                        CompositeChannelCredentials.create(
-                                commons.credentials().forGrpc(), GrpcAccess.bearer(commons.credentials())))
-                .executor(commons.calls())
-                .maxInboundMessageSize(MAX_DESCRIPTION_BYTES)
-                .keepAliveTime(10, TimeUnit.SECONDS)
-                .keepAliveTimeout(5, TimeUnit.SECONDS)
-                .disableServiceConfigLookUp()
-                .build());
+        return new GrpcLink(commons.channels().to(HostPort.parse("the address of " + worker.name(), worker.address())));
     }
 }

@@ -1,5 +1,7 @@
 package io.evenkeel.app.roles;
 
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.app.access.Right;
@@ -8,15 +10,21 @@ import io.evenkeel.app.http.Route;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.GrpcListener;
 import io.evenkeel.core.control.Strategies;
+import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.core.discovery.FixedLists;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.Workshop;
 import io.evenkeel.core.xds.XdsServer;
 import io.evenkeel.db.Changes;
+import io.evenkeel.db.Drains;
 import io.evenkeel.db.Member;
 import io.evenkeel.db.config.MegaConfig;
+import io.grpc.ManagedChannel;
 import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
@@ -32,7 +40,7 @@ final class WorkerRole {
     private final Runnable joined;
     private final Runnable configRead;
 
-    WorkerRole(Commons commons, Strategies strategies) {
+    WorkerRole(Commons commons, WorkerOptions options, Strategies strategies) {
         this.commons = commons;
         Lifetime lifetime = commons.lifetime();
         FixedLists lists = new FixedLists(
@@ -45,12 +53,15 @@ final class WorkerRole {
                         commons.db().tables(),
                         strategies,
                         lists,
+                        commons.datacenter(),
+                        peers(commons, options),
                         System::nanoTime,
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),
                 commons.meters());
         ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
         xds = new XdsServer(
+                commons.datacenter(),
                 commons.db()::revision,
                 commons.maxStreams(),
                 commons.calls(),
@@ -60,6 +71,27 @@ final class WorkerRole {
                 commons.meters());
         configRead = commons.readiness().await("the configuration has not been read");
         joined = commons.readiness().await("this worker has not registered");
+    }
+
+    private static Peers peers(Commons commons, WorkerOptions options) {
+        Map<String, List<ManagedChannel>> workers = new HashMap<>();
+        for (WorkerOptions.Peer peer : options.peers) {
+            if (peer.datacenter().equals(commons.datacenter())) {
+                throw new InvalidValueException(
+                        "--peer", peer.datacenter(), "a datacenter other than this worker's own");
+            }
+            for (HostPort address : peer.workers()) {
+                ManagedChannel channel = commons.channels().to(address);
+                commons.lifetime().own(channel::shutdownNow);
+                workers.computeIfAbsent(peer.datacenter(), name -> new ArrayList<>())
+                        .add(channel);
+            }
+        }
+        return new Peers(
+                workers,
+                "datacenter " + commons.datacenter(),
+                commons.lifetime().scheduler("peers", 1),
+                commons.meters());
     }
 
     Owner owner() {
@@ -90,6 +122,7 @@ final class WorkerRole {
             worker.onConfig(changes);
             configRead.run();
         }));
+        lifetime.own(Drains.in(commons.db()).watch(worker::onDrains));
         lifetime.own(commons.db().group(Commons.WORKERS).join(self, tenure -> {
             worker.onTenure(tenure);
             tenure.ifPresent(held -> joined.run());

@@ -1,6 +1,7 @@
 package io.evenkeel.core.worker;
 
 import com.google.common.collect.Sets;
+import io.evenkeel.api.Address;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.Report;
@@ -24,8 +25,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Three watches feed it: its
- * tenure, the tables and the mega config. It runs nothing until it has heard from all three.
+ * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Four watches feed it: its
+ * tenure, the tables, the mega config and the drains. It runs nothing until it has heard from them all.
  *
  * <p>The worker's monitor guards what the watches said, and is taken before a loop's, never after. Reports for a running
  * service do not take it.
@@ -39,11 +40,13 @@ public final class Worker implements Owner, AutoCloseable {
 
     private final Map<String, Stored<RoutingTable>> tables = new HashMap<>();
     private final Map<String, ServiceConfig> files = new HashMap<>();
+    private final Map<String, Set<Address>> drains = new HashMap<>();
     /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
     private final Set<String> unreadable = new HashSet<>();
 
     private @Nullable String tablesIdentity;
     private boolean configRead;
+    private boolean drainsRead;
     private @Nullable Tenure tenure;
     private boolean closed;
 
@@ -119,11 +122,20 @@ public final class Worker implements Owner, AutoCloseable {
         files.keySet().removeAll(changes.removed());
         for (String service : Sets.union(changes.put().keySet(), changes.removed())) {
             unreadable.remove(service);
-            ifRunning(service, loop -> loop.configure(files.get(service)));
+            ifRunning(service, loop -> configure(service, loop));
         }
 
         unreadable.addAll(changes.unreadable());
         unreadable.forEach(this::release);
+        adoptAll();
+    }
+
+    public synchronized void onDrains(Changes<Set<Address>> changes) {
+        drainsRead = true;
+        drains.keySet().removeAll(changes.removed());
+        changes.put().forEach((service, stored) -> drains.put(service, stored.value()));
+        Sets.union(changes.put().keySet(), changes.removed())
+                .forEach(service -> ifRunning(service, loop -> configure(service, loop)));
         adoptAll();
     }
 
@@ -138,6 +150,7 @@ public final class Worker implements Owner, AutoCloseable {
                 && tenure != null
                 && tablesIdentity != null
                 && configRead
+                && drainsRead
                 && tenure.owns(service)
                 && !unreadable.contains(service);
     }
@@ -151,8 +164,12 @@ public final class Worker implements Owner, AutoCloseable {
             ServiceLoop loop = new ServiceLoop(
                     service, files.get(service), tables.get(service), tenure.fence(), shop, meters, this::retired);
             running.put(service, new Running(loop, meters.adopt(service, loop)));
-            loop.start();
+            configure(service, loop);
         }
+    }
+
+    private void configure(String service, ServiceLoop loop) {
+        loop.configure(files.get(service), drains.getOrDefault(service, Set.of()));
     }
 
     private void release(String service) {

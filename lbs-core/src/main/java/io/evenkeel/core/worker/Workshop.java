@@ -2,6 +2,7 @@ package io.evenkeel.core.worker;
 
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.core.control.Strategies;
+import io.evenkeel.core.datacenter.RemoteEndpoints;
 import io.evenkeel.core.discovery.EndpointSource;
 import io.evenkeel.db.Folder;
 import java.util.concurrent.Executor;
@@ -19,6 +20,8 @@ public record Workshop(
         Folder<RoutingTable> tables,
         Strategies strategies,
         EndpointSource endpoints,
+        String datacenter,
+        RemoteEndpoints peers,
         LongSupplier clock,
         ScheduledExecutorService rounds,
         Executor writes) {}

@@ -1,30 +1,50 @@
 package io.evenkeel.core.xds;
 
+import com.google.protobuf.Struct;
 import com.google.protobuf.UInt32Value;
+import com.google.protobuf.Value;
 import io.envoyproxy.envoy.config.core.v3.Locality;
 import io.envoyproxy.envoy.config.core.v3.SocketAddress;
 import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
 import io.envoyproxy.envoy.config.endpoint.v3.LbEndpoint;
 import io.envoyproxy.envoy.config.endpoint.v3.LocalityLbEndpoints;
+import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.RoutingTable;
+import io.evenkeel.core.routing.Assignment;
+import io.evenkeel.core.routing.Assignment.Target;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
-/** Puts a routing table's weights where each kind of client looks for them. */
-final class Assignments {
+/**
+ * Puts an assignment's weights where each kind of client looks for them. A locality always weighs the sum of its
+ * endpoints, so the shares are the same whichever of the two a client obeys; what differs is how endpoints are grouped.
+ */
+public final class Assignments {
+    /** Where Envoy's subset balancer and its filters look for an endpoint's labels. */
+    public static final String LABELS_KEY = "envoy.lb";
+
     private Assignments() {}
 
-    static ClusterLoadAssignment of(RoutingTable table, Client.Kind kind) {
-        List<Endpoint> serving = table.endpoints().stream()
-                .filter(endpoint -> endpoint.weight() > 0)
-                .toList();
-        return ClusterLoadAssignment.newBuilder()
-                .setClusterName(table.service())
-                .addAllEndpoints(kind == Client.Kind.ENVOY ? localityPerZone(serving) : localityPerEndpoint(serving))
-                .build();
+    static ClusterLoadAssignment of(String name, Assignment assignment, ClientSettings settings, Client.Kind kind) {
+        ClusterLoadAssignment.Builder result =
+                ClusterLoadAssignment.newBuilder().setClusterName(name);
+        List<List<Target>> priorities = assignment.priorities();
+        for (int priority = 0; priority < priorities.size(); priority++) {
+            Map<Locality, LocalityLbEndpoints.Builder> localities = new LinkedHashMap<>();
+            for (Target target : priorities.get(priority)) {
+                LocalityLbEndpoints.Builder locality = localities.computeIfAbsent(
+                        locality(target, settings, kind),
+                        key -> LocalityLbEndpoints.newBuilder().setLocality(key));
+                locality.setPriority(priority)
+                        .addLbEndpoints(row(target, kind))
+                        .setLoadBalancingWeight(
+                                UInt32Value.of(locality.getLoadBalancingWeight().getValue() + target.weight()));
+            }
+            localities.values().forEach(result::addEndpoints);
+        }
+        return result.build();
     }
 
     static ClusterLoadAssignment withoutWeights(ClusterLoadAssignment assignment) {
@@ -36,42 +56,38 @@ final class Assignments {
         return outline.build();
     }
 
-    /** Envoy obeys endpoint weights. A zone weighs their sum, so shares also hold in a cluster that weighs localities. */
-    private static List<LocalityLbEndpoints> localityPerZone(List<Endpoint> endpoints) {
-        Map<String, List<Endpoint>> zones =
-                endpoints.stream().collect(Collectors.groupingBy(Endpoint::zone, TreeMap::new, Collectors.toList()));
-        return zones.entrySet().stream()
-                .map(zone -> locality(Locality.newBuilder().setZone(zone.getKey()), zone.getValue()))
-                .toList();
-    }
-
-    /**
-     * Stock gRPC ignores endpoint weights and obeys locality weights. The address names the locality, which lets the
-     * client keep its connection when weights change.
-     */
-    private static List<LocalityLbEndpoints> localityPerEndpoint(List<Endpoint> endpoints) {
-        return endpoints.stream()
-                .map(endpoint -> locality(
-                        Locality.newBuilder()
-                                .setZone(endpoint.zone())
-                                .setSubZone(endpoint.address().toString()),
-                        List.of(endpoint)))
-                .toList();
-    }
-
-    private static LocalityLbEndpoints locality(Locality.Builder name, List<Endpoint> endpoints) {
-        LocalityLbEndpoints.Builder locality = LocalityLbEndpoints.newBuilder().setLocality(name);
-        int total = 0;
-        for (Endpoint endpoint : endpoints) {
-            LbEndpoint.Builder row =
-                    locality.addLbEndpointsBuilder().setLoadBalancingWeight(UInt32Value.of(endpoint.weight()));
-            row.getEndpointBuilder()
-                    .getAddressBuilder()
-                    .setSocketAddress(SocketAddress.newBuilder()
-                            .setAddress(endpoint.address().ip())
-                            .setPortValue(endpoint.address().port()));
-            total += endpoint.weight();
+    private static Locality locality(Target target, ClientSettings settings, Client.Kind kind) {
+        Endpoint endpoint = target.endpoint();
+        Locality.Builder locality =
+                Locality.newBuilder().setRegion(target.datacenter()).setZone(endpoint.zone());
+        if (!kind.isGrpc()) {
+            return locality.build();
         }
-        return locality.setLoadBalancingWeight(UInt32Value.of(total)).build();
+        if (Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING) {
+            // Least request works within a locality, so localities are as large as the weights allow.
+            return (settings.zoneAffinity() ? locality : locality.clearZone()).build();
+        }
+        // Stock gRPC ignores endpoint weights and obeys locality weights. The address names the locality, which lets
+        // the client keep its connection when weights change.
+        return locality.setSubZone(endpoint.address().toString()).build();
+    }
+
+    private static LbEndpoint row(Target target, Client.Kind kind) {
+        Endpoint endpoint = target.endpoint();
+        LbEndpoint.Builder row = LbEndpoint.newBuilder().setLoadBalancingWeight(UInt32Value.of(target.weight()));
+        row.getEndpointBuilder()
+                .getAddressBuilder()
+                .setSocketAddress(SocketAddress.newBuilder()
+                        .setAddress(endpoint.address().ip())
+                        .setPortValue(endpoint.address().port()));
+        if (!kind.isGrpc() && !endpoint.labels().isEmpty()) {
+            // In order, so that every worker makes the same bytes.
+            Struct.Builder labels = Struct.newBuilder();
+            new TreeMap<>(endpoint.labels())
+                    .forEach((key, value) -> labels.putFields(
+                            key, Value.newBuilder().setStringValue(value).build()));
+            row.getMetadataBuilder().putFilterMetadata(LABELS_KEY, labels.build());
+        }
+        return row.build();
     }
 }

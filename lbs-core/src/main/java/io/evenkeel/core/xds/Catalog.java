@@ -1,5 +1,6 @@
 package io.evenkeel.core.xds;
 
+import io.evenkeel.core.routing.Selector;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -14,12 +15,16 @@ import org.jspecify.annotations.Nullable;
 record Catalog(Version version, boolean young, Map<String, ServiceResources> services) {
     @Nullable
     Resource find(ResourceType type, String name, Client client) {
-        ServiceResources service = services.get(name);
-        return service == null ? null : service.get(type, client);
+        ServiceResources service = services.get(Selector.serviceOf(name));
+        return service == null ? null : service.get(type, name, client);
     }
 
     Set<String> names() {
         return services.keySet();
+    }
+
+    boolean has(String name) {
+        return services.containsKey(Selector.serviceOf(name));
     }
 
     boolean isBehind(Version held) {

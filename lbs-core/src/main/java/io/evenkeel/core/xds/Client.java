@@ -5,6 +5,7 @@ import com.google.protobuf.Value;
 import io.envoyproxy.envoy.config.core.v3.Node;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
+import io.evenkeel.core.routing.Selector;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is kept of a client's node, which in Envoy's case also lists hundreds of extensions.
  *
- * @param wanted the services that its wildcard stands for; null for all
+ * @param wanted the names that its wildcard stands for; null for all
  */
 record Client(
         String id,
@@ -33,7 +34,13 @@ record Client(
         ENVOY,
         GRPC,
         /** grpc-js, which reconnects to every backend whenever an assignment changes. */
-        GRPC_NODE;
+        GRPC_NODE,
+        /** A worker of another datacenter. */
+        PEER;
+
+        boolean isGrpc() {
+            return this == GRPC || this == GRPC_NODE;
+        }
 
         static Kind of(String agent) {
             return agent.startsWith("gRPC Node") ? GRPC_NODE : agent.startsWith("gRPC") ? GRPC : ENVOY;
@@ -48,27 +55,30 @@ record Client(
         record OwnStream(String cluster, boolean delta) implements Source {}
     }
 
-    static Client of(Node node, boolean aggregated, boolean delta) {
+    static Client of(Node node, boolean aggregated, boolean delta, String datacenter) {
         Map<String, Value> metadata = node.getMetadata().getFieldsMap();
         Value cluster = metadata.get(XDS_CLUSTER_KEY);
         Value wanted = metadata.get(WANTED_KEY);
+        Value peerOf = metadata.get(XdsServer.PEER_KEY);
+        if (peerOf != null && !peerOf.getStringValue().equals(datacenter)) {
+            throw new InvalidValueException(
+                    "--peer", peerOf.getStringValue(), datacenter + ", which is the --datacenter of this worker");
+        }
         return new Client(
                 node.getId(),
                 node.getLocality().getZone(),
                 InvalidValueException.printable(node.getUserAgentName()),
-                Kind.of(node.getUserAgentName()),
+                peerOf != null ? Kind.PEER : Kind.of(node.getUserAgentName()),
                 aggregated
                         ? new Source.SameStream()
                         : new Source.OwnStream(
                                 cluster == null ? DEFAULT_XDS_CLUSTER : name(XDS_CLUSTER_KEY, cluster.getStringValue()),
                                 delta),
-                wanted == null
-                        ? null
-                        : names(wanted).map(name -> name(WANTED_KEY, name)).collect(Collectors.toUnmodifiableSet()));
+                wanted == null ? null : names(wanted).map(Client::selector).collect(Collectors.toUnmodifiableSet()));
     }
 
-    boolean wants(String service) {
-        return wanted == null || wanted.contains(service);
+    boolean wants(String name) {
+        return wanted == null ? Selector.serviceOf(name).equals(name) : wanted.contains(name);
     }
 
     private static Stream<String> names(Value value) {
@@ -81,6 +91,11 @@ record Client(
                         value.toString().strip(),
                         "a list of service names, each in quotes");
         };
+    }
+
+    private static String selector(String name) {
+        name(WANTED_KEY, Selector.serviceOf(name));
+        return name;
     }
 
     private static String name(String key, String name) {

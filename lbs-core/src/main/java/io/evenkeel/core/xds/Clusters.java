@@ -2,57 +2,54 @@ package io.evenkeel.core.xds;
 
 import com.google.protobuf.Any;
 import com.google.protobuf.BoolValue;
-import com.google.protobuf.Duration;
+import com.google.protobuf.Message;
 import com.google.protobuf.UInt32Value;
 import io.envoyproxy.envoy.config.cluster.v3.Cluster;
+import io.envoyproxy.envoy.config.cluster.v3.LoadBalancingPolicy;
 import io.envoyproxy.envoy.config.cluster.v3.OutlierDetection;
 import io.envoyproxy.envoy.config.core.v3.ApiConfigSource;
 import io.envoyproxy.envoy.config.core.v3.ApiVersion;
 import io.envoyproxy.envoy.config.core.v3.ConfigSource;
-import io.envoyproxy.envoy.config.core.v3.Http1ProtocolOptions;
-import io.envoyproxy.envoy.config.core.v3.Http2ProtocolOptions;
+import io.envoyproxy.envoy.extensions.load_balancing_policies.least_request.v3.LeastRequest;
+import io.envoyproxy.envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin;
+import io.envoyproxy.envoy.extensions.load_balancing_policies.wrr_locality.v3.WrrLocality;
 import io.envoyproxy.envoy.extensions.upstreams.http.v3.HttpProtocolOptions;
 import io.envoyproxy.envoy.type.v3.Percent;
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.ClientSettings.Picker;
+import io.evenkeel.api.ClusterSettings;
+import java.time.Duration;
 
-/** Builds a service's cluster: how a client connects to its endpoints, picks among them and ejects dead ones. */
+/** Builds a service's cluster: how a client picks among its endpoints, limits its load on them and ejects dead ones. */
 final class Clusters {
     private static final UInt32Value NEVER = UInt32Value.of(0);
     private static final UInt32Value ALWAYS = UInt32Value.of(100);
-
-    /** Upstream speaks what downstream spoke, so one cluster reaches HTTP/1 and gRPC backends alike. */
-    private static final HttpProtocolOptions SAME_AS_DOWNSTREAM = HttpProtocolOptions.newBuilder()
-            .setUseDownstreamProtocolConfig(HttpProtocolOptions.UseDownstreamHttpConfig.newBuilder()
-                    .setHttpProtocolOptions(Http1ProtocolOptions.getDefaultInstance())
-                    .setHttp2ProtocolOptions(Http2ProtocolOptions.getDefaultInstance()))
-            .build();
+    /** An endpoint that is ejected again stays out longer, up to this many times as long. */
+    private static final int MAX_EJECTION_FACTOR = 6;
 
     private Clusters() {}
 
     static Cluster of(String name, ClientSettings settings, Client.Kind kind, Client.Source source) {
         Cluster.Builder cluster = Cluster.newBuilder().setName(name).setType(Cluster.DiscoveryType.EDS);
         cluster.getEdsClusterConfigBuilder().setEdsConfig(configSource(source));
-        if (kind != Client.Kind.ENVOY) {
-            return cluster.setOutlierDetection(grpcOutliers()).build();
+        ClusterSettings.CircuitBreakers limits = settings.cluster().circuitBreakers();
+        cluster.getCircuitBreakersBuilder()
+                .addThresholdsBuilder()
+                .setMaxConnections(UInt32Value.of(limits.maxConnections()))
+                .setMaxPendingRequests(UInt32Value.of(limits.maxPendingRequests()))
+                .setMaxRequests(UInt32Value.of(limits.maxRequests()))
+                .setMaxRetries(UInt32Value.of(limits.maxRetries()));
+        settings.cluster().tls().ifPresent(tls -> cluster.setTransportSocket(Upstreams.tls(tls, kind)));
+        ClusterSettings.OutlierDetection outliers = settings.cluster().outlierDetection();
+        if (outliers.enabled()) {
+            cluster.setOutlierDetection(kind.isGrpc() ? grpcOutliers(outliers) : envoyOutliers(outliers));
         }
-        cluster.getCommonLbConfigBuilder()
-                // By default Envoy sits on a change of weights for up to a second, which delays the control loop.
-                .setUpdateMergeWindow(seconds(0))
-                // Its own zone-aware routing would override the weights.
-                .getZoneAwareLbConfigBuilder()
-                .setRoutingEnabled(Percent.newBuilder().setValue(0));
-        // Envoy's default of 3 retries at once would fail the calls that were in flight to a crashed endpoint.
-        cluster.getCircuitBreakersBuilder().addThresholdsBuilder().setMaxRetries(UInt32Value.of(256));
-        return cluster.setConnectTimeout(seconds(2))
-                .setLbPolicy(
-                        switch (settings.picker()) {
-                            case WEIGHTED -> Cluster.LbPolicy.ROUND_ROBIN;
-                            case P2C -> Cluster.LbPolicy.LEAST_REQUEST;
-                        })
-                .putTypedExtensionProtocolOptions(
-                        HttpProtocolOptions.getDescriptor().getFullName(), Any.pack(SAME_AS_DOWNSTREAM))
-                .setOutlierDetection(envoyOutliers())
-                .build();
+        return (kind.isGrpc() ? forGrpc(cluster, settings) : forEnvoy(cluster, settings)).build();
+    }
+
+    /** Stock gRPC picks a locality first, so it can have weights or least request. Weights win, if there are any. */
+    static boolean grpcPicksByLoad(ClientSettings settings) {
+        return settings.picker() == Picker.P2C && settings.level();
     }
 
     static ConfigSource configSource(Client.Source source) {
@@ -71,16 +68,53 @@ final class Clusters {
         return config.build();
     }
 
+    private static Cluster.Builder forEnvoy(Cluster.Builder cluster, ClientSettings settings) {
+        cluster.getCommonLbConfigBuilder()
+                // By default Envoy sits on a change of weights for up to a second, which delays the control loop.
+                .setUpdateMergeWindow(Upstreams.duration(Duration.ZERO))
+                // Its own zone-aware routing would override the weights.
+                .getZoneAwareLbConfigBuilder()
+                .setRoutingEnabled(Percent.newBuilder().setValue(0));
+        return cluster.setConnectTimeout(Upstreams.duration(settings.cluster().connectTimeout()))
+                .setLbPolicy(
+                        settings.picker() == Picker.P2C ? Cluster.LbPolicy.LEAST_REQUEST : Cluster.LbPolicy.ROUND_ROBIN)
+                .putTypedExtensionProtocolOptions(
+                        HttpProtocolOptions.getDescriptor().getFullName(),
+                        Any.pack(Upstreams.http(settings.cluster())));
+    }
+
+    private static Cluster.Builder forGrpc(Cluster.Builder cluster, ClientSettings settings) {
+        if (!grpcPicksByLoad(settings)) {
+            return cluster;
+        }
+        // A client takes the first policy that it has.
+        LoadBalancingPolicy within = firstOf(
+                LeastRequest.newBuilder().setChoiceCount(UInt32Value.of(2)).build(), RoundRobin.getDefaultInstance());
+        return cluster.setLoadBalancingPolicy(firstOf(
+                WrrLocality.newBuilder().setEndpointPickingPolicy(within).build()));
+    }
+
+    private static LoadBalancingPolicy firstOf(Message... policies) {
+        LoadBalancingPolicy.Builder list = LoadBalancingPolicy.newBuilder();
+        for (Message policy : policies) {
+            list.addPoliciesBuilder()
+                    .getTypedExtensionConfigBuilder()
+                    .setName(policy.getDescriptorForType().getName())
+                    .setTypedConfig(Any.pack(policy));
+        }
+        return list.build();
+    }
+
     /**
      * Ejects an endpoint that cannot be reached, or that says it is unavailable. Other errors are left to the control
      * law, which can tell one bad endpoint from a bad request that every endpoint refuses.
      */
-    private static OutlierDetection.Builder envoyOutliers() {
-        return outliers()
+    private static OutlierDetection.Builder envoyOutliers(ClusterSettings.OutlierDetection settings) {
+        return outliers(settings)
                 .setSplitExternalLocalOriginErrors(true)
-                .setConsecutiveLocalOriginFailure(UInt32Value.of(3))
+                .setConsecutiveLocalOriginFailure(UInt32Value.of(settings.consecutiveFailures()))
                 .setEnforcingConsecutiveLocalOriginFailure(ALWAYS)
-                .setConsecutiveGatewayFailure(UInt32Value.of(5))
+                .setConsecutiveGatewayFailure(UInt32Value.of(settings.consecutiveFailures()))
                 .setEnforcingConsecutiveGatewayFailure(ALWAYS)
                 .setEnforcingConsecutive5Xx(NEVER)
                 .setEnforcingLocalOriginSuccessRate(NEVER)
@@ -88,25 +122,20 @@ final class Clusters {
     }
 
     /** gRPC skips an endpoint that it cannot connect to by itself. This catches one that fails nearly every call. */
-    private static OutlierDetection.Builder grpcOutliers() {
-        return outliers()
+    private static OutlierDetection.Builder grpcOutliers(ClusterSettings.OutlierDetection settings) {
+        return outliers(settings)
                 .setEnforcingFailurePercentage(ALWAYS)
-                .setFailurePercentageThreshold(UInt32Value.of(85))
+                .setFailurePercentageThreshold(UInt32Value.of(settings.failurePercent()))
                 .setFailurePercentageMinimumHosts(UInt32Value.of(3))
                 .setFailurePercentageRequestVolume(UInt32Value.of(20));
     }
 
-    private static OutlierDetection.Builder outliers() {
+    private static OutlierDetection.Builder outliers(ClusterSettings.OutlierDetection settings) {
         return OutlierDetection.newBuilder()
-                .setInterval(seconds(5))
-                .setBaseEjectionTime(seconds(10))
-                .setMaxEjectionTime(seconds(60))
-                // Past half, Envoy panics and sends traffic to the ejected endpoints again.
-                .setMaxEjectionPercent(UInt32Value.of(50))
+                .setInterval(Upstreams.duration(settings.interval()))
+                .setBaseEjectionTime(Upstreams.duration(settings.ejectionTime()))
+                .setMaxEjectionTime(Upstreams.duration(settings.ejectionTime().multipliedBy(MAX_EJECTION_FACTOR)))
+                .setMaxEjectionPercent(UInt32Value.of(settings.maxEjectionPercent()))
                 .setEnforcingSuccessRate(NEVER);
-    }
-
-    private static Duration seconds(int seconds) {
-        return Duration.newBuilder().setSeconds(seconds).build();
     }
 }

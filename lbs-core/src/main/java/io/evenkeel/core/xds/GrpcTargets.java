@@ -12,6 +12,7 @@ import io.envoyproxy.envoy.extensions.filters.http.router.v3.Router;
 import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager;
 import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3.HttpFilter;
 import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3.Rds;
+import io.evenkeel.api.ClusterSettings;
 
 /** Builds the listener and route that lead a gRPC client from {@code xds:///NAME} to the cluster of that name. */
 final class GrpcTargets {
@@ -31,7 +32,13 @@ final class GrpcTargets {
                 .build();
     }
 
-    static RouteConfiguration route(String name) {
+    static RouteConfiguration route(String name, ClusterSettings settings) {
+        RouteAction.Builder action = RouteAction.newBuilder().setCluster(name);
+        settings.retries().map(Upstreams::retries).ifPresent(action::setRetryPolicy);
+        settings.timeout()
+                .map(Upstreams::duration)
+                .ifPresent(timeout ->
+                        action.setTimeout(timeout).getMaxStreamDurationBuilder().setMaxStreamDuration(timeout));
         return RouteConfiguration.newBuilder()
                 .setName(name)
                 .addVirtualHosts(VirtualHost.newBuilder()
@@ -39,7 +46,7 @@ final class GrpcTargets {
                         .addDomains("*")
                         .addRoutes(Route.newBuilder()
                                 .setMatch(RouteMatch.newBuilder().setPrefix(""))
-                                .setRoute(RouteAction.newBuilder().setCluster(name))))
+                                .setRoute(action)))
                 .build();
     }
 }

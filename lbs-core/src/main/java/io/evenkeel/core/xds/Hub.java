@@ -3,6 +3,7 @@ package io.evenkeel.core.xds;
 import com.google.common.collect.Iterables;
 import com.google.common.util.concurrent.RateLimiter;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.core.routing.Selector;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Collection;
@@ -25,6 +26,7 @@ final class Hub {
     /** Small enough to spread one large service over the threads, and large enough that tasks cost nothing. */
     private static final int STREAMS_PER_TASK = 256;
 
+    private final String datacenter;
     private final Executor pushes;
     private final Timer timer;
     private final MeterRegistry meters;
@@ -39,7 +41,8 @@ final class Hub {
 
     private volatile @Nullable Catalog catalog;
 
-    Hub(Executor pushes, Timer timer, MeterRegistry meters) {
+    Hub(String datacenter, Executor pushes, Timer timer, MeterRegistry meters) {
+        this.datacenter = datacenter;
         this.pushes = pushes;
         this.timer = timer;
         this.meters = meters;
@@ -55,6 +58,10 @@ final class Hub {
     @Nullable
     Catalog catalog() {
         return catalog;
+    }
+
+    String datacenter() {
+        return datacenter;
     }
 
     Timer timer() {
@@ -95,7 +102,7 @@ final class Hub {
     void remove(XdsStream<?, ?> stream, Collection<String> followed) {
         streams.remove(stream);
         waiting.remove(stream);
-        followed.forEach(service -> unfollow(service, stream));
+        followed.forEach(name -> unfollow(Selector.serviceOf(name), stream));
     }
 
     void follow(String service, XdsStream<?, ?> stream) {

@@ -1,31 +1,59 @@
 package io.evenkeel.core.xds;
 
 import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
+import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.core.routing.ClientClass;
+import io.evenkeel.core.routing.Routes;
+import io.evenkeel.core.routing.Selector;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The resources of one version of one routing table. Each is built when the first client of its class asks. */
 final class ServiceResources {
+    /** Clients choose the names that they ask for. Past this many variants, the rest are built for each request. */
+    private static final int MAX_KEPT = 50_000;
+
     private final RoutingTable table;
     private final Version version;
-    private final Map<Variant, Resource> built = new ConcurrentHashMap<>();
+    private final String datacenter;
+    private final Map<View, Optional<Routes>> routes = new ConcurrentHashMap<>();
+    private final Map<Object, Resource> built = new ConcurrentHashMap<>();
 
-    private record Variant(ResourceType type, Client.Kind kind, Client.Source source) {}
+    /** {@code forPeer}: another datacenter does its own routing, and wants all of this one's endpoints and no others. */
+    private record View(String name, boolean forPeer) {}
 
-    ServiceResources(RoutingTable table, Version version) {
+    private record AssignmentKey(String name, Client.Kind kind, ClientClass clients) {}
+
+    private record SettingsKey(ResourceType type, String name, Client.Kind kind, Client.Source source) {}
+
+    ServiceResources(RoutingTable table, Version version, String datacenter) {
         this.table = table;
         this.version = version;
+        this.datacenter = datacenter;
     }
 
-    Resource get(ResourceType type, Client client) {
-        // Only the root types refer to other resources.
-        Client.Source source = type.isRoot() ? client.source() : new Client.Source.SameStream();
-        return built.computeIfAbsent(new Variant(type, client.kind(), source), this::build);
+    /** {@code name} is this service's, perhaps with labels. Null if those are malformed. */
+    @Nullable
+    Resource get(ResourceType type, String name, Client client) {
+        if (type != ResourceType.ASSIGNMENT) {
+            return Selector.parse(name).isEmpty()
+                    ? null
+                    : keep(built, new SettingsKey(type, name, client.kind(), client.source()), this::build);
+        }
+        return keep(routes, new View(name, client.kind() == Client.Kind.PEER), this::routes)
+                .map(all -> keep(
+                        built,
+                        new AssignmentKey(name, client.kind(), all.classOf(client.id(), client.zone())),
+                        key -> build(key, all)))
+                .orElse(null);
     }
 
     ServiceResources at(Version other) {
-        return new ServiceResources(table, other);
+        return new ServiceResources(table, other, datacenter);
     }
 
     /** Whether anything but the assignments can differ between the two. */
@@ -33,20 +61,39 @@ final class ServiceResources {
         return !table.clients().equals(other.table.clients());
     }
 
-    private Resource build(Variant variant) {
-        String name = table.service();
-        return switch (variant.type()) {
-            case CLUSTER ->
-                Resource.of(name, version, Clusters.of(name, table.clients(), variant.kind(), variant.source()));
-            case LISTENER -> Resource.of(name, version, GrpcTargets.listener(name, variant.source()));
-            case ROUTE -> Resource.of(name, version, GrpcTargets.route(name));
-            case ASSIGNMENT -> {
-                ClusterLoadAssignment assignment = Assignments.of(table, variant.kind());
-                Resource resource = Resource.of(name, version, assignment);
-                yield variant.kind() == Client.Kind.GRPC_NODE
-                        ? resource.withOutline(Assignments.withoutWeights(assignment))
-                        : resource;
-            }
-        };
+    private Optional<Routes> routes(View view) {
+        RoutingTable seen =
+                view.forPeer() ? new RoutingTable(table.service(), ClientSettings.DEFAULTS, table.endpoints()) : table;
+        return Selector.parse(view.name()).map(selector -> new Routes(seen, datacenter, selector));
+    }
+
+    private Resource build(SettingsKey key) {
+        return Resource.of(
+                key.name(),
+                version,
+                switch (key.type()) {
+                    case CLUSTER -> Clusters.of(key.name(), table.clients(), key.kind(), key.source());
+                    case LISTENER -> GrpcTargets.listener(key.name(), key.source());
+                    case ROUTE -> GrpcTargets.route(key.name(), table.clients().cluster());
+                    case ASSIGNMENT ->
+                        throw new IllegalArgumentException("an assignment depends on more than settings");
+                });
+    }
+
+    private Resource build(AssignmentKey key, Routes all) {
+        ClusterLoadAssignment assignment =
+                Assignments.of(key.name(), all.assign(key.clients()), table.clients(), key.kind());
+        Resource resource = Resource.of(key.name(), version, assignment);
+        return key.kind() == Client.Kind.GRPC_NODE
+                ? resource.withOutline(Assignments.withoutWeights(assignment))
+                : resource;
+    }
+
+    private static <K, V> V keep(Map<? super K, V> cache, K key, Function<K, V> build) {
+        V kept = cache.get(key);
+        if (kept != null) {
+            return kept;
+        }
+        return cache.size() < MAX_KEPT ? cache.computeIfAbsent(key, same -> build.apply(key)) : build.apply(key);
     }
 }

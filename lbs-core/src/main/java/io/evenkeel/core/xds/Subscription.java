@@ -1,12 +1,17 @@
 package io.evenkeel.core.xds;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Sets;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.core.routing.Selector;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +31,8 @@ final class Subscription {
     private final Set<String> names = new HashSet<>();
     private final Map<String, Sent> sent = new HashMap<>();
     private final Set<String> stale = new HashSet<>();
+    /** By service, the names with labels that are subscribed to, or that the wildcard stands for. */
+    private final SetMultimap<String, String> shards = HashMultimap.create(0, 1);
     /** Names that get an answer even if it tells the client nothing new. */
     private final Set<String> owed = new HashSet<>();
 
@@ -57,6 +64,9 @@ final class Subscription {
     Subscription(ResourceType type, Client client) {
         this.type = type;
         this.client = client;
+        if (client.wanted() != null && type == ResourceType.CLUSTER) {
+            client.wanted().forEach(this::index);
+        }
     }
 
     ResourceType type() {
@@ -77,6 +87,7 @@ final class Subscription {
             wildcardOwed = true;
         } else {
             names.add(name);
+            index(name);
             owe(name);
         }
     }
@@ -89,6 +100,9 @@ final class Subscription {
             stale.retainAll(names);
             owed.retainAll(names);
         } else if (names.remove(name) && !covers(name)) {
+            if (type != ResourceType.CLUSTER || !client.wants(name)) {
+                shards.remove(Selector.serviceOf(name), name);
+            }
             sent.remove(name);
             stale.remove(name);
             owed.remove(name);
@@ -121,9 +135,17 @@ final class Subscription {
         return held != null && held.here();
     }
 
-    void changed(String name) {
-        if (covers(name)) {
-            stale.add(name);
+    /** Whether any subscribed name is of this service. */
+    boolean follows(String service) {
+        return names.contains(service) || shards.containsKey(service);
+    }
+
+    void changed(String service) {
+        if (covers(service)) {
+            stale.add(service);
+        }
+        if (shards.containsKey(service)) {
+            shards.get(service).stream().filter(this::covers).forEach(stale::add);
         }
     }
 
@@ -204,7 +226,8 @@ final class Subscription {
     /** Every subscribed resource that exists. */
     List<Resource> everything(Catalog catalog) {
         List<Resource> resources = new ArrayList<>();
-        for (String name : wildcard ? catalog.names() : names) {
+        for (String name :
+                wildcard ? Sets.union(names, Objects.requireNonNullElse(client.wanted(), catalog.names())) : names) {
             Resource resource = covers(name) ? catalog.find(type, name, client) : null;
             if (resource != null) {
                 resources.add(resource);
@@ -240,6 +263,13 @@ final class Subscription {
                 refusal);
     }
 
+    private void index(String name) {
+        String service = Selector.serviceOf(name);
+        if (!service.equals(name)) {
+            shards.put(service, name);
+        }
+    }
+
     /** A wildcard never covers listeners: ours are for gRPC, and Envoy would refuse them. */
     private boolean covers(String name) {
         return names.contains(name) || (wildcard && type == ResourceType.CLUSTER && client.wants(name));
@@ -253,6 +283,6 @@ final class Subscription {
         if (!catalog.young() || version == null || !catalog.isForeign(version)) {
             return false;
         }
-        return type.isRoot() && (wildcard || !catalog.names().containsAll(names));
+        return type.isRoot() && (wildcard || !names.stream().allMatch(catalog::has));
     }
 }

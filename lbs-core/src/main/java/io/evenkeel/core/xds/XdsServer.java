@@ -27,6 +27,9 @@ import org.slf4j.LoggerFactory;
 public final class XdsServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(XdsServer.class);
 
+    /** The node metadata by which another datacenter's worker says which datacenter it means to ask. */
+    public static final String PEER_KEY = "evenkeel.peer_of";
+
     /** How long services get to register in a store that is new to us: two default reporting periods. */
     static final Duration NEW_STORE_GRACE = Duration.ofSeconds(10);
 
@@ -45,8 +48,14 @@ public final class XdsServer implements AutoCloseable {
      * @param storeRevision asks the store for its present revision; may block
      * @param pushes sends changes to streams, so that the watch's thread does not
      */
-    public XdsServer(LongSupplier storeRevision, int maxStreams, Executor pushes, Timer timer, MeterRegistry meters) {
-        this.hub = new Hub(pushes, timer, meters);
+    public XdsServer(
+            String datacenter,
+            LongSupplier storeRevision,
+            int maxStreams,
+            Executor pushes,
+            Timer timer,
+            MeterRegistry meters) {
+        this.hub = new Hub(datacenter, pushes, timer, meters);
         this.storeRevision = storeRevision;
         this.maxStreams = maxStreams;
         timer.after(REWIND_CHECK_PERIOD, this::checkForRewind);
@@ -76,7 +85,8 @@ public final class XdsServer implements AutoCloseable {
         Set<String> reshaped = new HashSet<>(Sets.difference(changes.removed(), carriedOver));
         services.keySet().removeAll(reshaped);
         changes.put().forEach((name, stored) -> {
-            ServiceResources next = new ServiceResources(stored.value(), new Version(identity, stored.revision()));
+            ServiceResources next =
+                    new ServiceResources(stored.value(), new Version(identity, stored.revision()), hub.datacenter());
             ServiceResources before = services.put(name, next);
             if (before == null || before.differsInSettings(next)) {
                 reshaped.add(name);

@@ -5,6 +5,7 @@ import com.google.common.base.CharMatcher;
 import io.envoyproxy.envoy.config.core.v3.Node;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
+import io.evenkeel.core.routing.Selector;
 import io.grpc.Status;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
@@ -90,7 +91,7 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
         Header header = header(request);
         if (client == null) {
             // Python and Node send their node in a stream's first request only.
-            client = Client.of(header.node(), onlyType == null, isDelta());
+            client = Client.of(header.node(), onlyType == null, isDelta(), hub.datacenter());
         }
         Optional<ResourceType> type = type(header.typeUrl());
         if (type.isEmpty()) {
@@ -135,14 +136,15 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
         }
         subscription.subscribe(name);
         if (subscription.type() == ResourceType.ASSIGNMENT) {
-            hub.follow(name, this);
+            hub.follow(Selector.serviceOf(name), this);
         }
     }
 
     final void unsubscribe(Subscription subscription, String name) {
         subscription.unsubscribe(name);
-        if (subscription.type() == ResourceType.ASSIGNMENT) {
-            hub.unfollow(name, this);
+        String service = Selector.serviceOf(name);
+        if (subscription.type() == ResourceType.ASSIGNMENT && !subscription.follows(service)) {
+            hub.unfollow(service, this);
         }
     }
 

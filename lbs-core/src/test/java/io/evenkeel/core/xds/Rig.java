@@ -49,6 +49,7 @@ final class Rig implements AutoCloseable {
 
     Rig() {
         xds = new XdsServer(
+                "east",
                 () -> storeRevision.getAsLong(),
                 MAX_STREAMS,
                 tasks::add,

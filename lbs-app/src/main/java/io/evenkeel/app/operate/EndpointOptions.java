@@ -1,0 +1,41 @@
+package io.evenkeel.app.operate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.ByteString;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Names;
+import io.evenkeel.app.api.DrainRoutes;
+import io.evenkeel.app.cli.ApiClient;
+import io.evenkeel.app.cli.ServerOptions;
+import java.net.URLEncoder;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** The arguments that name one endpoint, and the server to tell. */
+final class EndpointOptions {
+    @Parameters(index = "0", paramLabel = "SERVICE", description = "The service's name.")
+    private String service = "";
+
+    @Parameters(index = "1", paramLabel = "ADDRESS", description = "The endpoint's IP address and port.")
+    private String address = "";
+
+    @Mixin
+    private ServerOptions server = new ServerOptions();
+
+    /** Returns whether anything changed. */
+    boolean callDrains(String method, String query) {
+        String uri = "/v1/services/" + Names.requireName("SERVICE", service) + "/drains/"
+                + URLEncoder.encode(Address.parse("ADDRESS", address).toString(), UTF_8);
+        try (ApiClient api = server.connect(db -> new DrainRoutes(db).all())) {
+            return api.call(method, uri + query, ByteString.EMPTY)
+                    .path("changed")
+                    .asBoolean();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return address + " of " + service;
+    }
+}

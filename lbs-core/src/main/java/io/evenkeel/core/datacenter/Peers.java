@@ -1,0 +1,50 @@
+package io.evenkeel.core.datacenter;
+
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.db.Subscription;
+import io.grpc.ManagedChannel;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The other datacenters that this worker was told of. */
+public final class Peers implements RemoteEndpoints {
+    private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
+
+    private final Map<String, Peer> peers = new HashMap<>();
+
+    /**
+     * Dials nobody until a service needs it.
+     *
+     * @param workers by datacenter, channels to any of its workers' xDS listeners
+     * @param self how this process appears among a peer's clients
+     * @param thread a single one
+     */
+    public Peers(
+            Map<String, List<ManagedChannel>> workers,
+            String self,
+            ScheduledExecutorService thread,
+            MeterRegistry meters) {
+        workers.forEach(
+                (datacenter, channels) -> peers.put(datacenter, new Peer(datacenter, channels, self, thread, meters)));
+    }
+
+    @Override
+    public Subscription follow(String datacenter, String service, Consumer<List<Endpoint>> listener) {
+        Peer peer = peers.get(datacenter);
+        if (peer == null) {
+            LOG.warn(
+                    "{}: its file sends traffic to datacenter {}, which this worker cannot ask; add --peer {}=HOST:PORT",
+                    service,
+                    datacenter,
+                    datacenter);
+            return () -> {};
+        }
+        return peer.follow(service, listener);
+    }
+}

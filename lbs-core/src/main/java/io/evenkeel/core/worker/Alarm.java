@@ -1,0 +1,39 @@
+package io.evenkeel.core.worker;
+
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pending run of a task. It only ever moves earlier, so that each batch of reports does not cost a trip through the
+ * scheduler; a task that is run early sets it again. Not thread-safe.
+ */
+final class Alarm {
+    private final Workshop shop;
+    private final Runnable task;
+    private @Nullable Future<?> pending;
+    private long at;
+
+    Alarm(Workshop shop, Runnable task) {
+        this.shop = shop;
+        this.task = task;
+    }
+
+    void ringWithin(Duration wait) {
+        long wanted = shop.clock().getAsLong() + wait.toNanos();
+        if (pending == null || wanted - at < 0) {
+            clear();
+            at = wanted;
+            pending = shop.rounds().schedule(task, wait.toNanos(), TimeUnit.NANOSECONDS);
+        }
+    }
+
+    /** The task may still run once, if it had already begun. */
+    void clear() {
+        if (pending != null) {
+            pending.cancel(false);
+            pending = null;
+        }
+    }
+}
