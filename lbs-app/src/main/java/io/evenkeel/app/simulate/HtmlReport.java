@@ -20,7 +20,7 @@ final class HtmlReport {
             h1 { font-size: 1.4rem } h2 { font-size: 1.1rem; margin: 2rem 0 0 }
             table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
             th, td { padding: .3rem .6rem; text-align: right; border-bottom: 1px solid #8884 }
-            th:first-child { text-align: left } p { opacity: .75 }
+            th:first-child { text-align: left; white-space: nowrap } p { opacity: .75 }
             text { fill: currentColor; font-size: 12px; opacity: .75 }
             .grid { stroke: #8883 } .level { stroke: #888; stroke-dasharray: 2 4 }
             polyline { fill: none; stroke-width: 2; stroke-linejoin: round }

@@ -15,6 +15,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -23,6 +24,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -112,15 +115,15 @@ public final class SimulateCommand implements Callable<Integer> {
     }
 
     private Comparison compare(Scenario scenario, Strategies strategies, Map<String, Map<String, Double>> blends) {
-        Result baseline = Result.of(new Simulation(scenario, strategies, BASELINE, seed), rounds);
-        List<Comparison.Row> rows = blends.entrySet().stream()
-                .map(blend -> {
-                    Result result = blend.getValue().equals(BASELINE)
-                            ? baseline
-                            : Result.of(new Simulation(scenario, strategies, blend.getValue(), seed), rounds);
-                    return Comparison.Row.of(blend.getKey(), result, baseline);
-                })
-                .toList();
+        Map<Map<String, Double>, Result> results =
+                Stream.concat(blends.values().stream(), Stream.of(BASELINE)).distinct().toList().parallelStream()
+                        .collect(Collectors.toMap(
+                                blend -> blend,
+                                blend -> Result.of(new Simulation(scenario, strategies, blend, seed), rounds)));
+        Result baseline = Objects.requireNonNull(results.get(BASELINE));
+        List<Comparison.Row> rows = new ArrayList<>();
+        blends.forEach((name, blend) ->
+                rows.add(Comparison.Row.of(name, Objects.requireNonNull(results.get(blend)), baseline)));
         return new Comparison(
                 InvalidValueException.printable(fleet), scenario.servers().count(), rounds, seed, rows);
     }

@@ -100,7 +100,7 @@ public final class Balancer {
         refreshedAt = now;
         if (due) {
             roundAt = now;
-            roundHadReports = roster.hasNewLoads();
+            roundHadReports = roster.liveness().hasNewLoads();
             roster.advance(now);
         }
         changed |= roster.settle(now);
@@ -135,11 +135,11 @@ public final class Balancer {
      */
     private long nextRound() {
         long interval = config.interval().toNanos();
-        long period = roster.typicalPeriod();
+        long period = roster.liveness().typicalPeriod();
         if (period > 0 && (period < interval * 0.8 || period > interval * 1.2)) {
             return roundAt + interval;
         }
-        if (roster.hasHeardEveryone()) {
+        if (roster.liveness().hasHeardEveryone()) {
             return roundAt + (roundHadReports ? interval / 2 : 0);
         }
         return roundAt + interval + (roundHadReports ? interval / 4 : 0);

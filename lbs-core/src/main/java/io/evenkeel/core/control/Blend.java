@@ -5,6 +5,7 @@ import io.evenkeel.api.InvalidValueException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -31,7 +32,7 @@ final class Blend {
     }
 
     private final Strategies strategies;
-    private final Map<String, Part> parts = new TreeMap<>();
+    private final Map<String, Part> parts = new LinkedHashMap<>();
     private final List<String> faults = new ArrayList<>();
     private Map<String, Double> percentages = Map.of();
     private List<Member> members = List.of();
@@ -51,8 +52,9 @@ final class Blend {
         }
         percentages = next;
         parts.keySet().retainAll(next.keySet());
-        next.forEach((name, percentage) ->
-                parts.computeIfAbsent(name, key -> new Part(name, blended.clone())).share = percentage / 100);
+        new TreeMap<>(next)
+                .forEach((name, percentage) ->
+                        parts.computeIfAbsent(name, key -> new Part(name, blended.clone())).share = percentage / 100);
         glideStepsLeft =
                 !Strategies.isExact(next) && members.stream().anyMatch(Member::isMeasured) ? GLIDE_STEPS - 1 : 0;
         glideFrom = blended.clone();
@@ -85,9 +87,25 @@ final class Blend {
     }
 
     Map<String, Integer> proposals(Member member) {
+        if (parts.size() == 1) {
+            // The usual case, in which a table's rows need no copy of this.
+            Part only = parts.values().iterator().next();
+            return Map.of(only.name, Publisher.toInteger(only.weights[member.slot]));
+        }
         Map<String, Integer> proposals = new HashMap<>();
         parts.forEach((name, part) -> proposals.put(name, Publisher.toInteger(part.weights[member.slot])));
         return proposals;
+    }
+
+    /** Whether {@link #proposals} would differ from these by more than the threshold. */
+    boolean hasMoved(Member member, Map<String, Integer> shown, double threshold) {
+        for (Part part : parts.values()) {
+            Integer before = shown.get(part.name);
+            if (before == null || Publisher.differ(Publisher.toInteger(part.weights[member.slot]), before, threshold)) {
+                return true;
+            }
+        }
+        return shown.size() != parts.size();
     }
 
     /** Takes the members' weights from the previous owner's table, without running any strategy. */

@@ -10,6 +10,7 @@ import java.util.List;
  */
 final class Capacity implements Law {
     private static final double MIN_SMOOTHING = 0.05;
+    private static final double SURPRISE = 0.3;
 
     private static final class Estimate {
         int reports;
@@ -56,6 +57,9 @@ final class Capacity implements Law {
             return false;
         }
         load += figures.eps() == null ? 0 : Math.min(1, figures.eps() / rps);
+        // A change that noise cannot explain makes the past worthless.
+        double surprise = Math.abs(Math.log(rps / load * estimate.load / estimate.rps));
+        estimate.reports = surprise > Math.max(SURPRISE, 10 * fleet.noise()) ? 1 : estimate.reports;
         estimate.reports = Math.min(estimate.reports + 1, 1000);
         double smoothing = Math.max(MIN_SMOOTHING, 1.0 / estimate.reports);
         estimate.rps += smoothing * (rps - estimate.rps);

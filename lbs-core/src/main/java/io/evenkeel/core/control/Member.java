@@ -13,7 +13,7 @@ final class Member implements Observation {
 
     private final Address address;
 
-    // Roster
+    // Roster, with its Liveness
     final Cadence reports = new Cadence();
     final Cadence loads = new Cadence();
     final Reading reading = new Reading();

@@ -99,21 +99,15 @@ final class Publisher {
     private static boolean haveProposalsMoved(List<Member> rotation, Blend blend, double threshold) {
         for (Member member : rotation) {
             Map<String, Integer> shown = member.shown == null ? Map.of() : member.shown.proposals();
-            Map<String, Integer> proposals = blend.proposals(member);
-            if (!proposals.keySet().equals(shown.keySet())) {
+            if (blend.hasMoved(member, shown, threshold)) {
                 return true;
-            }
-            for (Map.Entry<String, Integer> proposal : proposals.entrySet()) {
-                if (differ(proposal.getValue(), shown.getOrDefault(proposal.getKey(), 0), threshold)) {
-                    return true;
-                }
             }
         }
         return false;
     }
 
     /** A difference of 1 may be rounding, and a light endpoint's moves matter little to anyone. */
-    private static boolean differ(int weight, int shown, double threshold) {
+    static boolean differ(int weight, int shown, double threshold) {
         return Math.abs(weight - shown) > 1 + threshold * Math.max(shown, Endpoint.MEAN_WEIGHT / 2);
     }
 

@@ -16,6 +16,7 @@ final class Reading {
     private final double[] means = new double[FIGURES];
     private final int[] counts = new int[FIGURES];
     private int pending;
+    private boolean seen;
     private boolean varies;
     private int repeats;
 
@@ -80,7 +81,8 @@ final class Reading {
         if (mean.equals(load)) {
             repeats = Math.min(repeats + 1, RESENDS + 1);
         } else {
-            varies = !load.isEmpty();
+            varies = seen;
+            seen = true;
             repeats = 0;
         }
         if (!isResent()) {

@@ -6,7 +6,6 @@ import io.evenkeel.api.Limits;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -16,30 +15,24 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Who belongs to a service, and in what state: joining, slow start, silence, drains and expiry. */
+/** Who belongs to a service, and in what state: joining, slow start, drains and expiry. */
 final class Roster {
-    private static final int MISSED_PERIODS = 3;
-
     /** Endpoints that register within this many intervals of the first are one new fleet, and start level. */
     private static final int FOUNDING_INTERVALS = 2;
 
     private final Map<Address, Member> byAddress = new HashMap<>();
     private final List<Member> members = new ArrayList<>();
-    private final Sample periods = new Sample();
+    private final Liveness liveness;
     private List<Member> rotation = List.of();
     private Set<Address> drained = Set.of();
     private ServiceConfig config;
     private boolean known;
     private boolean changed;
-    private long heardAt;
     private long foundingEnds;
-    private long typicalPeriod;
-    private int awaited;
-    private int reporters;
 
     Roster(ServiceConfig config, long now) {
         this.config = config;
-        this.heardAt = now;
+        this.liveness = new Liveness(members, config, now);
         this.foundingEnds = now;
     }
 
@@ -63,6 +56,7 @@ final class Roster {
         boolean wasListed = isListed();
         boolean wasExact = isExact();
         config = next;
+        liveness.configure(next);
         if (isExact() && !wasExact) {
             members.forEach(member -> member.ramp = 1);
         }
@@ -126,56 +120,28 @@ final class Roster {
                 return Receipt.TOO_MANY_ENDPOINTS;
             }
             if (members.isEmpty()) {
-                foundingEnds = now + FOUNDING_INTERVALS * interval();
+                foundingEnds = now + FOUNDING_INTERVALS * config.interval().toNanos();
             }
             member = join(report.address(), now);
             known = true;
         }
-        long period = Math.max(interval(), member.reports.periodOr(0));
-        hear(member, period, now);
-        if (isOutOfOrder(member, report, period, now)) {
+        if (!liveness.hear(member, report, now)) {
             return Receipt.OUT_OF_ORDER;
         }
-        member.reporterTime = report.time();
-        member.reports.beat(now, interval());
         describe(member, report.hostname(), report.zone());
         changed |= member.saidDraining != report.draining();
         member.saidDraining = report.draining();
-        if (!report.load().isEmpty()) {
-            awaited -= member.awaited ? 1 : 0;
-            member.awaited = false;
-            reporters += member.reading.hasPending() ? 0 : 1;
-            member.loads.beat(now, interval());
-            member.reading.add(report.load());
-        }
         return Receipt.ACCEPTED;
     }
 
-    /** Lets a round's time pass. The caller then closes every reading. */
+    /** Lets a round's time pass. */
     void advance(long now) {
         if (!isListed()) {
-            // The newest report is the clock, so that nobody expires while nobody is heard.
-            long expireAfter = config.expireAfter().toNanos();
-            remove(member -> (member.saidDraining ? now : heardAt) - member.heardAt >= expireAfter);
+            remove(member -> liveness.hasExpired(member, now));
         }
-        periods.clear();
-        for (Member member : members) {
-            if (member.loads.hasPeriod()) {
-                periods.add((double) member.loads.periodOr(0));
-            }
-        }
-        typicalPeriod = periods.size() > 0 ? (long) periods.median() : 0;
-        long assumed = periods.size() > 0 ? typicalPeriod : config.expireAfter().toNanos() / MISSED_PERIODS;
+        liveness.advance(now);
         double slowStart = (double) config.slowStart().toNanos();
-        awaited = 0;
-        reporters = 0;
         for (Member member : members) {
-            if (member.loads.hasBegun()) {
-                long period = Math.max(interval(), member.loads.periodOr(assumed));
-                member.silent = member.loads.since(now) > MISSED_PERIODS * period;
-                member.awaited = !member.silent && !member.saidDraining && period < 1.5 * interval();
-                awaited += member.awaited ? 1 : 0;
-            }
             if (member.inRotation && !member.isWarm()) {
                 member.ramp = slowStart > 0 ? Math.min(1, member.ramp + (now - member.rampedAt) / slowStart) : 1;
                 member.rampedAt = now;
@@ -229,44 +195,8 @@ final class Roster {
         return changed;
     }
 
-    boolean hasNewLoads() {
-        return reporters > 0;
-    }
-
-    /** Whether all who report once a round have done so. Until periods are known, that is everyone. */
-    boolean hasHeardEveryone() {
-        return hasNewLoads() && (typicalPeriod > 0 ? awaited == 0 : reporters >= members.size());
-    }
-
-    /** The median time between an endpoint's loads, or 0 if nobody has reported twice. */
-    long typicalPeriod() {
-        return typicalPeriod;
-    }
-
-    private void hear(Member member, long period, long now) {
-        if (now - heardAt
-                > Math.min(MISSED_PERIODS * period, config.expireAfter().toNanos())) {
-            // The reporting path is back. The first to be heard must not expire those still on their way.
-            for (Member other : members) {
-                other.heardAt = other.saidDraining ? other.heardAt : now;
-            }
-        }
-        heardAt = now;
-        member.heardAt = now;
-    }
-
-    private static boolean isOutOfOrder(Member member, Report report, long period, long now) {
-        Instant time = report.time();
-        Instant newest = member.reporterTime;
-        if (time == null || newest == null || time.isAfter(newest)) {
-            return false;
-        }
-        if (time.equals(newest)) {
-            // A goodbye may follow the last report within one tick of a coarse clock.
-            return !report.draining() || member.saidDraining;
-        }
-        // When only older times arrive for this long, the reporter's clock has stepped back.
-        return member.reports.since(now) < 2 * period;
+    Liveness liveness() {
+        return liveness;
     }
 
     private void describe(Member member, String reportedHostname, String reportedZone) {
@@ -307,9 +237,5 @@ final class Roster {
 
     private boolean isExact() {
         return Strategies.isExact(config.strategy());
-    }
-
-    private long interval() {
-        return config.interval().toNanos();
     }
 }

@@ -40,8 +40,10 @@ public final class Frame {
     }
 
     public double p95OverAvg() {
-        double[] sorted = Arrays.stream(cpu).filter(Double::isFinite).sorted().toArray();
-        return sorted.length == 0 ? 1 : overAvg(sorted[(int) Math.ceil(0.95 * sorted.length) - 1]);
+        // The absent sort last.
+        double[] sorted = cpu.clone();
+        Arrays.sort(sorted);
+        return endpoints() == 0 ? 1 : overAvg(sorted[(int) Math.ceil(0.95 * endpoints()) - 1]);
     }
 
     public int endpoints() {

@@ -18,6 +18,7 @@ final class ModelServer {
     private final Scenario scenario;
     private final double built;
     private final double workers;
+    private final double steepness;
     private final double background;
     private double capacity;
     private double stall = 1;
@@ -39,6 +40,8 @@ final class ModelServer {
         this.scenario = scenario;
         built = hardware * Math.exp(random.nextGaussian(0, CAPACITY_SPREAD));
         workers = servers.workers() * (servers.byCores() ? hardware : 1);
+        // The exponent of Sakasegawa's approximation for a queue with several servers.
+        steepness = Math.max(1, Math.sqrt(2 * (workers + 1)) - 1);
         background = servers.background() * random.nextDouble();
         capacity = built;
     }
@@ -77,9 +80,8 @@ final class ModelServer {
     double serve(double offered) {
         double work = offered * (1 - errors * (1 - COST_OF_AN_ERROR)) / capacity;
         double busy = Math.min(1, background + Math.min(work, WORKER_HEADROOM / stall));
-        // The exponent is that of Sakasegawa's approximation for a queue with several servers.
-        double waiting = Math.pow(Math.min(busy, 0.97), Math.max(1, Math.sqrt(2 * (workers + 1)) - 1));
-        double uptake = report.isEmpty() ? 1 : 1 / (1 + scenario.reports().lag());
+        double waiting = Math.pow(Math.min(busy, 0.97), steepness);
+        double uptake = traffic == 0 ? 1 : 1 / (1 + scenario.reports().lag());
         cpu += uptake * (busy - cpu);
         inflight += uptake * (workers * work * stall / (1 - waiting) - inflight);
         traffic += uptake * (offered - traffic);
