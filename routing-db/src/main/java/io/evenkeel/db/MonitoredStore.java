@@ -11,19 +11,21 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Names the store in its failures, counts them, and logs one line when an outage begins and one when it ends. */
 final class MonitoredStore implements Store {
     private static final Logger log = LoggerFactory.getLogger(MonitoredStore.class);
+    private static final Duration QUIET = Duration.ofSeconds(30);
 
     private final Store store;
     private final String name;
@@ -31,20 +33,20 @@ final class MonitoredStore implements Store {
     private final Timer commits;
 
     // Apart, because a store that is full still answers reads.
-    private final AtomicReference<String> readProblem = new AtomicReference<>();
-    private final AtomicReference<String> writeProblem = new AtomicReference<>();
+    private final Health reads = new Health("read");
+    private final Health writes = new Health("write");
 
     MonitoredStore(Store store, String name, MeterRegistry metrics) {
         this.store = store;
         this.name = name;
         this.failures = metrics.counter("evenkeel.store.failures");
         this.commits = metrics.timer("evenkeel.store.commits");
-        Gauge.builder("evenkeel.store.up", readProblem, problem -> problem.get() == null ? 1 : 0)
+        Gauge.builder("evenkeel.store.up", reads, health -> health.problem == null ? 1 : 0)
                 .register(metrics);
     }
 
     Optional<String> problem() {
-        return Optional.ofNullable(readProblem.get());
+        return Optional.ofNullable(reads.problem);
     }
 
     @Override
@@ -91,30 +93,57 @@ final class MonitoredStore implements Store {
     }
 
     private <T> T read(Supplier<T> call) {
-        return observe("read", readProblem, call);
+        return reads.observe(call);
     }
 
     private <T> T write(Supplier<T> call) {
-        return observe("write", writeProblem, call);
+        return writes.observe(call);
     }
 
-    private <T> T observe(String verb, AtomicReference<String> problem, Supplier<T> call) {
-        try {
-            T result = call.get();
-            if (problem.getAndSet(null) != null) {
+    /** How one kind of call is faring. Where calls fail and succeed by turns, it logs only now and then. */
+    private final class Health {
+        private final String verb;
+        private volatile @Nullable String problem;
+
+        // Guarded by this.
+        private boolean warned;
+        private long quietUntilNanos = System.nanoTime();
+
+        Health(String verb) {
+            this.verb = verb;
+        }
+
+        <T> T observe(Supplier<T> call) {
+            try {
+                T result = call.get();
+                if (problem != null) {
+                    recovered();
+                }
+                return result;
+            } catch (StoreUnavailableException e) {
+                // An interrupted call says nothing about the store.
+                throw Thread.currentThread().isInterrupted() ? e : failed(e);
+            }
+        }
+
+        private synchronized void recovered() {
+            problem = null;
+            if (warned) {
+                warned = false;
                 log.info("Can {} the routing DB at {} again", verb, name);
             }
-            return result;
-        } catch (StoreUnavailableException e) {
-            if (Thread.currentThread().isInterrupted()) {
-                throw e;
-            }
+        }
+
+        private synchronized StoreUnavailableException failed(StoreUnavailableException cause) {
             failures.increment();
-            String message = "cannot " + verb + " the routing DB at " + name + ": " + e.getMessage();
-            if (problem.getAndSet(message) == null) {
-                log.warn("Cannot {} the routing DB at {}: {}", verb, name, e.getMessage());
+            if (!warned && System.nanoTime() - quietUntilNanos >= 0) {
+                warned = true;
+                quietUntilNanos = System.nanoTime() + QUIET.toNanos();
+                log.warn("Cannot {} the routing DB at {}: {}", verb, name, cause.getMessage());
             }
-            throw new StoreUnavailableException(message, e);
+            String message = "cannot " + verb + " the routing DB at " + name + ": " + cause.getMessage();
+            problem = message;
+            return new StoreUnavailableException(message, cause);
         }
     }
 }

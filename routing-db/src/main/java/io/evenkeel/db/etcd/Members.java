@@ -84,6 +84,7 @@ final class Members implements AutoCloseable {
         Deadline end = Deadline.after(timeout.toNanos(), NANOSECONDS);
         Deadline deadline =
                 repeatable && addresses.size() > 1 ? Deadline.after(FIRST_ATTEMPT.toNanos(), NANOSECONDS) : end;
+        Status worst = Status.DEADLINE_EXCEEDED;
         try {
             while (true) {
                 ManagedChannel channel = channel();
@@ -91,8 +92,10 @@ final class Members implements AutoCloseable {
                     return request.send(withHeaders(channel, deadline), deadline);
                 } catch (StatusRuntimeException | ExecutionException e) {
                     Status status = Status.fromThrowable(e);
+                    // Running out of time explains less than whatever made us try again.
+                    worst = status.getCode() == Status.Code.DEADLINE_EXCEEDED ? worst : status;
                     if (!recover(channel, status, repeatable) || end.timeRemaining(NANOSECONDS) < 2 * PAUSE.toNanos()) {
-                        throw unavailable(status);
+                        throw unavailable(worst);
                     }
                 }
                 Thread.sleep(PAUSE.toMillis());
