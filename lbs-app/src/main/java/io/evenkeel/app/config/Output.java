@@ -50,7 +50,7 @@ final class Output {
         Map<String, Integer> counts = new TreeMap<>();
         for (JsonNode outcome : answer.path("services")) {
             String effect = outcome.path("effect").asText();
-            if (!effect.equals("unchanged")) {
+            if (!effect.equals("unchanged") && !(effect.equals("held") && outcome.hasNonNull("error"))) {
                 line(outcome.path("service").asText() + ": " + describe(effect, outcome));
                 diff(outcome.path("diff"));
             }
