@@ -70,6 +70,11 @@
       <artifactId>jul-to-slf4j</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>

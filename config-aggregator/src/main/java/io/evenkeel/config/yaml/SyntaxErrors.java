@@ -20,6 +20,7 @@ final class SyntaxErrors {
 
     private static final List<Cause> CAUSES = List.of(
             new Cause("^(<{7}|>{7}) ", "no merge conflict markers; finish the merge"),
+            new Cause("^```", "YAML alone, without the Markdown fence around it"),
             new Cause("^ *+\t[ \t]*+[^\\s#]", "spaces for indentation, not tabs"),
             new Cause("^ *+-?\u00A0", "plain spaces for indentation, not non-breaking ones"),
             new Cause("[:-] \\[[0-9a-fA-F:.]++\\]:[0-9]", "quotes around an IPv6 address: \"[2001:db8::1]:8080\""),

@@ -230,6 +230,7 @@ class ServiceFileParserTest {
                 arguments("picker: p2c\n<<<<<<< HEAD\ninterval: 1s\n=======\n>>>>>>> b\n", 2, "merge conflict"),
                 arguments("endpoints:\n  - address: [::1]:80\n", 2, "quotes around an IPv6"),
                 arguments("interval:5s\npicker: p2c\n", 1, "space after the colon"),
+                arguments("```yaml\npicker: p2c\n```\n", 1, "Markdown fence"),
                 arguments("interval:5s\n", 1, "space after each colon"),
                 arguments("endpoints:\n  - address: a:1\n    zone: \u201Ca\u201D\n", 3, "curly"),
                 arguments("endpoints:\n\u00A0\u00A0- address: a:1\n", 2, "non-breaking"),

@@ -40,14 +40,16 @@ public final class ConfigBenchmark {
 
         for (int i = 0; i < FILES; i += FILES / EDITS) {
             String service = "service-" + i;
-            Lab.await("the table of " + service).until(() -> !server.weights(service).isEmpty());
+            Lab.await("the table of " + service)
+                    .until(() -> !server.weights(service).isEmpty());
         }
         double[] edits = new double[EDITS];
         for (int edit = 0; edit < EDITS; edit++) {
             int i = edit * (FILES / EDITS);
             Map<String, Integer> before = server.weights("service-" + i);
             write(live, i, 2);
-            edits[edit] = secondsUntil("an edit to apply", () -> !server.weights("service-" + i).equals(before));
+            edits[edit] = secondsUntil(
+                    "an edit to apply", () -> !server.weights("service-" + i).equals(before));
         }
         long rewritten = writes(server) - FILES;
         Arrays.sort(edits);
