@@ -1,4 +1,4 @@
-// A stock gRPC client. For each service name read, it makes one call and prints "ok BACKEND" or "failed REASON".
+// A stock gRPC client. For each line "SERVICE TIMEOUT_MS" it makes one call, and prints "ok BACKEND" or "failed REASON".
 package main
 
 import (
@@ -22,14 +22,14 @@ func (text) Unmarshal(data []byte, v any) error { *v.(*string) = string(data); r
 
 var channels = map[string]*grpc.ClientConn{}
 
-func call(service string) (backend string, err error) {
+func call(service string, timeout time.Duration) (backend string, err error) {
 	if channels[service] == nil {
 		channels[service], err = grpc.NewClient("xds:///"+service, grpc.WithTransportCredentials(insecure.NewCredentials()))
 		if err != nil {
 			return "", err
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	err = channels[service].Invoke(ctx, "/evenkeel.lab.Backend/Identify", "", &backend, grpc.ForceCodec(text{}))
 	return backend, err
@@ -37,7 +37,12 @@ func call(service string) (backend string, err error) {
 
 func main() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		if backend, err := call(lines.Text()); err != nil {
+		var service string
+		var millis time.Duration
+		if _, err := fmt.Sscan(lines.Text(), &service, &millis); err != nil {
+			panic(err)
+		}
+		if backend, err := call(service, millis*time.Millisecond); err != nil {
 			fmt.Printf("failed %q\n", err)
 		} else {
 			fmt.Println("ok", backend)

@@ -1,4 +1,4 @@
-// A stock gRPC client. For each service name read, it makes one call and prints "ok BACKEND" or "failed REASON".
+// A stock gRPC client. For each line "SERVICE TIMEOUT_MS" it makes one call, and prints "ok BACKEND" or "failed REASON".
 const readline = require('node:readline');
 const grpc = require('@grpc/grpc-js');
 
@@ -6,7 +6,7 @@ require('@grpc/grpc-js-xds').register();
 
 const clients = new Map();
 
-function call(service) {
+function call(service, millis) {
   if (!clients.has(service)) {
     clients.set(service, new grpc.Client(`xds:///${service}`, grpc.credentials.createInsecure()));
   }
@@ -16,15 +16,15 @@ function call(service) {
       (bytes) => bytes,
       (bytes) => bytes.toString(),
       Buffer.alloc(0),
-      { deadline: Date.now() + 30_000 },
+      { deadline: Date.now() + Number(millis) },
       (error, backend) => resolve(error ? `failed ${JSON.stringify(error.message)}` : `ok ${backend}`),
     );
   });
 }
 
 async function main() {
-  for await (const service of readline.createInterface({ input: process.stdin })) {
-    console.log(await call(service));
+  for await (const line of readline.createInterface({ input: process.stdin })) {
+    console.log(await call(...line.split(' ')));
   }
   process.exit(0);
 }

@@ -1,4 +1,4 @@
-"""A stock gRPC client. For each service name read, it makes one call and prints "ok BACKEND" or "failed REASON"."""
+"""A stock gRPC client. For each line "SERVICE TIMEOUT_MS" it makes one call, and prints "ok BACKEND" or "failed REASON"."""
 
 import functools
 import sys
@@ -12,7 +12,8 @@ def method(service):
 
 
 for line in sys.stdin:
+    service, millis = line.split()
     try:
-        print("ok", method(line.strip())(b"", timeout=30).decode(), flush=True)
+        print("ok", method(service)(b"", timeout=int(millis) / 1000).decode(), flush=True)
     except grpc.RpcError as error:
         print("failed", error.code().name, repr(error.details()), flush=True)

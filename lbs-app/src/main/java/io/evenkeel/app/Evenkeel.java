@@ -7,6 +7,7 @@ import io.evenkeel.app.cli.EnvironmentDefaults;
 import io.evenkeel.app.cli.Failure;
 import io.evenkeel.app.config.CheckCommand;
 import io.evenkeel.app.config.ConfigCommand;
+import io.evenkeel.app.demo.DemoCommand;
 import io.evenkeel.app.operate.DrainCommand;
 import io.evenkeel.app.operate.UndrainCommand;
 import io.evenkeel.app.roles.AggregatorCommand;
@@ -46,7 +47,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DrainCommand.class,
             UndrainCommand.class,
             SimulateCommand.class,
-            BootstrapCommand.class
+            BootstrapCommand.class,
+            DemoCommand.class
         })
 public final class Evenkeel {
     private Evenkeel() {}

@@ -13,7 +13,11 @@ public interface Client {
     }
 
     /** Makes one call. The harness never repeats it, so a failure is one that a user would have seen. */
-    Answer call(String service);
+    Answer call(String service, Duration timeout);
+
+    default Answer call(String service) {
+        return call(service, CALL_TIMEOUT);
+    }
 
     /** Makes calls one after another. It gives up at the first failure, since each can take a whole timeout. */
     default Tally send(String service, int calls) {

@@ -82,14 +82,16 @@ public final class Envoy {
     private Client grpcClient() {
         Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
         lab.own(() -> channels.values().forEach(ManagedChannel::shutdownNow));
-        return service -> Identify.call(channels.computeIfAbsent(
-                service,
-                authority -> NettyChannelBuilder.forAddress(listener.host(), listener.port())
-                        .usePlaintext()
-                        .overrideAuthority(authority)
-                        .disableRetry()
-                        .directExecutor()
-                        .build()));
+        return (service, timeout) -> Identify.call(
+                channels.computeIfAbsent(
+                        service,
+                        authority -> NettyChannelBuilder.forAddress(listener.host(), listener.port())
+                                .usePlaintext()
+                                .overrideAuthority(authority)
+                                .disableRetry()
+                                .directExecutor()
+                                .build()),
+                timeout);
     }
 
     private Client httpClient() {
@@ -99,7 +101,7 @@ public final class Envoy {
                 .host(listener.host())
                 .port(listener.port())
                 .disableRetry(true);
-        return host -> {
+        return (host, timeout) -> {
             try {
                 return Objects.requireNonNull(http.headers(headers -> headers.set("Host", host))
                         .get()
@@ -109,7 +111,7 @@ public final class Envoy {
                                 .<Answer>map(text -> response.status().code() == 200
                                         ? new Answer.Served(text)
                                         : new Answer.Failed(response.status() + " " + text)))
-                        .block(Client.CALL_TIMEOUT));
+                        .block(timeout));
             } catch (RuntimeException e) {
                 return new Answer.Failed(e.toString());
             }

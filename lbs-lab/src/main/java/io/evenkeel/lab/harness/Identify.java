@@ -12,6 +12,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 
 /** The one method of a gRPC {@link Backend}. Its messages are bare text, so no client needs generated code. */
 final class Identify {
@@ -23,9 +24,9 @@ final class Identify {
 
     private Identify() {}
 
-    static Answer call(Channel channel) {
+    static Answer call(Channel channel, Duration timeout) {
         try {
-            CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(Client.CALL_TIMEOUT);
+            CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(timeout);
             return new Answer.Served(ClientCalls.blockingUnaryCall(channel, METHOD, options, ""));
         } catch (StatusRuntimeException e) {
             return new Answer.Failed(e.getStatus().toString());

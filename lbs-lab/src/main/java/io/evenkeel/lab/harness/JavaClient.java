@@ -9,6 +9,7 @@ import io.grpc.xds.XdsNameResolverProvider;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -30,12 +31,14 @@ final class JavaClient implements Client, Closeable {
     }
 
     @Override
-    public Answer call(String service) {
-        return Identify.call(channels.computeIfAbsent(
-                resolver.getDefaultScheme() + ":///" + service,
-                target -> Grpc.newChannelBuilder(target, InsecureChannelCredentials.create())
-                        .directExecutor()
-                        .build()));
+    public Answer call(String service, Duration timeout) {
+        return Identify.call(
+                channels.computeIfAbsent(
+                        resolver.getDefaultScheme() + ":///" + service,
+                        target -> Grpc.newChannelBuilder(target, InsecureChannelCredentials.create())
+                                .directExecutor()
+                                .build()),
+                timeout);
     }
 
     @Override

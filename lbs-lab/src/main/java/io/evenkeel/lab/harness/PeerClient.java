@@ -5,10 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** One of the gRPC clients in {@code .ci/peers}. It reads a service's name, calls it, and prints the outcome. */
+/** One of the gRPC clients in {@code .ci/peers}. It reads a service and a timeout, calls, and prints the outcome. */
 final class PeerClient implements Client {
     private static final String SERVED = "ok ";
 
@@ -24,10 +25,10 @@ final class PeerClient implements Client {
     }
 
     @Override
-    public synchronized Answer call(String service) {
+    public synchronized Answer call(String service, Duration timeout) {
         try {
             Writer requests = program.process().outputWriter(UTF_8);
-            requests.write(service + "\n");
+            requests.write(service + " " + timeout.toMillis() + "\n");
             requests.flush();
             String line = program.process().inputReader(UTF_8).readLine();
             if (line == null) {

@@ -1,0 +1,35 @@
+package io.evenkeel.lab.commands;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.evenkeel.lab.harness.Lab;
+import io.evenkeel.lab.harness.LabExtension;
+import io.evenkeel.lab.harness.Program;
+import io.evenkeel.lab.harness.Server;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A server that cannot start says why in one line, and does not disturb the one that is running. */
+@ExtendWith(LabExtension.class)
+class StartupIT {
+    @ParameterizedTest
+    @ValueSource(strings = {"--xds", "--reports", "--http", "--data"})
+    void aPortOrDataFolderInUseIsNamedInOneLine(String flag, Lab lab, Server running) {
+        Program second = Server.launch(lab, "serve", flag, running.flag(flag)).program();
+
+        assertThat(second.awaitExit()).isEqualTo(1);
+        assertThat(second.log()).hasLineCount(1).contains(flag, running.flag(flag));
+        running.awaitReady();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--xsd, 127.0.0.1:1, --xsd", "--xds, 18000, HOST:PORT"})
+    void aBadFlagIsNamedInOneLine(String flag, String value, String complaint, Lab lab) {
+        Program serve = Server.launch(lab, "serve", flag, value).program();
+
+        assertThat(serve.awaitExit()).isEqualTo(2);
+        assertThat(serve.log()).hasLineCount(1).contains(flag, complaint);
+    }
+}
