@@ -12,6 +12,10 @@
   <artifactId>lbs-app</artifactId>
   <description>The evenkeel program: commands, wiring and listeners.</description>
 
+  <properties>
+    <skipArchive>${quick}</skipArchive>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.evenkeel</groupId>
@@ -80,11 +84,6 @@
       <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>io.evenkeel</groupId>
-      <artifactId>lbs-testkit</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>
@@ -121,7 +120,7 @@
             </goals>
             <configuration>
               <formats>tar.gz</formats>
-              <skipAssembly>${quick}</skipAssembly>
+              <skipAssembly>${skipArchive}</skipAssembly>
             </configuration>
           </execution>
         </executions>

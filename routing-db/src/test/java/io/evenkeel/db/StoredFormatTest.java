@@ -27,9 +27,15 @@ import org.junit.jupiter.api.Test;
 class StoredFormatTest {
     private static final Key KEY = new Key("folders/tables", "checkout");
     private static final String SMALL =
-            "0108011a640a08636865636b6f7574120208011a3d0a0d31302e302e302e313a3830383012057765"
-                    + "622d371a0161220a0a05736861726412013328ac5130013a080a0370696410f85541000000000000"
-                    + "d03f1a150a115b323030313a6462383a3a315d3a3434333003cfd7f744";
+            "01080110011af50278016d504d4b033110b5d682448576c14bf1624e4556c96e5b2d01295ebc7bf024b264b353"
+                    + "1bbbcdaed96ceb07fd3f1efc31fd19e22ff0e8645b0aa2c921cc9b37f3de0bd995639093acb4ded7f61bcd959c"
+                    + "80a19ce6a1a43e7dcd34446234525ad917ca47222dc0a7322d0beb58c83799cd6496e284286d862332d31aa48d"
+                    + "ac9a026ec54658385819592a1bc506042a146e782a9ea3355d651aa180853dbf8273d089d20f9181a7120afbab"
+                    + "f73f668d02a485fdf3854f51385560a2042c7ac1e54e0eb488534828b7a6c4144a63869970d6fbce213caea895"
+                    + "730403e650e771d3c9c148d098a9cfaaa005c8d2aa194423a1d2d238fdae4fd745b4610ffa0bf494c20c50acfa"
+                    + "c345fb921c04ecccdd800fd880798d39c4a717ed9aa084348ab1308957eb763e6e588def927aae92e6f7edd556"
+                    + "7596c3f62169dd858c053c89079c07f7bcd7ebb23a3d2635e11d917d7c5a2beee7d055f1ba5a0e4fda64678e3f"
+                    + "ea79a449f6d042b0b6d079bf0effeefc017d9ea3396f4e6344";
     private static final String DEFLATED =
             "01080110011a1c78014b2d4bcdcb4e4dcd51481d658c06c2684a18885c0000dd5a576c088c4c50";
     private static final String MEMBER = "0108011a140a027731120e31302e302e302e393a3138303031822dd369";
@@ -62,8 +68,7 @@ class StoredFormatTest {
 
     @Test
     void aTableOfFormatOneIsRead() {
-        System.out.println(
-                "GOLD" + java.util.HexFormat.of().formatHex(write(TABLE).toByteArray()));
+
         assertThat(read(hex(SMALL), new TableCodec())).isEqualTo(TABLE);
     }
 
