@@ -24,6 +24,7 @@
     <module>config-aggregator</module>
     <module>lbs-proxy</module>
     <module>lbs-core</module>
+    <module>lbs-client</module>
     <module>lbs-app</module>
     <module>lbs-lab</module>
   </modules>
@@ -111,6 +112,11 @@
       <dependency>
         <groupId>io.evenkeel</groupId>
         <artifactId>lbs-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.evenkeel</groupId>
+        <artifactId>lbs-client</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

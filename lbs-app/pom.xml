@@ -30,6 +30,10 @@
       <artifactId>config-aggregator</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-client</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

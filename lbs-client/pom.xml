@@ -1,0 +1,36 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.evenkeel</groupId>
+    <artifactId>evenkeel</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>lbs-client</artifactId>
+  <description>The library for users' processes: a load reporter for servers, and pickers for clients.</description>
+
+  <!-- The application chooses gRPC's transport. -->
+  <dependencies>
+    <dependency>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-inprocess</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,98 @@
+package io.evenkeel.client.cpu;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A control group of either version, with everything beneath it. */
+public final class Cgroup implements CpuAccount {
+    private final Path usage;
+    private final Path limits;
+    private final Path cpus;
+
+    private Cgroup(Path usage, Path limits, Path cpus) {
+        this.usage = usage;
+        this.limits = limits;
+        this.cpus = cpus;
+    }
+
+    /**
+     * Throws if the folder is no cgroup.
+     *
+     * @param root of the file system
+     * @param folder the group's own; in version 1, under {@code cpuacct} or {@code cpu}
+     */
+    public static Cgroup at(Path root, Path folder) throws IOException {
+        Path real = folder.toRealPath();
+        Path usage = Stream.of(
+                        under("cpuacct", real).resolve("cpuacct.usage"),
+                        real.resolve("cpuacct.usage"),
+                        real.resolve("cpu.stat"))
+                .filter(Files::exists)
+                .findFirst()
+                .orElseThrow(() -> new IOException(folder + " has neither cpu.stat nor cpuacct.usage"));
+        Path cpus = Stream.of(
+                        real.resolve("cpuset.cpus.effective"),
+                        under("cpuset", real).resolve("cpuset.effective_cpus"))
+                .filter(Files::exists)
+                .findFirst()
+                .orElse(root.resolve("sys/devices/system/cpu/online"));
+        return new Cgroup(usage, under("cpu", real), cpus);
+    }
+
+    @Override
+    public Duration used() throws IOException {
+        return usage.endsWith("cpu.stat")
+                ? Duration.ofNanos(1000 * KernelFiles.number(usage, KernelFiles.field(usage, "usage_usec")))
+                : Duration.ofNanos(KernelFiles.number(usage, KernelFiles.read(usage)));
+    }
+
+    @Override
+    public double cores() throws IOException {
+        return Math.min(quota(limits), (double) Math.max(1, KernelFiles.countCpus(cpus, KernelFiles.read(cpus))));
+    }
+
+    /** Container runtimes and systemd remove a group when its processes end. */
+    @Override
+    public boolean isAlive() {
+        return Files.exists(usage);
+    }
+
+    /** The tightest quota, in cores, of a group and of its ancestors. Infinite if none has one. */
+    static double quota(Path folder) throws IOException {
+        double cores = Double.POSITIVE_INFINITY;
+        for (Path group = folder;
+                group != null && Files.exists(group.resolve("cgroup.procs"));
+                group = group.getParent()) {
+            cores = Math.min(cores, ownQuota(group));
+        }
+        return cores;
+    }
+
+    private static double ownQuota(Path group) throws IOException {
+        Path v2 = group.resolve("cpu.max");
+        Path v1 = group.resolve("cpu.cfs_quota_us");
+        List<String> quotaAndPeriod = List.of();
+        if (Files.exists(v2)) {
+            quotaAndPeriod = KernelFiles.WORDS.splitToList(KernelFiles.read(v2));
+        } else if (Files.exists(v1)) {
+            quotaAndPeriod = List.of(KernelFiles.read(v1), KernelFiles.read(group.resolve("cpu.cfs_period_us")));
+        }
+        if (quotaAndPeriod.size() != 2 || Set.of("max", "-1").contains(quotaAndPeriod.get(0))) {
+            return Double.POSITIVE_INFINITY;
+        }
+        return (double) KernelFiles.number(group, quotaAndPeriod.get(0))
+                / KernelFiles.number(group, quotaAndPeriod.get(1));
+    }
+
+    /** Version 1 may mount each controller apart. This is the group of the same name under another, if there is one. */
+    private static Path under(String controller, Path folder) {
+        Path sibling = Path.of(
+                folder.toString().replaceFirst("/(cpu|cpuacct|cpu,cpuacct|cpuacct,cpu)(?=/|$)", "/" + controller));
+        return Files.isDirectory(sibling) ? sibling : folder;
+    }
+}

@@ -1,0 +1,216 @@
+package io.evenkeel.client.report;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.evenkeel.api.Durations;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Load;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.ReportProtos;
+import io.evenkeel.client.Backoff;
+import io.evenkeel.proto.v1.LoadReportingGrpc;
+import io.evenkeel.proto.v1.ReportAck;
+import io.grpc.Context;
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Measures one endpoint at each interval and delivers the newest report. Nothing queues: at most one report is on its way
+ * and one waits, and a newer one takes the waiting one's place.
+ *
+ * <p>The monitor guards all state. It is not held while measuring, so a slow source cannot delay a goodbye.
+ */
+public final class Sender implements AutoCloseable {
+    public static final Duration SHORTEST_INTERVAL = Duration.ofMillis(100);
+    public static final Duration LONGEST_INTERVAL = Duration.ofMinutes(10);
+    private static final Duration CALL_TIMEOUT = Duration.ofSeconds(5);
+
+    /** Repeating a report will not cure these. The next one is still sent, since credentials may have rotated. */
+    private static final Set<Status.Code> REFUSALS = EnumSet.of(
+            Status.Code.INVALID_ARGUMENT,
+            Status.Code.UNAUTHENTICATED,
+            Status.Code.PERMISSION_DENIED,
+            Status.Code.UNIMPLEMENTED);
+
+    private final ManagedChannel channel;
+    private final Identity who;
+    private final Duration interval;
+    private final Supplier<Load> source;
+    private final Clock clock;
+    private final RandomGenerator random;
+    private final Backoff backoff;
+    private final Notice undelivered;
+    private final Notice unmeasured;
+    private final ScheduledExecutorService thread;
+
+    private boolean draining;
+    private CompletableFuture<Void> announced = new CompletableFuture<>();
+    private Instant lastTime = Instant.MIN;
+    private @Nullable Report waiting;
+    private boolean busy;
+    private long delivered;
+    private long failures;
+
+    /** The channel may be shared, and stays the caller's. {@code source} is called on this sender's thread. */
+    public Sender(
+            ManagedChannel channel,
+            Identity who,
+            Duration interval,
+            Supplier<Load> source,
+            Clock clock,
+            RandomGenerator random) {
+        if (interval.compareTo(SHORTEST_INTERVAL) < 0 || interval.compareTo(LONGEST_INTERVAL) > 0) {
+            throw new InvalidValueException("interval", Durations.format(interval), "a duration from 100ms to 10m");
+        }
+        this.channel = channel;
+        this.who = who;
+        this.interval = interval;
+        this.source = source;
+        this.clock = clock;
+        this.random = random;
+        this.backoff = new Backoff(interval, random);
+        this.undelivered = new Notice(who, "reports are delivered again");
+        this.unmeasured = new Notice(who, "load is measured again");
+        this.thread = new ScheduledThreadPoolExecutor(
+                1,
+                new ThreadFactoryBuilder()
+                        .setNameFormat("evenkeel-reporter")
+                        .setDaemon(true)
+                        .build(),
+                new ThreadPoolExecutor.DiscardPolicy());
+    }
+
+    /** Reports at once, and from then on at a phase of its own, so that a fleet started together is spread out. */
+    public synchronized void start() {
+        thread.execute(this::tick);
+        long period = interval.toNanos();
+        // A fixed rate would make up for a pause with a burst of reports over no time at all.
+        var unused = thread.scheduleWithFixedDelay(
+                this::tick, random.nextLong(period / 2, period), period, TimeUnit.NANOSECONDS);
+    }
+
+    /** Says, now and in every later report, whether the endpoint is out of rotation. Completes when a proxy has heard. */
+    @CanIgnoreReturnValue
+    public synchronized CompletableFuture<Void> announce(boolean out) {
+        if (out != draining) {
+            draining = out;
+            announced = new CompletableFuture<>();
+        }
+        offer(Load.NONE);
+        return announced.copy();
+    }
+
+    /** How many reports a proxy has accepted. */
+    public synchronized long delivered() {
+        return delivered;
+    }
+
+    /** How many attempts to deliver one have failed. */
+    public synchronized long failures() {
+        return failures;
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+    }
+
+    private void tick() {
+        Load load = Load.NONE;
+        try {
+            load = source.get();
+            unmeasured.clear();
+        } catch (RuntimeException e) {
+            unmeasured.raise("cannot measure load, so only heartbeats are sent: " + e);
+        }
+        offer(load);
+    }
+
+    private synchronized void offer(Load load) {
+        // The owner drops a report that is no later than the last, which must not befall a goodbye.
+        Instant now = clock.instant();
+        lastTime = now.isAfter(lastTime) ? now : lastTime.plusNanos(1000);
+        waiting = new Report(who.service(), who.address(), who.hostname(), who.zone(), load, draining, lastTime);
+        if (!busy) {
+            sendWaiting();
+        }
+    }
+
+    private synchronized void sendWaiting() {
+        Report report = waiting;
+        waiting = null;
+        busy = report != null && !thread.isShutdown();
+        if (busy && report != null) {
+            CompletableFuture<Void> heard = announced;
+            // A request handler may be the caller, and its cancellation is not ours.
+            Context.ROOT.run(() -> LoadReportingGrpc.newStub(channel)
+                    .withDeadlineAfter(CALL_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS)
+                    .report(ReportProtos.write(List.of(report)), new Delivery(report, heard)));
+        }
+    }
+
+    private synchronized void succeeded() {
+        delivered++;
+        backoff.reset();
+        undelivered.clear();
+        sendWaiting();
+    }
+
+    private synchronized void failed(Report report, Status status) {
+        if (thread.isShutdown()) {
+            return;
+        }
+        failures++;
+        undelivered.raise("cannot report to " + channel.authority() + ", and will keep trying: " + status.getCode()
+                + " " + (status.getCode() == Status.Code.DEADLINE_EXCEEDED ? "no answer" : status.getDescription()));
+        if (waiting == null && !REFUSALS.contains(status.getCode())) {
+            waiting = report;
+        }
+        var unused = thread.schedule(this::retry, backoff.next().toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    private void retry() {
+        // gRPC's own pause between connections grows to two minutes, by when the endpoint would have expired.
+        channel.resetConnectBackoff();
+        sendWaiting();
+    }
+
+    private final class Delivery implements StreamObserver<ReportAck> {
+        private final Report report;
+        private final CompletableFuture<Void> heard;
+
+        Delivery(Report report, CompletableFuture<Void> heard) {
+            this.report = report;
+            this.heard = heard;
+        }
+
+        @Override
+        public void onNext(ReportAck ack) {}
+
+        @Override
+        public void onCompleted() {
+            succeeded();
+            heard.complete(null);
+        }
+
+        @Override
+        public void onError(Throwable cause) {
+            failed(report, Status.fromThrowable(cause));
+        }
+    }
+}
