@@ -37,6 +37,9 @@ import java.util.TreeMap;
 
 /** The {@code /v1/config} routes. They work on the routing DB, so every role answers alike. */
 public final class ConfigRoutes {
+    private static final String PUSH = "/v1/config";
+    private static final String RESTORE = "/v1/config-restore";
+
     private final RoutingDb db;
     private final ConfigAdmin admin;
     private final ServiceFileParser parser;
@@ -52,6 +55,12 @@ public final class ConfigRoutes {
         return new ConfigRoutes(db, CheckCommand.parser(), Clock.systemUTC()).routes();
     }
 
+    /** Whether the route takes a body so large that a proxy should pass it on. */
+    public static boolean isUpload(Route route) {
+        return route.method().equals("POST")
+                && (route.path().equals(PUSH) || route.path().equals(RESTORE));
+    }
+
     /** Backup and restore are not under {@code /v1/config/}, where they would hide services of those names. */
     public List<Route> routes() {
         return List.of(
@@ -59,11 +68,11 @@ public final class ConfigRoutes {
                 Route.get("/v1/config/{service}", Right.READ, guarded(this::show)),
                 Route.get("/v1/config/{service}/history", Right.READ, guarded(this::history)),
                 Route.get("/v1/config-backup", Right.READ, guarded(request -> backup())),
-                Route.post("/v1/config", Right.OPERATE, PushBody.MAX_BYTES, guarded(this::push)),
+                Route.post(PUSH, Right.OPERATE, PushBody.MAX_BYTES, guarded(this::push)),
                 Route.post("/v1/config/{service}/rollback", Right.OPERATE, 0, guarded(this::rollback)),
                 Route.post("/v1/config/{service}/transfer", Right.OPERATE, 0, guarded(this::transfer)),
                 Route.delete("/v1/config/{service}", Right.OPERATE, guarded(this::purge)),
-                Route.post("/v1/config-restore", Right.OPERATE, Backup.MAX_BYTES, guarded(this::restore)));
+                Route.post(RESTORE, Right.OPERATE, Backup.MAX_BYTES, guarded(this::restore)));
     }
 
     private Response list() {

@@ -22,8 +22,10 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.ChannelBindException;
 import reactor.netty.DisposableServer;
@@ -41,6 +43,7 @@ public final class HttpListener implements AutoCloseable {
 
     private final Router router;
     private final Gate gate;
+    private final Intake intake;
     private final Executor handlers;
     private final boolean trustsLoopback;
     private final Semaphore bufferRoom = new Semaphore(MAX_BUFFERED_BYTES);
@@ -48,15 +51,16 @@ public final class HttpListener implements AutoCloseable {
     private final HostPort address;
 
     /** {@code handlers} runs routes, which may block. When it refuses one, the caller gets 503. */
-    public HttpListener(Binding binding, Gate gate, Router router, Executor handlers) {
+    public HttpListener(Binding binding, Gate gate, Router router, Intake intake, Executor handlers) {
         this.router = router;
+        this.intake = intake;
         this.gate = gate;
         this.handlers = handlers;
         this.trustsLoopback = binding.isLoopback() && !gate.authenticates();
         HttpServer builder = HttpServer.create()
                 .bindAddress(binding::socket)
                 .idleTimeout(IDLE_TIMEOUT)
-                .handle((request, response) -> Mono.defer(() -> answer(request))
+                .handle((request, response) -> Mono.defer(() -> answer(request, response))
                         .onErrorResume(RuntimeException.class, e -> Mono.just(Router.refusal(e)))
                         .flatMap(answer -> send(answer, response)));
         try {
@@ -84,7 +88,7 @@ public final class HttpListener implements AutoCloseable {
         server.disposeNow();
     }
 
-    private Mono<Response> answer(HttpServerRequest request) {
+    private Mono<Response> answer(HttpServerRequest request, HttpServerResponse response) {
         Browsers.requireOwnPage(request.requestHeaders(), trustsLoopback);
         Router.Match match = router.match(request.method().name(), request.uri());
         Right right = match.route().right();
@@ -100,25 +104,31 @@ public final class HttpListener implements AutoCloseable {
         }
         Body body = new Body(match.route().maxBody());
         body.expect(Long.parseLong(request.requestHeaders().get(HttpHeaderNames.CONTENT_LENGTH, "0")));
-        return request.receive()
-                .doOnNext(body::add)
+        return intake.take(
+                new Intake.Call(request, response, match, caller, (chunks, handler) -> read(chunks, body, handler)));
+    }
+
+    private Mono<Response> read(Flux<ByteBuf> chunks, Body body, Function<ByteString, Response> handler) {
+        return chunks.doOnNext(body::add)
                 .then()
                 .timeout(BODY_TIMEOUT, Mono.error(() -> new HttpError(408, "the body did not arrive within a minute")))
-                .then(Mono.defer(() -> run(match, caller, body.bytes)))
+                .then(Mono.defer(() -> run(handler, body.bytes)))
                 .doFinally(signal -> body.release());
     }
 
-    private Mono<Response> run(Router.Match match, Caller caller, ByteString body) {
+    private Mono<Response> run(Function<ByteString, Response> handler, ByteString body) {
         try {
-            return Mono.fromFuture(CompletableFuture.supplyAsync(() -> match.run(caller, body), handlers));
+            return Mono.fromFuture(CompletableFuture.supplyAsync(() -> handler.apply(body), handlers));
         } catch (RejectedExecutionException e) {
             throw busy();
         }
     }
 
     private static Mono<Void> send(Response answer, HttpServerResponse response) {
-        response.status(answer.status()).header("X-Content-Type-Options", "nosniff");
-        answer.headers().forEach(response::header);
+        if (!response.hasSentHeaders()) {
+            response.status(answer.status()).header("X-Content-Type-Options", "nosniff");
+            answer.headers().forEach(response::header);
+        }
         return response.send(Mono.just(Unpooled.wrappedBuffer(answer.body().asReadOnlyByteBuffer())))
                 .then();
     }

@@ -124,16 +124,22 @@ public final class Node implements AutoCloseable {
         routes.addAll(new DrainRoutes(db).all());
         proxy.ifPresent(role -> routes.addAll(role.routes()));
         worker.ifPresent(role -> routes.addAll(role.routes()));
+        UploadRole uploads = new UploadRole(commons, plan, credentials);
         addresses.put(
                 "--http",
                 lifetime.own(new HttpListener(
-                                http, gate, new Router(routes), lifetime.bounded("http", HTTP_THREADS, HTTP_QUEUE)))
+                                http,
+                                gate,
+                                new Router(routes),
+                                uploads.intake(),
+                                lifetime.bounded("http", HTTP_THREADS, HTTP_QUEUE)))
                         .address());
 
         Member self = worker.isPresent()
                 ? Identities.ofWorker(
                         plan, reports.orElseThrow(), address("--reports").port())
                 : Identities.ofOther(plan);
+        uploads.open(http, address("--http"), self);
         // Services with a file must never run on the defaults, so the worker waits for the files to be stored.
         var unused = aggregate(self.name(), parser, db)
                 .thenRun(() -> worker.ifPresent(role -> {

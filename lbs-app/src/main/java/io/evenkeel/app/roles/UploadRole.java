@@ -1,0 +1,60 @@
+package io.evenkeel.app.roles;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.app.access.Credentials;
+import io.evenkeel.app.listen.Binding;
+import io.evenkeel.app.listen.Intake;
+import io.evenkeel.app.upload.UploadRelay;
+import io.evenkeel.app.upload.UploadServer;
+import io.evenkeel.db.Member;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.Optional;
+
+/** Wires large uploads: workers and aggregators take them, and a process that is only a proxy passes them on. */
+final class UploadRole {
+    private static final int RELAYS = 16;
+    private static final int WAITING = 64;
+
+    private final Commons commons;
+    private final boolean hasPeers;
+    private final Intake intake;
+
+    UploadRole(Commons commons, Plan plan, Credentials credentials) {
+        this.commons = commons;
+        hasPeers = plan.process().store.isGiven();
+        if (plan.worker().isPresent() || plan.aggregator().isPresent()) {
+            intake = new UploadServer(commons.meters());
+        } else {
+            UploadRelay relay = new UploadRelay(
+                    credentials, commons.lifetime().bounded("upload", RELAYS, WAITING), commons.meters());
+            commons.lifetime().own(relay.follow(commons.db()));
+            intake = relay;
+        }
+    }
+
+    Intake intake() {
+        return intake;
+    }
+
+    /** Call once the listener is open, so that uploads are handed back before it stops. */
+    void open(Binding http, HostPort bound, Member self) {
+        if (hasPeers && intake instanceof UploadServer server) {
+            commons.lifetime().own(server);
+            (http.socket().getAddress().isAnyLocalAddress() ? ownHost(self) : Optional.of(bound.host()))
+                    .map(host -> server.register(commons.db(), new HostPort(host, bound.port())))
+                    .ifPresent(commons.lifetime()::own);
+        }
+    }
+
+    private static Optional<String> ownHost(Member self) {
+        try {
+            return Optional.of(
+                    self.address().isEmpty()
+                            ? InetAddress.getLocalHost().getHostAddress()
+                            : HostPort.parse("--advertise", self.address()).host());
+        } catch (UnknownHostException e) {
+            return Optional.empty();
+        }
+    }
+}

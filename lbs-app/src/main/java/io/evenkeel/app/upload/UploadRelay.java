@@ -1,0 +1,162 @@
+package io.evenkeel.app.upload;
+
+import com.google.protobuf.ByteString;
+import io.evenkeel.app.access.Credentials;
+import io.evenkeel.app.http.HttpError;
+import io.evenkeel.app.http.Response;
+import io.evenkeel.app.listen.Intake;
+import io.evenkeel.db.Member;
+import io.evenkeel.db.RoutingDb;
+import io.evenkeel.db.Subscription;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Streams each upload to a server, and on to another when that one hands it back. An upload moves on only from a server
+ * that has not asked for it or has promised not to apply it, so at most one applies it. Other requests pass through.
+ */
+public final class UploadRelay implements Intake {
+    private static final Logger LOG = LoggerFactory.getLogger(UploadRelay.class);
+
+    /** How many servers one upload is offered to. After them the proxy applies it itself, as it does with none. */
+    static final int MAX_SERVERS = 5;
+
+    private final Dialer dialer;
+    private final Executor threads;
+    private final Counter relayed;
+    private final Counter local;
+    private final Counter failed;
+    private final Counter replays;
+    private volatile List<Member> servers = List.of();
+
+    /** An upload holds one of {@code threads} while it lasts. When they refuse it, its sender gets 503. */
+    public UploadRelay(Credentials credentials, Executor threads, MeterRegistry meters) {
+        this.dialer = new Dialer(credentials);
+        this.threads = threads;
+        relayed = meters.counter("evenkeel.uploads", "outcome", "relayed");
+        local = meters.counter("evenkeel.uploads", "outcome", "local");
+        failed = meters.counter("evenkeel.uploads", "outcome", "failed");
+        replays = meters.counter("evenkeel.upload.replays");
+        Gauge.builder("evenkeel.upload.servers", () -> servers.size()).register(meters);
+    }
+
+    public Subscription follow(RoutingDb db) {
+        return db.group(Protocol.GROUP).watch(roster -> use(roster.members()));
+    }
+
+    void use(List<Member> registered) {
+        servers = registered;
+    }
+
+    @Override
+    public Mono<Response> take(Call call) {
+        if (!Protocol.isUpload(call)) {
+            return call.answerHere();
+        }
+        if (call.request().requestHeaders().contains(Protocol.SERVER)) {
+            throw new HttpError(421, "this upload is meant for a worker or an aggregator, and this is a proxy");
+        }
+        try {
+            // A sender that leaves is noticed through its body, which then ends in an error.
+            return Mono.fromFuture(CompletableFuture.supplyAsync(() -> relay(call), threads), true);
+        } catch (RejectedExecutionException e) {
+            throw new HttpError(503, "this proxy has too many uploads under way; try again shortly");
+        }
+    }
+
+    private Response relay(Call call) {
+        try (Unsent upload =
+                new Unsent(call.request().receive(), call.match().route().maxBody())) {
+            Set<Member> tried = new HashSet<>();
+            for (Optional<Member> server = pick(tried); server.isPresent(); server = pick(tried)) {
+                Optional<Response> answer = offer(server.get(), call).flatMap(attempt -> send(upload, attempt));
+                if (answer.isPresent()) {
+                    relayed.increment();
+                    return answer.get();
+                }
+            }
+            local.increment();
+            return applyHere(call, upload);
+        }
+    }
+
+    /** From the servers as they are now, since in a rolling restart the best ones are newer than the upload. */
+    private Optional<Member> pick(Set<Member> tried) {
+        List<Member> left =
+                servers.stream().filter(server -> !tried.contains(server)).toList();
+        if (left.isEmpty() || tried.size() == MAX_SERVERS) {
+            return Optional.empty();
+        }
+        Member picked = left.get(ThreadLocalRandom.current().nextInt(left.size()));
+        tried.add(picked);
+        return Optional.of(picked);
+    }
+
+    private Optional<Attempt> offer(Member server, Call call) {
+        try {
+            return Optional.of(dialer.offer(server, call));
+        } catch (IOException e) {
+            LOG.info("The server at {} does not take an upload: {}", server.address(), e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    /** Empty if the server hands the upload back. */
+    private Optional<Response> send(Unsent upload, Attempt attempt) {
+        boolean handedBack = false;
+        try {
+            Optional<Response> answer = attempt.send(upload);
+            handedBack = answer.isEmpty();
+            return answer;
+        } catch (IOException e) {
+            throw lost(e, attempt.isComplete());
+        } finally {
+            if (handedBack) {
+                replays.increment();
+                upload.prepend(attempt);
+            } else {
+                attempt.close();
+            }
+        }
+    }
+
+    private Response applyHere(Call call, Unsent upload) {
+        Flux<ByteBuf> chunks = Flux.generate(sink -> {
+            try {
+                upload.next()
+                        .map(ByteString::asReadOnlyByteBuffer)
+                        .ifPresentOrElse(chunk -> sink.next(Unpooled.wrappedBuffer(chunk)), sink::complete);
+            } catch (IOException e) {
+                sink.error(lost(e, false));
+            }
+        });
+        return Objects.requireNonNull(call.reader()
+                .read(chunks, body -> call.match().run(call.caller(), body))
+                .block());
+    }
+
+    private HttpError lost(IOException cause, boolean mayBeApplied) {
+        failed.increment();
+        String message = "the upload was lost on its way (" + cause.getMessage() + ") and "
+                + (mayBeApplied ? "may have been" : "was not") + " applied; it is safe to repeat";
+        LOG.warn("Answering 502: {}", message);
+        return new HttpError(502, message);
+    }
+}
