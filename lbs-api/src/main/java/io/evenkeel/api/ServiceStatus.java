@@ -1,19 +1,37 @@
 package io.evenkeel.api;
 
+import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What only a service's owner knows. This is soft state: it is never stored, and reports rebuild it.
  *
- * @param maxOverAvg the busiest endpoint's load over the mean; null until there is load to compare
+ * @param maxOverAvg the busiest endpoint's load over the mean; null, as is {@code spread}, until there is load to
+ *     compare
  * @param holding why the last round left the weights alone, in words; null if it did not
  * @param skippedRounds how many rounds this owner skipped because too many endpoints were silent
  * @param loads each endpoint's latest figures
+ * @param ages how long ago those were reported
+ * @param oldestReport the greatest age among the endpoints in rotation; null if none has reported load
+ * @param crossZoneShare the estimated fraction of traffic that leaves its client's zone; null without zone affinity
  */
 public record ServiceStatus(
-        @Nullable Double maxOverAvg, @Nullable String holding, long skippedRounds, Map<Address, Load> loads) {
+        @Nullable Double maxOverAvg,
+        @Nullable String holding,
+        long skippedRounds,
+        Map<Address, Load> loads,
+        Map<Address, Duration> ages,
+        @Nullable Duration oldestReport,
+        @Nullable Spread spread,
+        @Nullable Double crossZoneShare) {
     public ServiceStatus {
         loads = Map.copyOf(loads);
+        ages = Map.copyOf(ages);
+    }
+
+    public ServiceStatus(
+            @Nullable Double maxOverAvg, @Nullable String holding, long skippedRounds, Map<Address, Load> loads) {
+        this(maxOverAvg, holding, skippedRounds, loads, Map.of(), null, null, null);
     }
 }

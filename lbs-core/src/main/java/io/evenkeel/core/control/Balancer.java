@@ -1,16 +1,19 @@
 package io.evenkeel.core.control;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.Spread;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -117,16 +120,68 @@ public final class Balancer {
         return new Round(publisher.table(), outcome, blend.faults());
     }
 
-    /** Takes time in proportion to the number of endpoints. */
-    public ServiceStatus status() {
+    /** Takes time and memory in proportion to the number of endpoints. */
+    public ServiceStatus status(long now) {
         Map<Address, Load> loads = new HashMap<>();
+        Map<Address, Duration> ages = new HashMap<>();
         for (Member member : roster.members()) {
             if (member.loads.hasBegun()) {
                 loads.put(member.address(), member.reading.latest);
+                ages.put(member.address(), member.loads.age(now));
             }
         }
-        String reason = blend.faults().isEmpty() ? holding : String.join("; ", blend.faults());
-        return new ServiceStatus(Signals.maxOverAvg(roster.rotation(), config.metrics()), reason, skippedRounds, loads);
+        return status(now, loads, ages);
+    }
+
+    /** As of the last call of {@link #round}. */
+    public ServiceStatus status() {
+        return status(refreshedAt);
+    }
+
+    /** The status without its figures for each endpoint, which is far cheaper. */
+    public ServiceStatus summary(long now) {
+        return status(now, Map.of(), Map.of());
+    }
+
+    /** Empty unless the address is in the table. */
+    public Optional<Explanation> explain(Address address, long now) {
+        Member member = roster.find(address);
+        if (member == null || member.shown == null) {
+            return Optional.empty();
+        }
+        Controller controller = blend.controllerOf(member);
+        Explanation.Step step = controller == null ? null : controller.lastStep();
+        return Optional.of(new Explanation(
+                member.shown,
+                member.reading.latest,
+                member.loads.hasBegun() ? member.loads.age(now) : null,
+                member.load(),
+                signals.typical(),
+                step,
+                member.inRotation
+                        ? Reasons.inRotation(member, config.strategy(), holding(), step == null ? null : controller)
+                        : Reasons.outOfRotation(roster.isDrained(address))));
+    }
+
+    private ServiceStatus status(long now, Map<Address, Load> loads, Map<Address, Duration> ages) {
+        long oldest = -1;
+        for (Member member : roster.rotation()) {
+            oldest = member.loads.hasBegun() ? Math.max(oldest, Math.max(0, member.loads.since(now))) : oldest;
+        }
+        Spread spread = Spreads.of(roster.rotation(), config.metrics());
+        return new ServiceStatus(
+                spread == null ? null : spread.maxOverAvg(),
+                holding(),
+                skippedRounds,
+                loads,
+                ages,
+                oldest < 0 ? null : Duration.ofNanos(oldest),
+                spread,
+                null);
+    }
+
+    private @Nullable String holding() {
+        return blend.faults().isEmpty() ? holding : String.join("; ", blend.faults());
     }
 
     /**

@@ -86,6 +86,12 @@ final class Blend {
         return faults;
     }
 
+    @Nullable
+    Controller controllerOf(Member member) {
+        Part part = parts.get("pid");
+        return part != null && part.law instanceof Pid pid ? pid.controllerOf(member) : null;
+    }
+
     Map<String, Integer> proposals(Member member) {
         if (parts.size() == 1) {
             // The usual case, in which a table's rows need no copy of this.

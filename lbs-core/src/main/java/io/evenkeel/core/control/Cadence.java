@@ -1,5 +1,7 @@
 package io.evenkeel.core.control;
 
+import java.time.Duration;
+
 /** When something was last heard, and how often it is heard. Times are monotonic nanoseconds. */
 final class Cadence {
     private int beats;
@@ -28,6 +30,11 @@ final class Cadence {
 
     long periodOr(long assumed) {
         return hasPeriod() ? period : assumed;
+    }
+
+    /** The caller may have read its clock just before the last beat. */
+    Duration age(long now) {
+        return Duration.ofNanos(Math.max(0, since(now)));
     }
 
     long since(long now) {

@@ -1,5 +1,8 @@
 package io.evenkeel.core.control;
 
+import io.evenkeel.api.Explanation;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One endpoint's PID controller, in velocity form: its output is a delta on the log of the weight. The weight is thus
  * the integral, and bounding it is all that anti-windup takes.
@@ -32,7 +35,10 @@ final class Controller {
     private final Gain gain;
     private double lastError = Double.NaN;
     private double lastChange;
-    private boolean free = true;
+    private double lastBend;
+    private double lastGain;
+    private double delta;
+    private Bound bound = Bound.NONE;
 
     /** The log of the weight in force, and the level, when the level last responded to a rising weight. */
     private double raisedFrom = Double.NaN;
@@ -44,9 +50,9 @@ final class Controller {
         gain = new Gain(inherited);
     }
 
-    /** Whether no bound or rule held back its last step. */
-    boolean isFree() {
-        return free;
+    /** What held back its last step. */
+    Bound bound() {
+        return bound;
     }
 
     /**
@@ -66,36 +72,69 @@ final class Controller {
             strength = gain.next(error, filter.noise());
         }
         double change = Double.isNaN(lastError) ? 0 : error - lastError;
-        double terms = error + P * change + D * (change - lastChange);
-        lastError = error;
+        lastBend = change - lastChange;
         lastChange = change;
-        double delta = -strength * terms * (reading.queueing ? QUEUE_DISCOUNT : 1);
-        double most = Math.min(MAX_STEP, mostAllowed(reading, ramping, logWeight, error, fleetNoise));
-        double least = Math.max(-MAX_STEP, leastAllowed(reading, logWeight));
-        free = delta < most && delta > least;
-        return Math.max(least, Math.min(most, delta));
+        lastError = error;
+        lastGain = strength * (reading.queueing ? QUEUE_DISCOUNT : 1);
+        delta = -lastGain * (error + P * change + D * lastBend);
+        bound = Bound.NONE;
+        atMost(MAX_STEP, Bound.STEP);
+        restrainRise(reading, ramping, logWeight, fleetNoise);
+        atLeast(-MAX_STEP, Bound.STEP);
+        // A saturated CPU reads the same every time, and must be relieved. A rate of requests never does.
+        if (reading.stuck && reading.load.rps() != null) {
+            atLeast(0, Bound.STUCK);
+        } else {
+            atLeast(LOG_MIN - logWeight, Bound.FLOOR);
+        }
+        return delta;
+    }
+
+    /** Null before the first. In velocity form, the error itself is the integral term. */
+    Explanation.@Nullable Step lastStep() {
+        if (Double.isNaN(lastError)) {
+            return null;
+        }
+        return new Explanation.Step(
+                lastError,
+                filter.noise(),
+                lastGain,
+                -lastGain * P * lastChange,
+                -lastGain * lastError,
+                -lastGain * D * lastBend,
+                delta);
     }
 
     /** Too much traffic can sink an endpoint, so a weight goes above the mean only on evidence that can be believed. */
-    private double mostAllowed(Reading reading, boolean ramping, double logWeight, double error, double noise) {
+    private void restrainRise(Reading reading, boolean ramping, double logWeight, double noise) {
         if (reading.stuck) {
-            return 0;
-        }
-        if (ramping) {
+            atMost(0, Bound.STUCK);
+        } else if (ramping) {
             // The ramp must not carry it past the fleet's load, so it sheds all of a clear excess at once.
-            double excess = error + RAMP_LEAD;
-            return Math.min(Math.max(0, -logWeight), excess > 0 && excess < 2 * noise ? 0 : -excess);
-        }
-        if (reading.under - reading.busy > LOG_MAX) {
+            double excess = lastError + RAMP_LEAD;
+            atMost(Math.min(Math.max(0, -logWeight), excess > 0 && excess < 2 * noise ? 0 : -excess), Bound.SLOW_START);
+        } else if (reading.under - reading.busy > LOG_MAX) {
             // No machine is that fast. It may just be too light to have had a request, so it can leave the floor.
-            return Math.max(0, LOG_HALF - logWeight);
+            atMost(Math.max(0, LOG_HALF - logWeight), Bound.IMPLAUSIBLE);
+        } else if (isDeaf(reading.under, reading.busy)) {
+            atMost(0, Bound.DEAF);
+        } else {
+            atMost(LOG_MAX - logWeight, Bound.CEILING);
         }
-        return isDeaf(reading.under, reading.busy) ? 0 : LOG_MAX - logWeight;
     }
 
-    /** A saturated CPU reads the same every time, and must be relieved. A rate of requests never does. */
-    private static double leastAllowed(Reading reading, double logWeight) {
-        return reading.stuck && reading.load.rps() != null ? 0 : LOG_MIN - logWeight;
+    private void atMost(double most, Bound reason) {
+        if (delta >= most) {
+            delta = most;
+            bound = reason;
+        }
+    }
+
+    private void atLeast(double least, Bound reason) {
+        if (delta <= least) {
+            delta = least;
+            bound = reason;
+        }
     }
 
     private boolean isDeaf(double logWeight, double level) {

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A law's own state for each member in rotation, kept in the members' order so that a round needs no look-ups. */
 final class PerMember<T> {
@@ -14,6 +15,12 @@ final class PerMember<T> {
 
     PerMember(Function<Member, T> initial) {
         this.initial = initial;
+    }
+
+    @Nullable
+    T find(Member member) {
+        int place = members.indexOf(member);
+        return place < 0 ? null : states.get(place);
     }
 
     List<T> of(List<Member> current) {

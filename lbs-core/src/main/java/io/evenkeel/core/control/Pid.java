@@ -1,6 +1,7 @@
 package io.evenkeel.core.control;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One PID controller for each endpoint, with the fleet's average as the set point.
@@ -43,6 +44,11 @@ final class Pid implements Law {
         Weights.conserve(members, weights, total);
     }
 
+    @Nullable
+    Controller controllerOf(Member member) {
+        return controllers.find(member);
+    }
+
     /** Endpoints that cannot reach the average are left out of it, or they would give all the others an error. */
     private double setPoint(Fleet fleet, List<Controller> states, double[] weights, double warmest) {
         levels.clear();
@@ -51,7 +57,7 @@ final class Pid implements Law {
                 Member member = fleet.members().get(i);
                 if (member.isMeasured()
                         && member.warmth() == warmest
-                        && (!choosy || states.get(i).isFree())) {
+                        && (!choosy || states.get(i).bound() == Bound.NONE)) {
                     levels.add(expectedLevel(member, weights[i]));
                 }
             }

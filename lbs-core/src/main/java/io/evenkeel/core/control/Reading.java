@@ -48,6 +48,9 @@ final class Reading {
     /** Whether {@link #level} comes from requests in flight. */
     boolean queueing;
 
+    /** Whether failures add noticeably to {@link #level}. */
+    boolean failing;
+
     boolean fresh;
 
     /** Whether its figures stand still while the fleet's move. */

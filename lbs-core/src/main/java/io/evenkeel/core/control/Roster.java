@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Who belongs to a service, and in what state: joining, slow start, drains and expiry. */
 final class Roster {
@@ -185,6 +186,15 @@ final class Roster {
 
     List<Member> rotation() {
         return rotation;
+    }
+
+    @Nullable
+    Member find(Address address) {
+        return byAddress.get(address);
+    }
+
+    boolean isDrained(Address address) {
+        return drained.contains(address);
     }
 
     boolean isKnown() {

@@ -43,6 +43,11 @@ final class Sample {
         return ranked(size - 1 - (size - 1) / 4);
     }
 
+    /** The least value that this percentage of them do not exceed. */
+    double percentile(int percent) {
+        return ranked(Math.max(0, (size * percent + 99) / 100 - 1));
+    }
+
     /** The mean, with no value counting as further than {@code reach} from the median. */
     double robustMean(double reach) {
         double median = median();

@@ -28,10 +28,12 @@ final class Signals {
     /** The level added by failing every request. It outweighs errors that cost a hundredth of a success. */
     private static final double FAILURE_PENALTY = 7;
 
+    private static final double NOTABLE_PENALTY = 0.02;
+
     private final Sample sample = new Sample();
     private final Map<Metric, Double> typical = new EnumMap<>(Metric.class);
     private final Traffic traffic = new Traffic();
-    private double typicalRps;
+    private double typicalRps = Double.NaN;
 
     /** Sets every member's level. Returns whether there is traffic enough for the levels to mean something. */
     boolean measure(List<Member> members, Set<Metric> metrics) {
@@ -56,25 +58,19 @@ final class Signals {
         return traffic.isEnough(members.size(), rps, typical(Metric.INFLIGHT), busiest);
     }
 
-    /** The busiest endpoint over the mean, by the first of the service's metrics that shows any load. */
-    static @Nullable Double maxOverAvg(List<Member> members, Set<Metric> metrics) {
-        for (Metric metric : List.of(Metric.GPU, Metric.UTILIZATION, Metric.CPU, Metric.INFLIGHT)) {
-            double max = 0;
-            double sum = 0;
-            int count = 0;
-            for (Member member : metrics.contains(metric) ? members : List.<Member>of()) {
-                Double figure = member.load().get(metric);
-                if (figure != null && !member.silent) {
-                    max = Math.max(max, figure);
-                    sum += figure;
-                    count++;
-                }
-            }
-            if (sum > 0) {
-                return max / sum * count;
-            }
-        }
-        return null;
+    /** The medians that the last round compared endpoints with. */
+    Load typical() {
+        return new Load(
+                given(typical(Metric.CPU)),
+                given(typical(Metric.GPU)),
+                given(typical(Metric.UTILIZATION)),
+                given(typical(Metric.INFLIGHT)),
+                given(typicalRps),
+                null);
+    }
+
+    private static @Nullable Double given(double figure) {
+        return Double.isNaN(figure) ? null : Math.min(figure, Load.MAX_FIGURE);
     }
 
     /** The greatest of the chosen fractions, or failing those the requests in flight; 0 if there is neither. */
@@ -99,8 +95,9 @@ final class Signals {
         double queue = relativeInflight(reading.load, greatest < 0);
         reading.queueing = queue > greatest;
         reading.busy = log(greatest < 0 ? queue : greatest);
-        reading.level = (reading.queueing ? log(queue) : reading.busy)
-                + FAILURE_PENALTY * excessFailures(reading, usualFailures);
+        double penalty = FAILURE_PENALTY * excessFailures(reading, usualFailures);
+        reading.failing = penalty > NOTABLE_PENALTY;
+        reading.level = (reading.queueing ? log(queue) : reading.busy) + penalty;
     }
 
     private static double log(double ratio) {

@@ -55,7 +55,7 @@ class InvariantsTest {
 
             // A weight that is not finite would show as a fault.
             assertThat(rig.last.faults()).isEmpty();
-            Double maxOverAvg = rig.balancer.status().maxOverAvg();
+            Double maxOverAvg = rig.balancer.status(rig.now).maxOverAvg();
             assertThat(maxOverAvg == null || Double.isFinite(maxOverAvg)).isTrue();
             if (table != null && !table.endpoints().isEmpty()) {
                 assertThat(rig.weights().stream()

@@ -40,8 +40,8 @@ class ReportingTest {
         rig.pass(2 * Rig.INTERVAL);
 
         assertThat(rig.weights()).containsExactly(10_000, 10_000);
-        assertThat(rig.balancer.status().maxOverAvg()).isEqualTo(1);
-        assertThat(rig.balancer.status().loads()).containsEntry(address(0), cpu(0.75));
+        assertThat(rig.balancer.status(rig.now).maxOverAvg()).isEqualTo(1);
+        assertThat(rig.balancer.status(rig.now).loads()).containsEntry(address(0), cpu(0.75));
     }
 
     @Test
@@ -49,7 +49,7 @@ class ReportingTest {
         assertThat(rig.report(0, cpu(0.5), false, NOON)).isEqualTo(Receipt.ACCEPTED);
         assertThat(rig.report(0, cpu(0.9), false, NOON)).isEqualTo(Receipt.OUT_OF_ORDER);
         assertThat(rig.report(0, cpu(0.9), true, NOON.minusSeconds(5))).isEqualTo(Receipt.OUT_OF_ORDER);
-        assertThat(rig.balancer.status().loads()).containsEntry(address(0), cpu(0.5));
+        assertThat(rig.balancer.status(rig.now).loads()).containsEntry(address(0), cpu(0.5));
         assertThat(rig.report(0, Load.NONE, true, NOON)).isEqualTo(Receipt.ACCEPTED);
     }
 
@@ -63,7 +63,7 @@ class ReportingTest {
         }
 
         assertThat(ignored).isEqualTo(1);
-        assertThat(rig.balancer.status().skippedRounds()).isZero();
+        assertThat(rig.balancer.status(rig.now).skippedRounds()).isZero();
     }
 
     @Test
@@ -151,13 +151,14 @@ class ReportingTest {
         rig.play(30, 3, i -> new Load(0.05 * (i + 1), null, null, 0.0, 0.0, 0.0));
 
         assertThat(rig.weights()).containsOnly(10_000);
-        assertThat(rig.balancer.status().holding()).isEqualTo("too little traffic to learn from");
+        assertThat(rig.balancer.status(rig.now).holding()).isEqualTo("too little traffic to learn from");
     }
 
     @Test
     void reportsWithoutTheChosenMetricAreNotTakenForLackOfTraffic() {
         rig.play(3, 2, i -> new Load(null, 0.5, null, null, null, null));
 
-        assertThat(rig.balancer.status().holding()).isEqualTo("no report shows load in any of the service's metrics");
+        assertThat(rig.balancer.status(rig.now).holding())
+                .isEqualTo("no report shows load in any of the service's metrics");
     }
 }

@@ -42,8 +42,8 @@ class SilenceTest {
         rig.play(4, 20, i -> i < silent ? null : cpu(i == 19 ? 0.9 : 0.5));
 
         assertThat(rig.weight(19) == 10_000).isEqualTo(skipped);
-        assertThat(rig.balancer.status().skippedRounds() > 0).isEqualTo(skipped);
-        assertThat(rig.balancer.status().holding())
+        assertThat(rig.balancer.status(rig.now).skippedRounds() > 0).isEqualTo(skipped);
+        assertThat(rig.balancer.status(rig.now).holding())
                 .isEqualTo(skipped ? "4 of 20 endpoints are silent, more than 15%" : null);
     }
 
@@ -87,7 +87,7 @@ class SilenceTest {
             rig.pass(5 * Rig.INTERVAL);
         }
 
-        assertThat(rig.balancer.status().skippedRounds()).isZero();
+        assertThat(rig.balancer.status(rig.now).skippedRounds()).isZero();
         assertThat(rig.weight(1)).isCloseTo(2 * rig.weight(0), withinPercentage(3));
     }
 }

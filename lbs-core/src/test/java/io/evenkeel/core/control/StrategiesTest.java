@@ -114,7 +114,7 @@ class StrategiesTest {
         assertThat(rig.weight(1)).isCloseTo(3 * rig.weight(0), withinPercentage(1));
         assertThat(rig.weight(2)).isEqualTo(10_000);
         assertThat(rig.last.faults()).singleElement().asString().startsWith("strategy " + name);
-        assertThat(rig.balancer.status().holding()).contains(name);
+        assertThat(rig.balancer.status(rig.now).holding()).contains(name);
     }
 
     @Test
