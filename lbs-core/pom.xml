@@ -12,6 +12,10 @@
   <artifactId>lbs-core</artifactId>
   <description>The load-balancing service: control law, workers and xDS.</description>
 
+  <properties>
+    <fabric8.version>8.0.0</fabric8.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.evenkeel</groupId>
@@ -20,6 +24,22 @@
     <dependency>
       <groupId>io.envoyproxy.controlplane</groupId>
       <artifactId>server</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client</artifactId>
+      <version>${fabric8.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-httpclient-vertx-5</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-httpclient-jdk</artifactId>
+      <version>${fabric8.version}</version>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>

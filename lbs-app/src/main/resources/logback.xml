@@ -9,9 +9,10 @@
   </appender>
 
   <logger name="io.evenkeel" level="${EVENKEEL_LOG_LEVEL:-INFO}"/>
-  <!-- These print a stack trace for every attempt to reconnect. The routing DB logs an outage once, in words. -->
+  <!-- These print a stack trace for every attempt to reconnect. We log an outage once, in words. -->
   <logger name="org.apache.zookeeper" level="OFF"/>
   <logger name="org.apache.curator" level="OFF"/>
+  <logger name="io.fabric8" level="OFF"/>
   <logger name="io.etcd" level="ERROR"/>
 
   <root level="WARN">

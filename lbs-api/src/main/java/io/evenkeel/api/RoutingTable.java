@@ -16,6 +16,8 @@ import java.util.Set;
  * @param spill under zone affinity, by the zone of a client: the fraction of its traffic that goes to each zone
  * @param remote the endpoints of other datacenters, as each last published them
  * @param drained the operator's drains that this table obeys, whether or not those endpoints are in it
+ * @param annotated whether the endpoints are those of a Kubernetes Service that opted in by annotation, which the next
+ *     owner must know even if it cannot reach Kubernetes
  */
 public record RoutingTable(
         String service,
@@ -23,7 +25,8 @@ public record RoutingTable(
         List<Endpoint> endpoints,
         Map<String, Map<String, Double>> spill,
         Map<String, List<Endpoint>> remote,
-        Set<Address> drained) {
+        Set<Address> drained,
+        boolean annotated) {
 
     public RoutingTable {
         Names.requireName("service", service);
@@ -35,7 +38,7 @@ public record RoutingTable(
     }
 
     public RoutingTable(String service, ClientSettings clients, List<Endpoint> endpoints) {
-        this(service, clients, endpoints, Map.of(), Map.of(), Set.of());
+        this(service, clients, endpoints, Map.of(), Map.of(), Set.of(), false);
     }
 
     private static List<Endpoint> inOrder(List<Endpoint> endpoints) {

@@ -24,6 +24,7 @@ final class TableCodec implements Codec<RoutingTable> {
     public byte[] encode(RoutingTable table) {
         Table.Builder stored = Table.newBuilder()
                 .setService(table.service())
+                .setAnnotated(table.annotated())
                 .setClients(ConfigJson.write(table.clients()).toString());
         table.endpoints().forEach(endpoint -> stored.addEndpoints(encode(endpoint)));
         table.spill()
@@ -49,7 +50,8 @@ final class TableCodec implements Codec<RoutingTable> {
                 Maps.transformValues(stored.getSpillMap(), Table.Shares::getByZoneMap),
                 Maps.transformValues(
                         stored.getRemoteMap(), rows -> Lists.transform(rows.getRowsList(), TableCodec::decode)),
-                stored.getDrainedList().stream().map(Address::parse).collect(Collectors.toSet()));
+                stored.getDrainedList().stream().map(Address::parse).collect(Collectors.toSet()),
+                stored.getAnnotated());
     }
 
     private static Table.Row encode(Endpoint endpoint) {

@@ -64,7 +64,8 @@ class StoredFormatTest {
                             1)),
             Map.of("a", Map.of("a", 0.75, "b", 0.25)),
             Map.of("west", List.of(Endpoint.active(Address.parse("10.1.0.1:80"), 9_000))),
-            Set.of(Address.parse("[2001:db8::1]:443")));
+            Set.of(Address.parse("[2001:db8::1]:443")),
+            false);
 
     @Test
     void aTableOfFormatOneIsRead() {

@@ -2,7 +2,9 @@ package io.evenkeel.app.roles;
 
 import io.evenkeel.app.cli.Converter;
 import io.evenkeel.app.config.AggregatorOptions;
+import io.evenkeel.app.kubernetes.KubernetesOptions;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -33,6 +35,7 @@ public final class ServeCommand extends RoleCommand {
     /** Starts {@code serve} inside this process, with these flags and no regard for the environment. */
     public static Node start(String... flags) {
         ServeCommand command = new ServeCommand();
+        command.worker.kubernetes = new KubernetesOptions(Map.of());
         Converter.registerAll(new CommandLine(command)).parseArgs(flags);
         return Node.start(command.plan());
     }

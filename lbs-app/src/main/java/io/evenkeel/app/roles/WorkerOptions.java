@@ -5,8 +5,10 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.cli.Converter;
+import io.evenkeel.app.kubernetes.KubernetesOptions;
 import java.util.ArrayList;
 import java.util.List;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The flags of a worker. */
@@ -22,6 +24,9 @@ final class WorkerOptions {
             converter = PeerConverter.class,
             description = "Another datacenter, and the --xds of one or more of its workers. Repeat it for each.")
     List<Peer> peers = new ArrayList<>();
+
+    @Mixin
+    KubernetesOptions kubernetes = new KubernetesOptions(System.getenv());
 
     record Peer(String datacenter, List<HostPort> workers) {}
 

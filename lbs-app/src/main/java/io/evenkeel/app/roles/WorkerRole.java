@@ -4,14 +4,18 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.app.access.Right;
 import io.evenkeel.app.api.ClientRoutes;
 import io.evenkeel.app.http.Route;
+import io.evenkeel.app.kubernetes.KubernetesOptions;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.GrpcListener;
 import io.evenkeel.core.control.Strategies;
 import io.evenkeel.core.datacenter.Peers;
+import io.evenkeel.core.discovery.EndpointSource;
 import io.evenkeel.core.discovery.FixedLists;
+import io.evenkeel.core.discovery.kubernetes.KubernetesSource;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.Workshop;
 import io.evenkeel.core.xds.XdsServer;
@@ -25,6 +29,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
@@ -43,22 +48,19 @@ final class WorkerRole {
     WorkerRole(Commons commons, WorkerOptions options, Strategies strategies) {
         this.commons = commons;
         Lifetime lifetime = commons.lifetime();
-        FixedLists lists = new FixedLists(
-                host -> List.of(InetAddress.getAllByName(host)),
-                FixedLists.REFRESH,
-                lifetime.scheduler("dns", 4),
-                commons.meters());
+        Optional<KubernetesSource> cluster = cluster(commons, options.kubernetes);
         worker = new Worker(
                 new Workshop(
                         commons.db().tables(),
                         strategies,
-                        lists,
+                        endpoints(commons, cluster),
                         commons.datacenter(),
                         peers(commons, options),
                         System::nanoTime,
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),
                 commons.meters());
+        cluster.ifPresent(source -> lifetime.own(source.watch(worker::onAnnotations)));
         ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
         xds = new XdsServer(
                 commons.datacenter(),
@@ -71,6 +73,30 @@ final class WorkerRole {
                 commons.meters());
         configRead = commons.readiness().await("the configuration has not been read");
         joined = commons.readiness().await("this worker has not registered");
+    }
+
+    private static Optional<KubernetesSource> cluster(Commons commons, KubernetesOptions options) {
+        return options.open()
+                .map(server -> new KubernetesSource(
+                        commons.lifetime().own(server),
+                        options.namespaces(),
+                        options.labels(),
+                        commons.lifetime().scheduler("kubernetes", 1),
+                        System::nanoTime,
+                        commons.meters()));
+    }
+
+    private static EndpointSource endpoints(Commons commons, Optional<KubernetesSource> cluster) {
+        EndpointSource lists = new FixedLists(
+                host -> List.of(InetAddress.getAllByName(host)),
+                FixedLists.REFRESH,
+                commons.lifetime().scheduler("dns", 4),
+                commons.meters());
+        EndpointSource pods = cluster.isPresent()
+                ? cluster.get()
+                : KubernetesSource.unavailable("this worker has no --kubeconfig", commons.meters());
+        return (service, discovery, published, listener) -> (discovery instanceof Discovery.Kubernetes ? pods : lists)
+                .follow(service, discovery, published, listener);
     }
 
     private static Peers peers(Commons commons, WorkerOptions options) {

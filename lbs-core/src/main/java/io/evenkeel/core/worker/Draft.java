@@ -9,6 +9,7 @@ import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.core.control.Balancer;
 import io.evenkeel.core.control.Receipt;
 import io.evenkeel.core.control.Round;
+import io.evenkeel.core.discovery.kubernetes.Annotations;
 import io.evenkeel.db.Subscription;
 import java.time.Duration;
 import java.util.HashMap;
@@ -31,6 +32,9 @@ final class Draft implements AutoCloseable {
     private final Map<String, Feed> peers = new HashMap<>();
 
     private ServiceConfig config;
+    /** The endpoints come from a Kubernetes Service's annotation. */
+    private boolean annotated;
+
     private @Nullable Feed discovery;
     private Set<Address> drained = Set.of();
     private @Nullable RoutingTable local;
@@ -43,8 +47,9 @@ final class Draft implements AutoCloseable {
      *
      * @param inLoop runs a change under the loop's monitor, and then has the loop look at this draft
      */
-    Draft(ServiceConfig config, @Nullable RoutingTable last, Workshop shop, Consumer<Runnable> inLoop) {
-        this.config = config;
+    Draft(ServiceConfig given, @Nullable RoutingTable last, Workshop shop, Consumer<Runnable> inLoop) {
+        annotated = last != null && last.annotated() && Annotations.mayAmend(given);
+        config = annotated ? Annotations.amend(given) : given;
         this.shop = shop;
         this.inLoop = inLoop;
         balancer = new Balancer(config, shop.strategies(), last, shop.clock().getAsLong());
@@ -58,7 +63,15 @@ final class Draft implements AutoCloseable {
         }
     }
 
-    void configure(ServiceConfig next) {
+    void configure(ServiceConfig given, Annotations.Verdict verdict) {
+        boolean wasAnnotated = annotated;
+        annotated = Annotations.mayAmend(given) && verdict.orElse(wasAnnotated);
+        amended |= annotated != wasAnnotated;
+        if (wasAnnotated && !annotated && Annotations.mayAmend(given)) {
+            // Pods that never report would never expire.
+            balancer.list(List.of(), shop.clock().getAsLong());
+        }
+        ServiceConfig next = annotated ? Annotations.amend(given) : given;
         boolean rediscover = !next.discovery().equals(config.discovery());
         amended |= table != null && !next.clients().equals(table.clients());
         config = next;
@@ -101,6 +114,10 @@ final class Draft implements AutoCloseable {
         return table;
     }
 
+    boolean isAnnotated() {
+        return annotated;
+    }
+
     ServiceStatus status() {
         return balancer.status();
     }
@@ -116,11 +133,11 @@ final class Draft implements AutoCloseable {
     private @Nullable RoutingTable join() {
         if (local != null) {
             return new RoutingTable(
-                    config.service(), config.clients(), local.endpoints(), local.spill(), remote, drained);
+                    config.service(), config.clients(), local.endpoints(), local.spill(), remote, drained, annotated);
         }
         boolean known = table != null || remote.values().stream().anyMatch(endpoints -> !endpoints.isEmpty());
         return known
-                ? new RoutingTable(config.service(), config.clients(), List.of(), Map.of(), remote, drained)
+                ? new RoutingTable(config.service(), config.clients(), List.of(), Map.of(), remote, drained, annotated)
                 : null;
     }
 

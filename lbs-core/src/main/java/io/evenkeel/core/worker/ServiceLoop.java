@@ -6,6 +6,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.core.control.Round;
+import io.evenkeel.core.discovery.kubernetes.Annotations.Verdict;
 import io.evenkeel.core.worker.WorkerMeters.Write;
 import io.evenkeel.db.Fence;
 import io.evenkeel.db.Stored;
@@ -38,6 +39,7 @@ final class ServiceLoop {
     private Fence fence;
     private @Nullable ServiceConfig file;
     private Set<Address> drained = Set.of();
+    private Verdict annotation = Verdict.UNKNOWN;
     private Draft draft;
     private @Nullable RoutingTable stored;
     private long revision;
@@ -80,12 +82,13 @@ final class ServiceLoop {
         return !stopped;
     }
 
-    synchronized void configure(@Nullable ServiceConfig next, Set<Address> drains) {
+    synchronized void configure(@Nullable ServiceConfig next, Verdict verdict, Set<Address> drains) {
+        annotation = verdict;
         file = next;
         drained = drains;
         change(() -> {
             draft.drain(drains);
-            draft.configure(config());
+            draft.configure(config(), verdict);
         });
     }
 
@@ -139,7 +142,7 @@ final class ServiceLoop {
     private void restart(@Nullable Stored<RoutingTable> last) {
         draft.close();
         draft = carryOnFrom(last);
-        configure(file, drained);
+        configure(file, annotation, drained);
     }
 
     private synchronized void change(Runnable change) {
@@ -176,7 +179,9 @@ final class ServiceLoop {
                 return;
             }
             RoutingTable table = draft.table();
-            if (file == null && (table == null || table.endpoints().isEmpty())) {
+            if (file == null
+                    && !draft.isAnnotated()
+                    && (table == null || table.endpoints().isEmpty())) {
                 write(null);
                 return;
             }

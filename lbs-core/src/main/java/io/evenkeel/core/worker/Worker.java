@@ -8,6 +8,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.core.discovery.kubernetes.Annotations;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.Tenure;
@@ -26,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Four watches feed it: its
- * tenure, the tables, the mega config and the drains. It runs nothing until it has heard from them all.
+ * tenure, the tables, the mega config and the drains. It runs nothing until it has heard from them all. It does not wait
+ * for Kubernetes' annotations, since each table says whether its service had one.
  *
  * <p>The worker's monitor guards what the watches said, and is taken before a loop's, never after. Reports for a running
  * service do not take it.
@@ -44,6 +46,7 @@ public final class Worker implements Owner, AutoCloseable {
     /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
     private final Set<String> unreadable = new HashSet<>();
 
+    private Annotations annotations = Annotations.UNKNOWN;
     private @Nullable String tablesIdentity;
     private boolean configRead;
     private boolean drainsRead;
@@ -69,9 +72,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private synchronized boolean acceptFirst(String service, List<Report> reports) {
-        if (!running.containsKey(service)
-                && mayRun(service)
-                && Math.max(tables.size(), running.size()) >= Limits.SERVICES) {
+        if (!running.containsKey(service) && mayRun(service) && isFull()) {
             meters.reportsOverLimit(reports.size());
             return true;
         }
@@ -139,6 +140,17 @@ public final class Worker implements Owner, AutoCloseable {
         adoptAll();
     }
 
+    public synchronized void onAnnotations(Annotations next) {
+        Annotations before = annotations;
+        annotations = next;
+        running.forEach((service, known) -> {
+            if (next.on(service) != before.on(service)) {
+                configure(service, known.loop());
+            }
+        });
+        adoptAll();
+    }
+
     @Override
     public synchronized void close() {
         closed = true;
@@ -157,6 +169,11 @@ public final class Worker implements Owner, AutoCloseable {
 
     private void adoptAll() {
         Sets.union(tables.keySet(), files.keySet()).forEach(this::adopt);
+        annotations.services().stream().takeWhile(service -> !isFull()).forEach(this::adopt);
+    }
+
+    private boolean isFull() {
+        return Math.max(tables.size(), running.size()) >= Limits.SERVICES;
     }
 
     private void adopt(String service) {
@@ -169,7 +186,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private void configure(String service, ServiceLoop loop) {
-        loop.configure(files.get(service), drains.getOrDefault(service, Set.of()));
+        loop.configure(files.get(service), annotations.on(service), drains.getOrDefault(service, Set.of()));
     }
 
     private void release(String service) {
@@ -185,7 +202,7 @@ public final class Worker implements Owner, AutoCloseable {
         if (known != null && known.loop().equals(loop)) {
             release(service);
             tables.remove(service);
-            if (files.containsKey(service)) {
+            if (files.containsKey(service) || annotations.services().contains(service)) {
                 adopt(service);
             }
         }

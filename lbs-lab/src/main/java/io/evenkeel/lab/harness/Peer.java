@@ -7,10 +7,12 @@ import java.util.Optional;
 
 /** The programs that {@code .ci/install-peers} puts in its folder. */
 public enum Peer {
+    DOCKER_COMPOSE,
     ENVOY,
     GRPC_GO,
     GRPC_NODE,
     GRPC_PYTHON,
+    HELM,
     KUBE_APISERVER;
 
     public static final class NotInstalledException extends RuntimeException {

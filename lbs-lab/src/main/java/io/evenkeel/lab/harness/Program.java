@@ -50,7 +50,7 @@ public final class Program implements Closeable {
 
     /** Variables that would point a child somewhere else, or make a JVM announce them. */
     private static boolean isDevelopersOwn(String variable) {
-        return Ascii.toUpperCase(variable).matches("(EVENKEEL|GRPC)_.*|.*_PROXY|.*JAVA(_TOOL)?_OPTIONS");
+        return Ascii.toUpperCase(variable).matches("(EVENKEEL|GRPC|KUBERNETES)_.*|.*_PROXY|.*JAVA(_TOOL)?_OPTIONS");
     }
 
     /** SIGKILL, and waits for the end. */

@@ -1,0 +1,181 @@
+package io.evenkeel.lab.kubernetes;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.lab.harness.Lab;
+import io.evenkeel.lab.harness.Peer;
+import io.evenkeel.lab.harness.Ports;
+import io.evenkeel.lab.harness.Program;
+import io.fabric8.kubernetes.api.model.NamespaceBuilder;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyPairGenerator;
+import java.security.NoSuchAlgorithmException;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** kube-apiserver and its etcd, on loopback, with RBAC on and the rules that Evenkeel ships applied. */
+final class Cluster {
+    /** Tests run in the module's folder, and benchmarks at the root. */
+    private static final Path RBAC =
+            Path.of(Files.isDirectory(Path.of("deploy")) ? "." : "..").resolve("deploy/kubernetes/rbac.yaml");
+
+    private final Lab lab;
+    private final HostPort address = Ports.free();
+    private final Path certificates;
+    private final Program program;
+    private final KubernetesClient admin;
+
+    Cluster(Lab lab) {
+        this.lab = lab;
+        String apiServer = Peer.KUBE_APISERVER.program();
+        String token = UUID.randomUUID().toString();
+        Path signingKey = lab.newFile("accounts.key", newKey());
+        certificates = lab.newPath("certificates");
+        program = lab.start(
+                "kube-apiserver",
+                Map.of(),
+                List.of(
+                        apiServer,
+                        "--etcd-servers=" + startEtcd(lab),
+                        "--bind-address=" + address.host(),
+                        "--advertise-address=" + address.host(),
+                        "--secure-port=" + address.port(),
+                        "--cert-dir=" + certificates,
+                        "--token-auth-file=" + lab.newFile("tokens.csv", token + ",admin,admin,system:masters\n"),
+                        "--authorization-mode=RBAC",
+                        "--service-account-issuer=https://" + address,
+                        "--service-account-key-file=" + signingKey,
+                        "--service-account-signing-key-file=" + signingKey,
+                        "--service-cluster-ip-range=10.96.0.0/16,fd00:96::/112",
+                        "--disable-admission-plugins=ServiceAccount",
+                        "--endpoint-reconciler-type=none"));
+        Lab.await("kube-apiserver's certificate").until(() -> {
+            program.requireAlive();
+            return Files.exists(certificates.resolve("apiserver.key"));
+        });
+        Config config = Config.fromKubeconfig(kubeconfig(token).toFile());
+        config.setRequestRetryBackoffLimit(0);
+        config.setRequestTimeout((int) Lab.PATIENCE.toMillis());
+        config.setHttp2Disable(true);
+        admin = new KubernetesClientBuilder().withConfig(config).build();
+        lab.own(admin);
+        awaitReady();
+        createNamespace("evenkeel");
+        try {
+            apply(Files.readString(RBAC));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    KubernetesClient admin() {
+        return admin;
+    }
+
+    HostPort address() {
+        return address;
+    }
+
+    Path authority() {
+        return certificates.resolve("apiserver.crt");
+    }
+
+    Program program() {
+        return program;
+    }
+
+    void restart() {
+        program.restart();
+        awaitReady();
+    }
+
+    void createNamespace(String name) {
+        admin.resource(new NamespaceBuilder()
+                        .withNewMetadata()
+                        .withName(name)
+                        .endMetadata()
+                        .build())
+                .create();
+    }
+
+    void apply(String yaml) {
+        admin.load(new ByteArrayInputStream(yaml.getBytes(US_ASCII))).create();
+    }
+
+    /** A token of a service account in the namespace {@code evenkeel}. */
+    String token(String account) {
+        return admin.serviceAccounts()
+                .inNamespace("evenkeel")
+                .withName(account)
+                .tokenRequest()
+                .getStatus()
+                .getToken();
+    }
+
+    /** Grants what the shipped RBAC does, and no more. */
+    Path kubeconfig() {
+        return kubeconfig(token("evenkeel"));
+    }
+
+    Path kubeconfig(String token) {
+        return lab.newFile("kubeconfig", """
+                apiVersion: v1
+                kind: Config
+                current-context: lab
+                contexts: [{name: lab, context: {cluster: lab, user: lab}}]
+                clusters: [{name: lab, cluster: {server: 'https://%s', certificate-authority: '%s'}}]
+                users: [{name: lab, user: {token: '%s'}}]
+                """.formatted(address, authority(), token));
+    }
+
+    private void awaitReady() {
+        Lab.await("kube-apiserver to be ready")
+                .ignoreExceptionsInstanceOf(KubernetesClientException.class)
+                .until(() -> {
+                    program.requireAlive();
+                    return "ok".equals(admin.raw("/readyz"));
+                });
+    }
+
+    private static String startEtcd(Lab lab) {
+        String clients = "http://" + Ports.free();
+        String peers = "http://" + Ports.free();
+        lab.start(
+                "etcd",
+                Map.of(),
+                List.of(
+                        "etcd",
+                        "--data-dir=" + lab.newPath("etcd"),
+                        "--listen-client-urls=" + clients,
+                        "--advertise-client-urls=" + clients,
+                        "--listen-peer-urls=" + peers,
+                        "--initial-advertise-peer-urls=" + peers,
+                        "--initial-cluster=default=" + peers));
+        return clients;
+    }
+
+    private static String newKey() {
+        try {
+            KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
+            generator.initialize(2048);
+            return "-----BEGIN PRIVATE KEY-----\n"
+                    + Base64.getMimeEncoder()
+                            .encodeToString(
+                                    generator.generateKeyPair().getPrivate().getEncoded())
+                    + "\n-----END PRIVATE KEY-----\n";
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}
