@@ -2,6 +2,7 @@ package io.evenkeel.core.worker;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -119,7 +121,15 @@ final class Draft implements AutoCloseable {
     }
 
     ServiceStatus status() {
-        return balancer.status();
+        return balancer.status(shop.clock().getAsLong());
+    }
+
+    ServiceStatus summary() {
+        return balancer.summary(shop.clock().getAsLong());
+    }
+
+    Optional<Explanation> explain(Address address) {
+        return balancer.explain(address, shop.clock().getAsLong());
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.evenkeel.core.worker;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
@@ -12,6 +13,7 @@ import io.evenkeel.db.Fence;
 import io.evenkeel.db.Stored;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
@@ -35,6 +37,7 @@ final class ServiceLoop {
     private final Alarm alarm;
     private final Notice holding;
     private final Notice writeTrouble;
+    private final Logbook logbook;
 
     private Fence fence;
     private @Nullable ServiceConfig file;
@@ -45,7 +48,6 @@ final class ServiceLoop {
     private long revision;
     private boolean writing;
     private Runnable afterWrite = () -> {};
-    private long skippedRounds;
     private boolean stopped;
 
     /**
@@ -72,6 +74,7 @@ final class ServiceLoop {
         alarm = new Alarm(shop, this::ring);
         holding = new Notice(service);
         writeTrouble = new Notice(service);
+        logbook = new Logbook(shop.clock());
         draft = carryOnFrom(last);
     }
 
@@ -118,8 +121,12 @@ final class ServiceLoop {
         return draft.status();
     }
 
-    synchronized double skippedRounds() {
-        return (double) skippedRounds;
+    synchronized Optional<Explanation> explain(Address address) {
+        return draft.explain(address);
+    }
+
+    Logbook logbook() {
+        return logbook;
     }
 
     synchronized void stop() {
@@ -196,11 +203,10 @@ final class ServiceLoop {
         long start = shop.clock().getAsLong();
         Round round = draft.round(start);
         meters.round(round.outcome(), shop.clock().getAsLong() - start);
-        boolean skipped = round.outcome() == Round.Outcome.SKIPPED;
-        skippedRounds += skipped ? 1 : 0;
+        logbook.round(round, draft::summary);
         if (!round.faults().isEmpty()) {
             holding.raise(String.join("; ", round.faults()));
-        } else if (skipped) {
+        } else if (round.outcome() == Round.Outcome.SKIPPED) {
             holding.raise("too many endpoints are silent, so weights are frozen");
         } else if (round.outcome() != Round.Outcome.REFRESHED) {
             holding.clear("rounds run again");
@@ -210,6 +216,7 @@ final class ServiceLoop {
     /** A null table is deleted. */
     private void write(@Nullable RoutingTable table) {
         writing = true;
+        logbook.writing();
         TableWriter writer = new TableWriter(shop.tables(), service, fence, revision);
         shop.writes().execute(() -> {
             if (written(table, writer.write(table))) {
@@ -221,6 +228,7 @@ final class ServiceLoop {
     /** Returns whether the loop has retired. */
     private synchronized boolean written(@Nullable RoutingTable table, TableWriter.Result result) {
         writing = false;
+        logbook.written(result);
         if (result instanceof TableWriter.Retry retry) {
             meters.write(retry.trouble() == null ? Write.FENCED : Write.FAILED);
             if (retry.trouble() != null) {

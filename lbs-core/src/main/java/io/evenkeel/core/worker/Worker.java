@@ -1,7 +1,9 @@
 package io.evenkeel.core.worker;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.Report;
@@ -83,8 +85,29 @@ public final class Worker implements Owner, AutoCloseable {
 
     @Override
     public Optional<ServiceStatus> status(String service) {
-        return Optional.ofNullable(running.get(service))
-                .map(known -> known.loop().status());
+        return loop(service).map(ServiceLoop::status);
+    }
+
+    /** Of every service that runs here. */
+    public Map<String, Vitals> vitals() {
+        return Map.copyOf(Maps.transformValues(
+                new HashMap<>(running), known -> known.loop().logbook().vitals()));
+    }
+
+    public Optional<Vitals> vitals(String service) {
+        return loop(service).map(loop -> loop.logbook().vitals());
+    }
+
+    public List<Trend.Point> trend(String service) {
+        return loop(service).map(loop -> loop.logbook().trend()).orElse(List.of());
+    }
+
+    public Optional<Explanation> explain(String service, Address address) {
+        return loop(service).flatMap(loop -> loop.explain(address));
+    }
+
+    private Optional<ServiceLoop> loop(String service) {
+        return Optional.ofNullable(running.get(service)).map(Running::loop);
     }
 
     public synchronized void onTenure(Optional<Tenure> next) {

@@ -3,17 +3,17 @@ package io.evenkeel.core.worker;
 import io.evenkeel.core.control.Receipt;
 import io.evenkeel.core.control.Round;
 import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
 
 /** The write side's metrics. docs/reference/metrics.md describes them. */
 final class WorkerMeters {
@@ -39,7 +39,11 @@ final class WorkerMeters {
         writes = counters("evenkeel.table.writes", Write.class);
         overLimit = registry.counter("evenkeel.worker.reports", "outcome", "too_many_services");
         adopted = registry.counter("evenkeel.services.adopted");
-        roundTime = registry.timer("evenkeel.round.time");
+        roundTime = Timer.builder("evenkeel.round.time")
+                .serviceLevelObjectives(LongStream.of(1, 5, 25, 100, 250, 1_000, 5_000)
+                        .mapToObj(Duration::ofMillis)
+                        .toArray(Duration[]::new))
+                .register(registry);
     }
 
     void report(Receipt receipt) {
@@ -62,16 +66,7 @@ final class WorkerMeters {
     /** Publishes a service's own figures. Running the result withdraws them, so only the owner ever has them. */
     Runnable adopt(String service, ServiceLoop loop) {
         adopted.increment();
-        List<Meter> meters = List.of(
-                Gauge.builder(
-                                "evenkeel.max.over.avg",
-                                loop,
-                                own -> Objects.requireNonNullElse(own.status().maxOverAvg(), Double.NaN))
-                        .tag("service", service)
-                        .register(registry),
-                FunctionCounter.builder("evenkeel.skipped.rounds", loop, ServiceLoop::skippedRounds)
-                        .tag("service", service)
-                        .register(registry));
+        List<Meter> meters = ServiceMeters.register(registry, service, loop.logbook());
         return () -> meters.forEach(registry::remove);
     }
 

@@ -13,6 +13,7 @@ import io.grpc.Grpc;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
@@ -59,7 +60,13 @@ final class DiscoveryServices {
             @Nullable ResourceType type,
             MethodDescriptor<DiscoveryRequest, DiscoveryResponse> sotw,
             MethodDescriptor<DeltaDiscoveryRequest, DeltaDiscoveryResponse> delta) {
-        return ServerServiceDefinition.builder(Objects.requireNonNull(sotw.getServiceName()))
+        // The schema is what reflection shows.
+        ServiceDescriptor service = ServiceDescriptor.newBuilder(Objects.requireNonNull(sotw.getServiceName()))
+                .setSchemaDescriptor(sotw.getSchemaDescriptor())
+                .addMethod(sotw)
+                .addMethod(delta)
+                .build();
+        return ServerServiceDefinition.builder(service)
                 .addMethod(sotw, handler(type, SotwStream::new))
                 .addMethod(delta, handler(type, DeltaStream::new))
                 .build();

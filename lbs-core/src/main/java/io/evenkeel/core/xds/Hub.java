@@ -30,6 +30,7 @@ final class Hub {
     private final Executor pushes;
     private final Timer timer;
     private final MeterRegistry meters;
+    private final io.micrometer.core.instrument.Timer ackTimes;
     private final Map<ResourceType, Counter> responses = new EnumMap<>(ResourceType.class);
     /** One bad resource is refused by every client at once. */
     private final RateLimiter refusalLog = RateLimiter.create(1);
@@ -52,6 +53,8 @@ final class Hub {
         }
         meters.gauge("evenkeel.xds.streams", streams, Set::size);
         meters.gauge("evenkeel.xds.streams.waiting", waiting, Set::size);
+        meters.gauge("evenkeel.xds.streams.refusing", this, Hub::refusing);
+        ackTimes = AckClock.register(meters);
     }
 
     /** Null until the routing DB has been read. Streams stay silent until then. */
@@ -72,6 +75,18 @@ final class Hub {
         return streams;
     }
 
+    Collection<XdsStream<?, ?>> followers(String service) {
+        return followers.getOrDefault(service, Set.of());
+    }
+
+    int refusing() {
+        return (int) streams.stream().filter(XdsStream::isRefusing).count();
+    }
+
+    AckClock newAckClock() {
+        return new AckClock(ackTimes);
+    }
+
     List<XdsStream<?, ?>> waiting() {
         return List.copyOf(waiting);
     }
@@ -90,8 +105,9 @@ final class Hub {
         } else {
             fanOut(waiting, XdsStream::flush);
         }
+        long now = System.nanoTime();
         for (String service : reweighted) {
-            fanOut(followers.getOrDefault(service, Set.of()), stream -> stream.assignmentChanged(service));
+            fanOut(followers(service), stream -> stream.assignmentChanged(service, now));
         }
     }
 

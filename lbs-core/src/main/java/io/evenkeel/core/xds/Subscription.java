@@ -77,6 +77,10 @@ final class Subscription {
         return names;
     }
 
+    boolean isRefusing() {
+        return refusal != null;
+    }
+
     boolean isWildcard() {
         return wildcard;
     }

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -62,7 +63,14 @@ public final class XdsServer implements AutoCloseable {
     }
 
     public List<ServerServiceDefinition> services() {
-        return new DiscoveryServices(hub, maxStreams).all();
+        return Stream.concat(
+                        new DiscoveryServices(hub, maxStreams).all().stream(),
+                        Stream.of(new ClientStatusService(hub).bindService()))
+                .toList();
+    }
+
+    public Census census() {
+        return new Census(hub);
     }
 
     public List<ClientStatus> clients() {

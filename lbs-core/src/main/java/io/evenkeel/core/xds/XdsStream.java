@@ -33,6 +33,7 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
     private final ServerCallStreamObserver<R> call;
     private final @Nullable ResourceType onlyType;
     private final String peer;
+    private final AckClock ackClock;
     private final Map<ResourceType, Subscription> subscriptions = new EnumMap<>(ResourceType.class);
     private @Nullable Client client;
     private long nonces;
@@ -44,6 +45,7 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
         this.call = call;
         this.onlyType = onlyType;
         this.peer = peer;
+        this.ackClock = hub.newAckClock();
     }
 
     /** The fields that requests of both variants have. */
@@ -104,8 +106,12 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
             subscriptions.put(type.get(), subscription);
         }
         String reason = header.refusal() == null ? null : oneLine(header.refusal());
-        if (subscription.answered(header.nonce(), reason) && reason != null) {
+        boolean answered = subscription.answered(header.nonce(), reason);
+        if (answered && reason != null) {
             hub.refused(client, type.get(), reason);
+        }
+        if (answered && type.get() == ResourceType.ASSIGNMENT) {
+            ackClock.answered(reason == null);
         }
         read(request, subscription, first);
         Subscription clusters = subscriptions.get(ResourceType.CLUSTER);
@@ -154,10 +160,11 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
         flush();
     }
 
-    final synchronized void assignmentChanged(String service) {
+    final synchronized void assignmentChanged(String service, long at) {
         Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
         if (assignments != null) {
             assignments.changed(service);
+            ackClock.changed(at);
             flush();
         }
     }
@@ -187,6 +194,9 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
 
     private void respond(Subscription subscription, Subscription.Difference difference, Catalog catalog) {
         Optional<R> response = write(subscription, difference, catalog, Long.toString(++nonces));
+        if (subscription.type() == ResourceType.ASSIGNMENT) {
+            ackClock.flushed(response.isPresent());
+        }
         if (response.isEmpty()) {
             return;
         }
@@ -232,6 +242,15 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
         Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
         hub.remove(this, assignments == null ? List.of() : assignments.names());
         subscriptions.clear();
+    }
+
+    /** Null until the client has said who it is. */
+    final synchronized @Nullable Client client() {
+        return client;
+    }
+
+    final synchronized boolean isRefusing() {
+        return subscriptions.values().stream().anyMatch(Subscription::isRefusing);
     }
 
     /** Empty until the client has said who it is. */

@@ -1,0 +1,201 @@
+package io.evenkeel.core.xds;
+
+import com.google.common.base.Ascii;
+import io.envoyproxy.envoy.admin.v3.UpdateFailureState;
+import io.envoyproxy.envoy.config.core.v3.Locality;
+import io.envoyproxy.envoy.config.core.v3.Node;
+import io.envoyproxy.envoy.service.status.v3.ClientConfig;
+import io.envoyproxy.envoy.service.status.v3.ClientConfig.GenericXdsConfig;
+import io.envoyproxy.envoy.service.status.v3.ClientStatusDiscoveryServiceGrpc;
+import io.envoyproxy.envoy.service.status.v3.ClientStatusRequest;
+import io.envoyproxy.envoy.service.status.v3.ClientStatusResponse;
+import io.envoyproxy.envoy.service.status.v3.ConfigStatus;
+import io.envoyproxy.envoy.type.matcher.v3.NodeMatcher;
+import io.envoyproxy.envoy.type.matcher.v3.StringMatcher;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * CSDS: what this worker has for each of its clients, and how they stand. A client answers a whole response, so the
+ * resources of one type on one stream share their status and version.
+ */
+final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientStatusDiscoveryServiceImplBase {
+    static final int MAX_RESPONSE_BYTES = 32 << 20;
+
+    private final Hub hub;
+
+    ClientStatusService(Hub hub) {
+        this.hub = hub;
+    }
+
+    @Override
+    public void fetchClientStatus(ClientStatusRequest request, StreamObserver<ClientStatusResponse> answers) {
+        if (answer(request, answers)) {
+            answers.onCompleted();
+        }
+    }
+
+    @Override
+    public StreamObserver<ClientStatusRequest> streamClientStatus(StreamObserver<ClientStatusResponse> answers) {
+        return new Conversation((ServerCallStreamObserver<ClientStatusResponse>) answers);
+    }
+
+    /** Returns whether the call goes on. */
+    private boolean answer(ClientStatusRequest request, StreamObserver<ClientStatusResponse> answers) {
+        try {
+            answers.onNext(survey(request));
+            return true;
+        } catch (StatusRuntimeException e) {
+            answers.onError(e);
+            return false;
+        }
+    }
+
+    private ClientStatusResponse survey(ClientStatusRequest request) {
+        List<Predicate<String>> matchers = request.getNodeMatchersList().stream()
+                .map(ClientStatusService::matcher)
+                .toList();
+        // Without ADS, one client has several streams on its connection.
+        Map<String, ClientConfig.Builder> clients = new TreeMap<>();
+        long bytes = 0;
+        for (XdsStream<?, ?> stream : hub.streams()) {
+            Client client = stream.client();
+            boolean wanted = client != null
+                    && (matchers.isEmpty() || matchers.stream().anyMatch(matcher -> matcher.test(client.id())));
+            Optional<ClientStatus> status = wanted ? stream.status() : Optional.empty();
+            if (client == null || status.isEmpty()) {
+                continue;
+            }
+            ClientConfig config = describe(client, status.get(), !request.getExcludeResourceContents());
+            bytes += config.getSerializedSize();
+            if (bytes > MAX_RESPONSE_BYTES) {
+                throw Status.RESOURCE_EXHAUSTED
+                        .withDescription("the answer would exceed " + MAX_RESPONSE_BYTES
+                                + " bytes; set node_matchers or exclude_resource_contents")
+                        .asRuntimeException();
+            }
+            clients.computeIfAbsent(client.id() + " " + status.get().peer(), key -> ClientConfig.newBuilder())
+                    .mergeFrom(config);
+        }
+        ClientStatusResponse.Builder response = ClientStatusResponse.newBuilder();
+        clients.values().forEach(response::addConfig);
+        return response.build();
+    }
+
+    private ClientConfig describe(Client client, ClientStatus status, boolean contents) {
+        ClientConfig.Builder config = ClientConfig.newBuilder()
+                .setNode(Node.newBuilder()
+                        .setId(client.id())
+                        .setUserAgentName(client.agent())
+                        .setLocality(Locality.newBuilder().setZone(client.zone())));
+        Catalog catalog = hub.catalog();
+        for (ClientStatus.Holding holding : status.holdings()) {
+            Set<String> names = new TreeSet<>(holding.names());
+            if (catalog != null && holding.wildcard() && holding.type() == ResourceType.CLUSTER) {
+                names.addAll(Objects.requireNonNullElse(client.wanted(), catalog.names()));
+            }
+            for (String name : names) {
+                Resource resource = catalog == null ? null : catalog.find(holding.type(), name, client);
+                config.addGenericXdsConfigs(entry(name, holding, resource, contents));
+            }
+        }
+        return config.build();
+    }
+
+    private static GenericXdsConfig.Builder entry(
+            String name, ClientStatus.Holding holding, @Nullable Resource resource, boolean contents) {
+        GenericXdsConfig.Builder entry =
+                GenericXdsConfig.newBuilder().setTypeUrl(holding.type().url()).setName(name);
+        if (resource == null) {
+            return entry.setConfigStatus(ConfigStatus.NOT_SENT);
+        }
+        if (contents) {
+            entry.setXdsConfig(resource.body());
+        }
+        entry.setVersionInfo(Objects.requireNonNullElse(holding.version(), ""));
+        if (holding.refusal() != null) {
+            return entry.setConfigStatus(ConfigStatus.ERROR)
+                    .setErrorState(UpdateFailureState.newBuilder().setDetails(holding.refusal()));
+        }
+        if (holding.pending()) {
+            return entry.setConfigStatus(ConfigStatus.STALE);
+        }
+        return entry.setConfigStatus(holding.version() == null ? ConfigStatus.NOT_SENT : ConfigStatus.SYNCED);
+    }
+
+    private static Predicate<String> matcher(NodeMatcher node) {
+        if (node.getNodeMetadatasCount() > 0) {
+            throw unsupported("node_metadatas");
+        }
+        StringMatcher id = node.getNodeId();
+        UnaryOperator<String> fold = id.getIgnoreCase() ? Ascii::toLowerCase : UnaryOperator.identity();
+        return switch (id.getMatchPatternCase()) {
+            case MATCHPATTERN_NOT_SET -> text -> true;
+            case EXACT -> text -> fold.apply(text).equals(fold.apply(id.getExact()));
+            case PREFIX -> text -> fold.apply(text).startsWith(fold.apply(id.getPrefix()));
+            case SUFFIX -> text -> fold.apply(text).endsWith(fold.apply(id.getSuffix()));
+            case CONTAINS -> text -> fold.apply(text).contains(fold.apply(id.getContains()));
+            default ->
+                throw unsupported(Ascii.toLowerCase(id.getMatchPatternCase().name()));
+        };
+    }
+
+    private static StatusRuntimeException unsupported(String matcher) {
+        return Status.INVALID_ARGUMENT
+                .withDescription(
+                        "node_matchers: got " + matcher + ", expected a node_id with exact, prefix, suffix or contains")
+                .asRuntimeException();
+    }
+
+    /** Reads a request only once the last answer has left, so answers cannot pile up. gRPC serialises its calls. */
+    private final class Conversation implements StreamObserver<ClientStatusRequest> {
+        private final ServerCallStreamObserver<ClientStatusResponse> call;
+        private boolean listening;
+        private boolean ended;
+
+        Conversation(ServerCallStreamObserver<ClientStatusResponse> call) {
+            this.call = call;
+            call.disableAutoRequest();
+            call.setOnCancelHandler(() -> ended = true);
+            call.setOnReadyHandler(this::listen);
+        }
+
+        private void listen() {
+            if (!ended && !listening && call.isReady()) {
+                listening = true;
+                call.request(1);
+            }
+        }
+
+        @Override
+        public void onNext(ClientStatusRequest request) {
+            listening = false;
+            ended = ended || !answer(request, call);
+            listen();
+        }
+
+        @Override
+        public void onError(Throwable cause) {
+            ended = true;
+        }
+
+        @Override
+        public void onCompleted() {
+            if (!ended) {
+                call.onCompleted();
+            }
+        }
+    }
+}
