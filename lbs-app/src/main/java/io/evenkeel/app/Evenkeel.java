@@ -1,6 +1,7 @@
 package io.evenkeel.app;
 
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.app.agent.AgentCommand;
 import io.evenkeel.app.bootstrap.BootstrapCommand;
 import io.evenkeel.app.cli.Converter;
 import io.evenkeel.app.cli.EnvironmentDefaults;
@@ -42,6 +43,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             WorkerCommand.class,
             ProxyCommand.class,
             AggregatorCommand.class,
+            AgentCommand.class,
             CheckCommand.class,
             ConfigCommand.class,
             DrainCommand.class,

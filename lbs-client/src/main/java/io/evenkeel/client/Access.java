@@ -7,6 +7,8 @@ import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -32,6 +34,10 @@ public record Access(ChannelCredentials transport, Optional<Supplier<String>> to
                 // Without pings, a connection to a machine that has vanished stays in use for many minutes.
                 .keepAliveTime(20, TimeUnit.SECONDS)
                 .keepAliveTimeout(10, TimeUnit.SECONDS)
+                // Of a name with several addresses, every process would otherwise choose the first.
+                .defaultServiceConfig(Map.of(
+                        "loadBalancingConfig", List.of(Map.of("pick_first", Map.of("shuffleAddressList", true)))))
+                .disableServiceConfigLookUp()
                 .directExecutor()
                 .build();
     }

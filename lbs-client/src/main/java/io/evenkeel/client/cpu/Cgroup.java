@@ -1,9 +1,11 @@
 package io.evenkeel.client.cpu;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -13,11 +15,14 @@ public final class Cgroup implements CpuAccount {
     private final Path usage;
     private final Path limits;
     private final Path cpus;
+    private final boolean showsProcesses;
 
     private Cgroup(Path usage, Path limits, Path cpus) {
         this.usage = usage;
         this.limits = limits;
         this.cpus = cpus;
+        // Version 1 hides the processes of another pid namespace, so such a group looks empty from the start.
+        this.showsProcesses = !isEmpty();
     }
 
     /**
@@ -56,16 +61,38 @@ public final class Cgroup implements CpuAccount {
         return Math.min(quota(limits), (double) Math.max(1, KernelFiles.countCpus(cpus, KernelFiles.read(cpus))));
     }
 
-    /** Container runtimes and systemd remove a group when its processes end. */
+    /** False once the group has been removed, or its last process has ended. */
     @Override
     public boolean isAlive() {
-        return Files.exists(usage);
+        return Files.exists(usage) && !(showsProcesses && isEmpty());
+    }
+
+    private boolean isEmpty() {
+        try {
+            Path events = usage.resolveSibling("cgroup.events");
+            if (Files.exists(events)) {
+                return KernelFiles.field(events, "populated").equals("0");
+            }
+            try (Stream<Path> groups = Files.walk(usage.resolveSibling("."))) {
+                Iterator<Path> lists =
+                        groups.filter(file -> file.endsWith("cgroup.procs")).iterator();
+                while (lists.hasNext()) {
+                    if (!KernelFiles.read(lists.next()).isEmpty()) {
+                        return false;
+                    }
+                }
+            }
+            return true;
+        } catch (IOException | UncheckedIOException e) {
+            // Not knowing is no reason to take an endpoint out.
+            return false;
+        }
     }
 
     /** The tightest quota, in cores, of a group and of its ancestors. Infinite if none has one. */
     static double quota(Path folder) throws IOException {
-        double cores = Double.POSITIVE_INFINITY;
-        for (Path group = folder;
+        double cores = ownQuota(folder);
+        for (Path group = folder.getParent();
                 group != null && Files.exists(group.resolve("cgroup.procs"));
                 group = group.getParent()) {
             cores = Math.min(cores, ownQuota(group));

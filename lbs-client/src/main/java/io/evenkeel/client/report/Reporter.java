@@ -218,6 +218,7 @@ public final class Reporter implements AutoCloseable {
         /** From 100 ms to 10 minutes; best equal to the service's {@code interval}. Default: 5 s. */
         @CanIgnoreReturnValue
         public Builder interval(Duration interval) {
+            Sender.requireInterval("interval", interval);
             this.interval = interval;
             return this;
         }

@@ -33,11 +33,15 @@ import org.jspecify.annotations.Nullable;
  * Measures one endpoint at each interval and delivers the newest report. Nothing queues: at most one report is on its way
  * and one waits, and a newer one takes the waiting one's place.
  *
+ * <p>Each report is a call of its own. So a proxy that is being replaced needs no protocol but HTTP/2's: it finishes the
+ * call that it has, and the next opens a new connection. A report that got no answer is sent again, and the owner knows a
+ * repeat by its time.
+ *
  * <p>The monitor guards all state. It is not held while measuring, so a slow source cannot delay a goodbye.
  */
 public final class Sender implements AutoCloseable {
-    public static final Duration SHORTEST_INTERVAL = Duration.ofMillis(100);
-    public static final Duration LONGEST_INTERVAL = Duration.ofMinutes(10);
+    private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(100);
+    private static final Duration LONGEST_INTERVAL = Duration.ofMinutes(10);
     private static final Duration CALL_TIMEOUT = Duration.ofSeconds(5);
 
     /** Repeating a report will not cure these. The next one is still sent, since credentials may have rotated. */
@@ -74,9 +78,7 @@ public final class Sender implements AutoCloseable {
             Supplier<Load> source,
             Clock clock,
             RandomGenerator random) {
-        if (interval.compareTo(SHORTEST_INTERVAL) < 0 || interval.compareTo(LONGEST_INTERVAL) > 0) {
-            throw new InvalidValueException("interval", Durations.format(interval), "a duration from 100ms to 10m");
-        }
+        requireInterval("interval", interval);
         this.channel = channel;
         this.who = who;
         this.interval = interval;
@@ -93,6 +95,12 @@ public final class Sender implements AutoCloseable {
                         .setDaemon(true)
                         .build(),
                 new ThreadPoolExecutor.DiscardPolicy());
+    }
+
+    public static void requireInterval(String field, Duration interval) {
+        if (interval.compareTo(SHORTEST_INTERVAL) < 0 || interval.compareTo(LONGEST_INTERVAL) > 0) {
+            throw new InvalidValueException(field, Durations.format(interval), "a duration from 100ms to 10m");
+        }
     }
 
     /** Reports at once, and from then on at a phase of its own, so that a fleet started together is spread out. */
@@ -135,7 +143,8 @@ public final class Sender implements AutoCloseable {
         try {
             load = source.get();
             unmeasured.clear();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
+            // Whatever escaped would end the schedule, and a healthy endpoint would expire.
             unmeasured.raise("cannot measure load, so only heartbeats are sent: " + e);
         }
         offer(load);
@@ -178,6 +187,10 @@ public final class Sender implements AutoCloseable {
         failures++;
         undelivered.raise("cannot report to " + channel.authority() + ", and will keep trying: " + status.getCode()
                 + " " + (status.getCode() == Status.Code.DEADLINE_EXCEEDED ? "no answer" : status.getDescription()));
+        if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
+            // Leaves a connection that has gone silent, and perhaps finds another proxy.
+            channel.enterIdle();
+        }
         if (waiting == null && !REFUSALS.contains(status.getCode())) {
             waiting = report;
         }

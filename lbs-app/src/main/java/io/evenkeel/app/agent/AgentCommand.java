@@ -1,0 +1,135 @@
+package io.evenkeel.app.agent;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.Names;
+import io.evenkeel.app.access.CredentialOptions;
+import io.evenkeel.app.access.Credentials;
+import io.evenkeel.app.access.Gate;
+import io.evenkeel.app.access.GateOptions;
+import io.evenkeel.app.access.Reloader;
+import io.evenkeel.app.listen.Binding;
+import io.evenkeel.client.Access;
+import io.grpc.ManagedChannel;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** {@code evenkeel agent}. */
+@Command(name = "agent", description = "Report the load of processes or containers beside it.")
+public final class AgentCommand implements Callable<Integer> {
+    private static final Logger LOG = LoggerFactory.getLogger(AgentCommand.class);
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // picocli sets it.
+    private CommandSpec spec;
+
+    @Option(
+            names = "--reports",
+            paramLabel = "HOST:PORT",
+            description = "Where the proxies listen. Default: ${DEFAULT-VALUE}.")
+    private HostPort reports = new HostPort("127.0.0.1", 18001);
+
+    @Mixin
+    private WardOptions ward = new WardOptions();
+
+    @Option(
+            names = "--endpoints",
+            paramLabel = "FILE",
+            description = "Several endpoints (YAML). The flags above are their defaults.")
+    private @Nullable Path endpoints;
+
+    @Option(
+            names = "--keep-on-stop",
+            description = "When the agent itself is stopped, leave its endpoints in rotation.")
+    private boolean keepOnStop;
+
+    @Option(
+            names = "--http",
+            paramLabel = "HOST:PORT",
+            description = "Where to serve /healthz, /readyz and /metrics. Default: nowhere.")
+    private @Nullable HostPort http;
+
+    @Option(names = "--name", paramLabel = "NAME", description = "What the log calls this agent.")
+    private String name = "agent";
+
+    @Option(
+            names = "--datacenter",
+            paramLabel = "NAME",
+            description = "For the log. The proxy decides an endpoint's datacenter.")
+    private String datacenter = "local";
+
+    @Mixin
+    private CredentialOptions credentialOptions = new CredentialOptions();
+
+    @Mixin
+    private GateOptions gateOptions = new GateOptions();
+
+    @Option(names = "--insecure", description = "Allow listening beyond loopback with no authentication.")
+    private boolean insecure;
+
+    @Override
+    public Integer call() {
+        if (endpoints == null && (ward.service == null || ward.address == null)) {
+            throw new ParameterException(
+                    spec.commandLine(),
+                    (ward.service == null ? "--service" : "--address")
+                            + " is missing; give --service and --address, or --endpoints");
+        }
+        List<Ward.Plan> plans = endpoints == null ? List.of(ward.plan()) : EndpointsFile.read(endpoints, spec);
+        CompositeMeterRegistry meters = new CompositeMeterRegistry();
+        Reloader reloader = new Reloader(meters);
+        Credentials credentials = credentialOptions.load(reloader);
+        ManagedChannel channel = new Access(credentials.forGrpc(), credentials.token())
+                .dial("dns:///" + reports.toString().replace("[", "%5B").replace("]", "%5D"));
+        List<Ward> wards = plans.stream().map(plan -> new Ward(plan, channel)).toList();
+
+        String listening = "";
+        if (http != null) {
+            // An agent may dial with TLS and have no certificate to listen with.
+            Credentials own = new Credentials(
+                    credentials.identity().isPresent(),
+                    credentials.identity(),
+                    credentials.servers(),
+                    credentials.token());
+            Gate gate = gateOptions.load(own, reloader, meters);
+            listening = " --http " + Probes.listen(Binding.of("--http", http, gate, insecure), gate, wards, meters);
+        }
+        long period = Reloader.PERIOD.toMillis();
+        var unused = Executors.newSingleThreadScheduledExecutor()
+                .scheduleWithFixedDelay(reloader, period, period, TimeUnit.MILLISECONDS);
+
+        LOG.info(
+                "{} in datacenter {} reports {}: --reports {}{}",
+                Names.requireName("--name", name),
+                Names.requireName("--datacenter", datacenter),
+                wards.size() == 1 ? wards.get(0).who() : wards.size() + " endpoints",
+                reports,
+                listening);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(wards), "shutdown"));
+        wards.forEach(Ward::start);
+        wards.forEach(each -> each.gone().join());
+        return ExitCode.OK;
+    }
+
+    private void stop(List<Ward> wards) {
+        if (!keepOnStop) {
+            wards.forEach(each -> each.sayGoodbye("the agent is stopping"));
+            wards.forEach(each -> each.gone().join());
+        }
+        // The JVM would report the signal, which supervisors take for a failure.
+        Runtime.getRuntime().halt(ExitCode.OK);
+    }
+}

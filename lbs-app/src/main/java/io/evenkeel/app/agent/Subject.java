@@ -1,0 +1,43 @@
+package io.evenkeel.app.agent;
+
+import io.evenkeel.client.cpu.CpuAccount;
+import io.evenkeel.client.cpu.CpuMeter;
+import java.io.IOException;
+import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
+
+/** The process or container behind an endpoint. */
+interface Subject {
+    /** For an endpoint whose process is not named. */
+    Subject UNKNOWN = () -> State.RUNNING;
+
+    enum State {
+        RUNNING,
+        /** Not running, but it may again. */
+        AWAY,
+        ENDED
+    }
+
+    State state();
+
+    /** The fraction of its limit that it has used since the last call, if that is known. Called by one thread. */
+    default @Nullable Double cpu() throws IOException {
+        return null;
+    }
+
+    /** One that ends for good. */
+    static Subject of(CpuAccount account, OptionalDouble cores) {
+        CpuMeter meter = new CpuMeter(account, cores, System::nanoTime);
+        return new Subject() {
+            @Override
+            public State state() {
+                return account.isAlive() ? State.RUNNING : State.ENDED;
+            }
+
+            @Override
+            public @Nullable Double cpu() throws IOException {
+                return meter.read();
+            }
+        };
+    }
+}

@@ -1,0 +1,146 @@
+package io.evenkeel.app.agent;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.evenkeel.api.Load;
+import io.evenkeel.client.report.Identity;
+import io.evenkeel.client.report.Notice;
+import io.evenkeel.client.report.Sender;
+import io.grpc.ManagedChannel;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An endpoint in the agent's care: it is measured, reported, and taken out of rotation when its process is gone. */
+final class Ward implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Ward.class);
+
+    /** Each moment between a crash and its goodbye sends requests to nobody. */
+    private static final Duration WATCH_PERIOD = Duration.ofMillis(200);
+
+    private static final Duration GOODBYE_PATIENCE = Duration.ofSeconds(5);
+
+    /** What to report, and from where. A source's figure overrides the subject's {@code cpu}. */
+    record Plan(Identity who, Subject subject, List<Source> sources, Duration interval, Duration samplePeriod) {}
+
+    private final Plan plan;
+    private final List<Sampler> samplers;
+    private final Sender sender;
+    private final Notice noCpu;
+    private final ScheduledExecutorService threads;
+    private final CompletableFuture<Void> gone = new CompletableFuture<>();
+
+    /** Guarded by the monitor, so that nothing is announced after a goodbye. */
+    private Subject.State state = Subject.State.RUNNING;
+
+    Ward(Plan plan, ManagedChannel channel) {
+        this.plan = plan;
+        samplers = plan.sources.stream()
+                .map(source -> new Sampler(plan.who, source))
+                .toList();
+        noCpu = new Notice(plan.who, "cpu is measured again");
+        sender = new Sender(channel, plan.who, plan.interval, this::measure, Clock.systemUTC(), new Random());
+        threads = Executors.newScheduledThreadPool(
+                1 + samplers.size(),
+                new ThreadFactoryBuilder()
+                        .setNameFormat("ward-%d")
+                        .setDaemon(true)
+                        .build());
+    }
+
+    void start() {
+        watch();
+        sender.start();
+        repeat(this::watch, WATCH_PERIOD);
+        samplers.forEach(sampler -> repeat(sampler::sample, plan.samplePeriod));
+    }
+
+    Identity who() {
+        return plan.who;
+    }
+
+    Sender sender() {
+        return sender;
+    }
+
+    long failedSamples() {
+        return samplers.stream().mapToLong(Sampler::failures).sum();
+    }
+
+    /** Completes once a goodbye has been heard, or has been tried for long enough. */
+    CompletableFuture<Void> gone() {
+        return gone;
+    }
+
+    /** Takes the endpoint out for good. */
+    synchronized void sayGoodbye(String reason) {
+        if (state == Subject.State.ENDED) {
+            return;
+        }
+        state = Subject.State.ENDED;
+        LOG.info("{}: saying goodbye, since {}", plan.who, reason);
+        var unused = sender.announce(true)
+                .orTimeout(GOODBYE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .whenComplete((heard, timeout) -> {
+                    if (timeout != null) {
+                        LOG.warn("{}: no proxy heard the goodbye; the endpoint stays until it expires", plan.who);
+                    }
+                    close();
+                    gone.complete(null);
+                });
+    }
+
+    @Override
+    public void close() {
+        threads.shutdownNow();
+        sender.close();
+    }
+
+    private void repeat(Runnable task, Duration period) {
+        var unused = threads.scheduleWithFixedDelay(task, 0, period.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    private void watch() {
+        become(plan.subject.state());
+    }
+
+    private synchronized void become(Subject.State next) {
+        if (next == Subject.State.ENDED) {
+            sayGoodbye("its process has ended");
+        } else if (next != state && state != Subject.State.ENDED) {
+            state = next;
+            boolean away = next == Subject.State.AWAY;
+            LOG.info("{}: {}", plan.who, away ? "out of rotation, until its process runs and listens" : "in rotation");
+            sender.announce(away);
+        }
+    }
+
+    private synchronized boolean isRunning() {
+        return state == Subject.State.RUNNING;
+    }
+
+    private Load measure() {
+        if (!isRunning()) {
+            return Load.NONE;
+        }
+        Map<Figure, Double> figures = new EnumMap<>(Figure.class);
+        try {
+            Optional.ofNullable(plan.subject.cpu()).ifPresent(cpu -> figures.put(Figure.CPU, cpu));
+            noCpu.clear();
+        } catch (IOException e) {
+            noCpu.raise("cpu is left out: " + e);
+        }
+        samplers.forEach(sampler -> figures.putAll(sampler.take()));
+        return Figure.load(figures);
+    }
+}
