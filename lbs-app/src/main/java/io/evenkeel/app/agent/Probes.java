@@ -6,6 +6,7 @@ import io.evenkeel.app.api.ProbeRoutes;
 import io.evenkeel.app.http.Router;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.HttpListener;
+import io.evenkeel.app.listen.Intake;
 import io.evenkeel.client.report.Sender;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -33,7 +34,7 @@ final class Probes {
             page.more().counter("evenkeel.agent.sample.failures", tags, ward, Ward::failedSamples);
         }
         Router router = new Router(new ProbeRoutes(() -> obstacle(wards), page).all());
-        return new HttpListener(binding, gate, router, Runnable::run).address();
+        return new HttpListener(binding, gate, router, Intake.Call::answerHere, Runnable::run).address();
     }
 
     private static Optional<String> obstacle(List<Ward> wards) {
