@@ -3,12 +3,14 @@ package io.evenkeel.api;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
  * A service's effective settings, with every default filled in.
  *
  * @param strategy each strategy's percentage of the blend; they add up to 100, and one at 0 is a dry run
+ * @param orca present if the owner is to ask the endpoints for their load
  */
 public record ServiceConfig(
         String service,
@@ -18,7 +20,8 @@ public record ServiceConfig(
         Duration interval,
         Duration expireAfter,
         Duration slowStart,
-        ClientSettings clients) {
+        ClientSettings clients,
+        Optional<OrcaSettings> orca) {
 
     public static final Duration DEFAULT_INTERVAL = Duration.ofSeconds(5);
     public static final Duration DEFAULT_EXPIRE_AFTER = Duration.ofSeconds(60);
@@ -29,6 +32,24 @@ public record ServiceConfig(
         strategy = Map.copyOf(strategy);
         metrics = Set.copyOf(metrics);
         clients = clients.withLevel(strategy.getOrDefault("round_robin", 0.0) == 100);
+    }
+
+    /** For a service whose endpoints report by themselves. */
+    public ServiceConfig(
+            String service,
+            Discovery discovery,
+            Map<String, Double> strategy,
+            Set<Metric> metrics,
+            Duration interval,
+            Duration expireAfter,
+            Duration slowStart,
+            ClientSettings clients) {
+        this(service, discovery, strategy, metrics, interval, expireAfter, slowStart, clients, Optional.empty());
+    }
+
+    public ServiceConfig withOrca(Optional<OrcaSettings> next) {
+        return new ServiceConfig(
+                service, discovery, strategy, metrics, interval, expireAfter, slowStart, clients, next);
     }
 
     /** The settings of a service that has no file. */

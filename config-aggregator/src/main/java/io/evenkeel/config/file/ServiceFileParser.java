@@ -62,6 +62,7 @@ public final class ServiceFileParser {
                         "kubernetes",
                         "strategy",
                         "metrics",
+                        "orca",
                         "interval",
                         "expire_after",
                         "slow_start",
@@ -121,7 +122,8 @@ public final class ServiceFileParser {
                 top.get("slow_start")
                         .duration(Duration.ZERO, Duration.ofDays(1))
                         .orElse(interval.multipliedBy(ServiceConfig.DEFAULT_SLOW_START_INTERVALS)),
-                clients(top));
+                clients(top),
+                OrcaKeys.read(top));
     }
 
     private static ClientSettings clients(Fields top) {

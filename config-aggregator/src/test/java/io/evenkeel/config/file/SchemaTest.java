@@ -86,8 +86,13 @@ class SchemaTest {
                 keys.putIfAbsent("cert_file", value);
                 keys.putIfAbsent("key_file", value);
             }
+            if (key.equals("inflight_scale")) {
+                keys.put("inflight", "a");
+            }
             return file.replace(
-                    "X", "{" + Joiner.on(", ").withKeyValueSeparator(": ").join(keys) + " }");
+                            "X",
+                            "{" + Joiner.on(", ").withKeyValueSeparator(": ").join(keys) + " }")
+                    .replace("{orca:", "{endpoints: [], orca:");
         }
 
         List<String> keys() {
@@ -97,7 +102,7 @@ class SchemaTest {
 
     @Test
     void hasExactlyTheParsersKeys() throws IOException {
-        assertThat(sections()).hasSize(8).allSatisfy(section -> {
+        assertThat(sections()).hasSize(9).allSatisfy(section -> {
             String file = section.with("unknown", "1");
             assertThat(accepts(file)).isFalse();
             assertThat(ServiceFileParserTest.parse(file).problems())

@@ -12,6 +12,7 @@ import io.evenkeel.api.ClusterSettings.RetryOn;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.Metric;
+import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.config.yaml.Document;
@@ -52,6 +53,7 @@ class ServiceFileParserTest {
     static final String ROUTED = """
             kubernetes: {namespace: shop, port: 8080}
             strategy: round_robin
+            orca: {inflight: calls, inflight_scale: 1000, gpu: card}
             subset: 20
             zone_affinity: yes
             datacenters:
@@ -77,6 +79,7 @@ class ServiceFileParserTest {
     void readsTheKeysForRouting() {
         ServiceConfig config = config(ROUTED);
         assertThat(config.discovery()).isEqualTo(new Discovery.Kubernetes("shop", "cart", "8080"));
+        assertThat(config.orca()).contains(new OrcaSettings(Optional.of("calls"), 1000, Optional.of("card")));
         ClusterSettings cluster = new ClusterSettings(
                 ClusterSettings.Protocol.HTTP2,
                 Duration.ofSeconds(1),
@@ -254,6 +257,8 @@ class ServiceFileParserTest {
                 arguments("service: a_b\nkubernetes: {port: grpc}\n", 2, "allows none called a_b"),
                 arguments("datacenters:\n  east: {east: 80, west: 30}\n", 2, "a total of 110"),
                 arguments("cluster:\n  tls: {server_name: a, ca_file: b, key_file: c}\n", 2, "together"),
+                arguments("orca: true\n", 1, "which servers to ask"),
+                arguments("kubernetes: {}\norca: {inflight_scale: 100}\n", 2, "the name of the metric"),
                 arguments("service: a/b\n", 1, "letters, digits"));
     }
 

@@ -1,6 +1,7 @@
 package io.evenkeel.app.roles;
 
 import io.evenkeel.app.access.Gate;
+import io.evenkeel.app.access.Reloader;
 import io.evenkeel.app.listen.Channels;
 import io.evenkeel.db.RoutingDb;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -16,6 +17,7 @@ record Commons(
         RoutingDb db,
         Channels channels,
         Gate gate,
+        Reloader reloader,
         int maxStreams,
         Executor calls,
         Lifetime lifetime,

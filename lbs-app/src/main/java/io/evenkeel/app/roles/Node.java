@@ -106,6 +106,7 @@ public final class Node implements AutoCloseable {
                 db,
                 new Channels(credentials, calls),
                 gate,
+                reloader,
                 process.maxStreams,
                 calls,
                 lifetime,

@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
+import io.evenkeel.app.access.OrcaOptions;
 import io.evenkeel.app.cli.Converter;
 import io.evenkeel.app.kubernetes.KubernetesOptions;
 import java.util.ArrayList;
@@ -27,6 +28,9 @@ final class WorkerOptions {
 
     @Mixin
     KubernetesOptions kubernetes = new KubernetesOptions(System.getenv());
+
+    @Mixin
+    OrcaOptions orca = new OrcaOptions();
 
     record Peer(String datacenter, List<HostPort> workers) {}
 

@@ -56,6 +56,11 @@ final class WorkerRole {
                         endpoints(commons, cluster),
                         commons.datacenter(),
                         peers(commons, options),
+                        options.orca.open(
+                                commons.channels().credentials(),
+                                commons.reloader(),
+                                lifetime.scheduler("orca", 1),
+                                commons.meters()),
                         System::nanoTime,
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),

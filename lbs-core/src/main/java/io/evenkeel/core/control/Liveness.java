@@ -1,5 +1,6 @@
 package io.evenkeel.core.control;
 
+import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceConfig;
 import java.time.Instant;
@@ -13,6 +14,7 @@ final class Liveness {
     private final Sample periods = new Sample();
     private long interval;
     private long expireAfter;
+    private long leastAssumed;
     private long heardAt;
     private long typicalPeriod;
     private int awaited;
@@ -28,6 +30,7 @@ final class Liveness {
     void configure(ServiceConfig config) {
         interval = config.interval().toNanos();
         expireAfter = config.expireAfter().toNanos();
+        leastAssumed = config.orca().isPresent() ? OrcaSettings.STOCK_PERIOD.toNanos() : 0;
     }
 
     /** Returns whether the report is in order, and so was taken. Even one that is not shows its sender to be alive. */
@@ -70,7 +73,7 @@ final class Liveness {
             }
         }
         typicalPeriod = periods.size() > 0 ? (long) periods.median() : 0;
-        long assumed = periods.size() > 0 ? typicalPeriod : expireAfter / MISSED_PERIODS;
+        long assumed = Math.max(leastAssumed, periods.size() > 0 ? typicalPeriod : expireAfter / MISSED_PERIODS);
         awaited = 0;
         reporters = 0;
         for (Member member : members) {

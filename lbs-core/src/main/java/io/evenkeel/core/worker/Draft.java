@@ -11,6 +11,7 @@ import io.evenkeel.core.control.Balancer;
 import io.evenkeel.core.control.Receipt;
 import io.evenkeel.core.control.Round;
 import io.evenkeel.core.discovery.kubernetes.Annotations;
+import io.evenkeel.core.orca.OrcaFeed;
 import io.evenkeel.db.Subscription;
 import java.time.Duration;
 import java.util.HashMap;
@@ -30,6 +31,7 @@ final class Draft implements AutoCloseable {
     private final Workshop shop;
     private final Consumer<Runnable> inLoop;
     private final Balancer balancer;
+    private final OrcaFeed orca;
     private final Map<String, List<Endpoint>> remote = new HashMap<>();
     private final Map<String, Feed> peers = new HashMap<>();
 
@@ -55,6 +57,7 @@ final class Draft implements AutoCloseable {
         this.shop = shop;
         this.inLoop = inLoop;
         balancer = new Balancer(config, shop.strategies(), last, shop.clock().getAsLong());
+        orca = shop.orca().feed(config.service(), report -> inLoop.accept(() -> measured(report)));
         local = last;
         table = last;
         if (last != null) {
@@ -82,6 +85,7 @@ final class Draft implements AutoCloseable {
             discover();
         }
         followPeers();
+        orca.configure(next);
     }
 
     void drain(Set<Address> addresses) {
@@ -91,6 +95,7 @@ final class Draft implements AutoCloseable {
     }
 
     Receipt report(Report report, long now) {
+        orca.heard(report);
         return balancer.report(report, now);
     }
 
@@ -138,6 +143,13 @@ final class Draft implements AutoCloseable {
             discovery.close();
         }
         peers.values().forEach(Feed::close);
+        orca.close();
+    }
+
+    private void measured(Report report) {
+        if (orca.wants(report.address())) {
+            var unused = balancer.report(report, shop.clock().getAsLong());
+        }
     }
 
     private @Nullable RoutingTable join() {
@@ -162,8 +174,10 @@ final class Draft implements AutoCloseable {
                         config.service(),
                         config.discovery(),
                         table == null ? List.of() : table.endpoints(),
-                        found -> feed.apply(
-                                () -> balancer.list(found, shop.clock().getAsLong())));
+                        found -> feed.apply(() -> {
+                            balancer.list(found, shop.clock().getAsLong());
+                            orca.list(found);
+                        }));
     }
 
     private void followPeers() {

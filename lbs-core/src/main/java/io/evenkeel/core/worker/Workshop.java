@@ -4,6 +4,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.core.control.Strategies;
 import io.evenkeel.core.datacenter.RemoteEndpoints;
 import io.evenkeel.core.discovery.EndpointSource;
+import io.evenkeel.core.orca.Orca;
 import io.evenkeel.db.Folder;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
@@ -22,6 +23,7 @@ public record Workshop(
         EndpointSource endpoints,
         String datacenter,
         RemoteEndpoints peers,
+        Orca orca,
         LongSupplier clock,
         ScheduledExecutorService rounds,
         Executor writes) {}

@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.evenkeel.api.Endpoint.State;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.core.control.Round.Outcome;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
@@ -78,6 +80,20 @@ class SilenceTest {
 
         assertThat(rig.weights()).hasSize(2);
         assertThat(rig.weight(1)).isCloseTo(2 * rig.weight(0), withinPercentage(2));
+    }
+
+    @Test
+    void anOrcaServerOnItsStockPeriodIsNotSilentAmongFasterOnes() {
+        rig.balancer.configure(Rig.config(Rig.LISTED, Rig.PID).withOrca(Optional.of(OrcaSettings.DEFAULTS)), rig.now);
+        rig.balancer.list(Rig.listed(1, 1, 1), rig.now);
+        for (int report = 0; report < 3; report++) {
+            rig.play(1, 3, i -> cpu(0.5));
+            rig.play(5, 2, i -> cpu(0.5));
+        }
+        assertThat(rig.balancer.status(rig.now).skippedRounds()).isZero();
+
+        rig.play(20, 2, i -> cpu(0.5));
+        assertThat(rig.row(2).state()).isEqualTo(State.SILENT);
     }
 
     @Test

@@ -10,6 +10,7 @@ import io.evenkeel.api.Durations;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.Metric;
+import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import java.time.Duration;
@@ -49,6 +50,7 @@ public final class ConfigJson {
         }
         ArrayNode metrics = json.putArray("metrics");
         config.metrics().stream().sorted().forEach(metric -> metrics.add(word(metric)));
+        config.orca().ifPresent(orca -> write(orca, json.putObject("orca")));
         json.put("interval", Durations.format(config.interval()))
                 .put("expire_after", Durations.format(config.expireAfter()))
                 .put("slow_start", Durations.format(config.slowStart()));
@@ -85,7 +87,8 @@ public final class ConfigJson {
                 duration(json.required("interval")),
                 duration(json.required("expire_after")),
                 duration(json.required("slow_start")),
-                readClients(json));
+                readClients(json),
+                json.optional("orca").map(ConfigJson::orca));
     }
 
     private static ObjectNode write(ClientSettings clients, ObjectNode json) {
@@ -96,6 +99,19 @@ public final class ConfigJson {
                         putShares(json.withObjectProperty("datacenters").putObject(from), row));
         ClusterJson.write(clients.cluster(), json.putObject("cluster"));
         return json;
+    }
+
+    private static void write(OrcaSettings orca, ObjectNode json) {
+        orca.inflight()
+                .ifPresent(name -> putNumber(json.put("inflight", name), "inflight_scale", orca.inflightScale()));
+        orca.gpu().ifPresent(name -> json.put("gpu", name));
+    }
+
+    private static OrcaSettings orca(JsonNode json) {
+        return new OrcaSettings(
+                json.optional("inflight").map(JsonNode::asText),
+                json.path("inflight_scale").asDouble(OrcaSettings.DEFAULTS.inflightScale()),
+                json.optional("gpu").map(JsonNode::asText));
     }
 
     private static Discovery discovery(JsonNode json) {

@@ -1,0 +1,41 @@
+package io.evenkeel.config.file;
+
+import io.evenkeel.api.Names;
+import io.evenkeel.api.OrcaSettings;
+import io.evenkeel.config.yaml.Fields;
+import io.evenkeel.config.yaml.Value;
+import java.util.Optional;
+
+/** Reads {@code orca:}, which is true, false, or a mapping that implies true. */
+final class OrcaKeys {
+    private OrcaKeys() {}
+
+    static Optional<OrcaSettings> read(Fields top) {
+        Value value = top.get("orca");
+        Optional<OrcaSettings> orca = value.isMapping()
+                ? Optional.of(settings(value.fields("inflight", "inflight_scale", "gpu")))
+                : value.bool().filter(on -> on).map(on -> OrcaSettings.DEFAULTS);
+        // Otherwise nobody would be known to ask, and whoever may report could have a worker dial any address.
+        if (orca.isPresent()
+                && top.get("endpoints").isAbsent()
+                && top.get("kubernetes").isAbsent()) {
+            value.reject("endpoints or kubernetes beside it, to say which servers to ask");
+        }
+        return orca;
+    }
+
+    private static OrcaSettings settings(Fields fields) {
+        Value scale = fields.get("inflight_scale");
+        if (!scale.isAbsent()) {
+            fields.get("inflight").required("the name of the metric that inflight_scale multiplies");
+        }
+        return new OrcaSettings(
+                name(fields.get("inflight")),
+                scale.number(0.001, 1e9).orElse(OrcaSettings.DEFAULTS.inflightScale()),
+                name(fields.get("gpu")));
+    }
+
+    private static Optional<String> name(Value value) {
+        return value.as((field, text) -> Names.requireText(field, text.strip()));
+    }
+}
