@@ -1,5 +1,6 @@
 package io.evenkeel.db;
 
+import com.google.common.collect.Lists;
 import com.google.protobuf.ByteString;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.store.Check;
@@ -42,6 +43,12 @@ final class ValueWriter {
         int bytes() {
             return value.map(Envelope::getSerializedSize).orElse(0) + Long.BYTES;
         }
+
+        Write by(String writer) {
+            return new Write(
+                    key,
+                    value.map(envelope -> envelope.toBuilder().setWriter(writer).build()));
+        }
     }
 
     ValueWriter(Store store, String directory, Chunks chunks, ValueReader<?> reader) {
@@ -56,7 +63,7 @@ final class ValueWriter {
         Written written = new Written(new HashMap<>(), new HashMap<>());
         List<Write> batch = new ArrayList<>();
         int bytes = 0;
-        for (Write write : writes) {
+        for (Write write : Lists.transform(writes, unsigned -> unsigned.by(condition.writer()))) {
             if (write.value().filter(Chunks::neededFor).isPresent()) {
                 commit(List.of(write), condition, written);
                 continue;
