@@ -2,6 +2,7 @@ package io.evenkeel.testkit;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -9,13 +10,14 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A TCP link to a port of this machine that can be cut. As with a real cut, bytes stop and nobody is told. */
-public final class Relay implements AutoCloseable {
+public final class Relay implements Closeable {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
-    private final int target;
+    private final IntSupplier target;
     private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
 
@@ -25,6 +27,11 @@ public final class Relay implements AutoCloseable {
     private @Nullable String trigger;
 
     public Relay(int target) {
+        this(() -> target);
+    }
+
+    /** Asks for a port at each connection, as a load balancer would choose one. */
+    public Relay(IntSupplier target) {
         this.target = target;
         try {
             listener = new ServerSocket(0, 128, LOOPBACK);
@@ -80,7 +87,7 @@ public final class Relay implements AutoCloseable {
     private void connect(Socket client) throws IOException {
         Socket server;
         try {
-            server = new Socket(LOOPBACK, target);
+            server = new Socket(LOOPBACK, target.getAsInt());
         } catch (IOException e) {
             client.close();
             throw e;
