@@ -31,7 +31,7 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy
     }
 
     private Response list() {
-        requireLoaded();
+        requireLoaded(cache);
         List<CompletableFuture<TableJson>> asked =
                 cache.all().stream().map(this::describe).toList();
         return Response.json(
@@ -63,7 +63,7 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy
 
     private Stored<RoutingTable> find(Request request) {
         String service = Names.requireName("service", request.segment("service"));
-        requireLoaded();
+        requireLoaded(cache);
         return cache.get(service).orElseThrow(() -> unknown(service));
     }
 
@@ -78,7 +78,7 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy
         return proxy.status(service).thenApply(status -> TableJson.of(table, owner, status));
     }
 
-    private void requireLoaded() {
+    static void requireLoaded(TableCache cache) {
         if (!cache.isLoaded()) {
             throw new HttpError(503, "this process has not read the routing DB yet; /readyz says why");
         }

@@ -1,4 +1,4 @@
-/** The HTTP API's routes for reports, routing tables, clients, probes and metrics. */
+/** The HTTP API's routes for reports, routing tables, status, clients, probes and metrics. openapi.yaml, among this package's resources, describes every route of the program. */
 @NullMarked
 package io.evenkeel.app.api;
 

@@ -60,6 +60,9 @@ public final class GrpcAccess implements ServerInterceptor {
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        if (call.getMethodDescriptor().getFullMethodName().equals(GrpcProbes.OPEN_METHOD)) {
+            return next.startCall(call, headers);
+        }
         String authorization = headers.get(AUTHORIZATION);
         SSLSession session = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
         Right right = rightByMethod.apply(call.getMethodDescriptor().getFullMethodName());

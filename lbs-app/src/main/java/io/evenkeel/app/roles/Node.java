@@ -23,6 +23,8 @@ import io.evenkeel.db.zookeeper.DataFolderException;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.nio.file.Path;
@@ -113,7 +115,8 @@ public final class Node implements AutoCloseable {
                 readiness,
                 meters);
         Optional<WorkerRole> worker = plan.worker().map(options -> new WorkerRole(commons, options, strategies));
-        Optional<ProxyRole> proxy = reports.map(binding -> new ProxyRole(commons, worker.map(WorkerRole::owner)));
+        Optional<ProxyRole> proxy = reports.map(
+                binding -> new ProxyRole(commons, worker.map(WorkerRole::owner), worker.map(WorkerRole::witness)));
         proxy.ifPresent(role -> follow(db, role, worker));
 
         worker.ifPresent(role -> addresses.put(
@@ -124,7 +127,6 @@ public final class Node implements AutoCloseable {
         routes.addAll(new ConfigRoutes(db, parser, Clock.systemUTC()).routes());
         routes.addAll(new DrainRoutes(db).all());
         proxy.ifPresent(role -> routes.addAll(role.routes()));
-        worker.ifPresent(role -> routes.addAll(role.routes()));
         UploadRole uploads = new UploadRole(commons, plan, credentials);
         addresses.put(
                 "--http",
@@ -151,7 +153,12 @@ public final class Node implements AutoCloseable {
         long period = Reloader.PERIOD.toMillis();
         var unusedReloading =
                 lifetime.scheduler("reload", 1).scheduleWithFixedDelay(reloader, period, period, TimeUnit.MILLISECONDS);
-        List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new FileDescriptorMetrics())
+        List.of(
+                        new JvmMemoryMetrics(),
+                        new JvmThreadMetrics(),
+                        new FileDescriptorMetrics(),
+                        new ProcessorMetrics(),
+                        new UptimeMetrics())
                 .forEach(binder -> binder.bindTo(meters));
         started.run();
         var unusedAnnouncing = ready().thenRun(() -> LOG.info(

@@ -9,9 +9,12 @@ import io.evenkeel.app.access.Right;
 import io.evenkeel.app.api.ReportRoutes;
 import io.evenkeel.app.api.ServiceRoutes;
 import io.evenkeel.app.http.Route;
+import io.evenkeel.app.inspect.Inspection;
+import io.evenkeel.app.inspect.Witness;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.GrpcAccess;
 import io.evenkeel.app.listen.GrpcListener;
+import io.evenkeel.app.listen.GrpcProbes;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Member;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
@@ -34,13 +37,15 @@ final class ProxyRole {
 
     private final Commons commons;
     private final Optional<Owner> local;
+    private final StatusRole status;
     private final Proxy proxy;
     private final TableCache tables = new TableCache();
     private volatile Optional<Member> self = Optional.empty();
 
-    ProxyRole(Commons commons, Optional<Owner> local) {
+    ProxyRole(Commons commons, Optional<Owner> local, Optional<Witness> witness) {
         this.commons = commons;
         this.local = local;
+        status = new StatusRole(commons, tables, witness);
         proxy = new Proxy(
                 this::dial,
                 Proxy.MAX_WAITING,
@@ -50,9 +55,11 @@ final class ProxyRole {
     }
 
     List<Route> routes() {
-        return Stream.concat(
-                        new ReportRoutes(this::accept).all().stream(),
-                        new ServiceRoutes(tables, commons.db().tables(), proxy).all().stream())
+        return Stream.of(
+                        new ReportRoutes(this::accept).all(),
+                        new ServiceRoutes(tables, commons.db().tables(), proxy).all(),
+                        status.routes())
+                .flatMap(List::stream)
                 .toList();
     }
 
@@ -61,6 +68,7 @@ final class ProxyRole {
         Runnable read = commons.readiness().await("the list of workers has not been read");
         commons.lifetime().own(commons.db().group(Commons.WORKERS).watch(roster -> {
             proxy.onRoster(roster);
+            status.onRoster(roster);
             read.run();
         }));
         commons.lifetime().own(() -> proxy.close(FLUSH_PATIENCE));
@@ -75,21 +83,25 @@ final class ProxyRole {
                 commons.maxStreams());
         List<ServerServiceDefinition> services = new ArrayList<>(List.of(reporting.bindService()));
         local.ifPresent(worker -> services.add(new OwnerService(worker, GrpcAccess::requireReportFor).bindService()));
+        status.inspection().ifPresent(services::add);
         String describe = ServiceOwnerGrpc.getDescribeMethod().getFullMethodName();
         return new GrpcListener(
                 binding,
                 commons.gate(),
-                new GrpcListener.Offer(
-                        services,
-                        method -> method.equals(describe) ? Right.READ : Right.REPORT,
-                        Limits.REPORT_REQUEST_BYTES,
-                        reporting::close),
+                GrpcProbes.addTo(
+                        new GrpcListener.Offer(
+                                services,
+                                method -> method.equals(describe) || Inspection.has(method) ? Right.READ : Right.REPORT,
+                                Limits.REPORT_REQUEST_BYTES,
+                                reporting::close),
+                        commons.readiness().whenReady()),
                 commons.calls());
     }
 
     /** Names the worker in this process, which is reached without a connection. */
     void beside(Member worker) {
         self = Optional.of(worker);
+        status.beside(worker);
     }
 
     void onTables(Changes<RoutingTable> changes) {

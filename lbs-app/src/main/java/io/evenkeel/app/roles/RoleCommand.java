@@ -1,8 +1,10 @@
 package io.evenkeel.app.roles;
 
+import io.evenkeel.app.log.LogOptions;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
@@ -13,10 +15,14 @@ abstract class RoleCommand implements Callable<Integer> {
     @SuppressWarnings("NullAway.Init") // picocli sets it.
     private CommandSpec spec;
 
+    @Mixin
+    private LogOptions log = new LogOptions();
+
     abstract Plan plan();
 
     @Override
     public final Integer call() throws InterruptedException {
+        log.apply();
         Plan plan = plan();
         if (plan.data().isEmpty() && !plan.process().store.isGiven()) {
             throw new ParameterException(

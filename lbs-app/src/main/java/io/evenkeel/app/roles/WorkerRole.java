@@ -6,11 +6,11 @@ import io.evenkeel.api.Owner;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.app.access.Right;
-import io.evenkeel.app.api.ClientRoutes;
-import io.evenkeel.app.http.Route;
+import io.evenkeel.app.inspect.Witness;
 import io.evenkeel.app.kubernetes.KubernetesOptions;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.GrpcListener;
+import io.evenkeel.app.listen.GrpcProbes;
 import io.evenkeel.core.control.Strategies;
 import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.core.discovery.EndpointSource;
@@ -129,15 +129,17 @@ final class WorkerRole {
         return worker;
     }
 
-    List<Route> routes() {
-        return new ClientRoutes(xds).all();
+    Witness witness() {
+        return new Witness(worker, xds.census());
     }
 
     GrpcListener listen(Binding binding) {
         return new GrpcListener(
                 binding,
                 commons.gate(),
-                new GrpcListener.Offer(xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::close),
+                GrpcProbes.addTo(
+                        new GrpcListener.Offer(xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::close),
+                        commons.readiness().whenReady()),
                 commons.calls());
     }
 

@@ -1,0 +1,60 @@
+package io.evenkeel.app.roles;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.app.api.ClientRoutes;
+import io.evenkeel.app.api.ConfigView;
+import io.evenkeel.app.api.StatusRoutes;
+import io.evenkeel.app.http.Route;
+import io.evenkeel.app.inspect.Inspection;
+import io.evenkeel.app.inspect.Inspector;
+import io.evenkeel.app.inspect.Witness;
+import io.evenkeel.db.Member;
+import io.evenkeel.db.Roster;
+import io.evenkeel.db.config.MegaConfig;
+import io.evenkeel.proxy.TableCache;
+import io.grpc.ServerServiceDefinition;
+import java.time.Clock;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Wires what the dashboard and the operator's commands read. Every worker and proxy shows the whole datacenter. */
+final class StatusRole {
+    private final Optional<Witness> local;
+    private final Inspector inspector;
+    private final StatusRoutes status;
+
+    StatusRole(Commons commons, TableCache tables, Optional<Witness> local) {
+        this.local = local;
+        inspector = commons.lifetime()
+                .own(new Inspector(
+                        local,
+                        worker -> commons.channels()
+                                .to(HostPort.parse("the address of " + worker.name(), worker.address()))));
+        status = new StatusRoutes(
+                commons.datacenter(),
+                tables,
+                commons.lifetime().own(new ConfigView(new MegaConfig(commons.db()).services())),
+                inspector,
+                commons.db()::problem,
+                Clock.systemUTC());
+    }
+
+    List<Route> routes() {
+        return Stream.concat(status.all().stream(), new ClientRoutes(inspector).all().stream())
+                .toList();
+    }
+
+    /** What other processes ask this one's worker. */
+    Optional<ServerServiceDefinition> inspection() {
+        return local.map(Inspection::of);
+    }
+
+    void onRoster(Roster roster) {
+        inspector.onRoster(roster);
+    }
+
+    void beside(Member worker) {
+        inspector.beside(worker);
+    }
+}
