@@ -13,7 +13,9 @@ public enum Peer {
     GRPC_NODE,
     GRPC_PYTHON,
     HELM,
-    KUBE_APISERVER;
+    KUBE_APISERVER,
+    KUBE_CONTROLLER_MANAGER,
+    KUBECTL;
 
     public static final class NotInstalledException extends RuntimeException {
         private NotInstalledException(Path program) {

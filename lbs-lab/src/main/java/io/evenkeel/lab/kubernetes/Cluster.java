@@ -2,7 +2,9 @@ package io.evenkeel.lab.kubernetes;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.lab.deploy.Tools;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Peer;
 import io.evenkeel.lab.harness.Ports;
@@ -13,8 +15,6 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyPairGenerator;
@@ -23,16 +23,15 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** kube-apiserver and its etcd, on loopback, with RBAC on and the rules that Evenkeel ships applied. */
 final class Cluster {
-    /** Tests run in the module's folder, and benchmarks at the root. */
-    private static final Path RBAC =
-            Path.of(Files.isDirectory(Path.of("deploy")) ? "." : "..").resolve("deploy/kubernetes/rbac.yaml");
-
     private final Lab lab;
     private final HostPort address = Ports.free();
+    private final HostPort etcd = Ports.free();
     private final Path certificates;
+    private final Path adminConfig;
     private final Program program;
     private final KubernetesClient admin;
 
@@ -47,7 +46,7 @@ final class Cluster {
                 Map.of(),
                 List.of(
                         apiServer,
-                        "--etcd-servers=" + startEtcd(lab),
+                        "--etcd-servers=" + startEtcd(lab, etcd),
                         "--bind-address=" + address.host(),
                         "--advertise-address=" + address.host(),
                         "--secure-port=" + address.port(),
@@ -64,7 +63,8 @@ final class Cluster {
             program.requireAlive();
             return Files.exists(certificates.resolve("apiserver.key"));
         });
-        Config config = Config.fromKubeconfig(kubeconfig(token).toFile());
+        adminConfig = kubeconfig(token);
+        Config config = Config.fromKubeconfig(adminConfig.toFile());
         config.setRequestRetryBackoffLimit(0);
         config.setRequestTimeout((int) Lab.PATIENCE.toMillis());
         config.setHttp2Disable(true);
@@ -72,11 +72,35 @@ final class Cluster {
         lab.own(admin);
         awaitReady();
         createNamespace("evenkeel");
-        try {
-            apply(Files.readString(RBAC));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        kubectl("apply", "-f", Tools.deployed("kubernetes/rbac.yaml").toString());
+    }
+
+    /** Starts some of Kubernetes' own controllers. Nothing schedules or runs the pods that they make. */
+    void startControllers(String... names) {
+        lab.start(
+                "kube-controller-manager",
+                Map.of(),
+                List.of(
+                        Peer.KUBE_CONTROLLER_MANAGER.program(),
+                        "--kubeconfig=" + adminConfig,
+                        "--controllers=" + String.join(",", names),
+                        "--leader-elect=false",
+                        "--secure-port=0"));
+    }
+
+    @CanIgnoreReturnValue
+    String kubectl(String... arguments) {
+        return Tools.run(lab, command(Peer.KUBECTL, arguments));
+    }
+
+    /** The command line of kubectl or Helm, as this cluster's administrator. */
+    List<String> command(Peer tool, String... arguments) {
+        return Stream.concat(Stream.of(tool.program(), "--kubeconfig=" + adminConfig), Stream.of(arguments))
+                .toList();
+    }
+
+    HostPort etcd() {
+        return etcd;
     }
 
     KubernetesClient admin() {
@@ -113,10 +137,10 @@ final class Cluster {
         admin.load(new ByteArrayInputStream(yaml.getBytes(US_ASCII))).create();
     }
 
-    /** A token of a service account in the namespace {@code evenkeel}. */
-    String token(String account) {
+    /** A token of a service account. */
+    String token(String namespace, String account) {
         return admin.serviceAccounts()
-                .inNamespace("evenkeel")
+                .inNamespace(namespace)
                 .withName(account)
                 .tokenRequest()
                 .getStatus()
@@ -125,7 +149,7 @@ final class Cluster {
 
     /** Grants what the shipped RBAC does, and no more. */
     Path kubeconfig() {
-        return kubeconfig(token("evenkeel"));
+        return kubeconfig(token("evenkeel", "evenkeel"));
     }
 
     Path kubeconfig(String token) {
@@ -148,8 +172,8 @@ final class Cluster {
                 });
     }
 
-    private static String startEtcd(Lab lab) {
-        String clients = "http://" + Ports.free();
+    private static String startEtcd(Lab lab, HostPort address) {
+        String clients = "http://" + address;
         String peers = "http://" + Ports.free();
         lab.start(
                 "etcd",

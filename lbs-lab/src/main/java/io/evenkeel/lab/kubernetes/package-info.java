@@ -1,6 +1,6 @@
 /**
- * A real kube-apiserver for tests and for the benchmark of Kubernetes discovery. It has no controllers and no kubelet,
- * so the experiment writes the EndpointSlices that they would.
+ * A real kube-apiserver for tests and for the benchmark of Kubernetes discovery. It has no kubelet. An
+ * experiment either starts Kubernetes' controllers, or writes the EndpointSlices that they would.
  */
 @NullMarked
 package io.evenkeel.lab.kubernetes;

@@ -8,6 +8,7 @@ import static io.evenkeel.lab.kubernetes.Workload.endpoint;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Sets;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.app.kubernetes.KubernetesOptions;
 import io.evenkeel.app.roles.Node;
@@ -38,6 +39,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -275,7 +277,7 @@ final class KubernetesIT {
                 lab, new KubernetesOptions(environment, account).open().orElseThrow(), cart);
         Lab.await("the token to be refused").until(() -> watched.meter("outages") == 1);
 
-        Files.writeString(account.resolve("token"), cluster.token("narrow"));
+        Files.writeString(account.resolve("token"), cluster.token("evenkeel", "narrow"));
         watched.awaitVerdict(Verdict.PRESENT);
         Lab.await("a list without labels")
                 .untilAsserted(() -> assertThat(watched.list.get())
@@ -283,6 +285,23 @@ final class KubernetesIT {
                         .containsExactly(Map.of()));
         Lab.await("only pods to be unwatched").until(() -> watched.meter("watches.down") == 1);
         assertThat(watched.annotations.get().on("cart.elsewhere")).isEqualTo(Verdict.UNKNOWN);
+    }
+
+    @Test
+    void theShippedRoleGrantsThreeKindsOfListAndNothingElse() {
+        String may = cluster.kubectl(
+                "auth", "can-i", "--list", "--no-headers", "--as=system:serviceaccount:evenkeel:evenkeel");
+        String anyone =
+                cluster.kubectl("auth", "can-i", "--list", "--no-headers", "--as=system:serviceaccount:evenkeel:other");
+        assertThat(Sets.difference(rows(may), rows(anyone)))
+                .containsExactlyInAnyOrder(
+                        "endpointslices.discovery.k8s.io [] [] [list watch]",
+                        "pods [] [] [list watch]",
+                        "services [] [] [list watch]");
+    }
+
+    private static Set<String> rows(String table) {
+        return table.lines().map(row -> row.strip().replaceAll(" +", " ")).collect(Collectors.toSet());
     }
 
     @Test

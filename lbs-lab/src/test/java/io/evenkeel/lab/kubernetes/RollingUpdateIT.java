@@ -13,27 +13,53 @@ import io.evenkeel.lab.harness.Peer;
 import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.harness.Traffic;
-import io.evenkeel.lab.kubernetes.Workload.State;
-import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * Kubernetes refuses loopback addresses for pods, so the experiment runs in a second JVM, in a network namespace whose
+ * {@code kubectl rollout restart}, carried out by Kubernetes' own controllers, with the test as the kubelet.
+ *
+ * <p>Kubernetes refuses loopback addresses for pods, so this runs in a second JVM, in a network namespace whose
  * {@code lo} has the pods' range. It has a PID namespace too, so that nothing outlives it.
  */
 @ExtendWith(LabExtension.class)
 final class RollingUpdateIT {
-    private static final Map<String, Integer> PORTS = Map.of("grpc", 8080);
     private static final int REPLICAS = 4;
+    private static final String CART = """
+            apiVersion: v1
+            kind: Node
+            metadata: {name: node, labels: {topology.kubernetes.io/zone: zone-a}}
+            ---
+            apiVersion: v1
+            kind: Service
+            metadata: {name: cart, namespace: default}
+            spec: {selector: {app: cart}, ports: [{port: 80, targetPort: grpc}]}
+            ---
+            apiVersion: apps/v1
+            kind: Deployment
+            metadata: {name: cart, namespace: default}
+            spec:
+              replicas: %d
+              selector: {matchLabels: {app: cart}}
+              template:
+                metadata: {labels: {app: cart}}
+                spec:
+                  nodeName: node
+                  containers: [{name: cart, image: cart, ports: [{name: grpc, containerPort: 8080}]}]
+            """.formatted(REPLICAS);
     private static final String PASSED = "Every pod was replaced";
     private static final List<String> ISOLATED = List.of(
             "unshare",
@@ -49,7 +75,8 @@ final class RollingUpdateIT {
 
     @Test
     void noCallFailsWhileEveryPodIsReplacedNorWhenTheApiServerThenDies(Lab lab) throws Exception {
-        Stream.of(Peer.KUBE_APISERVER, Peer.ENVOY).forEach(Peer::program);
+        Stream.of(Peer.KUBE_APISERVER, Peer.KUBE_CONTROLLER_MANAGER, Peer.KUBECTL, Peer.ENVOY)
+                .forEach(Peer::program);
         Program probe = isolated(lab, "true");
         assumeTrue(
                 probe.awaitExit() == 0 || "true".equals(System.getenv("CI")),
@@ -93,38 +120,37 @@ final class RollingUpdateIT {
 
     private static String roll(Lab lab) {
         Cluster cluster = new Cluster(lab);
-        Fleet fleet = new Fleet(
-                lab, Workload.create(cluster, "default", "cart", PORTS).annotate("true"));
-        List<Backend> old = Stream.iterate(0, pod -> pod + 1)
-                .limit(REPLICAS)
-                .map(fleet::start)
-                .toList();
-        Server server = Server.start(lab, "serve", "--kubeconfig=" + cluster.kubeconfig());
-        Lab.await("the pods to be published")
-                .until(() -> server.weights("cart.default").size() == REPLICAS);
+        cluster.startControllers("deployment", "replicaset", "endpointslice");
+        cluster.apply(CART);
+        Server server = Server.launch(lab, "serve", "--kubeconfig=" + cluster.kubeconfig());
+        cluster.kubectl("annotate", "service", "cart", "evenkeel.io/balance=true");
         List<Traffic> traffic = new ArrayList<>();
+        Kubelet kubelet = new Kubelet(lab, cluster, traffic);
+        server.awaitReady();
+        Lab.await("the pods to be published").until(() -> {
+            kubelet.sync();
+            return server.weights("cart.default").size() == REPLICAS;
+        });
+        assertThat(server.table("cart.default").orElseThrow().path("endpoints")).allSatisfy(endpoint -> {
+            assertThat(endpoint.path("zone").asText()).isEqualTo("zone-a");
+            assertThat(endpoint.at("/labels/app").asText()).isEqualTo("cart");
+        });
+        List<Backend> old = kubelet.backends();
         for (ClientKind kind : List.of(ClientKind.ENVOY, ClientKind.JAVA)) {
             Client client = kind.start(lab, server.xds());
             assertThat(client.awaitReaching("cart.default", old).failures()).isEmpty();
             traffic.add(Traffic.start(lab, client, "cart.default", Duration.ofMillis(2)));
         }
 
-        for (int pod = 0; pod < REPLICAS; pod++) {
-            Backend successor = fleet.start(REPLICAS + pod);
-            Lab.await("every client to call the new pod")
-                    .until(() ->
-                            traffic.stream().allMatch(calls -> calls.tally().served(successor) > 0));
-            fleet.terminate(pod);
-            // This stands for the pod's preStop hook, without a sleep that a busy machine could outlast.
-            Backend leaving = old.get(pod);
-            Lab.await("the terminating pod to fall idle").until(() -> {
-                long before = leaving.calls();
-                awaitMoreCalls(traffic);
-                return leaving.calls() == before;
-            });
-            leaving.close();
-            fleet.remove(pod);
-        }
+        cluster.kubectl("rollout", "restart", "deployment/cart");
+        Lab.await("every pod to be replaced").until(() -> {
+            kubelet.sync();
+            return kubelet.backends().size() == REPLICAS && Collections.disjoint(kubelet.backends(), old);
+        });
+        Lab.await("every client to call every new pod")
+                .until(() -> traffic.stream()
+                        .allMatch(calls -> kubelet.backends().stream()
+                                .allMatch(backend -> calls.tally().served(backend) > 0)));
         cluster.program().kill();
         Lab.await("the outage to be noticed").until(() -> server.program().log().contains("Cannot watch Kubernetes"));
         awaitMoreCalls(traffic);
@@ -146,43 +172,55 @@ final class RollingUpdateIT {
         }
     }
 
-    /** Does what the Deployment and EndpointSlice controllers and the kubelet would. */
-    private record Fleet(Lab lab, Workload workload, Map<Integer, Endpoint> slice) {
-        Fleet(Lab lab, Workload workload) {
-            this(lab, workload, new TreeMap<>());
+    /** Runs a backend for each pod. */
+    private static final class Kubelet {
+        private final Lab lab;
+        private final KubernetesClient admin;
+        private final List<Traffic> traffic;
+        private final Map<String, Backend> running = new HashMap<>();
+        private int lastHost = 10;
+
+        Kubelet(Lab lab, Cluster cluster, List<Traffic> traffic) {
+            this.lab = lab;
+            this.admin = cluster.admin();
+            this.traffic = traffic;
         }
 
-        Backend start(int pod) {
-            workload.createPod("cart-" + pod, Map.of("app", "cart"));
-            mark(pod, State.STARTING);
-            Backend backend = Backend.start(lab, Backend.Protocol.GRPC, new HostPort(ip(pod), 8080));
-            mark(pod, State.READY);
+        List<Backend> backends() {
+            return List.copyOf(running.values());
+        }
+
+        void sync() {
+            for (Pod pod : admin.pods().inNamespace("default").list().getItems()) {
+                if (pod.isMarkedForDeletion()) {
+                    stop(pod);
+                } else {
+                    running.computeIfAbsent(pod.getMetadata().getName(), name -> start(pod));
+                }
+            }
+        }
+
+        private Backend start(Pod pod) {
+            String ip = "10.244.0." + ++lastHost;
+            Backend backend = Backend.start(lab, Backend.Protocol.GRPC, new HostPort(ip, 8080));
+            admin.resource(pod).subresource("status").patch(PatchContext.of(PatchType.JSON_MERGE), """
+                    {"status": {"phase": "Running", "podIP": "%1$s", "podIPs": [{"ip": "%1$s"}],
+                                "conditions": [{"type": "Ready", "status": "True"}]}}""".formatted(ip));
             return backend;
         }
 
-        void terminate(int pod) {
-            workload.pod("cart-" + pod).delete();
-            mark(pod, State.TERMINATING);
-        }
-
-        void remove(int pod) {
-            mark(pod, State.STOPPED);
-            workload.pod("cart-" + pod).withGracePeriod(0).delete();
-            slice.remove(pod);
-            write();
-        }
-
-        private void mark(int pod, State state) {
-            slice.put(pod, Workload.endpoint("cart-" + pod, ip(pod), state));
-            write();
-        }
-
-        private void write() {
-            workload.writeSlice("a", PORTS, List.copyOf(slice.values()));
-        }
-
-        private static String ip(int pod) {
-            return "10.244.0." + (10 + pod);
+        private void stop(Pod pod) {
+            Backend leaving = running.remove(pod.getMetadata().getName());
+            if (leaving != null) {
+                // This stands for the pod's preStop hook, without a sleep that a busy machine could outlast.
+                Lab.await("the terminating pod to fall idle").until(() -> {
+                    long before = leaving.calls();
+                    awaitMoreCalls(traffic);
+                    return leaving.calls() == before;
+                });
+                leaving.close();
+            }
+            admin.resource(pod).withGracePeriod(0).delete();
         }
     }
 
