@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.app.access.Credentials;
 import io.evenkeel.app.http.HttpError;
 import io.evenkeel.app.http.Response;
+import io.evenkeel.app.http.Router;
 import io.evenkeel.app.listen.Intake;
 import io.evenkeel.db.Member;
 import io.evenkeel.db.RoutingDb;
@@ -94,6 +95,9 @@ public final class UploadRelay implements Intake {
             }
             local.increment();
             return applyHere(call, upload);
+        } catch (HttpError e) {
+            // As a failure, it would be logged with its stack whenever the sender has already left.
+            return Router.refusal(e);
         }
     }
 

@@ -15,6 +15,7 @@ import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Subscription;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.time.Duration;
@@ -28,6 +29,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -126,7 +128,16 @@ public final class UploadServer implements Intake, AutoCloseable {
         Mono<Response> answer() {
             return call.reader()
                     .read(call.request().receive(), this::applyOrReturn)
-                    .publishOn(Schedulers.fromExecutor(channel.eventLoop()));
+                    .publishOn(Schedulers.fromExecutor(channel.eventLoop()))
+                    .flatMap(answer -> call.response().hasSentHeaders() ? echo(answer.body()) : Mono.just(answer));
+        }
+
+        /** Once the head has gone, Reactor Netty sends a body only from a Flux: a Mono's it drops in silence. */
+        private Mono<Response> echo(ByteString body) {
+            return call.response()
+                    .send(Flux.fromIterable(body.asReadOnlyByteBufferList()).map(Unpooled::wrappedBuffer))
+                    .then()
+                    .then(Mono.empty());
         }
 
         void handBack() {
