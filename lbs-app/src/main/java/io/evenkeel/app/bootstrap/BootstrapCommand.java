@@ -6,6 +6,7 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.cli.Failure;
+import io.evenkeel.core.routing.Selector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -50,12 +51,13 @@ public final class BootstrapCommand {
                 names = "--services",
                 paramLabel = "NAME",
                 split = ",",
-                description = "The services that this Envoy calls. Default: all of them.")
+                description =
+                        "The services, or shards such as cart~shard=3, that this Envoy calls. Default: every service.")
         private List<String> services = new ArrayList<>();
 
         @Override
         public void run() {
-            services.forEach(service -> Names.requireName("--services", service));
+            services.forEach(service -> Names.requireName("--services", Selector.serviceOf(service)));
             if (listen.equals(admin) && listen.port() != 0) {
                 throw new InvalidValueException("--admin", listen, "another address than that of --listen");
             }

@@ -23,8 +23,10 @@ public record XdsClient(HostPort xds, String nodeId, String zone, Optional<Tls> 
     /** Envoy and gRPC spell their node alike. */
     ObjectNode node() {
         ObjectNode node = Template.json("{\"id\": %s}", nodeId);
+        // grpc-js refuses a node without a locality.
+        ObjectNode locality = node.putObject("locality");
         if (!zone.isEmpty()) {
-            node.putObject("locality").put("zone", zone);
+            locality.put("zone", zone);
         }
         return node;
     }

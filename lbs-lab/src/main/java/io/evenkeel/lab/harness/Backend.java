@@ -2,9 +2,13 @@ package io.evenkeel.lab.harness;
 
 import io.evenkeel.api.HostPort;
 import io.grpc.Attributes;
+import io.grpc.InsecureServerCredentials;
+import io.grpc.ServerCredentials;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerTransportFilter;
+import io.grpc.Status;
 import io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
@@ -14,6 +18,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import reactor.core.publisher.Mono;
@@ -31,15 +36,22 @@ public final class Backend implements Closeable {
     private final AtomicLong calls = new AtomicLong();
     private final AtomicLong connections = new AtomicLong();
     private final Runnable shutdown;
+    private volatile CompletableFuture<Void> gate = CompletableFuture.completedFuture(null);
+    private volatile boolean failing;
 
-    private Backend(Protocol protocol, HostPort address) {
+    private Backend(Protocol protocol, HostPort address, ServerCredentials credentials) {
         this.address = address;
         InetSocketAddress socket = new InetSocketAddress(address.host(), address.port());
-        shutdown = protocol == Protocol.GRPC ? serveGrpc(socket) : serveHttp(socket);
+        shutdown = protocol == Protocol.GRPC ? serveGrpc(socket, credentials) : serveHttp(socket);
     }
 
     public static Backend start(Lab lab, Protocol protocol, HostPort address) {
-        return lab.own(new Backend(protocol, address));
+        return lab.own(new Backend(protocol, address, InsecureServerCredentials.create()));
+    }
+
+    /** A gRPC backend behind TLS. */
+    public static Backend start(Lab lab, ServerCredentials credentials) {
+        return lab.own(new Backend(Protocol.GRPC, Ports.free(), credentials));
     }
 
     public static List<Backend> fleet(Lab lab, Protocol protocol, int size) {
@@ -53,7 +65,7 @@ public final class Backend implements Closeable {
         return address.toString();
     }
 
-    /** How many calls it has answered. */
+    /** How many calls it has received. */
     public long calls() {
         return calls.get();
     }
@@ -69,18 +81,43 @@ public final class Backend implements Closeable {
         shutdown.run();
     }
 
-    private String answer() {
-        calls.incrementAndGet();
-        return address();
+    /** From now on it answers UNAVAILABLE, or 503; or no longer does. */
+    public void setFailing(boolean failing) {
+        this.failing = failing;
     }
 
-    private Runnable serveGrpc(InetSocketAddress socket) {
-        io.grpc.Server server = NettyServerBuilder.forAddress(socket)
+    /** From now on it takes calls and leaves them unanswered, until {@link #resume}. */
+    public void stall() {
+        gate = new CompletableFuture<>();
+    }
+
+    public void resume() {
+        gate.complete(null);
+    }
+
+    /** Says whether to serve a call, when that is due. */
+    private CompletableFuture<Boolean> receive() {
+        calls.incrementAndGet();
+        return gate.thenApply(open -> !failing);
+    }
+
+    private Runnable serveGrpc(InetSocketAddress socket, ServerCredentials credentials) {
+        io.grpc.Server server = NettyServerBuilder.forAddress(socket, credentials)
                 .directExecutor()
                 .addService(ServerServiceDefinition.builder(Identify.SERVICE)
                         .addMethod(Identify.METHOD, ServerCalls.asyncUnaryCall((request, response) -> {
-                            response.onNext(answer());
-                            response.onCompleted();
+                            // With a handler, a late answer to a cancelled call is dropped quietly.
+                            ((ServerCallStreamObserver<String>) response).setOnCancelHandler(() -> {});
+                            var unused = receive().thenAccept(serve -> {
+                                if (serve) {
+                                    response.onNext(address());
+                                    response.onCompleted();
+                                } else {
+                                    response.onError(Status.UNAVAILABLE
+                                            .withDescription("failing")
+                                            .asException());
+                                }
+                            });
                         }))
                         .build())
                 .addTransportFilter(new ServerTransportFilter() {
@@ -113,7 +150,10 @@ public final class Backend implements Closeable {
                     connections.incrementAndGet();
                     open.add(channel);
                 })
-                .handle((request, response) -> response.sendString(Mono.just(answer())))
+                .handle((request, response) -> Mono.fromFuture(receive())
+                        .flatMap(serve -> response.status(serve ? 200 : 503)
+                                .sendString(Mono.just(address()))
+                                .then()))
                 .bindNow();
         return () -> {
             server.channel().close().awaitUninterruptibly();

@@ -2,7 +2,10 @@ package io.evenkeel.lab.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.evenkeel.app.Evenkeel;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,15 +41,20 @@ public final class Product {
         return new Outcome(program.awaitExit(), out.join(), program.log());
     }
 
-    /** What {@code evenkeel bootstrap CLIENT FLAGS…} prints. */
+    /** What {@code evenkeel bootstrap CLIENT FLAGS…} prints. It runs in this JVM, which saves a second for each client. */
     public static String bootstrap(Lab lab, String client, List<String> flags) {
-        Outcome outcome = run(
-                lab,
-                Stream.concat(Stream.of("bootstrap", client), flags.stream()).toArray(String[]::new));
-        if (outcome.status() != 0) {
-            throw new IllegalStateException(outcome.toString());
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int status = Evenkeel.commandLine(Map.of())
+                .setOut(new PrintWriter(out, true))
+                .setErr(new PrintWriter(err, true))
+                .execute(Stream.concat(Stream.of("bootstrap", client), flags.stream())
+                        .toArray(String[]::new));
+        if (status != 0) {
+            throw new IllegalStateException(err.toString());
         }
-        return outcome.out();
+        lab.newFile(client + "-bootstrap.json", out.toString());
+        return out.toString();
     }
 
     private static List<String> command(List<String> arguments) {
