@@ -30,11 +30,12 @@ public final class Balancer {
     /** Building a table takes time in proportion to its size, so a large service gathers changes for longer. */
     private static final long GATHER_NANOS_PER_ENDPOINT = 10_000;
 
-    private final Roster roster;
-    private final Blend blend;
-    private final Signals signals = new Signals();
-    private final Noise noise = new Noise();
-    private final Publisher publisher = new Publisher();
+    private final Strategies strategies;
+    private Roster roster;
+    private Blend blend;
+    private Signals signals = new Signals();
+    private Noise noise = new Noise();
+    private Publisher publisher = new Publisher();
     private ServiceConfig config;
     private long roundAt;
     private long refreshedAt;
@@ -45,12 +46,8 @@ public final class Balancer {
 
     /** @param published the table that the last owner left, from which this one carries on */
     public Balancer(ServiceConfig config, Strategies strategies, @Nullable RoutingTable published, long now) {
-        this.config = config;
-        roster = new Roster(config, now);
-        blend = new Blend(strategies);
+        this(config, strategies, now);
         blend.configure(config.strategy());
-        roundAt = now;
-        refreshedAt = now;
         if (published != null) {
             roster.restore(published, now);
             roster.settle(now);
@@ -58,6 +55,15 @@ public final class Balancer {
             publisher.restore(published, roster.members());
             changed = !published.clients().equals(config.clients());
         }
+    }
+
+    private Balancer(ServiceConfig config, Strategies strategies, long now) {
+        this.config = config;
+        this.strategies = strategies;
+        roster = new Roster(config, now);
+        blend = new Blend(strategies);
+        roundAt = now;
+        refreshedAt = now;
     }
 
     /** Keeps what has been learned. */
@@ -161,6 +167,63 @@ public final class Balancer {
                 member.inRotation
                         ? Reasons.inRotation(member, config.strategy(), holding(), step == null ? null : controller)
                         : Reasons.outOfRotation(roster.isDrained(address))));
+    }
+
+    /** All that it has learned and been told, but for its settings and a third-party strategy's own state. */
+    public byte[] checkpoint(long now) {
+        Checkpoint checkpoint = Checkpoint.toWrite(now);
+        carry(checkpoint, null);
+        return checkpoint.finish();
+    }
+
+    /**
+     * Goes on from another process's {@link #checkpoint}, as if no time had passed since. The settings, listings and
+     * drains that this balancer has been given stand; any reports that it has taken are forgotten.
+     *
+     * @return false, with nothing changed, if the bytes are damaged, of another format or of another service
+     */
+    public boolean resume(byte[] bytes, long now) {
+        Balancer resumed = new Balancer(config, strategies, now);
+        try {
+            Checkpoint checkpoint = Checkpoint.toRead(bytes, now);
+            resumed.carry(checkpoint, publisher.table());
+            if (!checkpoint.isExhausted()) {
+                return false;
+            }
+        } catch (RuntimeException unreadable) {
+            return false;
+        }
+        resumed.roster.succeed(roster, now);
+        resumed.changed |= resumed.blend.configure(config.strategy());
+        roster = resumed.roster;
+        blend = resumed.blend;
+        signals = resumed.signals;
+        noise = resumed.noise;
+        publisher = resumed.publisher;
+        roundAt = resumed.roundAt;
+        refreshedAt = resumed.refreshedAt;
+        roundHadReports = resumed.roundHadReports;
+        changed = resumed.changed;
+        skippedRounds = resumed.skippedRounds;
+        holding = resumed.holding;
+        return true;
+    }
+
+    private void carry(Checkpoint checkpoint, @Nullable RoutingTable stored) {
+        if (!checkpoint.text(config.service()).equals(config.service())) {
+            throw new IllegalArgumentException("another service's");
+        }
+        roster.carry(checkpoint);
+        blend.carry(checkpoint);
+        signals.carry(checkpoint);
+        noise.carry(checkpoint);
+        publisher.carry(checkpoint, config, stored);
+        roundAt = checkpoint.time(roundAt);
+        refreshedAt = checkpoint.time(refreshedAt);
+        roundHadReports = checkpoint.flag(roundHadReports);
+        changed = checkpoint.flag(changed);
+        skippedRounds = checkpoint.number(skippedRounds);
+        holding = checkpoint.optional(holding, "", checkpoint::text);
     }
 
     private ServiceStatus status(long now, Map<Address, Load> loads, Map<Address, Duration> ages) {

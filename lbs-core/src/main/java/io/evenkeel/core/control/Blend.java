@@ -5,10 +5,10 @@ import io.evenkeel.api.InvalidValueException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +32,8 @@ final class Blend {
     }
 
     private final Strategies strategies;
-    private final Map<String, Part> parts = new LinkedHashMap<>();
-    private final List<String> faults = new ArrayList<>();
+    private final Map<String, Part> parts = new TreeMap<>();
+    private List<String> faults = List.of();
     private Map<String, Double> percentages = Map.of();
     private List<Member> members = List.of();
     private double[] blended = {};
@@ -45,19 +45,19 @@ final class Blend {
         this.strategies = strategies;
     }
 
-    /** A strategy that is new to the service starts from the weights in force. */
-    void configure(Map<String, Double> next) {
+    /** A strategy that is new to the service starts from the weights in force. Returns whether anything changed. */
+    boolean configure(Map<String, Double> next) {
         if (next.equals(percentages)) {
-            return;
+            return false;
         }
         percentages = next;
         parts.keySet().retainAll(next.keySet());
-        new TreeMap<>(next)
-                .forEach((name, percentage) ->
-                        parts.computeIfAbsent(name, key -> new Part(name, blended.clone())).share = percentage / 100);
+        next.forEach((name, percentage) ->
+                parts.computeIfAbsent(name, key -> new Part(name, blended.clone())).share = percentage / 100);
         glideStepsLeft =
                 !Strategies.isExact(next) && members.stream().anyMatch(Member::isMeasured) ? GLIDE_STEPS - 1 : 0;
         glideFrom = blended.clone();
+        return true;
     }
 
     /** Moves a change of percentages on by one round. */
@@ -68,7 +68,7 @@ final class Blend {
     /** The weight of each member in rotation, before slow start. The array is reused. */
     double[] weigh(Law.Fleet fleet) {
         seat(fleet.members());
-        faults.clear();
+        faults = new ArrayList<>();
         Arrays.fill(blended, 0);
         double past = (double) glideStepsLeft / GLIDE_STEPS;
         for (Part part : parts.values()) {
@@ -119,6 +119,25 @@ final class Blend {
         seat(rotation);
     }
 
+    void carry(Checkpoint checkpoint) {
+        percentages = checkpoint.map(percentages, 0.0, checkpoint::number);
+        faults = checkpoint.list(faults, "", checkpoint::text);
+        members = checkpoint.members(members);
+        blended = checkpoint.numbers(blended);
+        glideFrom = checkpoint.numbers(glideFrom);
+        glideStepsLeft = checkpoint.number(glideStepsLeft);
+        draft = new double[members.size()];
+        for (String name : new TreeSet<>(percentages.keySet())) {
+            Part part = parts.computeIfAbsent(name, key -> new Part(name, blended));
+            part.share = checkpoint.number(part.share);
+            part.weights = checkpoint.numbers(part.weights);
+            if (checkpoint.flag(part.law instanceof Law.Learning)) {
+                part.law = part.law != null ? part.law : strategies.create(name);
+                ((Law.Learning) part.law).carry(checkpoint);
+            }
+        }
+    }
+
     private void run(Part part, Law.Fleet fleet) {
         System.arraycopy(part.weights, 0, draft, 0, draft.length);
         try {
@@ -144,6 +163,7 @@ final class Blend {
     /** Lays the arrays out for these members, keeping the weights of those that were here before. */
     private void seat(List<Member> next) {
         if (next.equals(members)) {
+            members = next;
             return;
         }
         for (Part part : parts.values()) {

@@ -8,6 +8,10 @@ final class Cadence {
     private long last;
     private long period;
 
+    Cadence(long now) {
+        last = now;
+    }
+
     void beat(long now, long interval) {
         long gap = now - last;
         if (beats == 1) {
@@ -39,5 +43,11 @@ final class Cadence {
 
     long since(long now) {
         return now - last;
+    }
+
+    void carry(Checkpoint checkpoint) {
+        beats = checkpoint.number(beats);
+        last = checkpoint.time(last);
+        period = checkpoint.number(period);
     }
 }

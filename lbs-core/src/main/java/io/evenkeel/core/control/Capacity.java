@@ -8,7 +8,7 @@ import java.util.List;
  * / rps)}, smoothed. It needs no feedback, so delay cannot upset it. Nor can it see what it fails to level: background
  * work, and clients that favour some endpoints.
  */
-final class Capacity implements Law {
+final class Capacity implements Law.Learning {
     private static final double MIN_SMOOTHING = 0.05;
     private static final double SURPRISE = 0.3;
 
@@ -16,6 +16,12 @@ final class Capacity implements Law {
         int reports;
         double rps;
         double load;
+
+        void carry(Checkpoint checkpoint) {
+            reports = checkpoint.number(reports);
+            rps = checkpoint.number(rps);
+            load = checkpoint.number(load);
+        }
     }
 
     private final PerMember<Estimate> estimates = new PerMember<>(member -> new Estimate());
@@ -48,6 +54,11 @@ final class Capacity implements Law {
             }
         }
         Weights.conserve(members, weights, total);
+    }
+
+    @Override
+    public void carry(Checkpoint checkpoint) {
+        estimates.carry(checkpoint, Estimate::carry);
     }
 
     private static boolean learn(Estimate estimate, Load figures, Fleet fleet) {

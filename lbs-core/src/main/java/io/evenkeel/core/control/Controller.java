@@ -105,6 +105,19 @@ final class Controller {
                 delta);
     }
 
+    void carry(Checkpoint checkpoint) {
+        filter.carry(checkpoint);
+        gain.carry(checkpoint);
+        lastError = checkpoint.number(lastError);
+        lastChange = checkpoint.number(lastChange);
+        lastBend = checkpoint.number(lastBend);
+        lastGain = checkpoint.number(lastGain);
+        delta = checkpoint.number(delta);
+        bound = checkpoint.constant(bound);
+        raisedFrom = checkpoint.number(raisedFrom);
+        raisedAt = checkpoint.number(raisedAt);
+    }
+
     /** Too much traffic can sink an endpoint, so a weight goes above the mean only on evidence that can be believed. */
     private void restrainRise(Reading reading, boolean ramping, double logWeight, double noise) {
         if (reading.stuck) {

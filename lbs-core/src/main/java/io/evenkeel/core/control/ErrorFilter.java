@@ -38,4 +38,10 @@ final class ErrorFilter {
     double noise() {
         return noise;
     }
+
+    void carry(Checkpoint checkpoint) {
+        previous = checkpoint.number(previous);
+        noise = checkpoint.number(noise);
+        jitter = checkpoint.number(jitter);
+    }
 }

@@ -85,6 +85,15 @@ final class Gain {
         return gain;
     }
 
+    void carry(Checkpoint checkpoint) {
+        doubt = checkpoint.number(doubt);
+        ceiling = checkpoint.number(ceiling);
+        quickMean = checkpoint.number(quickMean);
+        slowMean = checkpoint.number(slowMean);
+        swing = checkpoint.number(swing);
+        calmSteps = checkpoint.number(calmSteps);
+    }
+
     private void watchForOvershoot(boolean disturbed) {
         if (!disturbed) {
             calmSteps = Math.min(calmSteps + 1, CALM_STEPS);

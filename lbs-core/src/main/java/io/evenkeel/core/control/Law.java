@@ -12,6 +12,11 @@ import java.util.Set;
 interface Law {
     void weigh(Fleet fleet, double[] weights);
 
+    /** A law whose state goes into checkpoints. Any other starts again from its weights. */
+    interface Learning extends Law {
+        void carry(Checkpoint checkpoint);
+    }
+
     /**
      * What a law is shown.
      *

@@ -100,6 +100,13 @@ final class Liveness {
         return typicalPeriod;
     }
 
+    void carry(Checkpoint checkpoint) {
+        heardAt = checkpoint.time(heardAt);
+        typicalPeriod = checkpoint.number(typicalPeriod);
+        awaited = checkpoint.number(awaited);
+        reporters = checkpoint.number(reporters);
+    }
+
     private static boolean isOutOfOrder(Member member, Report report, long period, long now) {
         Instant time = report.time();
         Instant newest = member.reporterTime;

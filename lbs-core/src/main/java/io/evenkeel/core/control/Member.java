@@ -14,8 +14,8 @@ final class Member implements Observation {
     private final Address address;
 
     // Roster, with its Liveness
-    final Cadence reports = new Cadence();
-    final Cadence loads = new Cadence();
+    final Cadence reports;
+    final Cadence loads;
     final Reading reading = new Reading();
 
     @Nullable
@@ -58,7 +58,10 @@ final class Member implements Observation {
 
     Member(Address address, long now) {
         this.address = address;
-        this.heardAt = now;
+        reports = new Cadence(now);
+        loads = new Cadence(now);
+        heardAt = now;
+        rampedAt = now;
     }
 
     Endpoint.State state() {
@@ -113,5 +116,28 @@ final class Member implements Observation {
     @Override
     public double warmth() {
         return isWarm() ? 1 : COLD + (1 - COLD) * ramp;
+    }
+
+    void carry(Checkpoint checkpoint) {
+        reports.carry(checkpoint);
+        loads.carry(checkpoint);
+        reading.carry(checkpoint);
+        listing = checkpoint.listing(address, listing);
+        inherited = checkpoint.row(address, inherited);
+        shown = checkpoint.row(address, shown);
+        hostname = checkpoint.text(hostname);
+        zone = checkpoint.text(zone);
+        labels = checkpoint.labels(labels);
+        reporterTime = checkpoint.instant(reporterTime);
+        heardAt = checkpoint.time(heardAt);
+        rampedAt = checkpoint.time(rampedAt);
+        ramp = checkpoint.number(ramp);
+        saidDraining = checkpoint.flag(saidDraining);
+        inRotation = checkpoint.flag(inRotation);
+        silent = checkpoint.flag(silent);
+        awaited = checkpoint.flag(awaited);
+        slot = checkpoint.number(slot);
+        offered = checkpoint.number(offered);
+        applied = checkpoint.number(applied);
     }
 }

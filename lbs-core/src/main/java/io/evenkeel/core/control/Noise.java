@@ -52,4 +52,9 @@ final class Noise {
     double deviation() {
         return Math.max(deviation, MIN);
     }
+
+    void carry(Checkpoint checkpoint) {
+        deviation = checkpoint.number(deviation);
+        evidence = checkpoint.number(evidence);
+    }
 }

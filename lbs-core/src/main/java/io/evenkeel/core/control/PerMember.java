@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -34,5 +35,11 @@ final class PerMember<T> {
         }
         members = current;
         return states;
+    }
+
+    void carry(Checkpoint checkpoint, BiConsumer<T, Checkpoint> carry) {
+        members = checkpoint.members(members);
+        states = checkpoint.isReading() ? members.stream().map(initial).toList() : states;
+        states.forEach(state -> carry.accept(state, checkpoint));
     }
 }

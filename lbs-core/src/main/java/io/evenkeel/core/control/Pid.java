@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The correction is zero when the weight is in force. Otherwise it stands for whatever keeps it from being so: a step
  * still on its way to clients, a change too small to publish, a blend, a dry run. None of them can wind it up.
  */
-final class Pid implements Law {
+final class Pid implements Law.Learning {
     private final PerMember<Controller> controllers =
             new PerMember<>(member -> new Controller(member.inherited != null));
     private final Sample levels = new Sample();
@@ -47,6 +47,11 @@ final class Pid implements Law {
     @Nullable
     Controller controllerOf(Member member) {
         return controllers.find(member);
+    }
+
+    @Override
+    public void carry(Checkpoint checkpoint) {
+        controllers.carry(checkpoint, Controller::carry);
     }
 
     /** Endpoints that cannot reach the average are left out of it, or they would give all the others an error. */

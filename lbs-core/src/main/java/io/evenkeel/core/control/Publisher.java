@@ -82,6 +82,19 @@ final class Publisher {
         return (int) Math.max(1, Math.round(weight * Endpoint.MEAN_WEIGHT));
     }
 
+    /** The table takes the settings in force here. If it then equals {@code stored}, it is that very object. */
+    void carry(Checkpoint checkpoint, ServiceConfig config, @Nullable RoutingTable stored) {
+        quietSteps = checkpoint.number(quietSteps);
+        patience = checkpoint.number(patience);
+        if (checkpoint.flag(table != null)) {
+            List<Endpoint> rows = checkpoint.rows(table == null ? List.of() : table.endpoints());
+            if (checkpoint.isReading()) {
+                RoutingTable read = new RoutingTable(config.service(), config.clients(), rows);
+                table = read.equals(stored) ? stored : read;
+            }
+        }
+    }
+
     private boolean hasMoved(List<Member> rotation, double threshold) {
         for (int i = 0; i < weights.length; i++) {
             Member member = rotation.get(i);

@@ -111,6 +111,28 @@ final class Reading {
         return requests > 0 ? failures / requests : 0;
     }
 
+    void carry(Checkpoint checkpoint) {
+        Arrays.setAll(means, i -> checkpoint.number(means[i]));
+        Arrays.setAll(counts, i -> checkpoint.number(counts[i]));
+        pending = checkpoint.number(pending);
+        seen = checkpoint.flag(seen);
+        varies = checkpoint.flag(varies);
+        repeats = checkpoint.number(repeats);
+        latest = checkpoint.load(latest);
+        load = checkpoint.load(load);
+        requests = checkpoint.number(requests);
+        failures = checkpoint.number(failures);
+        under = checkpoint.number(under);
+        level = checkpoint.number(level);
+        cost = checkpoint.number(cost);
+        costUnder = checkpoint.number(costUnder);
+        busy = checkpoint.number(busy);
+        queueing = checkpoint.flag(queueing);
+        failing = checkpoint.flag(failing);
+        fresh = checkpoint.flag(fresh);
+        stuck = checkpoint.flag(stuck);
+    }
+
     private void add(int figure, @Nullable Double value) {
         if (value != null) {
             counts[figure]++;

@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +30,18 @@ final class Roster {
     private ServiceConfig config;
     private boolean known;
     private boolean changed;
+    private boolean wasListed;
+    private boolean wasExact;
+    private boolean toldListings;
+    private boolean toldDrains;
     private long foundingEnds;
 
     Roster(ServiceConfig config, long now) {
         this.config = config;
         this.liveness = new Liveness(members, config, now);
         this.foundingEnds = now;
+        wasListed = isListed();
+        wasExact = isExact();
     }
 
     void restore(RoutingTable table, long now) {
@@ -54,21 +61,26 @@ final class Roster {
     }
 
     void configure(ServiceConfig next, long now) {
-        boolean wasListed = isListed();
-        boolean wasExact = isExact();
         config = next;
         liveness.configure(next);
-        if (isExact() && !wasExact) {
-            members.forEach(member -> member.ramp = 1);
-        }
-        if (wasListed && !isListed()) {
-            for (Member member : members) {
-                member.listing = null;
-                member.labels = Map.of();
-                member.heardAt = now;
-            }
-        }
+        adapt(now);
         changed = true;
+    }
+
+    /** Applies to a resumed roster the settings in force here, and what {@code replaced} had been told since. */
+    void succeed(Roster replaced, long now) {
+        adapt(now);
+        if (replaced.toldListings) {
+            list(
+                    replaced.members.stream()
+                            .map(member -> member.listing)
+                            .filter(Objects::nonNull)
+                            .toList(),
+                    now);
+        }
+        if (replaced.toldDrains) {
+            drain(replaced.drained);
+        }
     }
 
     void list(Collection<Listed> listings, long now) {
@@ -96,6 +108,7 @@ final class Roster {
             }
         }
         changed |= !known;
+        toldListings = true;
         known = true;
     }
 
@@ -109,6 +122,7 @@ final class Roster {
         }
         changed |= !drained.equals(addresses);
         drained = Set.copyOf(addresses);
+        toldDrains = true;
     }
 
     Receipt report(Report report, long now) {
@@ -207,6 +221,38 @@ final class Roster {
 
     Liveness liveness() {
         return liveness;
+    }
+
+    private void adapt(long now) {
+        if (isExact() && !wasExact) {
+            members.forEach(member -> member.ramp = 1);
+        }
+        if (wasListed && !isListed()) {
+            for (Member member : members) {
+                member.listing = null;
+                member.labels = Map.of();
+                member.heardAt = now;
+            }
+        }
+        changed |= wasExact != isExact() || wasListed != isListed();
+        wasExact = isExact();
+        wasListed = isListed();
+    }
+
+    void carry(Checkpoint checkpoint) {
+        List<Member> carried = checkpoint.members(members);
+        if (checkpoint.isReading()) {
+            members.addAll(carried);
+            members.forEach(member -> byAddress.put(member.address(), member));
+        }
+        drained = Set.copyOf(checkpoint.addresses(drained.stream().sorted().toList()));
+        rotation = checkpoint.members(rotation);
+        known = checkpoint.flag(known);
+        changed = checkpoint.flag(changed);
+        wasListed = checkpoint.flag(wasListed);
+        wasExact = checkpoint.flag(wasExact);
+        foundingEnds = checkpoint.time(foundingEnds);
+        liveness.carry(checkpoint);
     }
 
     private void describe(Member member, String reportedHostname, String reportedZone) {

@@ -69,6 +69,14 @@ final class Signals {
                 null);
     }
 
+    void carry(Checkpoint checkpoint) {
+        typicalRps = checkpoint.number(typicalRps);
+        for (Metric metric : METRICS) {
+            typical.put(metric, checkpoint.number(typical(metric)));
+        }
+        traffic.carry(checkpoint);
+    }
+
     private static @Nullable Double given(double figure) {
         return Double.isNaN(figure) ? null : Math.min(figure, Load.MAX_FIGURE);
     }

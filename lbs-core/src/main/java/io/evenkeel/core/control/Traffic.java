@@ -40,6 +40,11 @@ final class Traffic {
                         || utilization >= BUSY);
     }
 
+    void carry(Checkpoint checkpoint) {
+        gauge = checkpoint.constant(gauge);
+        peak = checkpoint.number(peak);
+    }
+
     private boolean isLull(Gauge by, double traffic) {
         boolean first = by != gauge || peak == 0;
         peak = first ? traffic : Math.max(peak * PEAK_DECAY, Math.min(traffic, peak * PEAK_CLIMB));
