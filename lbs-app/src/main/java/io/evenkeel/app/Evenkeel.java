@@ -3,6 +3,7 @@ package io.evenkeel.app;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.app.agent.AgentCommand;
 import io.evenkeel.app.bootstrap.BootstrapCommand;
+import io.evenkeel.app.cli.CompletionCommand;
 import io.evenkeel.app.cli.Converter;
 import io.evenkeel.app.cli.EnvironmentDefaults;
 import io.evenkeel.app.cli.Failure;
@@ -16,6 +17,9 @@ import io.evenkeel.app.roles.ProxyCommand;
 import io.evenkeel.app.roles.ServeCommand;
 import io.evenkeel.app.roles.WorkerCommand;
 import io.evenkeel.app.simulate.SimulateCommand;
+import io.evenkeel.app.status.ClientsCommand;
+import io.evenkeel.app.status.ExplainCommand;
+import io.evenkeel.app.status.StatusCommand;
 import java.util.Map;
 import java.util.Objects;
 import org.slf4j.bridge.SLF4JBridgeHandler;
@@ -46,11 +50,15 @@ import picocli.CommandLine.UnmatchedArgumentException;
             AgentCommand.class,
             CheckCommand.class,
             ConfigCommand.class,
+            StatusCommand.class,
+            ExplainCommand.class,
+            ClientsCommand.class,
             DrainCommand.class,
             UndrainCommand.class,
             SimulateCommand.class,
             BootstrapCommand.class,
-            DemoCommand.class
+            DemoCommand.class,
+            CompletionCommand.class
         })
 public final class Evenkeel {
     private Evenkeel() {}

@@ -1,10 +1,7 @@
 package io.evenkeel.app.cli;
 
 import com.google.protobuf.ByteString;
-import io.evenkeel.api.HostPort;
 import io.evenkeel.app.access.Caller;
-import io.evenkeel.app.access.CredentialOptions;
-import io.evenkeel.app.access.Reloader;
 import io.evenkeel.app.http.Response;
 import io.evenkeel.app.http.Route;
 import io.evenkeel.app.http.Router;
@@ -14,22 +11,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** The flags with which an operator's command finds a server, or a store. */
-public final class ServerOptions {
-    @Option(names = "--http", paramLabel = "HOST:PORT", description = "The server to ask. Default: ${DEFAULT-VALUE}.")
-    private HostPort http = new HostPort("127.0.0.1", 18080);
-
-    @Mixin
-    private CredentialOptions credentials = new CredentialOptions();
-
+public final class ServerOptions extends HttpOptions {
     @Mixin
     private StoreFlags store = new StoreFlags();
-
-    public ApiClient connect() {
-        return new RemoteApi(http, credentials.load(new Reloader(new SimpleMeterRegistry())));
-    }
 
     /** With {@code --store}, no server is needed: these routes run in this process, on the store itself. */
     public ApiClient connect(Function<RoutingDb, List<Route>> routes) {

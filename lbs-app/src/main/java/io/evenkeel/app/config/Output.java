@@ -1,46 +1,14 @@
 package io.evenkeel.app.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.evenkeel.app.http.Json;
-import java.io.PrintWriter;
+import io.evenkeel.app.cli.Printer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
-/** A command's {@code --format}, and its two streams. */
-final class Output {
-    enum Format {
-        TEXT,
-        JSON
-    }
-
-    @Option(names = "--format", paramLabel = "text|json", description = "Default: text.")
-    private Format format = Format.TEXT;
-
-    @Spec(Spec.Target.MIXEE)
-    private CommandSpec command = CommandSpec.create();
-
-    /** Prints the JSON if that was asked for, and otherwise has {@code text} print it. */
-    void print(JsonNode json, Runnable text) {
-        if (format == Format.JSON) {
-            line(Json.pretty(json));
-        } else {
-            text.run();
-        }
-    }
-
-    void line(String text) {
-        write(command.commandLine().getOut(), text);
-    }
-
-    void error(String text) {
-        write(command.commandLine().getErr(), text);
-    }
-
+/** Prints what the config commands have in common. */
+final class Output extends Printer {
     void diff(JsonNode lines) {
         lines.forEach(change -> line("    " + change.asText()));
     }
@@ -83,11 +51,5 @@ final class Output {
             case "removed" -> "removed";
             default -> effect + ", revision " + outcome.path("revision");
         };
-    }
-
-    /** File names are other people's text, and must not steer the terminal. */
-    private static void write(PrintWriter stream, String text) {
-        stream.println(text.replaceAll("[\\p{Cc}&&[^\r\n]]", "?"));
-        stream.flush();
     }
 }

@@ -1,0 +1,21 @@
+package io.evenkeel.app.cli;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.app.access.CredentialOptions;
+import io.evenkeel.app.access.Reloader;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The flags with which an operator's command finds a running server. */
+public class HttpOptions {
+    @Option(names = "--http", paramLabel = "HOST:PORT", description = "The server to ask. Default: ${DEFAULT-VALUE}.")
+    private HostPort http = new HostPort("127.0.0.1", 18080);
+
+    @Mixin
+    private CredentialOptions credentials = new CredentialOptions();
+
+    public final ApiClient connect() {
+        return new RemoteApi(http, credentials.load(new Reloader(new SimpleMeterRegistry())));
+    }
+}
