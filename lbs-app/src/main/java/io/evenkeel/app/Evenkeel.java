@@ -67,11 +67,16 @@ public final class Evenkeel {
         // gRPC logs through java.util.logging.
         SLF4JBridgeHandler.removeHandlersForRootLogger();
         SLF4JBridgeHandler.install();
-        System.exit(commandLine(System.getenv()).execute(args));
+        Object root = args.length > 0 && args[0].equals("agent") ? new AgentOnly() : new Evenkeel();
+        System.exit(commandLine(root, System.getenv()).execute(args));
     }
 
     public static CommandLine commandLine(Map<String, String> environment) {
-        return Converter.registerAll(new CommandLine(new Evenkeel()))
+        return commandLine(new Evenkeel(), environment);
+    }
+
+    private static CommandLine commandLine(Object root, Map<String, String> environment) {
+        return Converter.registerAll(new CommandLine(root))
                 .setDefaultValueProvider(new EnvironmentDefaults(environment))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
@@ -104,6 +109,18 @@ public final class Evenkeel {
         // Anything else is a bug, and its stack trace is what a report needs.
         throw e;
     }
+
+    /** The agent must stay small, so it loads no other command, and the launcher leaves their libraries out. */
+    @Command(
+            name = "evenkeel",
+            footer = "%nEach flag has an environment variable: --reports is EVENKEEL_REPORTS.",
+            mixinStandardHelpOptions = true,
+            versionProvider = Version.class,
+            scope = ScopeType.INHERIT,
+            sortOptions = false,
+            usageHelpWidth = 100,
+            subcommands = AgentCommand.class)
+    private static final class AgentOnly {}
 
     static final class Version implements IVersionProvider {
         @Override

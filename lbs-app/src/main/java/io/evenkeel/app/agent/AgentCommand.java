@@ -10,6 +10,7 @@ import io.evenkeel.app.access.Reloader;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.client.Access;
 import io.grpc.ManagedChannel;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.nio.file.Path;
 import java.util.List;
@@ -89,7 +90,8 @@ public final class AgentCommand implements Callable<Integer> {
                             + " is missing; give --service and --address, or --endpoints");
         }
         List<Ward.Plan> plans = endpoints == null ? List.of(ward.plan()) : EndpointsFile.read(endpoints, spec);
-        CompositeMeterRegistry meters = new CompositeMeterRegistry();
+        Probes probes = http == null ? null : new Probes();
+        MeterRegistry meters = probes == null ? new CompositeMeterRegistry() : probes.meters();
         Reloader reloader = new Reloader(meters);
         Credentials credentials = credentialOptions.load(reloader);
         ManagedChannel channel = new Access(credentials.forGrpc(), credentials.token())
@@ -97,7 +99,7 @@ public final class AgentCommand implements Callable<Integer> {
         List<Ward> wards = plans.stream().map(plan -> new Ward(plan, channel)).toList();
 
         String listening = "";
-        if (http != null) {
+        if (http != null && probes != null) {
             // An agent may dial with TLS and have no certificate to listen with.
             Credentials own = new Credentials(
                     credentials.identity().isPresent(),
@@ -105,7 +107,7 @@ public final class AgentCommand implements Callable<Integer> {
                     credentials.servers(),
                     credentials.token());
             Gate gate = gateOptions.load(own, reloader, meters);
-            listening = " --http " + Probes.listen(Binding.of("--http", http, gate, insecure), gate, wards, meters);
+            listening = " --http " + probes.listen(Binding.of("--http", http, gate, insecure), gate, wards);
         }
         long period = Reloader.PERIOD.toMillis();
         var unused = Executors.newSingleThreadScheduledExecutor()

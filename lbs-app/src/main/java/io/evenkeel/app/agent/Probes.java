@@ -8,8 +8,8 @@ import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.HttpListener;
 import io.evenkeel.app.listen.Intake;
 import io.evenkeel.client.report.Sender;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.List;
@@ -17,12 +17,14 @@ import java.util.Optional;
 
 /** The agent's own HTTP listener. None of its classes is loaded unless it is asked for. */
 final class Probes {
-    private Probes() {}
+    private final PrometheusMeterRegistry page = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+    MeterRegistry meters() {
+        return page;
+    }
 
     /** Listens until the process ends, and returns where. */
-    static HostPort listen(Binding binding, Gate gate, List<Ward> wards, CompositeMeterRegistry meters) {
-        PrometheusMeterRegistry page = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        meters.add(page);
+    HostPort listen(Binding binding, Gate gate, List<Ward> wards) {
         for (Ward ward : wards) {
             Tags tags = Tags.of(
                     "service",

@@ -33,7 +33,6 @@ public final class ProcessTree implements CpuAccount {
         return TICK.multipliedBy(own
                 + ProcessHandle.of(pid).stream()
                         .flatMap(ProcessHandle::descendants)
-
                         // A script that starts the agent and then becomes the server is the agent's parent.
                         .filter(child -> !child.equals(ProcessHandle.current()))
                         .mapToLong(this::ticksUnlessEnded)

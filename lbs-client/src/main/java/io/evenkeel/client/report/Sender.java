@@ -1,5 +1,6 @@
 package io.evenkeel.client.report;
 
+import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.Durations;
@@ -67,6 +68,7 @@ public final class Sender implements AutoCloseable {
     private Instant lastTime = Instant.MIN;
     private @Nullable Report waiting;
     private boolean busy;
+    private boolean paused;
     private long delivered;
     private long failures;
 
@@ -120,6 +122,9 @@ public final class Sender implements AutoCloseable {
             announced = new CompletableFuture<>();
         }
         offer(Load.NONE);
+        // This cannot wait out a pause that may have grown to a whole interval.
+        backoff.reset();
+        retry(failures);
         return announced.copy();
     }
 
@@ -185,8 +190,7 @@ public final class Sender implements AutoCloseable {
             return;
         }
         failures++;
-        undelivered.raise("cannot report to " + channel.authority() + ", and will keep trying: " + status.getCode()
-                + " " + (status.getCode() == Status.Code.DEADLINE_EXCEEDED ? "no answer" : status.getDescription()));
+        undelivered.raise("cannot report to " + channel.authority() + ", and will keep trying: " + describe(status));
         if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
             // Leaves a connection that has gone silent, and perhaps finds another proxy.
             channel.enterIdle();
@@ -194,10 +198,29 @@ public final class Sender implements AutoCloseable {
         if (waiting == null && !REFUSALS.contains(status.getCode())) {
             waiting = report;
         }
-        var unused = thread.schedule(this::retry, backoff.next().toNanos(), TimeUnit.NANOSECONDS);
+        paused = true;
+        long failure = failures;
+        var unused = thread.schedule(() -> retry(failure), backoff.next().toNanos(), TimeUnit.NANOSECONDS);
     }
 
-    private void retry() {
+    /** Leaves out what differs from one attempt to the next, so that an outage is logged once. */
+    private static String describe(Status status) {
+        if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
+            return "no answer within " + Durations.format(CALL_TIMEOUT);
+        }
+        Throwable cause = status.getCause();
+        return status.getCode() + " "
+                + (cause == null
+                        ? status.getDescription()
+                        : Throwables.getRootCause(cause).getMessage());
+    }
+
+    /** Ends the pause that followed this failure, unless it is over. */
+    private synchronized void retry(long failure) {
+        if (!paused || failure != failures) {
+            return;
+        }
+        paused = false;
         // gRPC's own pause between connections grows to two minutes, by when the endpoint would have expired.
         channel.resetConnectBackoff();
         sendWaiting();

@@ -1,0 +1,55 @@
+package io.evenkeel.app.agent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.app.agent.Subject.State;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.OptionalDouble;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+class SubjectsTest {
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aPidFileIsFollowedAcrossRestarts(@TempDir Path folder) throws Exception {
+        Path file = folder.resolve("server.pid");
+        Subject subject = new PidFile(file, OptionalDouble.empty());
+        assertThat(subject.state()).isEqualTo(State.AWAY);
+
+        for (String ending : new String[] {"\n", "\r\n/var/lib/data\r\n"}) {
+            Process server = new ProcessBuilder("sleep", "600").start();
+            try {
+                Files.writeString(file, server.pid() + ending);
+                assertThat(subject.state()).isEqualTo(State.RUNNING);
+
+                Files.writeString(file, "");
+                assertThat(subject.state()).as("while the file is rewritten").isEqualTo(State.RUNNING);
+            } finally {
+                server.destroyForcibly().waitFor();
+            }
+            assertThat(subject.state()).isEqualTo(State.AWAY);
+        }
+    }
+
+    @Test
+    void aProbedEndpointIsAwayWhileItRefusesConnections() throws IOException {
+        Subject subject;
+        try (ServerSocket server = new ServerSocket()) {
+            server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+            subject = new Probed(Subject.UNKNOWN, Address.of(server.getInetAddress(), server.getLocalPort()));
+            assertThat(subject.state()).isEqualTo(State.RUNNING);
+        }
+
+        await().atMost(Duration.ofMinutes(1)).until(() -> subject.state() == State.AWAY);
+    }
+}

@@ -1,0 +1,187 @@
+package io.evenkeel.client.cpu;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.OptionalDouble;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** All but the last test read files laid out as the kernel's are, under a root of their own. */
+class CpuTest {
+    /** Beyond the largest pid that Linux gives, so it has no real descendants. */
+    private static final long PID = 5_000_000;
+
+    private static final String PROC = "proc/" + PID + "/";
+    private static final String V2_MOUNT = "35 24 0:30 / /sys/fs/cgroup rw,nosuid shared:9 - cgroup2 cgroup2 rw\n";
+
+    @TempDir
+    private Path root;
+
+    private long now;
+
+    @BeforeEach
+    void eightProcessors() throws IOException {
+        write("sys/devices/system/cpu/online", "0-7\n");
+        write(PROC + "status", "Name:\tserver\nCpus_allowed_list:\t0-255\n");
+        stat("S", 0, 4242);
+    }
+
+    @Test
+    void aVersion2GroupIsMeasuredAgainstTheTightestQuotaAboveIt() throws IOException {
+        write("cg/pod/cgroup.procs", "");
+        write("cg/pod/cpu.max", "50000 100000\n");
+        write("cg/pod/app/cpu.max", "max 100000\n");
+        write("cg/pod/app/cpu.stat", "usage_usec 1000000\nuser_usec 900000\n");
+        CpuMeter meter = meter(Cgroup.at(root, root.resolve("cg/pod/app")));
+        assertThat(meter.read()).isNull();
+
+        write("cg/pod/app/cpu.stat", "usage_usec 1250000\nuser_usec 900000\n");
+        assertThat(aSecondLater(meter)).isEqualTo(0.5);
+
+        write("cg/pod/cpu.max", "100000 100000\n");
+        write("cg/pod/app/cpu.stat", "usage_usec 1500000\nuser_usec 900000\n");
+        assertThat(aSecondLater(meter)).as("after a resize").isEqualTo(0.25);
+    }
+
+    @Test
+    void aVersion1GroupIsFoundUnderEachOfItsControllers() throws IOException {
+        write("cg/cpu/app/cpu.stat", "nr_periods 0\n");
+        write("cg/cpu/app/cpu.cfs_quota_us", "150000\n");
+        write("cg/cpu/app/cpu.cfs_period_us", "100000\n");
+        write("cg/cpuacct/app/cpuacct.usage", "7000000000\n");
+        write("cg/cpuset/app/cpuset.effective_cpus", "0-1,4\n");
+
+        for (String controller : new String[] {"cpu", "cpuacct"}) {
+            Cgroup group = Cgroup.at(root, root.resolve("cg/" + controller + "/app"));
+            assertThat(group.used()).hasSeconds(7);
+            assertThat(group.cores()).isEqualTo(1.5);
+        }
+
+        write("cg/cpu/app/cpu.cfs_quota_us", "-1\n");
+        assertThat(Cgroup.at(root, root.resolve("cg/cpu/app")).cores()).isEqualTo(3);
+    }
+
+    @Test
+    void aGroupEndsWithItsLastProcess() throws IOException {
+        write("v2/cpu.stat", "usage_usec 1\n");
+        write("v2/cgroup.events", "populated 1\nfrozen 0\n");
+        write("v1/cpuacct.usage", "1\n");
+        write("v1/cgroup.procs", "");
+        write("v1/child/cgroup.procs", "17\n");
+        Cgroup v2 = Cgroup.at(root, root.resolve("v2"));
+        Cgroup v1 = Cgroup.at(root, root.resolve("v1"));
+        assertThat(new Cgroup[] {v1, v2}).allMatch(Cgroup::isAlive);
+
+        write("v2/cgroup.events", "populated 0\nfrozen 0\n");
+        write("v1/child/cgroup.procs", "");
+
+        assertThat(new Cgroup[] {v1, v2}).noneMatch(Cgroup::isAlive);
+    }
+
+    @Test
+    void aGroupWhoseProcessesAreHiddenLivesUntilItIsRemoved() throws IOException {
+        write("v1/cpuacct.usage", "1\n");
+        write("v1/cgroup.procs", "");
+        Cgroup group = Cgroup.at(root, root.resolve("v1"));
+        assertThat(group.isAlive()).isTrue();
+
+        Files.delete(root.resolve("v1/cpuacct.usage"));
+
+        assertThat(group.isAlive()).isFalse();
+    }
+
+    @Test
+    void anotherFolderIsNoGroup() {
+        assertThatIOException().isThrownBy(() -> Cgroup.at(root, root)).withMessageContaining("neither cpu.stat");
+    }
+
+    @Test
+    void aProcessWithNoQuotaMayUseTheProcessorsThatExist() throws IOException {
+        CpuMeter meter = meter(new ProcessTree(root, PID));
+        assertThat(meter.read()).isNull();
+
+        stat("R", 200, 4242);
+        assertThat(aSecondLater(meter)).isEqualTo(0.25);
+
+        stat("R", 100, 4242);
+        assertThat(aSecondLater(meter)).as("a total that fell").isNull();
+    }
+
+    @Test
+    void aProcessInAnotherContainerHasTheQuotaThatItSeesItself() throws IOException {
+        write("proc/self/mountinfo", V2_MOUNT);
+        write("sys/fs/cgroup/cpu.max", "10000 100000\n");
+        write(PROC + "cgroup", "0::/../app\n");
+        write(PROC + "mountinfo", V2_MOUNT.replace(" / ", " /../app "));
+        write(PROC + "root/sys/fs/cgroup/cpu.max", "200000 100000\n");
+
+        assertThat(new ProcessTree(root, PID).cores()).isEqualTo(2);
+    }
+
+    @Test
+    void onAHybridHostTheQuotaIsVersion1s() throws IOException {
+        write("proc/self/mountinfo", V2_MOUNT + "36 24 0:31 /docker/x /v1 rw - cgroup cgroup rw,cpu,cpuacct\n");
+        write(PROC + "cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/x\n0::/\n");
+        write("v1/cpu.cfs_quota_us", "25000\n");
+        write("v1/cpu.cfs_period_us", "100000\n");
+
+        assertThat(new ProcessTree(root, PID).cores()).isEqualTo(0.25);
+    }
+
+    @Test
+    void aZombieAndAnHeirToTheNumberAreNotTheProcess() throws IOException {
+        ProcessTree process = new ProcessTree(root, PID);
+        assertThat(process.isAlive()).isTrue();
+
+        stat("Z", 0, 4242);
+        assertThat(process.isAlive()).isFalse();
+
+        stat("S", 0, 9999);
+        assertThat(process.isAlive()).isFalse();
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void theWorkOfARealProcessesChildCounts() throws Exception {
+        Process parent = new ProcessBuilder("sh", "-c", "sh -c 'while :; do :; done' & wait").start();
+        ProcessTree tree = new ProcessTree(Path.of("/"), parent.pid());
+        try {
+            await().atMost(Duration.ofMinutes(1)).until(() -> tree.used().toMillis() >= 100);
+            assertThat(tree.cores()).isPositive().isFinite();
+        } finally {
+            parent.descendants().forEach(ProcessHandle::destroyForcibly);
+            parent.destroyForcibly().waitFor();
+        }
+        assertThat(tree.isAlive()).isFalse();
+    }
+
+    private CpuMeter meter(CpuAccount account) {
+        return new CpuMeter(account, OptionalDouble.empty(), () -> now);
+    }
+
+    private Double aSecondLater(CpuMeter meter) throws IOException {
+        now += 1_000_000_000;
+        return meter.read();
+    }
+
+    private void stat(String state, long ticks, long startedAt) throws IOException {
+        write(
+                PROC + "stat",
+                "%d (a) b (c) %s 1 1 1 0 -1 0 9 9 9 9 %d %d 0 0 20 0 1 0 %d 1000 100\n"
+                        .formatted(PID, state, ticks / 2, ticks / 2, startedAt));
+    }
+
+    private void write(String file, String text) throws IOException {
+        Files.createDirectories(root.resolve(file).getParent());
+        Files.writeString(root.resolve(file), text);
+    }
+}
