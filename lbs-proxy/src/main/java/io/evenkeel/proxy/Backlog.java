@@ -61,6 +61,9 @@ final class Backlog {
     private static boolean isOlder(Held one, Held other) {
         Instant time = one.report().time();
         Instant otherTime = other.report().time();
-        return (time != null && otherTime != null) ? time.isBefore(otherTime) : one.takenAt() - other.takenAt() < 0;
+        // A goodbye may bear the same time as the report before it, which may come back from a failed delivery.
+        return (time != null && otherTime != null && !time.equals(otherTime))
+                ? time.isBefore(otherTime)
+                : one.takenAt() - other.takenAt() < 0;
     }
 }

@@ -17,9 +17,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
+import java.time.format.ResolverStyle;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
 
 /** Reads the body of {@code POST /v1/reports}: one report, an array of them, or one per line. */
@@ -33,6 +37,14 @@ public final class ReportJson {
     private static final String FIELDS = LoadReport.getDescriptor().getFields().stream()
             .map(field -> field.getName())
             .collect(Collectors.joining(", "));
+
+    /** Also takes an offset without its colon, as strftime's {@code %z} writes it. */
+    private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder()
+            .parseCaseInsensitive()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE_TIME)
+            .appendPattern("[XXX][XX]")
+            .toFormatter(Locale.ROOT)
+            .withResolverStyle(ResolverStyle.STRICT);
 
     private final JsonParser parser;
     private final List<Report> reports = new ArrayList<>();
@@ -128,6 +140,8 @@ public final class ReportJson {
 
     private String text(String field) throws IOException {
         require(parser.currentToken() == JsonToken.VALUE_STRING, field, "text in quotes");
+        // The decoder puts this character for bytes of another encoding, which would make one zone two.
+        require(parser.getText().indexOf('\uFFFD') < 0, field, "text in UTF-8");
         return parser.getText();
     }
 
@@ -143,9 +157,10 @@ public final class ReportJson {
 
     private Timestamp time(String field) throws IOException {
         try {
-            // RFC 3339 allows a space for the T, and `date --rfc-3339` prints one.
-            Instant time =
-                    OffsetDateTime.parse(parser.getText().replace(' ', 'T')).toInstant();
+            // `date --rfc-3339` prints a space for the T, and `date -Ins` a comma for the point.
+            Instant time = OffsetDateTime.parse(
+                            parser.getText().replace(' ', 'T').replace(',', '.'), TIME)
+                    .toInstant();
             return Timestamp.newBuilder()
                     .setSeconds(time.getEpochSecond())
                     .setNanos(time.getNano())

@@ -1,0 +1,77 @@
+package io.evenkeel.proxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Load;
+import io.evenkeel.api.Report;
+import io.evenkeel.proxy.Backlog.Held;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
+import org.junit.jupiter.api.Test;
+
+class BacklogTest {
+    private final MeterRegistry meters = new SimpleMeterRegistry();
+    private final Backlog backlog = new Backlog(meters);
+
+    @Test
+    void aReplacementKeepsItsPlaceInTheQueue() {
+        List.of(held("a", 1, 0), held("a", 2, 1), held("b", 1, 2), held("a", 1, 3))
+                .forEach(backlog::add);
+
+        assertThat(backlog.take(2, 3)).containsExactly(held("a", 1, 3), held("a", 2, 1));
+        assertThat(backlog.take(2, 3)).containsExactly(held("b", 1, 2));
+        assertThat(dropped("replaced")).isEqualTo(1);
+    }
+
+    @Test
+    void aReportThatComesBackDoesNotReplaceAGoodbyeOfTheSameTime() {
+        Held goodbye = timed(7, true, 1);
+        backlog.add(goodbye);
+        backlog.add(timed(7, false, 0));
+
+        assertThat(backlog.take(2, 1)).containsExactly(goodbye);
+    }
+
+    @Test
+    void reportsTooOldAreDroppedAndCountedAlsoAsTheClockOverflows() {
+        long start = Long.MAX_VALUE - 1;
+        backlog.add(held("a", 1, start));
+        backlog.add(held("a", 2, start + 1));
+
+        assertThat(backlog.take(1, start + 1 + Backlog.MAX_AGE.toNanos())).containsExactly(held("a", 2, start + 1));
+        assertThat(dropped("expired")).isEqualTo(1);
+        assertThat(backlog.size()).isZero();
+    }
+
+    @Property(seed = "1", tries = 200)
+    void theReportersClockDecidesWhateverTheOrderOfArrival(
+            @ForAll @Size(min = 1, max = 20) List<@IntRange(max = 30) Integer> seconds, @ForAll Random random) {
+        Backlog fresh = new Backlog(meters);
+        seconds.forEach(second -> fresh.add(timed(second, false, random.nextInt(100))));
+
+        assertThat(fresh.take(2, 100))
+                .extracting(held -> (int) held.report().time().getEpochSecond())
+                .containsExactly(seconds.stream().reduce(0, Math::max));
+    }
+
+    private double dropped(String reason) {
+        return meters.counter("evenkeel.proxy.dropped", "reason", reason).count();
+    }
+
+    private static Held held(String service, int port, long takenAt) {
+        return new Held(Report.of(service, Address.parse("10.0.0.1:" + port), Load.NONE), takenAt);
+    }
+
+    private static Held timed(int second, boolean draining, long takenAt) {
+        Address address = Address.parse("10.0.0.1:80");
+        return new Held(new Report("a", address, "", "", Load.NONE, draining, Instant.ofEpochSecond(second)), takenAt);
+    }
+}
