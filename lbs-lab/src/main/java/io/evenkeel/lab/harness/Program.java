@@ -93,6 +93,19 @@ public final class Program implements Closeable {
         }
     }
 
+    public long pid() {
+        return process.pid();
+    }
+
+    /** Writes a line to its standard input. */
+    public void tell(String line) {
+        try {
+            process.outputWriter(UTF_8).append(line).append('\n').flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     public String log() {
         try {
             return new String(Files.readAllBytes(log), UTF_8);

@@ -1,0 +1,206 @@
+package io.evenkeel.lab.performance.load;
+
+import com.google.common.net.InetAddresses;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.protobuf.Timestamp;
+import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
+import io.envoyproxy.envoy.config.endpoint.v3.LbEndpoint;
+import io.envoyproxy.envoy.config.endpoint.v3.LocalityLbEndpoints;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.proto.v1.LoadReport;
+import io.evenkeel.proto.v1.LoadReportingGrpc;
+import io.evenkeel.proto.v1.ReportAck;
+import io.evenkeel.proto.v1.ReportBatch;
+import io.grpc.ManagedChannel;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.stub.ClientCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.io.Closeable;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Endpoints that report over gRPC streams at an even pace. They differ in capacity by up to 30%, and each one's load is
+ * its weight over its capacity, with 3% of noise. So once it {@link #follow}s its weights, the loop is closed.
+ */
+public final class Fleet implements Closeable {
+    private static final Duration TICK = Duration.ofMillis(2);
+    private static final int FIRST_PORT = 8000;
+
+    /**
+     * How many endpoints there are, and how they report.
+     *
+     * @param batch reports in one message
+     * @param streams each on a connection of its own
+     */
+    public record Shape(int services, int endpointsEach, Duration interval, int batch, int streams) {
+        public int endpoints() {
+            return services * endpointsEach;
+        }
+    }
+
+    private final Shape shape;
+    private final Random random = new Random(1);
+    private final List<LoadReport.Builder> reports = new ArrayList<>();
+    private final double[] capacities;
+    private final AtomicIntegerArray weights;
+    private final Queue<Integer> leaving = new ConcurrentLinkedQueue<>();
+    private final List<ManagedChannel> channels = new ArrayList<>();
+    private final List<ClientCallStreamObserver<ReportBatch>> streams = new ArrayList<>();
+    private final Thread thread = new Thread(this::run, "fleet");
+    private final LongAdder accepted = new LongAdder();
+    private volatile boolean closed;
+    private volatile @Nullable Throwable failure;
+
+    public Fleet(HostPort server, Shape shape) {
+        this.shape = shape;
+        capacities = random.doubles(shape.endpoints(), 0.7, 1.3).toArray();
+        weights = new AtomicIntegerArray(shape.endpoints());
+        for (int i = 0; i < shape.endpoints(); i++) {
+            weights.set(i, Endpoint.MEAN_WEIGHT);
+            reports.add(LoadReport.newBuilder()
+                    .setService(Services.name(i / shape.endpointsEach()))
+                    .setAddress(ip(i) + ":" + FIRST_PORT)
+                    .setHostname("host-" + i)
+                    .setZone("zone-" + i % 3));
+        }
+        for (int i = 0; i < shape.streams(); i++) {
+            ManagedChannel channel = NettyChannelBuilder.forAddress(server.host(), server.port())
+                    .usePlaintext()
+                    .directExecutor()
+                    .disableRetry()
+                    .flowControlWindow(1 << 20)
+                    .build();
+            channels.add(channel);
+            streams.add((ClientCallStreamObserver<ReportBatch>)
+                    LoadReportingGrpc.newStub(channel).streamReports(new Acks()));
+        }
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /** Subscribes to every service, as its callers would. */
+    public void follow(Swarm swarm) {
+        swarm.connect(
+                IntStream.range(0, shape.services())
+                        .mapToObj(service -> new Subscriber(
+                                Subscriber.Protocol.SOTW,
+                                "caller-" + service,
+                                List.of(Services.name(service)),
+                                this::reweigh))
+                        .toList(),
+                10);
+    }
+
+    /** An endpoint falls silent for good, and one with a new address takes its place. */
+    public void replace(int endpoint) {
+        leaving.add(endpoint);
+    }
+
+    /** The reports that the server has acknowledged. */
+    public long accepted() {
+        if (failure != null) {
+            throw new IllegalStateException("a report stream failed", failure);
+        }
+        return accepted.sum();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        Uninterruptibles.joinUninterruptibly(thread);
+        channels.forEach(ManagedChannel::shutdownNow);
+    }
+
+    /** What a stream has no room for is not sent at all, as a real reporter would not. */
+    private void run() {
+        long start = System.nanoTime();
+        double nanosPerBatch = (double) shape.interval().toNanos() * shape.batch() / shape.endpoints();
+        for (long batch = 0; !closed; LockSupport.parkNanos(TICK.toNanos())) {
+            for (Integer endpoint; (endpoint = leaving.poll()) != null; ) {
+                LoadReport.Builder report = reports.get(endpoint);
+                report.setAddress(
+                        ip(endpoint) + ":" + (Address.parse(report.getAddress()).port() + 1));
+            }
+            for (; !closed && (double) batch * nanosPerBatch < (double) (System.nanoTime() - start); batch++) {
+                ClientCallStreamObserver<ReportBatch> stream = streams.get((int) (batch % streams.size()));
+                if (stream.isReady()) {
+                    stream.onNext(batch(batch * shape.batch()));
+                }
+            }
+        }
+    }
+
+    /** Neighbours in a batch are of different services, as they are on a real proxy. */
+    private ReportBatch batch(long first) {
+        Instant now = Instant.now();
+        Timestamp time = Timestamp.newBuilder()
+                .setSeconds(now.getEpochSecond())
+                .setNanos(now.getNano())
+                .build();
+        ReportBatch.Builder batch = ReportBatch.newBuilder();
+        for (long turn = first; turn < first + shape.batch(); turn++) {
+            int place = (int) (turn % shape.endpoints());
+            int endpoint = place % shape.services() * shape.endpointsEach() + place / shape.services();
+            double share = (double) weights.get(endpoint) / Endpoint.MEAN_WEIGHT;
+            double load = share / capacities[endpoint] * (1 + 0.03 * random.nextGaussian());
+            batch.addReports(reports.get(endpoint)
+                    .setCpu(0.5 * load)
+                    .setInflight(8 * load)
+                    .setRps(400 * share)
+                    .setEps(0)
+                    .setTime(time));
+        }
+        return batch.build();
+    }
+
+    private void reweigh(Fields assignment) {
+        while (assignment.next()) {
+            if (assignment.number() == ClusterLoadAssignment.ENDPOINTS_FIELD_NUMBER) {
+                for (Fields locality = assignment.message(); locality.next(); ) {
+                    if (locality.number() == LocalityLbEndpoints.LB_ENDPOINTS_FIELD_NUMBER) {
+                        LbEndpoint row = locality.parse(LbEndpoint.parser());
+                        String ip = row.getEndpoint()
+                                .getAddress()
+                                .getSocketAddress()
+                                .getAddress();
+                        weights.set(
+                                InetAddresses.coerceToInteger(InetAddresses.forString(ip)) & 0xffffff,
+                                row.getLoadBalancingWeight().getValue());
+                    }
+                }
+            }
+        }
+    }
+
+    private static String ip(int endpoint) {
+        return InetAddresses.fromInteger(10 << 24 | endpoint).getHostAddress();
+    }
+
+    private final class Acks implements StreamObserver<ReportAck> {
+        @Override
+        public void onNext(ReportAck ack) {
+            accepted.add(ack.getAccepted());
+        }
+
+        @Override
+        public void onError(Throwable cause) {
+            failure = cause;
+        }
+
+        @Override
+        public void onCompleted() {}
+    }
+}
