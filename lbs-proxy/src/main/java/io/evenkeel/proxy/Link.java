@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** A proxy's way to one worker. Every future completes in bounded time, and soon after {@link #close}. */
 public interface Link extends AutoCloseable {
@@ -18,12 +19,12 @@ public interface Link extends AutoCloseable {
     @Override
     void close();
 
-    /** To a worker in this process. */
-    static Link local(Owner worker) {
+    /** To a worker in this process. {@code intake} stands in for its {@link Owner#accept}. */
+    static Link local(Owner worker, Function<List<Report>, Set<String>> intake) {
         return new Link() {
             @Override
             public CompletableFuture<Set<String>> deliver(List<Report> reports) {
-                return CompletableFuture.supplyAsync(() -> worker.accept(reports), Runnable::run);
+                return CompletableFuture.supplyAsync(() -> intake.apply(reports), Runnable::run);
             }
 
             @Override

@@ -16,7 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** Reports over gRPC. */
-public final class ReportingService extends LoadReportingGrpc.LoadReportingImplBase implements AutoCloseable {
+public final class ReportingService extends LoadReportingGrpc.LoadReportingImplBase {
     private final Consumer<List<Report>> intake;
     private final int maxStreams;
     private final Set<Stream> streams = ConcurrentHashMap.newKeySet();
@@ -49,10 +49,12 @@ public final class ReportingService extends LoadReportingGrpc.LoadReportingImplB
         return stream;
     }
 
-    /** Ends every stream, which a graceful shutdown of the listener would otherwise wait on for ever. */
-    @Override
-    public void close() {
-        streams.forEach(stream -> stream.end(Status.UNAVAILABLE.withDescription("this proxy is stopping")));
+    /** For each open stream, the way to end it. A batch that has no ack by then was not taken. */
+    public List<Runnable> streamEnds() {
+        Status stopping = Status.UNAVAILABLE.withDescription("this proxy is stopping");
+        return streams.stream()
+                .<Runnable>map(stream -> () -> stream.end(stopping))
+                .toList();
     }
 
     private ReportAck take(ReportBatch batch) {

@@ -27,6 +27,7 @@ final class Membership implements Subscription {
     private static final Logger log = LoggerFactory.getLogger(Membership.class);
     private static final Duration RENEW = Duration.ofSeconds(1);
     private static final Duration RETRY = Duration.ofMillis(200);
+    private static final Duration NAMESAKE_PATIENCE = Duration.ofSeconds(10);
 
     private final Store store;
     private final String directory;
@@ -46,6 +47,8 @@ final class Membership implements Subscription {
     // The teller's own.
     private Optional<Tenure> told = Optional.empty();
     private boolean displaced;
+    private long displacedNanos;
+    private boolean warned;
 
     /** A registration, and when we asked for the last renewal that succeeded. */
     private record Held(Key key, Store.Lease lease, long renewedNanos) {
@@ -142,17 +145,27 @@ final class Membership implements Subscription {
             return Optional.empty();
         }
         boolean seated = seen.seated().contains(current.key().name());
+        noteSeat(seated);
+        return seated
+                ? Optional.of(new Tenure(self, seen.roster(), new Fence(current.key(), seen.epoch())))
+                : Optional.empty();
+    }
+
+    /** In a takeover two processes rightly share a name for a moment, so only one that goes on is worth a warning. */
+    private void noteSeat(boolean seated) {
         if (!seated && !displaced) {
             displacements.increment();
+            displacedNanos = System.nanoTime();
+            warned = false;
+        }
+        displaced = !seated;
+        if (displaced && !warned && System.nanoTime() - displacedNanos > NAMESAKE_PATIENCE.toNanos()) {
+            warned = true;
             log.warn(
                     "Another process has joined {} as {}. This one stands by until it leaves; give each its own --name",
                     directory,
                     self.name());
         }
-        displaced = !seated;
-        return seated
-                ? Optional.of(new Tenure(self, seen.roster(), new Fence(current.key(), seen.epoch())))
-                : Optional.empty();
     }
 
     @Override

@@ -57,8 +57,13 @@ public final class RoutingDb implements AutoCloseable {
 
     /** Starts a ZooKeeper in this process, on a folder that is made if it is missing. */
     public static RoutingDb embedded(Path folder, MeterRegistry metrics) throws DataFolderException {
-        Store store = new ZooKeeperStore(EmbeddedZooKeeper.start(folder));
-        return new RoutingDb(store, folder.toString(), metrics, new SecureRandom(), SWEEP);
+        return embedded(EmbeddedZooKeeper.start(folder), metrics);
+    }
+
+    /** The server is closed with the result. */
+    public static RoutingDb embedded(EmbeddedZooKeeper server, MeterRegistry metrics) {
+        return new RoutingDb(
+                new ZooKeeperStore(server), server.place().folder().toString(), metrics, new SecureRandom(), SWEEP);
     }
 
     RoutingDb(Store store, String name, MeterRegistry metrics, RandomGenerator random, Duration sweepEvery) {

@@ -7,12 +7,14 @@ import io.evenkeel.app.http.Router;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.HttpListener;
 import io.evenkeel.app.listen.Intake;
+import io.evenkeel.app.listen.Sockets;
 import io.evenkeel.client.report.Sender;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** The agent's own HTTP listener. None of its classes is loaded unless it is asked for. */
@@ -36,7 +38,8 @@ final class Probes {
             page.more().counter("evenkeel.agent.sample.failures", tags, ward, Ward::failedSamples);
         }
         Router router = new Router(new ProbeRoutes(() -> obstacle(wards), page).all());
-        return new HttpListener(binding, gate, router, Intake.Call::answerHere, Runnable::run).address();
+        return new HttpListener(new Sockets(Map.of()), binding, gate, router, Intake.Call::answerHere, Runnable::run)
+                .address();
     }
 
     private static Optional<String> obstacle(List<Ward> wards) {

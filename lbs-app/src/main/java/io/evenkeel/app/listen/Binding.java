@@ -11,14 +11,30 @@ import java.util.Locale;
 public record Binding(String flag, HostPort address, InetSocketAddress socket) {
     /** Refuses to let strangers in unless told to: whoever can report can steer traffic. */
     public static Binding of(String flag, HostPort address, Gate gate, boolean insecure) {
-        InetSocketAddress socket = new InetSocketAddress(address.host(), address.port());
-        if (socket.isUnresolved()) {
-            throw new Failure(flag + " " + address + ": cannot resolve the host; give an address of this machine");
-        }
-        if (!socket.getAddress().isLoopbackAddress() && !gate.authenticates() && !insecure) {
+        Binding binding = resolve(flag, address);
+        if (!binding.isLoopback() && !gate.authenticates() && !insecure) {
             throw new Failure(
                     flag + " " + address
                             + " is open to other machines, and nothing checks who calls; add --access or --tls-client-ca, or --insecure");
+        }
+        return binding;
+    }
+
+    /** For datagrams, which carry no credentials whatever the other listeners ask for. */
+    public static Binding unguarded(String flag, HostPort address, boolean insecure) {
+        Binding binding = resolve(flag, address);
+        if (!binding.isLoopback() && !insecure) {
+            throw new Failure(
+                    binding
+                            + " is open to other machines, and a datagram proves nothing about its sender; use a loopback address, or add --insecure");
+        }
+        return binding;
+    }
+
+    private static Binding resolve(String flag, HostPort address) {
+        InetSocketAddress socket = new InetSocketAddress(address.host(), address.port());
+        if (socket.isUnresolved()) {
+            throw new Failure(flag + " " + address + ": cannot resolve the host; give an address of this machine");
         }
         return new Binding(flag, address, socket);
     }
@@ -32,7 +48,13 @@ public record Binding(String flag, HostPort address, InetSocketAddress socket) {
         return new HostPort(address.host(), port);
     }
 
-    Failure failure(Exception cause) {
+    /** The name under which its socket passes to a successor. */
+    @Override
+    public String toString() {
+        return flag + " " + address;
+    }
+
+    Failure failure(Throwable cause) {
         String reason = String.valueOf(Throwables.getRootCause(cause).getMessage());
         // Netty's native transport gives the number of the error, and sometimes its name.
         String lower = reason.toLowerCase(Locale.ROOT);

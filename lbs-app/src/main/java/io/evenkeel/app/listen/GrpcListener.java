@@ -3,43 +3,62 @@ package io.evenkeel.app.listen;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.access.Gate;
 import io.evenkeel.app.access.Right;
+import io.grpc.Attributes;
+import io.grpc.Grpc;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.ServerTransportFilter;
 import io.grpc.netty.GrpcSslContexts;
 import io.grpc.netty.NettyServerBuilder;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** A gRPC server on one address. */
-public final class GrpcListener implements AutoCloseable {
+public final class GrpcListener implements Listener {
     /** Envoy without ADS opens a stream for each cluster, on one connection. */
     private static final int MAX_STREAMS_PER_CONNECTION = 25_000;
 
+    private static final Duration HANDSHAKE = Duration.ofSeconds(2);
+
+    private final Sockets sockets;
+    private final Binding binding;
+    /** By the client's address. A connection that is closed before its handshake fails its calls; GOAWAY does not. */
+    private final Outstanding handshakes = new Outstanding();
+
     private final Server server;
     private final HostPort address;
-    private final Runnable endStreams;
+    private final Supplier<List<Runnable>> streamEnds;
 
     /**
      * What a listener serves.
      *
      * @param rightByMethod what a caller needs, by a method's full name
-     * @param endStreams ends the calls that never end by themselves
+     * @param streamEnds for each open call that never ends by itself, the way to end it
      */
     public record Offer(
             List<ServerServiceDefinition> services,
             Function<String, Right> rightByMethod,
             int maxMessage,
-            Runnable endStreams) {}
+            Supplier<List<Runnable>> streamEnds) {}
 
     /** {@code handlers} runs the services, none of which blocks. */
-    public GrpcListener(Binding binding, Gate gate, Offer offer, Executor handlers) {
+    public GrpcListener(Sockets sockets, Binding binding, Gate gate, Offer offer, Executor handlers) {
+        this.sockets = sockets;
+        this.binding = binding;
         NettyServerBuilder builder = NettyServerBuilder.forAddress(binding.socket())
+                .channelFactory(() ->
+                        sockets.stream(binding, connection -> handshakes.began(connection.remoteAddress(), connection)))
+                .bossEventLoopGroup(sockets.acceptor())
+                .workerEventLoopGroup(sockets.connections())
+                .addTransportFilter(new HandshakeDone())
                 .addServices(offer.services())
                 .intercept(new GrpcAccess(gate, offer.rightByMethod()))
                 .executor(handlers)
@@ -61,23 +80,39 @@ public final class GrpcListener implements AutoCloseable {
             throw binding.failure(e);
         }
         address = binding.bound(server.getPort());
-        endStreams = offer.endStreams();
+        streamEnds = offer.streamEnds();
     }
 
+    @Override
     public HostPort address() {
         return address;
     }
 
-    /** Lets calls under way finish, for a moment. */
+    /** GOAWAY sends new calls elsewhere at once. Streams go on until their turn comes. */
+    @Override
+    public void drain(Departure departure) throws InterruptedException {
+        sockets.close(binding);
+        handshakes.awaitNone(HANDSHAKE);
+        server.shutdown();
+        new Exodus(TimeUnit.NANOSECONDS::sleep).spread(streamEnds.get(), departure.period());
+        // A stream may have been on its way to the server when the list was made.
+        for (long waited = 0;
+                waited < GRACE.toMillis() && !server.awaitTermination(100, TimeUnit.MILLISECONDS);
+                waited += 100) {
+            streamEnds.get().forEach(Runnable::run);
+        }
+    }
+
     @Override
     public void close() {
-        server.shutdown();
-        endStreams.run();
-        try {
-            server.awaitTermination(2, TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
         server.shutdownNow();
+    }
+
+    private final class HandshakeDone extends ServerTransportFilter {
+        @Override
+        public Attributes transportReady(Attributes transport) {
+            Optional.ofNullable(transport.get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR)).ifPresent(handshakes::ended);
+            return transport;
+        }
     }
 }

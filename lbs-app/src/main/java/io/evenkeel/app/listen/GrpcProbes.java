@@ -7,6 +7,7 @@ import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** gRPC's standard health and reflection services. */
 public final class GrpcProbes {
@@ -27,9 +28,12 @@ public final class GrpcProbes {
         List<ServerServiceDefinition> services = new ArrayList<>(offer.services());
         services.add(health.getHealthService().bindService());
         services.add(ProtoReflectionServiceV1.newInstance().bindService());
+        AtomicBoolean draining = new AtomicBoolean();
         return new GrpcListener.Offer(services, offer.rightByMethod(), offer.maxMessage(), () -> {
-            health.enterTerminalState();
-            offer.endStreams().run();
+            if (!draining.getAndSet(true)) {
+                health.enterTerminalState();
+            }
+            return offer.streamEnds().get();
         });
     }
 }

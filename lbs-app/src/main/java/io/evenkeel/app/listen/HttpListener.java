@@ -10,6 +10,8 @@ import io.evenkeel.app.http.Response;
 import io.evenkeel.app.http.Router;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoopGroup;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
@@ -32,15 +34,20 @@ import reactor.netty.DisposableServer;
 import reactor.netty.http.server.HttpServer;
 import reactor.netty.http.server.HttpServerRequest;
 import reactor.netty.http.server.HttpServerResponse;
+import reactor.netty.resources.LoopResources;
 
 /** Serves a {@link Router} on one address. A request is matched and its caller checked before its body is read. */
-public final class HttpListener implements AutoCloseable {
+public final class HttpListener implements Listener {
     /** Of all the bodies that are being read or handled. */
     static final int MAX_BUFFERED_BYTES = 512 << 20;
 
     private static final Duration BODY_TIMEOUT = Duration.ofMinutes(1);
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
 
+    private final Sockets sockets;
+    private final Binding binding;
+    private final Outstanding connections = new Outstanding();
+    private final Outstanding requests = new Outstanding();
     private final Router router;
     private final Gate gate;
     private final Intake intake;
@@ -49,20 +56,26 @@ public final class HttpListener implements AutoCloseable {
     private final Semaphore bufferRoom = new Semaphore(MAX_BUFFERED_BYTES);
     private final DisposableServer server;
     private final HostPort address;
+    private volatile boolean draining;
 
     /** {@code handlers} runs routes, which may block. When it refuses one, the caller gets 503. */
-    public HttpListener(Binding binding, Gate gate, Router router, Intake intake, Executor handlers) {
+    public HttpListener(Sockets sockets, Binding binding, Gate gate, Router router, Intake intake, Executor handlers) {
+        this.sockets = sockets;
+        this.binding = binding;
         this.router = router;
         this.intake = intake;
         this.gate = gate;
         this.handlers = handlers;
         this.trustsLoopback = binding.isLoopback() && !gate.authenticates();
         HttpServer builder = HttpServer.create()
+                .runOn(new OwnLoops())
                 .bindAddress(binding::socket)
                 .idleTimeout(IDLE_TIMEOUT)
                 .handle((request, response) -> Mono.defer(() -> answer(request, response))
                         .onErrorResume(RuntimeException.class, e -> Mono.just(Router.refusal(e)))
-                        .flatMap(answer -> send(answer, response)));
+                        .flatMap(answer -> send(answer, response))
+                        .doFirst(() -> requests.began(request))
+                        .doFinally(signal -> requests.ended(request)));
         try {
             Optional<SslContextBuilder> tls = gate.tls();
             if (tls.isPresent()) {
@@ -79,8 +92,23 @@ public final class HttpListener implements AutoCloseable {
         address = binding.bound(server.port());
     }
 
+    @Override
     public HostPort address() {
         return address;
+    }
+
+    /**
+     * Each answer closes its connection. Closing an idle one would race with its next request, so with a successor to
+     * take the work those are left open for the period.
+     */
+    @Override
+    public void drain(Departure departure) throws InterruptedException {
+        draining = true;
+        sockets.close(binding);
+        if (departure.succeeded()) {
+            connections.awaitNone(departure.period());
+        }
+        requests.awaitNone(GRACE);
     }
 
     @Override
@@ -124,10 +152,13 @@ public final class HttpListener implements AutoCloseable {
         }
     }
 
-    private static Mono<Void> send(Response answer, HttpServerResponse response) {
+    private Mono<Void> send(Response answer, HttpServerResponse response) {
         if (!response.hasSentHeaders()) {
             response.status(answer.status()).header("X-Content-Type-Options", "nosniff");
             answer.headers().forEach(response::header);
+            if (draining) {
+                response.keepAlive(false);
+            }
         }
         return response.send(Mono.just(Unpooled.wrappedBuffer(answer.body().asReadOnlyByteBuffer())))
                 .then();
@@ -143,6 +174,27 @@ public final class HttpListener implements AutoCloseable {
 
     private static HttpError busy() {
         return new HttpError(503, "this server has too many requests under way; try again shortly");
+    }
+
+    /** Has Reactor Netty serve on the process's own socket and threads. */
+    private final class OwnLoops implements LoopResources {
+        @Override
+        public EventLoopGroup onServer(boolean useNative) {
+            return httpLoop;
+        }
+
+        @Override
+        public EventLoopGroup onServerSelect(boolean useNative) {
+            return sockets.acceptor();
+        }
+
+        @Override
+        public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
+            return type.cast(sockets.stream(binding, connection -> connections.began(connection, connection)));
+        }
+
+        /** Its own, so that probes are answered while every other connection is being pushed to. */
+        private final EventLoopGroup httpLoop = sockets.loops("http-io", 2);
     }
 
     /** One request's body, within its route's limit and the listener's. */

@@ -3,25 +3,41 @@ package io.evenkeel.app.roles;
 import io.evenkeel.app.access.Gate;
 import io.evenkeel.app.access.Reloader;
 import io.evenkeel.app.listen.Channels;
+import io.evenkeel.app.listen.Sockets;
 import io.evenkeel.db.RoutingDb;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /**
  * What the roles of one process share.
  *
  * @param calls runs gRPC handlers and pushes, none of which block
+ * @param duties what others take over before this process drains; the rest of its lifetime ends after
+ * @param serving completes once the readiness is met and the worker has its services
  */
 record Commons(
         String datacenter,
         RoutingDb db,
         Channels channels,
+        Sockets sockets,
         Gate gate,
         Reloader reloader,
         int maxStreams,
         Executor calls,
         Lifetime lifetime,
+        Lifetime duties,
         Readiness readiness,
+        CompletableFuture<Void> serving,
         MeterRegistry meters) {
     static final String WORKERS = "workers";
+
+    /** Why the routing DB's contents are not known here yet. */
+    Optional<String> obstacle() {
+        return readiness
+                .obstacle()
+                .map(obstacle ->
+                        db.problem().isPresent() ? "the routing DB cannot be reached; the log says why" : obstacle);
+    }
 }

@@ -13,13 +13,17 @@ import io.evenkeel.app.http.Router;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.Channels;
 import io.evenkeel.app.listen.HttpListener;
+import io.evenkeel.app.listen.Listener;
+import io.evenkeel.app.listen.Sockets;
+import io.evenkeel.app.takeover.Predecessor;
+import io.evenkeel.app.takeover.Systemd;
+import io.evenkeel.app.takeover.TakeoverSocket;
 import io.evenkeel.config.Aggregator;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.core.control.Strategies;
 import io.evenkeel.core.control.Strategy;
 import io.evenkeel.db.Member;
 import io.evenkeel.db.RoutingDb;
-import io.evenkeel.db.zookeeper.DataFolderException;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
@@ -29,23 +33,21 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * One running process. It starts in the order store, roles, listeners, ownership, and stops in the reverse: services are
- * handed over first, then the listeners close, then what was accepted is delivered.
+ * handed over first, then the listeners drain, then what was accepted is delivered.
  */
 public final class Node implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Node.class);
@@ -54,101 +56,141 @@ public final class Node implements AutoCloseable {
 
     private final Plan plan;
     private final Lifetime lifetime = new Lifetime();
-    private final Readiness readiness = new Readiness();
+    private final Lifetime duties = new Lifetime();
+    private final Listeners listeners = new Listeners(lifetime);
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final Map<String, HostPort> addresses = new LinkedHashMap<>();
+    private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private volatile Optional<Handover> handover = Optional.empty();
+    private volatile boolean stopping;
+    private boolean closed;
 
     private Node(Plan plan) {
         this.plan = plan;
     }
 
-    /** Returns once the listeners are open, which may be before the store answers. */
+    /** Returns once the listeners are open, which may be before the store answers; or once a predecessor has left. */
     static Node start(Plan plan) {
         Node node = new Node(plan);
         try {
             node.wire();
             return node;
         } catch (RuntimeException e) {
-            node.close();
+            node.abandon();
             throw e;
+        } catch (InterruptedException e) {
+            node.abandon();
+            Thread.currentThread().interrupt();
+            throw new Failure("interrupted while starting", e);
         }
     }
 
-    /** Where the listener of {@code --xds}, {@code --reports} or {@code --http} is. */
+    /** Where the listener of {@code --xds}, {@code --reports}, {@code --udp} or {@code --http} is. */
     public HostPort address(String flag) {
-        return Objects.requireNonNull(addresses.get(flag), flag);
+        return listeners.address(flag);
     }
 
     public CompletableFuture<Void> ready() {
-        return readiness.whenReady();
+        return ready.copy();
+    }
+
+    /** Completes when a successor serves. Close this one then. */
+    CompletableFuture<Void> replaced() {
+        return handover.map(Handover::replaced).orElseGet(CompletableFuture::new);
     }
 
     @Override
-    public void close() {
-        readiness.await("this process is stopping");
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        boolean succeeded = replaced().isDone();
+        // A probe asks about the address, which the successor serves.
+        stopping = !succeeded;
+        handover.ifPresent(Handover::stopping);
+        duties.close();
+        // The clients of a lone `serve` have nowhere to go, and keeping them only delays its restart.
+        Duration period = succeeded || plan.process().store.isGiven() ? plan.process().drain : Duration.ZERO;
+        try {
+            listeners.drain(new Listener.Departure(period, succeeded));
+            if (handover.isPresent()) {
+                handover.get().awaitPredecessor(plan.process().drain);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
         lifetime.close();
     }
 
-    private void wire() {
+    private void abandon() {
+        duties.close();
+        lifetime.close();
+    }
+
+    private void wire() throws InterruptedException {
         ProcessOptions process = plan.process();
-        Runnable started = readiness.await("this process is starting");
+
         Reloader reloader = new Reloader(meters);
         Credentials credentials = process.credentials.load(reloader);
         Gate gate = process.gate.load(credentials, reloader, meters);
         Binding http = bind("--http", process.http, gate);
         Optional<Binding> reports = plan.proxy().map(options -> bind("--reports", options.reports, gate));
         Optional<Binding> xds = plan.worker().map(options -> bind("--xds", options.xds, gate));
+        Optional<Binding> udp = plan.proxy()
+                .map(options -> options.udp)
+                .map(address -> Binding.unguarded("--udp", address, process.insecure));
         Strategies strategies = new Strategies(ServiceLoader.load(Strategy.class));
         ServiceFileParser parser = new ServiceFileParser(strategies.names());
 
-        RoutingDb db = lifetime.own(openStore());
+        Optional<TakeoverSocket> socket =
+                Optional.ofNullable(process.takeover).map(TakeoverSocket::new).map(lifetime::own);
+        Optional<Predecessor> predecessor = socket.isEmpty()
+                ? Optional.empty()
+                : Predecessor.call(socket.get(), plan.role()).map(lifetime::own);
+        Sockets sockets =
+                lifetime.own(new Sockets(predecessor.map(Predecessor::sockets).orElse(Map.of())));
+        OpenStore store = OpenStore.open(plan, predecessor.flatMap(Predecessor::embeddedStore), meters);
+        RoutingDb db = lifetime.own(store.db());
         Executor calls = lifetime.scheduler("call", Runtime.getRuntime().availableProcessors());
         Commons commons = new Commons(
                 process.datacenter,
                 db,
                 new Channels(credentials, calls),
+                sockets,
                 gate,
                 reloader,
                 process.maxStreams,
                 calls,
                 lifetime,
-                readiness,
+                duties,
+                new Readiness(),
+                ready(),
                 meters);
         Optional<WorkerRole> worker = plan.worker().map(options -> new WorkerRole(commons, options, strategies));
         Optional<ProxyRole> proxy = reports.map(
                 binding -> new ProxyRole(commons, worker.map(WorkerRole::owner), worker.map(WorkerRole::witness)));
-        proxy.ifPresent(role -> follow(db, role, worker));
+        proxy.ifPresent(role -> follow(commons, role, worker));
 
-        worker.ifPresent(role -> addresses.put(
-                "--xds", lifetime.own(role.listen(xds.orElseThrow())).address()));
-        proxy.ifPresent(role -> addresses.put(
-                "--reports", lifetime.own(role.listen(reports.orElseThrow())).address()));
-        List<Route> routes = new ArrayList<>(new ProbeRoutes(() -> obstacle(db), meters).all());
+        xds.ifPresent(binding -> listeners.open(binding, worker.orElseThrow()::listen));
+        reports.ifPresent(binding -> listeners.open(binding, proxy.orElseThrow()::listen));
+        udp.ifPresent(binding -> listeners.open(binding, proxy.orElseThrow()::listenForDatagrams));
+        List<Route> routes = new ArrayList<>(new ProbeRoutes(() -> obstacle(commons), meters).all());
         routes.addAll(new ConfigRoutes(db, parser, Clock.systemUTC()).routes());
         routes.addAll(new DrainRoutes(db).all());
         proxy.ifPresent(role -> routes.addAll(role.routes()));
         UploadRole uploads = new UploadRole(commons, plan, credentials);
-        addresses.put(
-                "--http",
-                lifetime.own(new HttpListener(
-                                http,
-                                gate,
-                                new Router(routes),
-                                uploads.intake(),
-                                lifetime.bounded("http", HTTP_THREADS, HTTP_QUEUE)))
-                        .address());
+        Executor handlers = lifetime.bounded("http", HTTP_THREADS, HTTP_QUEUE);
+        listeners.open(
+                http,
+                binding -> new HttpListener(sockets, binding, gate, new Router(routes), uploads.intake(), handlers));
 
         Member self = worker.isPresent()
                 ? Identities.ofWorker(
                         plan, reports.orElseThrow(), address("--reports").port())
                 : Identities.ofOther(plan);
-        uploads.open(http, address("--http"), self);
-        // Services with a file must never run on the defaults, so the worker waits for the files to be stored.
-        var unused = aggregate(self.name(), parser, db)
-                .thenRun(() -> worker.ifPresent(role -> {
-                    proxy.orElseThrow().beside(self);
-                    role.join(self);
-                }));
+        worker.ifPresent(role -> proxy.orElseThrow().beside(self));
+        var unused = aggregate(self.name(), parser, commons)
+                .thenRunAsync(() -> worker.ifPresent(WorkerRole::followSettings));
 
         long period = Reloader.PERIOD.toMillis();
         var unusedReloading =
@@ -160,14 +202,24 @@ public final class Node implements AutoCloseable {
                         new ProcessorMetrics(),
                         new UptimeMetrics())
                 .forEach(binder -> binder.bindTo(meters));
-        started.run();
-        var unusedAnnouncing = ready().thenRun(() -> LOG.info(
-                "{} is ready in datacenter {}: {}",
-                self.name(),
-                process.datacenter,
-                addresses.entrySet().stream()
-                        .map(listener -> listener.getKey() + " " + listener.getValue())
-                        .collect(Collectors.joining(" "))));
+
+        handover = socket.map(path -> new Handover(
+                path, plan.role(), predecessor, new Handover.Parts(commons, worker, proxy, store.embedded())));
+        CompletableFuture<Void> serving = commons.readiness().whenReady();
+        if (predecessor.isPresent()) {
+            handover.orElseThrow().takeOver(serving, self, () -> ready.complete(null));
+        }
+        // After a takeover, so that no upload comes to the shared socket for a process that does not accept on it.
+        uploads.open(http, address("--http"), self);
+        if (predecessor.isEmpty() && worker.isPresent()) {
+            serving = serving.thenComposeAsync(informed -> worker.get().join(self));
+        }
+        handover.ifPresent(Handover::publish);
+        var unusedAnnouncing = serving.thenRunAsync(() -> {
+            ready.complete(null);
+            Systemd.announce();
+            LOG.info("{} is ready in datacenter {}: {}", self.name(), process.datacenter, listeners);
+        });
     }
 
     private Binding bind(String flag, HostPort address, Gate gate) {
@@ -181,22 +233,10 @@ public final class Node implements AutoCloseable {
         return binding;
     }
 
-    private RoutingDb openStore() {
-        Optional<RoutingDb> external =
-                plan.process().store.open(Optional.ofNullable(plan.process().compactAfter), meters);
-        try {
-            return external.isPresent()
-                    ? external.get()
-                    : RoutingDb.embedded(plan.data().orElseThrow(), meters);
-        } catch (DataFolderException e) {
-            throw new Failure(String.valueOf(e.getMessage()), e);
-        }
-    }
-
     /** One watch serves every reader of tables, so each table is fetched and decoded once. */
-    private void follow(RoutingDb db, ProxyRole proxy, Optional<WorkerRole> worker) {
-        Runnable read = readiness.await("the routing tables have not been read");
-        lifetime.own(db.tables().watch(changes -> {
+    private void follow(Commons commons, ProxyRole proxy, Optional<WorkerRole> worker) {
+        Runnable read = commons.readiness().await("the routing tables have not been read");
+        lifetime.own(commons.db().tables().watch(changes -> {
             worker.ifPresent(role -> role.onTables(changes));
             proxy.onTables(changes);
             read.run();
@@ -204,24 +244,26 @@ public final class Node implements AutoCloseable {
         proxy.followWorkers();
     }
 
-    private CompletableFuture<Void> aggregate(String name, ServiceFileParser parser, RoutingDb db) {
+    private CompletableFuture<Void> aggregate(String name, ServiceFileParser parser, Commons commons) {
         if (plan.aggregator().isEmpty()) {
             return CompletableFuture.completedFuture(null);
         }
-        Runnable stored = readiness.await("the service files have not been stored");
-        Aggregator aggregator = lifetime.own(Aggregator.start(
+        Runnable stored = commons.readiness().await("the service files have not been stored");
+        Aggregator aggregator = duties.own(Aggregator.start(
                 plan.aggregator().get().options(name, plan.data().orElse(Path.of("evenkeel-data"))),
                 parser,
-                db,
+                commons.db(),
                 Clock.systemUTC(),
                 meters));
         return aggregator.ready().thenRun(stored);
     }
 
-    private Optional<String> obstacle(RoutingDb db) {
-        return readiness
-                .obstacle()
-                .map(obstacle ->
-                        db.problem().isPresent() ? "the routing DB cannot be reached; the log says why" : obstacle);
+    private Optional<String> obstacle(Commons commons) {
+        if (stopping) {
+            return Optional.of("this process is stopping");
+        }
+        return ready.isDone()
+                ? Optional.empty()
+                : commons.obstacle().or(() -> Optional.of("this process has not registered"));
     }
 }

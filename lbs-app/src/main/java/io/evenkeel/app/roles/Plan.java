@@ -14,4 +14,12 @@ record Plan(
         Optional<ProxyOptions> proxy,
         Optional<WorkerOptions> worker,
         Optional<AggregatorOptions> aggregator,
-        Optional<Path> data) {}
+        Optional<Path> data) {
+    /** The command's name. */
+    String role() {
+        if (data.isPresent()) {
+            return "serve";
+        }
+        return worker.isPresent() ? "worker" : proxy.isPresent() ? "proxy" : "aggregator";
+    }
+}

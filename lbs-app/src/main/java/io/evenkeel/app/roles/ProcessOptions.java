@@ -6,6 +6,7 @@ import io.evenkeel.app.access.CredentialOptions;
 import io.evenkeel.app.access.GateOptions;
 import io.evenkeel.app.cli.Converter;
 import io.evenkeel.app.cli.StoreFlags;
+import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -40,6 +41,20 @@ final class ProcessOptions {
             paramLabel = "N",
             description = "The most xDS streams, and the most report streams, at once. Default: ${DEFAULT-VALUE}.")
     int maxStreams = 200_000;
+
+    @Option(
+            names = "--takeover",
+            paramLabel = "SOCKET_PATH",
+            description =
+                    "Replace the process that was started with this path, taking its sockets; and let the next one do the same.")
+    @Nullable
+    Path takeover;
+
+    @Option(
+            names = "--drain",
+            paramLabel = "DURATION",
+            description = "The longest time over which streams are closed when this process stops. Default: 20s.")
+    Duration drain = Duration.ofSeconds(20);
 
     @Mixin
     StoreFlags store = new StoreFlags();

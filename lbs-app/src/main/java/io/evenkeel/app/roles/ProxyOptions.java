@@ -15,6 +15,14 @@ final class ProxyOptions {
     HostPort reports = new HostPort("127.0.0.1", 18001);
 
     @Option(
+            names = "--udp",
+            paramLabel = "HOST:PORT",
+            description =
+                    "Where to take reports as JSON datagrams; loopback only, unless --insecure. Default: nowhere.")
+    @Nullable
+    HostPort udp;
+
+    @Option(
             names = "--advertise",
             paramLabel = "HOST[:PORT]",
             converter = AdvertiseConverter.class,

@@ -15,6 +15,7 @@ import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.GrpcAccess;
 import io.evenkeel.app.listen.GrpcListener;
 import io.evenkeel.app.listen.GrpcProbes;
+import io.evenkeel.app.listen.UdpListener;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Member;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
@@ -29,6 +30,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Wires report intake and forwarding. A worker has this role too, so reports and questions may go to any process. */
@@ -41,6 +45,7 @@ final class ProxyRole {
     private final Proxy proxy;
     private final TableCache tables = new TableCache();
     private volatile Optional<Member> self = Optional.empty();
+    private volatile Optional<Predicate<List<Report>>> successor = Optional.empty();
 
     ProxyRole(Commons commons, Optional<Owner> local, Optional<Witness> witness) {
         this.commons = commons;
@@ -86,6 +91,7 @@ final class ProxyRole {
         status.inspection().ifPresent(services::add);
         String describe = ServiceOwnerGrpc.getDescribeMethod().getFullMethodName();
         return new GrpcListener(
+                commons.sockets(),
                 binding,
                 commons.gate(),
                 GrpcProbes.addTo(
@@ -93,9 +99,18 @@ final class ProxyRole {
                                 services,
                                 method -> method.equals(describe) || Inspection.has(method) ? Right.READ : Right.REPORT,
                                 Limits.REPORT_REQUEST_BYTES,
-                                reporting::close),
-                        commons.readiness().whenReady()),
+                                reporting::streamEnds),
+                        commons.serving()),
                 commons.calls());
+    }
+
+    UdpListener listenForDatagrams(Binding binding) {
+        return new UdpListener(commons.sockets(), binding, this::accept, commons.meters());
+    }
+
+    /** Sends the reports for this process's worker to its successor, which has the same name. It says if it took them. */
+    void divert(Predicate<List<Report>> forward) {
+        successor = Optional.of(forward);
     }
 
     /** Names the worker in this process, which is reached without a connection. */
@@ -108,14 +123,23 @@ final class ProxyRole {
         tables.apply(changes);
     }
 
-    private void accept(List<Report> reports) {
+    void accept(List<Report> reports) {
         tables.admit(reports);
         proxy.accept(reports);
     }
 
+    private Set<String> deliverHere(List<Report> reports) {
+        if (successor.isEmpty()) {
+            return local.orElseThrow().accept(reports);
+        }
+        return successor.get().test(reports)
+                ? Set.of()
+                : reports.stream().map(Report::service).collect(Collectors.toSet());
+    }
+
     private Link dial(Member worker) {
         if (self.equals(Optional.of(worker))) {
-            return Link.local(local.orElseThrow());
+            return Link.local(local.orElseThrow(), this::deliverHere);
         }
         return new GrpcLink(commons.channels().to(HostPort.parse("the address of " + worker.name(), worker.address())));
     }

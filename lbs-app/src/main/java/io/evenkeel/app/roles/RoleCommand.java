@@ -2,14 +2,13 @@ package io.evenkeel.app.roles;
 
 import io.evenkeel.app.log.LogOptions;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** A command that runs a {@link Node} until a signal comes. */
+/** A command that runs a {@link Node} until a signal comes, or a successor. */
 abstract class RoleCommand implements Callable<Integer> {
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it.
@@ -21,7 +20,7 @@ abstract class RoleCommand implements Callable<Integer> {
     abstract Plan plan();
 
     @Override
-    public final Integer call() throws InterruptedException {
+    public final Integer call() {
         log.apply();
         Plan plan = plan();
         if (plan.data().isEmpty() && !plan.process().store.isGiven()) {
@@ -43,7 +42,8 @@ abstract class RoleCommand implements Callable<Integer> {
                             Runtime.getRuntime().halt(ExitCode.OK);
                         },
                         "shutdown"));
-        new CountDownLatch(1).await();
+        node.replaced().join();
+        node.close();
         return ExitCode.OK;
     }
 }

@@ -40,10 +40,10 @@ final class UploadRole {
     /** Call once the listener is open, so that uploads are handed back before it stops. */
     void open(Binding http, HostPort bound, Member self) {
         if (hasPeers && intake instanceof UploadServer server) {
-            commons.lifetime().own(server);
+            commons.duties().own(server);
             (http.socket().getAddress().isAnyLocalAddress() ? ownHost(self) : Optional.of(bound.host()))
                     .map(host -> server.register(commons.db(), new HostPort(host, bound.port())))
-                    .ifPresent(commons.lifetime()::own);
+                    .ifPresent(commons.duties()::own);
         }
     }
 

@@ -16,6 +16,7 @@ import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.core.discovery.EndpointSource;
 import io.evenkeel.core.discovery.FixedLists;
 import io.evenkeel.core.discovery.kubernetes.KubernetesSource;
+import io.evenkeel.core.worker.Checkpoint;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.Workshop;
 import io.evenkeel.core.xds.XdsServer;
@@ -30,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
@@ -42,8 +44,9 @@ final class WorkerRole {
     private final Commons commons;
     private final Worker worker;
     private final XdsServer xds;
-    private final Runnable joined;
     private final Runnable configRead;
+    private final Runnable drainsRead;
+    private final Seat seat;
 
     WorkerRole(Commons commons, WorkerOptions options, Strategies strategies) {
         this.commons = commons;
@@ -77,7 +80,8 @@ final class WorkerRole {
                 },
                 commons.meters());
         configRead = commons.readiness().await("the configuration has not been read");
-        joined = commons.readiness().await("this worker has not registered");
+        drainsRead = commons.readiness().await("the drains have not been read");
+        seat = new Seat(commons.db().group(Commons.WORKERS), worker::onTenure);
     }
 
     private static Optional<KubernetesSource> cluster(Commons commons, KubernetesOptions options) {
@@ -135,11 +139,13 @@ final class WorkerRole {
 
     GrpcListener listen(Binding binding) {
         return new GrpcListener(
+                commons.sockets(),
                 binding,
                 commons.gate(),
                 GrpcProbes.addTo(
-                        new GrpcListener.Offer(xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::close),
-                        commons.readiness().whenReady()),
+                        new GrpcListener.Offer(
+                                xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
+                        commons.serving()),
                 commons.calls());
     }
 
@@ -148,18 +154,33 @@ final class WorkerRole {
         worker.onTables(changes);
     }
 
-    /** Begins to own services. Being owned last, this is undone first: others take over while this process drains. */
-    void join(Member self) {
-        Lifetime lifetime = commons.lifetime();
-        lifetime.own(new MegaConfig(commons.db()).watch(changes -> {
-            worker.onConfig(changes);
-            configRead.run();
+    /** Call once the service files are stored: a service that has one must never run on the defaults. */
+    void followSettings() {
+        commons.duties().own(new MegaConfig(commons.db()).watch(changes -> {
+                    worker.onConfig(changes);
+                    configRead.run();
+                }));
+        commons.duties().own(Drains.in(commons.db()).watch(changes -> {
+            worker.onDrains(changes);
+            drainsRead.run();
         }));
-        lifetime.own(Drains.in(commons.db()).watch(worker::onDrains));
-        lifetime.own(commons.db().group(Commons.WORKERS).join(self, tenure -> {
-            worker.onTenure(tenure);
-            tenure.ifPresent(held -> joined.run());
-        }));
-        lifetime.own(worker);
+    }
+
+    /** Completes when this worker owns its services. As the last of the duties, it is the first to be given up. */
+    CompletableFuture<Void> join(Member self) {
+        commons.duties().own(seat);
+        commons.duties().own(worker);
+        return seat.take(self);
+    }
+
+    /** The seat is kept, so that no other worker takes the services before the successor does. */
+    List<Checkpoint> suspend() throws InterruptedException {
+        return worker.suspend();
+    }
+
+    /** After a successor has failed, or as the successor, before {@link #join}. */
+    void resume(List<Checkpoint> checkpoints) throws InterruptedException {
+        worker.resume(checkpoints);
+        seat.reclaim();
     }
 }

@@ -1,5 +1,6 @@
 package io.evenkeel.core.worker;
 
+import com.google.protobuf.ByteString;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
@@ -135,6 +136,14 @@ final class Draft implements AutoCloseable {
 
     Optional<Explanation> explain(Address address) {
         return balancer.explain(address, shop.clock().getAsLong());
+    }
+
+    ByteString checkpoint() {
+        return ByteString.EMPTY;
+    }
+
+    boolean resume(ByteString checkpoint) {
+        return checkpoint.isEmpty();
     }
 
     @Override

@@ -75,7 +75,7 @@ final class ServiceLoop {
         holding = new Notice(service);
         writeTrouble = new Notice(service);
         logbook = new Logbook(shop.clock());
-        draft = carryOnFrom(last);
+        draft = startFrom(last);
     }
 
     /** Returns false, having taken none, if the loop has stopped. */
@@ -135,11 +135,26 @@ final class ServiceLoop {
         alarm.clear();
     }
 
+    /** Call after {@link #stop}. Waits, until this {@link System#nanoTime}, to learn the revision of a write under way. */
+    synchronized Checkpoint checkpoint(long deadline) throws InterruptedException {
+        while (writing && deadline - System.nanoTime() > 0) {
+            TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+        }
+        return new Checkpoint(service, revision, draft.checkpoint());
+    }
+
+    /** Call before {@link #configure}. It is ignored if someone has written the table since. */
+    synchronized void carryOnFrom(Checkpoint checkpoint) {
+        if (checkpoint.revision() == revision && !draft.resume(checkpoint.state())) {
+            LOG.info("{}: its checkpoint is from another release; carrying on from the published table", service);
+        }
+    }
+
     private ServiceConfig config() {
         return file == null ? ServiceConfig.defaults(service) : file;
     }
 
-    private Draft carryOnFrom(@Nullable Stored<RoutingTable> last) {
+    private Draft startFrom(@Nullable Stored<RoutingTable> last) {
         RoutingTable table = last == null ? null : last.value();
         revision = last == null ? 0 : last.revision();
         stored = revision == 0 ? null : table;
@@ -148,7 +163,7 @@ final class ServiceLoop {
 
     private void restart(@Nullable Stored<RoutingTable> last) {
         draft.close();
-        draft = carryOnFrom(last);
+        draft = startFrom(last);
         configure(file, annotation, drained);
     }
 
@@ -228,6 +243,7 @@ final class ServiceLoop {
     /** Returns whether the loop has retired. */
     private synchronized boolean written(@Nullable RoutingTable table, TableWriter.Result result) {
         writing = false;
+        notifyAll();
         logbook.written(result);
         if (result instanceof TableWriter.Retry retry) {
             meters.write(retry.trouble() == null ? Write.FENCED : Write.FAILED);
@@ -264,6 +280,7 @@ final class ServiceLoop {
 
     private synchronized void resume() {
         writing = false;
+        notifyAll();
         arm();
     }
 }

@@ -16,6 +16,8 @@ import io.evenkeel.db.Stored;
 import io.evenkeel.db.Tenure;
 import io.evenkeel.db.config.ConfigChanges;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -23,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +39,9 @@ import org.jspecify.annotations.Nullable;
  * service do not take it.
  */
 public final class Worker implements Owner, AutoCloseable {
+    /** For a write or a watch event that is already on its way. A handover does without what takes longer. */
+    private static final Duration HANDOVER_PATIENCE = Duration.ofSeconds(2);
+
     private record Running(ServiceLoop loop, Runnable withdrawMeters) {}
 
     private final Workshop shop;
@@ -48,11 +54,15 @@ public final class Worker implements Owner, AutoCloseable {
     /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
     private final Set<String> unreadable = new HashSet<>();
 
+    /** Until the first tenure, which uses those of the services that it brings. */
+    private final Map<String, Checkpoint> inherited = new HashMap<>();
+
     private Annotations annotations = Annotations.UNKNOWN;
     private @Nullable String tablesIdentity;
     private boolean configRead;
     private boolean drainsRead;
     private @Nullable Tenure tenure;
+    private boolean suspended;
     private boolean closed;
 
     public Worker(Workshop shop, MeterRegistry registry) {
@@ -120,6 +130,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     public synchronized void onTables(Changes<RoutingTable> changes) {
+        notifyAll();
         boolean newStore = !changes.identity().equals(tablesIdentity);
         tablesIdentity = changes.identity();
         if (newStore) {
@@ -174,14 +185,49 @@ public final class Worker implements Owner, AutoCloseable {
         adoptAll();
     }
 
+    /** Stops every loop until {@link #resume}, and returns what each has learned. Their reports are refused meanwhile. */
+    public List<Checkpoint> suspend() throws InterruptedException {
+        List<ServiceLoop> loops;
+        synchronized (this) {
+            suspended = true;
+            loops = running.values().stream().map(Running::loop).toList();
+            List.copyOf(running.keySet()).forEach(this::release);
+        }
+        long deadline = System.nanoTime() + HANDOVER_PATIENCE.toNanos();
+        List<Checkpoint> checkpoints = new ArrayList<>();
+        for (ServiceLoop loop : loops) {
+            checkpoints.add(loop.checkpoint(deadline));
+        }
+        return checkpoints;
+    }
+
+    /** Carries on from checkpoints, this worker's own or another's, once it has seen the tables that they go with. */
+    public synchronized void resume(List<Checkpoint> checkpoints) throws InterruptedException {
+        long deadline = System.nanoTime() + HANDOVER_PATIENCE.toNanos();
+        for (Checkpoint checkpoint : checkpoints) {
+            while (revisionOf(checkpoint.service()) < checkpoint.revision() && deadline - System.nanoTime() > 0) {
+                TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+            }
+            inherited.put(checkpoint.service(), checkpoint);
+        }
+        suspended = false;
+        adoptAll();
+    }
+
     @Override
     public synchronized void close() {
         closed = true;
         onTenure(Optional.empty());
     }
 
+    private long revisionOf(String service) {
+        Stored<RoutingTable> table = tables.get(service);
+        return table == null ? 0 : table.revision();
+    }
+
     private boolean mayRun(String service) {
         return !closed
+                && !suspended
                 && tenure != null
                 && tablesIdentity != null
                 && configRead
@@ -193,6 +239,10 @@ public final class Worker implements Owner, AutoCloseable {
     private void adoptAll() {
         Sets.union(tables.keySet(), files.keySet()).forEach(this::adopt);
         annotations.services().stream().takeWhile(service -> !isFull()).forEach(this::adopt);
+        if (tenure != null && !suspended) {
+            List.copyOf(inherited.keySet()).forEach(this::adopt);
+            inherited.clear();
+        }
     }
 
     private boolean isFull() {
@@ -203,6 +253,7 @@ public final class Worker implements Owner, AutoCloseable {
         if (tenure != null && !running.containsKey(service) && mayRun(service)) {
             ServiceLoop loop = new ServiceLoop(
                     service, files.get(service), tables.get(service), tenure.fence(), shop, meters, this::retired);
+            Optional.ofNullable(inherited.remove(service)).ifPresent(loop::carryOnFrom);
             running.put(service, new Running(loop, meters.adopt(service, loop)));
             configure(service, loop);
         }

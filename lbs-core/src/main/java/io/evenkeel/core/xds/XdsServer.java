@@ -141,9 +141,16 @@ public final class XdsServer implements AutoCloseable {
         }
     }
 
-    /** Ends every stream, which a graceful shutdown of the listener would otherwise wait on for ever. */
+    /** For each open stream, the way to end it. A graceful shutdown of the listener would wait on them for ever. */
+    public List<Runnable> streamEnds() {
+        Status stopping = Status.UNAVAILABLE.withDescription("this worker is stopping");
+        return hub.streams().stream()
+                .<Runnable>map(stream -> () -> stream.end(stopping))
+                .toList();
+    }
+
     @Override
     public void close() {
-        hub.streams().forEach(stream -> stream.end(Status.UNAVAILABLE.withDescription("this worker is stopping")));
+        streamEnds().forEach(Runnable::run);
     }
 }

@@ -7,11 +7,11 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /** Runs a step again and again on a thread of its own. If a step throws, closing does. */
-final class Repeater implements Closeable {
+public final class Repeater implements Closeable {
     private final CountDownLatch closed = new CountDownLatch(1);
     private final CompletableFuture<Void> running;
 
-    Repeater(String name, Duration pause, Runnable step) {
+    public Repeater(String name, Duration pause, Runnable step) {
         running = CompletableFuture.runAsync(() -> repeat(pause, step), task -> new Thread(task, name).start());
     }
 

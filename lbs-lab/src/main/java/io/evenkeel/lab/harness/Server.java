@@ -25,12 +25,14 @@ public final class Server {
 
     private final Lab lab;
     private final List<String> arguments;
+    private final List<String> javaOptions;
     private final Program program;
 
-    private Server(Lab lab, List<String> arguments) {
+    private Server(Lab lab, List<String> javaOptions, List<String> arguments) {
+        this.javaOptions = javaOptions;
         this.lab = lab;
         this.arguments = arguments;
-        this.program = Product.start(lab, arguments);
+        this.program = Product.start(lab, arguments, javaOptions.toArray(String[]::new));
     }
 
     /** Starts a role and waits until it is ready. Listeners and folders that the flags do not name get fresh ones. */
@@ -40,6 +42,10 @@ public final class Server {
 
     /** Like {@link #start}, without waiting: to start several at once, or one that should fail. */
     public static Server launch(Lab lab, String role, String... flags) {
+        return launch(lab, List.of(), role, flags);
+    }
+
+    public static Server launch(Lab lab, List<String> javaOptions, String role, String... flags) {
         List<String> arguments = new ArrayList<>(List.of(role));
         arguments.addAll(List.of(flags));
         for (String flag : PLACES.getOrDefault(role, List.of())) {
@@ -49,7 +55,7 @@ public final class Server {
                 arguments.add((folder ? newFolder(lab, flag.substring(2)) : Ports.free()).toString());
             }
         }
-        return new Server(lab, arguments);
+        return new Server(lab, javaOptions, arguments);
     }
 
     @CanIgnoreReturnValue
@@ -67,6 +73,19 @@ public final class Server {
     public void restart() {
         program.restart();
         awaitReady();
+    }
+
+    /** Starts the same command beside this one, which must have {@code --takeover}, and waits for this one to exit 0. */
+    public Server handOver() {
+        Server successor = new Server(lab, javaOptions, arguments);
+        Lab.await(arguments.get(0) + " to be replaced").until(() -> {
+            successor.program.requireAlive();
+            return !program.process().isAlive();
+        });
+        if (program.awaitExit() != 0) {
+            program.requireAlive();
+        }
+        return successor;
     }
 
     public Program program() {

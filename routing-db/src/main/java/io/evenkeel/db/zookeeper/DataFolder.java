@@ -22,6 +22,8 @@ final class DataFolder implements AutoCloseable {
     /** Closing a second channel to a lock file would release this process's lock, so none is ever opened. */
     private static final Set<Path> OPEN = ConcurrentHashMap.newKeySet();
 
+    private static final String SECRET = "secret";
+
     private final Path path;
     private final FileChannel lock;
 
@@ -57,6 +59,10 @@ final class DataFolder implements AutoCloseable {
                 folder, "is in use by another Evenkeel; stop that one, or choose another folder with --data", null);
     }
 
+    Path path() {
+        return path;
+    }
+
     /** Where ZooKeeper keeps its snapshots and logs. */
     Path zookeeper() {
         return path.resolve("zookeeper");
@@ -64,7 +70,7 @@ final class DataFolder implements AutoCloseable {
 
     /** Any user of this machine can dial a loopback port. Our nodes open only to those who can read this secret. */
     StoreLogin login() throws DataFolderException {
-        Path secret = path.resolve("secret");
+        Path secret = path.resolve(SECRET);
         try {
             if (!Files.exists(secret) && !Files.exists(zookeeper())) {
                 Path draft = Files.createTempFile(path, "secret", null); // Readable by its owner alone.
@@ -82,7 +88,12 @@ final class DataFolder implements AutoCloseable {
         } catch (IOException e) {
             throw unwritable(e);
         }
-        return new StoreLogin("evenkeel", secret);
+        return loginIn(path);
+    }
+
+    /** For a folder that another process holds, and has made ready. */
+    static StoreLogin loginIn(Path folder) {
+        return new StoreLogin("evenkeel", folder.resolve(SECRET));
     }
 
     DataFolderException damaged(String reason, @Nullable Exception cause) {

@@ -16,13 +16,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.apache.zookeeper.server.NIOServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.apache.zookeeper.server.persistence.Util;
 import org.apache.zookeeper.util.ServiceUtils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /**
  * A ZooKeeper server in this process, on a free port of the loopback address. It purges its own old files, and starts
@@ -34,6 +37,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
     private static final int TICK_MILLIS = 500;
     private static final int SNAPSHOTS_KEPT = 3;
     private static final Duration UPKEEP = Duration.ofSeconds(2);
+    private static final Duration LOCK_POLL = Duration.ofMillis(50);
 
     static {
         // ZooKeeper takes these from nowhere else. By default it grows a log by 64 MB at a time, up to 4 GB.
@@ -46,37 +50,56 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
         });
     }
 
-    private final DataFolder folder;
-    private final StoreLogin login;
-    private final int port;
-    private final Loop upkeep;
-    private volatile Server server;
+    /** A store's folder, as a real path, and its port on loopback. */
+    public record Place(Path folder, int port) {}
 
-    // The upkeep's own.
-    private boolean stopped;
+    private final Place place;
+    private final StoreLogin login;
+    private final Loop upkeep;
+
+    // The upkeep's own, until it is closed.
+    private volatile @Nullable DataFolder folder;
+    private volatile @Nullable Server server;
+    private boolean failing;
 
     public static EmbeddedZooKeeper start(Path path) throws DataFolderException {
         DataFolder folder = DataFolder.lock(path);
         try {
-            return new EmbeddedZooKeeper(folder);
+            StoreLogin login = folder.login();
+            Server server = Server.start(folder, 0);
+            server.expireSessions();
+            return new EmbeddedZooKeeper(
+                    new Place(folder.path(), server.listener().getLocalPort()), login, folder, server);
         } catch (DataFolderException e) {
             folder.close();
             throw e;
         }
     }
 
-    private EmbeddedZooKeeper(DataFolder folder) throws DataFolderException {
+    /**
+     * Stands behind another process's server. Once that one lets go of the folder this serves it on the same port, so
+     * that sessions carry on.
+     */
+    public static EmbeddedZooKeeper succeed(Place place) {
+        return new EmbeddedZooKeeper(place, DataFolder.loginIn(place.folder()), null, null);
+    }
+
+    private EmbeddedZooKeeper(Place place, StoreLogin login, @Nullable DataFolder folder, @Nullable Server server) {
+        this.place = place;
+        this.login = login;
         this.folder = folder;
-        this.login = folder.login();
-        this.server = Server.start(folder, 0);
-        this.port = server.listener().getLocalPort();
+        this.server = server;
         this.upkeep = new Loop("zookeeper-upkeep", this::keepUp);
+    }
+
+    public Place place() {
+        return place;
     }
 
     StoreAddress address() {
         return new StoreAddress(
                 StoreAddress.Kind.ZOOKEEPER,
-                List.of(new HostPort(LOOPBACK.getHostAddress(), port)),
+                List.of(new HostPort(LOOPBACK.getHostAddress(), place.port())),
                 StoreAddress.DEFAULT_PREFIX);
     }
 
@@ -85,29 +108,46 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
     }
 
     private void keepUp() throws InterruptedException {
-        Thread.sleep(UPKEEP.toMillis());
-        File data = folder.zookeeper().toFile();
-        if (!stopped && !server.zooKeeper().isRunning()) {
-            log.error("The embedded ZooKeeper has stopped, and will be started again. Is the disk of {} full?", data);
-            stopped = true;
-            server.close();
+        Thread.sleep((folder == null ? LOCK_POLL : UPKEEP).toMillis());
+        Server running = server;
+        if (running != null && !running.zooKeeper().isRunning()) {
+            log.error(
+                    "The embedded ZooKeeper has stopped, and will be started again. Is the disk of {} full?",
+                    place.folder());
+            failing = true;
+            server = null;
+            running.close();
         }
         try {
-            if (stopped) {
-                server = Server.start(folder, port);
-                stopped = false;
-            }
-            server.purge();
+            serve().purge();
+            failing = false;
         } catch (IOException e) {
-            log.debug("Cannot look after {}", data, e);
+            // Without the folder, the other process still serves.
+            log.atLevel(failing || folder == null ? Level.DEBUG : Level.ERROR)
+                    .log("Cannot look after the embedded store: {}", e.getMessage());
+            failing = folder != null;
         }
+    }
+
+    private Server serve() throws DataFolderException {
+        DataFolder held = folder;
+        if (held == null) {
+            held = DataFolder.lock(place.folder());
+            folder = held;
+        }
+        Server running = server;
+        if (running == null) {
+            running = Server.start(held, place.port());
+            server = running;
+        }
+        return running;
     }
 
     @Override
     public void close() {
         upkeep.close();
-        server.close();
-        folder.close();
+        Optional.ofNullable(server).ifPresent(Server::close);
+        Optional.ofNullable(folder).ifPresent(DataFolder::close);
     }
 
     private record Server(FileTxnSnapLog files, ZooKeeperServer zooKeeper, NIOServerCnxnFactory listener) {
@@ -136,15 +176,19 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
         private void serve(int port) throws IOException {
             try {
                 zooKeeper.startdata();
-                List<Long> stale = List.copyOf(zooKeeper.getZKDatabase().getSessions());
+
                 listener.configure(new InetSocketAddress(LOOPBACK, port), 0);
                 listener.startup(zooKeeper);
-                // These belong to a process that crashed. Nobody should wait for its membership to expire.
-                stale.forEach(zooKeeper::expire);
+
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new IOException("interrupted", e);
             }
+        }
+
+        /** For those of a process that crashed: nobody should wait for its membership to expire. */
+        void expireSessions() {
+            List.copyOf(zooKeeper.getZKDatabase().getSessions()).forEach(zooKeeper::expire);
         }
 
         /** Deletes what the oldest snapshot that we keep does not need. ZooKeeper's own purge prints to stdout. */

@@ -1,0 +1,100 @@
+package io.evenkeel.lab.takeover;
+
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.ImmutableMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Sets;
+import io.evenkeel.api.Address;
+import io.evenkeel.lab.harness.Http;
+import io.evenkeel.lab.harness.Lab;
+import io.evenkeel.lab.harness.Repeater;
+import io.evenkeel.lab.harness.Server;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Sends reports over one transport, and finds out which never reached their owner. Every endpoint of a pool first gets
+ * one figure; each report then gives the next endpoint another, so no report hides the loss of an earlier one.
+ */
+final class ReportLoad implements Closeable {
+    private static final double BEFORE = 0.25;
+    private static final double AFTER = 0.75;
+
+    private final Server intake;
+    private final Transport transport;
+    private final List<Address> pool;
+    private final Set<String> accepted = ConcurrentHashMap.newKeySet();
+    private final Multiset<String> failures = ConcurrentHashMultiset.create();
+    private final AtomicInteger sent = new AtomicInteger();
+    private final Repeater sender;
+
+    /** Returns once the pool has its first figure and the reports flow. They stop when the pool is used up. */
+    ReportLoad(Server intake, Transport transport, int endpoints, Duration pause) {
+        this.intake = intake;
+        this.transport = transport;
+        pool = IntStream.rangeClosed(1, endpoints)
+                .mapToObj(port -> Address.parse("127.0.0.2:" + port))
+                .toList();
+        String batch =
+                pool.stream().map(endpoint -> transport.json(endpoint, BEFORE)).collect(Collectors.joining("\n"));
+        Http.body(Http.post(intake.http(), "/v1/reports", batch), 202);
+        Lab.await("the pool of " + transport.service())
+                .until(() -> endpointsAt(BEFORE).size() == endpoints);
+        sender = new Repeater(transport.service(), pause, this::sendNext);
+    }
+
+    int sent() {
+        return sent.get();
+    }
+
+    boolean isUsedUp() {
+        return sent() == pool.size();
+    }
+
+    /** The reason for each report that was not accepted. */
+    Multiset<String> failures() {
+        return ImmutableMultiset.copyOf(failures);
+    }
+
+    /** The endpoints whose report was accepted, and which the owner does not show. Call after {@link #close}. */
+    Set<String> missing() {
+        return Sets.difference(accepted, endpointsAt(AFTER)).immutableCopy();
+    }
+
+    @Override
+    public void close() {
+        sender.close();
+    }
+
+    private void sendNext() {
+        if (isUsedUp()) {
+            return;
+        }
+        Address endpoint = pool.get(sent.getAndIncrement());
+        try {
+            transport.send(intake, endpoint, AFTER);
+            accepted.add(endpoint.toString());
+        } catch (IOException e) {
+            failures.add(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private Set<String> endpointsAt(double cpu) {
+        Set<String> found = new HashSet<>();
+        intake.table(transport.service())
+                .ifPresent(table -> table.path("endpoints").forEach(endpoint -> {
+                    if (endpoint.path("cpu").asDouble() == cpu) {
+                        found.add(endpoint.path("address").asText());
+                    }
+                }));
+        return found;
+    }
+}
