@@ -18,6 +18,7 @@ import io.evenkeel.app.http.Router;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.HttpListener;
 import io.evenkeel.app.listen.Intake;
+import io.evenkeel.app.listen.Sockets;
 import io.evenkeel.db.Member;
 import io.evenkeel.testkit.Certificates;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -29,6 +30,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -250,7 +252,8 @@ class UploadReplayTest {
             return Response.text(200, "done by " + name);
         });
         Binding binding = Binding.of("--http", new HostPort("127.0.0.1", 0), gate, false);
-        HttpListener listener = new HttpListener(binding, gate, new Router(List.of(route)), intake, threads);
+        HttpListener listener =
+                new HttpListener(new Sockets(Map.of()), binding, gate, new Router(List.of(route)), intake, threads);
         owned.register(listener::close);
         return listener;
     }

@@ -1,6 +1,7 @@
 package io.evenkeel.core.worker;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
@@ -139,11 +140,11 @@ final class Draft implements AutoCloseable {
     }
 
     ByteString checkpoint() {
-        return ByteString.EMPTY;
+        return UnsafeByteOperations.unsafeWrap(balancer.checkpoint(shop.clock().getAsLong()));
     }
 
     boolean resume(ByteString checkpoint) {
-        return checkpoint.isEmpty();
+        return balancer.resume(checkpoint.toByteArray(), shop.clock().getAsLong());
     }
 
     @Override

@@ -130,16 +130,23 @@ final class ServiceLoop {
     }
 
     synchronized void stop() {
-        stopped = true;
-        draft.close();
-        alarm.clear();
+        if (!stopped) {
+            stopped = true;
+            draft.close();
+            alarm.clear();
+        }
     }
 
-    /** Call after {@link #stop}. Waits, until this {@link System#nanoTime}, to learn the revision of a write under way. */
-    synchronized Checkpoint checkpoint(long deadline) throws InterruptedException {
+    /** Waits, until this {@link System#nanoTime} at most, to learn the revision of a write under way. */
+    synchronized void awaitWrite(long deadline) throws InterruptedException {
         while (writing && deadline - System.nanoTime() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
+    }
+
+    /** Every report that was accepted is in the result. */
+    synchronized Checkpoint stopAtCheckpoint() {
+        stop();
         return new Checkpoint(service, revision, draft.checkpoint());
     }
 

@@ -54,7 +54,7 @@ public final class Worker implements Owner, AutoCloseable {
     /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
     private final Set<String> unreadable = new HashSet<>();
 
-    /** Until the first tenure, which uses those of the services that it brings. */
+    /** Until the next tenure, which uses those of the services that it brings. */
     private final Map<String, Checkpoint> inherited = new HashMap<>();
 
     private Annotations annotations = Annotations.UNKNOWN;
@@ -122,6 +122,11 @@ public final class Worker implements Owner, AutoCloseable {
 
     public synchronized void onTenure(Optional<Tenure> next) {
         tenure = next.orElse(null);
+        if (next.isEmpty() && !closed) {
+            // A lease that lapsed is usually renewed with every table as it was.
+            running.forEach(
+                    (service, known) -> inherited.put(service, known.loop().stopAtCheckpoint()));
+        }
         List.copyOf(running.keySet()).stream()
                 .filter(service -> !mayRun(service))
                 .forEach(this::release);
@@ -196,7 +201,8 @@ public final class Worker implements Owner, AutoCloseable {
         long deadline = System.nanoTime() + HANDOVER_PATIENCE.toNanos();
         List<Checkpoint> checkpoints = new ArrayList<>();
         for (ServiceLoop loop : loops) {
-            checkpoints.add(loop.checkpoint(deadline));
+            loop.awaitWrite(deadline);
+            checkpoints.add(loop.stopAtCheckpoint());
         }
         return checkpoints;
     }

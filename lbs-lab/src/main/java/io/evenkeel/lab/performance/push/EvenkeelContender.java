@@ -12,6 +12,7 @@ import io.evenkeel.app.access.Reloader;
 import io.evenkeel.app.access.Right;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.GrpcListener;
+import io.evenkeel.app.listen.Sockets;
 import io.evenkeel.core.xds.XdsServer;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
@@ -51,9 +52,10 @@ public final class EvenkeelContender {
         Reloader reloader = new Reloader(meters);
         Gate gate = new GateOptions().load(new CredentialOptions().load(reloader), reloader, meters);
         var unused = new GrpcListener(
+                new Sockets(Map.of()),
                 Binding.of("--xds", new HostPort("127.0.0.1", feed.port()), gate, false),
                 gate,
-                new GrpcListener.Offer(xds.services(), method -> Right.READ, 1 << 20, xds::close),
+                new GrpcListener.Offer(xds.services(), method -> Right.READ, 1 << 20, xds::streamEnds),
                 calls);
         feed.play(generations -> {
             long at = revision.incrementAndGet();
