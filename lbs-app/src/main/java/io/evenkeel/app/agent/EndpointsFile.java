@@ -58,7 +58,7 @@ final class EndpointsFile {
 
     private static Optional<Ward.Plan> plan(Value entry, CommandSpec command) {
         WardOptions options = new WardOptions();
-        CommandLine parser = Converter.registerAll(new CommandLine(options));
+        CommandLine parser = Converter.registerAll(new CommandLine(options)).setInterpolateVariables(false);
         Fields fields = entry.fields(parser.getCommandSpec().options().stream()
                 .map(option -> key(option.longestName()))
                 .toArray(String[]::new));

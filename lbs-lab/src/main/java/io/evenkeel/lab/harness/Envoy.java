@@ -59,6 +59,10 @@ public final class Envoy {
         return program;
     }
 
+    public HostPort adminAddress() {
+        return admin;
+    }
+
     /** A JSON page of the admin listener, such as {@code /config_dump}. */
     public JsonNode admin(String path) {
         return Http.json(Http.body(Http.get(admin, path), 200));
