@@ -1,0 +1,111 @@
+package io.evenkeel.lab.reporting;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.lab.harness.Backend;
+import io.evenkeel.lab.harness.Client;
+import io.evenkeel.lab.harness.Envoy;
+import io.evenkeel.lab.harness.FixedService;
+import io.evenkeel.lab.harness.Http;
+import io.evenkeel.lab.harness.Lab;
+import io.evenkeel.lab.harness.LabExtension;
+import io.evenkeel.lab.harness.Ports;
+import io.evenkeel.lab.harness.Product;
+import io.evenkeel.lab.harness.Program;
+import io.evenkeel.lab.harness.Server;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** The agent as it is launched, which is with fewer libraries than its unit tests have. */
+@ExtendWith(LabExtension.class)
+@EnabledOnOs(OS.LINUX)
+class AgentIT {
+    private static final String BUSY = "127.0.0.1:1001";
+    private static final String IDLE = "127.0.0.1:1002";
+    private static final String OTHER = "127.0.0.1:1003";
+
+    @Test
+    void oneAgentReportsTwoProcessesAndSaysGoodbyeForEach(Lab lab, Server serve) {
+        String service = "agent-pids";
+        serve.configure(service, "{interval: 200ms, expire_after: 1h}");
+        serve.report(List.of(Map.of("service", service, "address", OTHER)));
+        Program busy = lab.start("busy", Map.of(), List.of("nice", "sh", "-c", "while :; do :; done"));
+        Program idle = lab.start("idle", Map.of(), List.of("sleep", "600"));
+        String endpoints = "endpoints: [{address: '%s', pid: %d}, {address: '%s', pid: %d}]"
+                .formatted(BUSY, busy.pid(), IDLE, idle.pid());
+        Program agent = agent(lab, serve, service, "--endpoints=" + lab.newFile("endpoints.yaml", endpoints));
+
+        Lab.await("their CPU")
+                .until(() -> row(serve, service, BUSY).path("cpu").asDouble() > 0
+                        && row(serve, service, IDLE).path("cpu").asDouble(-1) == 0);
+
+        busy.kill();
+        Lab.await("the first goodbye").until(() -> serve.weights(service).get(BUSY) == 0);
+        assertThat(serve.weights(service).get(IDLE)).isPositive();
+
+        idle.kill();
+        assertThat(agent.awaitExit()).isZero();
+        Lab.await("the second goodbye").until(() -> serve.weights(service).get(IDLE) == 0);
+        assertThat(agent.log()).doesNotContain("Exception");
+    }
+
+    @Test
+    void anAgentReadsARealEnvoyAndSaysGoodbyeWhenItIsStopped(Lab lab, Server serve) {
+        String service = "agent-sidecar";
+        serve.configure(service, "{interval: 200ms, expire_after: 1h}");
+        serve.report(List.of(Map.of("service", service, "address", OTHER)));
+        FixedService application = FixedService.of(lab, serve, Backend.Protocol.HTTP1, 1);
+        application.publish(1);
+        Envoy sidecar = Envoy.start(lab, serve.xds());
+        Client client = sidecar.client(Backend.Protocol.HTTP1);
+        HostPort http = Ports.free();
+        Program agent =
+                agent(lab, serve, service, "--address=" + BUSY, "--envoy=" + sidecar.adminAddress(), "--http=" + http);
+
+        Lab.await("an idle sidecar, although the agent calls its admin listener")
+                .until(() -> {
+                    JsonNode row = row(serve, service, BUSY);
+                    return row.path("rps").asDouble(-1) == 0
+                            && row.path("inflight").asDouble(-1) == 0;
+                });
+        Lab.await("requests that succeed").until(() -> {
+            client.call(application.name());
+            JsonNode row = row(serve, service, BUSY);
+            return row.path("rps").asDouble() > 0 && row.path("eps").asDouble(-1) == 0;
+        });
+        Lab.await("requests that fail").until(() -> {
+            client.call("no-such-service");
+            return row(serve, service, BUSY).path("eps").asDouble() > 0;
+        });
+        assertThat(Http.get(http, "/readyz").statusCode()).isEqualTo(200);
+        assertThat(Http.get(http, "/metrics").body()).containsPattern("evenkeel_agent_reports_total\\{.*} [1-9]");
+
+        assertThat(agent.stop()).isZero();
+        Lab.await("the goodbye").until(() -> serve.weights(service).get(BUSY) == 0);
+    }
+
+    private static Program agent(Lab lab, Server serve, String service, String... flags) {
+        List<String> arguments = new ArrayList<>(
+                List.of("agent", "--reports=" + serve.reports(), "--service=" + service, "--interval=200ms"));
+        arguments.addAll(List.of(flags));
+        return Product.start(lab, arguments);
+    }
+
+    private static JsonNode row(Server serve, String service, String address) {
+        for (JsonNode row :
+                serve.table(service).orElse(MissingNode.getInstance()).path("endpoints")) {
+            if (row.path("address").asText().equals(address)) {
+                return row;
+            }
+        }
+        return MissingNode.getInstance();
+    }
+}
