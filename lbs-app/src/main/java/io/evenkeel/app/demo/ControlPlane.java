@@ -34,7 +34,7 @@ final class ControlPlane {
     private final Node node;
 
     /** Closing {@code running} stops the server and removes the folder. */
-    ControlPlane(String service, String settings, Closer running) throws IOException {
+    ControlPlane(String service, String settings, HostPort http, Closer running) throws IOException {
         this.service = service;
         Path temporary = Files.createTempDirectory("evenkeel-demo-");
         running.register(() -> MoreFiles.deleteRecursively(temporary, RecursiveDeleteOption.ALLOW_INSECURE));
@@ -47,7 +47,7 @@ final class ControlPlane {
                 "--data=" + folder.resolve("data"),
                 "--xds=127.0.0.1:0",
                 "--reports=127.0.0.1:0",
-                "--http=127.0.0.1:0");
+                "--http=" + http);
         running.register(node::close);
     }
 
@@ -63,13 +63,21 @@ final class ControlPlane {
         return node.address("--reports");
     }
 
-    URI tableUrl() {
-        return URI.create("http://" + node.address("--http") + "/v1/services/" + service);
+    HostPort http() {
+        return node.address("--http");
+    }
+
+    Path serviceFile() {
+        return folder.resolve("config/" + service + ".yaml");
+    }
+
+    private URI tableUrl() {
+        return URI.create("http://" + http() + "/v1/services/" + service);
     }
 
     void configure(String settings) throws IOException {
         Path draft = Files.writeString(folder.resolve("draft"), settings);
-        Files.move(draft, folder.resolve("config/" + service + ".yaml"), StandardCopyOption.ATOMIC_MOVE);
+        Files.move(draft, serviceFile(), StandardCopyOption.ATOMIC_MOVE);
     }
 
     /** The published weights. There are none before the first round. */

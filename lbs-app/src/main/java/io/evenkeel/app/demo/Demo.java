@@ -4,6 +4,7 @@ import static io.evenkeel.app.demo.Screen.format;
 
 import com.google.common.io.Closer;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.evenkeel.api.HostPort;
 import io.evenkeel.app.cli.Failure;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -48,11 +49,12 @@ final class Demo {
         this.cancelled = cancelled;
     }
 
-    /** Plays to the end, or throws CancellationException once the latch opens. Either way nothing is left behind. */
-    static void play(PrintWriter out, Ansi ansi, CountDownLatch cancelled) throws IOException {
+    /** Plays to the end, which with {@code keep} never comes, or throws CancellationException once the latch opens. Either way nothing is left behind. */
+    static void play(PrintWriter out, Ansi ansi, HostPort http, boolean keep, CountDownLatch cancelled)
+            throws IOException {
         out.printf("Starting Evenkeel, %d gRPC backends and %d stock xDS clients.%n", SLOWNESS.size(), Callers.COUNT);
         try (Closer running = Closer.create()) {
-            ControlPlane controlPlane = new ControlPlane(SERVICE, settings("round_robin"), running);
+            ControlPlane controlPlane = new ControlPlane(SERVICE, settings("round_robin"), http, running);
             Work fastest = Work.taking(FASTEST_CALL);
             List<Backend> backends = new ArrayList<>();
             for (double slowness : SLOWNESS) {
@@ -63,13 +65,17 @@ final class Demo {
             demo.await("its control plane", controlPlane::isReady);
             demo.await(
                     "its backends to be published", () -> controlPlane.weights().size() == backends.size());
-            demo.perform(running.register(new Callers(controlPlane.xds(), SERVICE)));
+            demo.perform(running.register(new Callers(controlPlane.xds(), SERVICE)), keep);
+            if (keep) {
+                demo.linger();
+            }
         }
     }
 
-    private void perform(Callers callers) throws IOException {
+    private void perform(Callers callers, boolean keep) throws IOException {
         screen.say("The backends differ in the work that a call takes, and report their own CPU use.");
-        screen.say("Their routing table is at " + controlPlane.tableUrl() + "\n");
+        screen.say("Dashboard: @|bold http://" + controlPlane.http() + "/#/services/" + SERVICE + "|@"
+                + (keep ? "" : " (add --keep to look around afterwards)") + "\n");
         await(
                 "calls to reach every backend",
                 () -> recent(readings.size()).backends().stream().allMatch(backend -> backend.calls() > 0));
@@ -77,6 +83,7 @@ final class Demo {
             tick();
         }
 
+        fleet.reportLoad();
         screen.say("@|bold 1. Equal weights|@ (strategy: round_robin)");
         Usage before = watch("measuring", BEFORE_TICKS, BEFORE_TICKS);
         screen.show(before, controlPlane.weights());
@@ -90,6 +97,22 @@ final class Demo {
         screen.say(format(
                 "@|bold max/avg CPU: %.2f before, %.2f after.|@ %,d calls, %,d failed.",
                 before.maxOverAvg(), after.maxOverAvg(), callers.answered() + callers.failed(), callers.failed()));
+    }
+
+    private void linger() {
+        String server = " --http " + controlPlane.http();
+        String slowest =
+                SERVICE + " " + fleet.backends().get(SLOWNESS.size() - 1).address();
+        screen.say("\nIt keeps running until Ctrl-C. Watch the dashboard, and try:");
+        screen.say("  evenkeel status " + SERVICE + server);
+        screen.say("  evenkeel explain " + slowest + server);
+        screen.say("  evenkeel drain " + slowest + server);
+        screen.say("  evenkeel clients" + server);
+        screen.say("or change the strategy in " + controlPlane.serviceFile());
+        while (true) {
+            readings.clear();
+            tick();
+        }
     }
 
     /** Shows a phase, and returns the usage over its last {@code window} ticks. */

@@ -1,6 +1,7 @@
 package io.evenkeel.app.demo;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.evenkeel.api.HostPort;
 import io.evenkeel.app.cli.Failure;
 import java.io.IOException;
 import java.time.Duration;
@@ -11,6 +12,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** {@code evenkeel demo}. */
@@ -21,6 +23,15 @@ public final class DemoCommand implements Callable<Integer> {
 
     @Spec
     private CommandSpec spec;
+
+    @Option(names = "--keep", description = "Keep running afterwards, until Ctrl-C.")
+    private boolean keep;
+
+    @Option(
+            names = "--http",
+            paramLabel = "HOST:PORT",
+            description = "Where to serve the dashboard and the API. Default: a free port on loopback.")
+    private HostPort http = HostPort.parse("--http", "127.0.0.1:0");
 
     @Override
     public Integer call() {
@@ -33,7 +44,7 @@ public final class DemoCommand implements Callable<Integer> {
         }));
         CommandLine command = spec.commandLine();
         try {
-            Demo.play(command.getOut(), command.getColorScheme().ansi(), cancelled);
+            Demo.play(command.getOut(), command.getColorScheme().ansi(), http, keep, cancelled);
             return ExitCode.OK;
         } catch (CancellationException e) {
             // The JVM is already exiting, with the signal's status.

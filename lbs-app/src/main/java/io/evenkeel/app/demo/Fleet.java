@@ -20,6 +20,7 @@ final class Fleet implements Closeable {
     private final List<Backend> backends;
     private final ManagedChannel proxy;
     private Usage reported;
+    private boolean reportsLoad;
 
     Fleet(String service, List<Backend> backends, HostPort reports) {
         this.service = service;
@@ -34,6 +35,11 @@ final class Fleet implements Closeable {
         return backends;
     }
 
+    /** Until now its reports were heartbeats, because the load of a JVM that is starting means nothing. */
+    void reportLoad() {
+        reportsLoad = true;
+    }
+
     /** Reads every backend's counters, and reports what each has used since the last time. Returns the reading. */
     Usage report() {
         Usage now = read();
@@ -41,11 +47,12 @@ final class Fleet implements Closeable {
         reported = now;
         ReportBatch.Builder batch = ReportBatch.newBuilder();
         for (int i = 0; i < backends.size(); i++) {
-            batch.addReports(LoadReport.newBuilder()
+            LoadReport.Builder report = LoadReport.newBuilder()
                     .setService(service)
                     .setAddress(backends.get(i).address().toString())
-                    .setCpu(recent.cpu(i))
-                    .setRps(recent.callsPerSecond(i)));
+                    .setHostname("backend-" + (i + 1))
+                    .setZone(i % 2 == 0 ? "a" : "b");
+            batch.addReports(reportsLoad ? report.setCpu(recent.cpu(i)).setRps(recent.callsPerSecond(i)) : report);
         }
         try {
             var unused = LoadReportingGrpc.newBlockingStub(proxy)
