@@ -8,6 +8,7 @@ import io.evenkeel.app.api.DrainRoutes;
 import io.evenkeel.app.api.ProbeRoutes;
 import io.evenkeel.app.cli.Failure;
 import io.evenkeel.app.config.ConfigRoutes;
+import io.evenkeel.app.dashboard.DashboardRoutes;
 import io.evenkeel.app.http.Route;
 import io.evenkeel.app.http.Router;
 import io.evenkeel.app.listen.Binding;
@@ -177,6 +178,7 @@ public final class Node implements AutoCloseable {
         List<Route> routes = new ArrayList<>(new ProbeRoutes(() -> obstacle(commons), meters).all());
         routes.addAll(new ConfigRoutes(db, parser, Clock.systemUTC()).routes());
         routes.addAll(new DrainRoutes(db).all());
+        routes.addAll(DashboardRoutes.all());
         proxy.ifPresent(role -> routes.addAll(role.routes()));
         UploadRole uploads = new UploadRole(commons, plan, credentials);
         Executor handlers = lifetime.bounded("http", HTTP_THREADS, HTTP_QUEUE);

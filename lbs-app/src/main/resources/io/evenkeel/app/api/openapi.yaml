@@ -1,0 +1,659 @@
+openapi: 3.1.0
+info:
+  title: Evenkeel
+  version: "1"
+  description: |
+    The HTTP API, on `--http`. Workers and proxies answer alike. An aggregator has only the operations tagged
+    `config`, `drains` and `process`. `x-right` is the right that a caller needs where `--access` is given.
+    Later releases may add fields to an answer.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+servers:
+  - url: /
+security:
+  - {}
+  - token: []
+  - certificate: []
+
+paths:
+  /v1/reports:
+    post:
+      tags: [reports]
+      operationId: report
+      summary: Report load
+      description: The body is accepted whole or not at all. It may also hold one report on each line.
+      x-right: report
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/Report"
+                - {type: array, items: {$ref: "#/components/schemas/Report"}}
+      responses:
+        "202":
+          description: Accepted.
+          content:
+            application/json:
+              schema: {type: object, required: [accepted], properties: {accepted: {type: integer}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/services:
+    get:
+      tags: [services]
+      operationId: listTables
+      summary: Every routing table
+      x-right: read
+      responses:
+        "200":
+          description: In order of name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [services]
+                properties:
+                  services: {type: array, items: {$ref: "#/components/schemas/Table"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/services/{service}:
+    parameters: [$ref: "#/components/parameters/service"]
+    get:
+      tags: [services]
+      operationId: getTable
+      summary: One routing table
+      x-right: read
+      responses:
+        "200":
+          description: What is published, with the owner's latest figures if it can be reached.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Table"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [services]
+      operationId: forgetService
+      summary: Remove a service whose endpoints are all gone
+      x-right: operate
+      parameters: [$ref: "#/components/parameters/force"]
+      responses:
+        "200":
+          description: Removed.
+          content:
+            application/json:
+              schema: {type: object, required: [removed], properties: {removed: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/services/{service}/drains/{address}:
+    parameters: [$ref: "#/components/parameters/service", $ref: "#/components/parameters/address"]
+    put:
+      tags: [drains]
+      operationId: drain
+      summary: Take an endpoint out of rotation
+      x-right: operate
+      parameters: [$ref: "#/components/parameters/force"]
+      responses:
+        "200": {$ref: "#/components/responses/Drain"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [drains]
+      operationId: undrain
+      summary: Put an endpoint back
+      x-right: operate
+      responses:
+        "200": {$ref: "#/components/responses/Drain"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/status:
+    get:
+      tags: [status]
+      operationId: getStatus
+      summary: Every service in a line, the workers, and any trouble
+      x-right: read
+      responses:
+        "200":
+          description: Services come worst max/avg first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [datacenter, troubles, workers, services]
+                properties:
+                  datacenter: {type: string}
+                  troubles: {$ref: "#/components/schemas/Texts"}
+                  workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
+                  services: {type: array, items: {$ref: "#/components/schemas/Summary"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/status/{service}:
+    parameters: [$ref: "#/components/parameters/service"]
+    get:
+      tags: [status]
+      operationId: getServiceStatus
+      summary: One service's endpoints, zones and history
+      x-right: read
+      responses:
+        "200":
+          description: Every load is in the metric that `load.metric` names.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Detail"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/status/{service}/{address}:
+    parameters: [$ref: "#/components/parameters/service", $ref: "#/components/parameters/address"]
+    get:
+      tags: [status]
+      operationId: explain
+      summary: Why an endpoint has its weight
+      x-right: read
+      responses:
+        "200":
+          description: The owner's account.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Explanation"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/clients:
+    get:
+      tags: [status]
+      operationId: listClients
+      summary: xDS streams, what they hold and what they refused
+      x-right: read
+      parameters:
+        - {name: all, in: query, schema: {type: boolean}, description: Those of every worker. A proxy always answers so.}
+        - {name: service, in: query, schema: {type: string}, description: Only those that ask for its endpoints.}
+        - {name: node, in: query, schema: {type: string}, description: Only those whose node id contains this.}
+        - {name: refusing, in: query, schema: {type: boolean}, description: Only those that refused their last update.}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 200000, default: 10000}}
+        - name: names
+          in: query
+          schema: {type: integer, minimum: 0, maximum: 200000, default: 200000}
+          description: The most resource names to list for each type.
+      responses:
+        "200":
+          description: Refusing streams come first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [total, clients, unreachable]
+                properties:
+                  total: {type: integer, description: Also counts the matches beyond the limit.}
+                  clients: {type: array, items: {$ref: "#/components/schemas/Client"}}
+                  unreachable: {$ref: "#/components/schemas/Texts", description: Workers whose clients are missing.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/config:
+    get:
+      tags: [config]
+      operationId: listConfig
+      summary: Every service that has stored settings
+      x-right: read
+      responses:
+        "200":
+          description: In order of name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [services]
+                properties:
+                  services: {type: array, items: {$ref: "#/components/schemas/Stored"}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      tags: [config]
+      operationId: pushConfig
+      summary: Push service files
+      x-right: operate
+      parameters: [$ref: "#/components/parameters/dry_run"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [source, files]
+              properties:
+                source: {type: string, description: Who owns these services.}
+                tombstone_time: {type: string, description: "How long settings outlive their file, such as `24h`."}
+                folders:
+                  $ref: "#/components/schemas/Texts"
+                  description: Folders that are given whole, so that a file missing from one is gone.
+                files:
+                  type: array
+                  items:
+                    type: object
+                    required: [path]
+                    properties:
+                      path: {type: string}
+                      content: {type: string, contentEncoding: base64}
+                      unreadable: {type: string, description: "Why it could not be read, in place of `content`."}
+      responses:
+        "200": {$ref: "#/components/responses/Outcomes"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/config/{service}:
+    parameters: [$ref: "#/components/parameters/service"]
+    get:
+      tags: [config]
+      operationId: getConfig
+      summary: A service's effective settings
+      x-right: read
+      responses:
+        "200":
+          description: A service with no file has the defaults, at revision 0.
+          content:
+            application/json:
+              schema:
+                allOf: [$ref: "#/components/schemas/Stored"]
+                required: [config]
+                properties:
+                  config: {$ref: "#/components/schemas/Settings"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [config]
+      operationId: purgeConfig
+      summary: Remove a tombstoned service's settings now
+      x-right: operate
+      responses:
+        "200": {$ref: "#/components/responses/Outcome"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/config/{service}/history:
+    parameters: [$ref: "#/components/parameters/service"]
+    get:
+      tags: [config]
+      operationId: getConfigHistory
+      summary: A service's revisions
+      x-right: read
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [service, revisions]
+                properties:
+                  service: {type: string}
+                  revisions:
+                    type: array
+                    items:
+                      type: object
+                      required: [revision, time, source, cause, config, diff]
+                      properties:
+                        revision: {type: integer}
+                        time: {type: string, format: date-time}
+                        source: {type: string}
+                        cause: {type: string, description: "The file's path, or what an operator did."}
+                        config: {$ref: "#/components/schemas/Settings"}
+                        diff: {$ref: "#/components/schemas/Texts"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/config/{service}/rollback:
+    parameters: [$ref: "#/components/parameters/service"]
+    post:
+      tags: [config]
+      operationId: rollBackConfig
+      summary: Go back to an earlier revision
+      x-right: operate
+      parameters:
+        - {name: revision, in: query, required: true, schema: {type: integer}}
+      responses:
+        "200": {$ref: "#/components/responses/Outcome"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/config/{service}/transfer:
+    parameters: [$ref: "#/components/parameters/service"]
+    post:
+      tags: [config]
+      operationId: transferConfig
+      summary: Give a service to another source
+      x-right: operate
+      parameters:
+        - {name: source, in: query, required: true, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Outcome"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/config-backup:
+    get:
+      tags: [config]
+      operationId: backUpConfig
+      summary: A backup of all settings
+      x-right: read
+      responses:
+        "200":
+          description: The backup.
+          content:
+            application/jsonl: {}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/config-restore:
+    post:
+      tags: [config]
+      operationId: restoreConfig
+      summary: Restore a backup
+      x-right: operate
+      parameters: [$ref: "#/components/parameters/dry_run"]
+      requestBody:
+        required: true
+        content:
+          application/jsonl: {}
+      responses:
+        "200": {$ref: "#/components/responses/Outcomes"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /healthz:
+    get:
+      tags: [process]
+      operationId: checkLiveness
+      summary: Liveness
+      security: []
+      responses:
+        "200": {description: The process answers., content: {text/plain: {}}}
+
+  /readyz:
+    get:
+      tags: [process]
+      operationId: checkReadiness
+      summary: Readiness
+      security: []
+      responses:
+        "200": {description: "It has read the routing DB and, with `--config`, the files.", content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /metrics:
+    get:
+      tags: [process]
+      operationId: scrape
+      summary: Prometheus metrics
+      x-right: read
+      responses:
+        "200": {description: Prometheus text., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /openapi.yaml:
+    get:
+      tags: [process]
+      operationId: describeApi
+      summary: This API, as OpenAPI 3.1
+      security: []
+      responses:
+        "200": {description: This document., content: {application/yaml: {}}}
+
+  /:
+    get:
+      tags: [process]
+      operationId: getDashboard
+      summary: The dashboard
+      security: []
+      responses:
+        "200": {description: The page. Its files are under `/assets/`., content: {text/html: {}}}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+    certificate: {type: mutualTLS}
+
+  parameters:
+    service:
+      name: service
+      in: path
+      required: true
+      schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]*$", maxLength: 253}
+    address: {name: address, in: path, required: true, schema: {type: string}, description: An IP address and port.}
+    force: {name: force, in: query, schema: {type: boolean}, description: Even if clients would be left with nothing.}
+    dry_run: {name: dry_run, in: query, schema: {type: boolean}, description: Only say what would change.}
+
+  responses:
+    Error:
+      description: A refusal. A 400 also names the field, its value and what was expected.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: {type: string}
+              field: {type: string}
+              value: {type: string}
+              expected: {type: string}
+    Drain:
+      description: Stored. The owner follows it.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [service, address, drained, changed]
+            properties:
+              service: {type: string}
+              address: {type: string}
+              drained: {type: boolean}
+              changed: {type: boolean, description: False if it was so already.}
+    Outcome:
+      description: What became of the service.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Outcome"}
+    Outcomes:
+      description: What became of each service. A refused file is an `error` of its service, not of the request.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [dry_run, services]
+            properties:
+              dry_run: {type: boolean}
+              services: {type: array, items: {$ref: "#/components/schemas/Outcome"}}
+              errors: {$ref: "#/components/schemas/Texts", description: Of pushed files that name no service.}
+              not_in_backup: {$ref: "#/components/schemas/Texts", description: Services that a restore left alone.}
+
+  schemas:
+    Texts: {type: array, items: {type: string}}
+    Column: {type: array, items: {type: [number, "null"]}}
+    Weights: {type: object, additionalProperties: {type: integer}, description: What each strategy alone would give.}
+    Settings: {type: object, additionalProperties: true, description: The keys of a service file.}
+
+    Figures:
+      type: object
+      properties:
+        cpu: {type: number, minimum: 0, description: A fraction of what the endpoint may use. It can exceed 1.}
+        gpu: {type: number, minimum: 0}
+        utilization: {type: number, minimum: 0}
+        inflight: {type: number, minimum: 0, description: The mean since the last report.}
+        rps: {type: number, minimum: 0, description: All requests per second.}
+        eps: {type: number, minimum: 0, description: Failed requests per second.}
+
+    Report:
+      description: One without figures is a heartbeat.
+      allOf: [$ref: "#/components/schemas/Figures"]
+      required: [service, address]
+      properties:
+        service: {type: string}
+        address: {type: string, description: An IP address and port.}
+        hostname: {type: string}
+        zone: {type: string}
+        draining: {type: boolean}
+        time: {type: string, format: date-time, description: Only orders one endpoint's reports and exposes repeats.}
+
+    Endpoint:
+      type: object
+      required: [address, hostname, zone, weight, state]
+      properties:
+        address: {type: string}
+        hostname: {type: string}
+        zone: {type: string}
+        weight: {type: integer, description: "The mean is about 10,000. It is 0 out of rotation."}
+        state: {enum: [active, warming, silent, draining]}
+
+    Row:
+      allOf: [$ref: "#/components/schemas/Endpoint", $ref: "#/components/schemas/Figures"]
+      properties:
+        labels: {type: object, additionalProperties: {type: string}}
+        proposals: {$ref: "#/components/schemas/Weights"}
+
+    Table:
+      type: object
+      required: [service, version, owner, endpoints]
+      properties:
+        service: {type: string}
+        version: {type: integer}
+        owner: {type: [string, "null"]}
+        max_over_avg: {type: number}
+        holding: {type: string, description: Why the last round left the weights alone.}
+        skipped_rounds: {type: integer}
+        endpoints: {type: array, items: {$ref: "#/components/schemas/Row"}}
+        drained: {$ref: "#/components/schemas/Texts", description: The operators' drains that this table obeys.}
+        remote:
+          type: object
+          description: The endpoints of other datacenters.
+          additionalProperties: {type: array, items: {$ref: "#/components/schemas/Row"}}
+
+    Worker:
+      type: object
+      required: [name, address, reachable, services]
+      properties:
+        name: {type: string}
+        address: {type: string}
+        reachable: {type: boolean}
+        services: {type: integer, description: How many are its to own.}
+        streams: {type: integer}
+        refusing: {type: integer}
+
+    Summary:
+      type: object
+      description: What only the owner knows is left out if it does not answer.
+      required: [service, config_revision, strategy, states, troubles]
+      properties:
+        service: {type: string}
+        version: {type: integer, description: Of its routing table. Absent if it has only a file so far.}
+        owner: {type: string}
+        config_revision: {type: integer}
+        strategy: {type: object, additionalProperties: {type: number}, description: Each strategy's percentage.}
+        states: {type: object, additionalProperties: {type: integer}, description: How many endpoints are in each.}
+        max_over_avg: {type: number}
+        p95_over_avg: {type: number}
+        load:
+          type: object
+          required: [metric, max, p95, average, p5]
+          properties:
+            metric: {enum: [cpu, gpu, utilization, inflight]}
+            max: {type: number}
+            p95: {type: number}
+            average: {type: number}
+            p5: {type: number}
+        holding: {type: string, description: Why the last round left the weights alone.}
+        skipped_rounds: {type: integer}
+        report_age_seconds: {type: number, description: Of the oldest report.}
+        cross_zone_share: {type: number, description: "An estimate, under zone affinity."}
+        troubles: {$ref: "#/components/schemas/Texts"}
+
+    Detail:
+      allOf: [$ref: "#/components/schemas/Summary"]
+      required: [datacenter, datacenter_troubles, zones, history, endpoints]
+      properties:
+        datacenter: {type: string}
+        datacenter_troubles: {$ref: "#/components/schemas/Texts"}
+        machines_saved: {type: number, description: An estimate.}
+        zones:
+          type: array
+          items:
+            type: object
+            required: [zone, endpoints, weight_share]
+            properties:
+              zone: {type: string}
+              endpoints: {type: integer, description: Those in rotation.}
+              weight_share: {type: number}
+              average_load: {type: number}
+              max_load: {type: number}
+        history:
+          type: object
+          description: Columns of equal length, oldest first. Null is a gap.
+          required: [time, max, p95, average, p5]
+          properties:
+            time: {type: array, items: {type: integer}, description: Milliseconds since the epoch.}
+            max: {$ref: "#/components/schemas/Column"}
+            p95: {$ref: "#/components/schemas/Column"}
+            average: {$ref: "#/components/schemas/Column"}
+            p5: {$ref: "#/components/schemas/Column"}
+        endpoints:
+          type: array
+          items:
+            allOf: [$ref: "#/components/schemas/Endpoint"]
+            properties:
+              load: {type: number}
+              rps: {type: number}
+              eps: {type: number}
+              report_age_seconds: {type: number}
+
+    Explanation:
+      allOf: [$ref: "#/components/schemas/Endpoint"]
+      required: [service, owner, proposals, ramp, rule, latest, measured, typical]
+      properties:
+        service: {type: string}
+        owner: {type: string}
+        proposals: {$ref: "#/components/schemas/Weights"}
+        ramp: {type: number, description: "How far slow start has come, from 0 to 1."}
+        rule: {type: string, description: "The bound or rule that set the weight, in words."}
+        report_age_seconds: {type: number}
+        latest: {$ref: "#/components/schemas/Figures"}
+        measured: {$ref: "#/components/schemas/Figures", description: The mean of its reports in the last round.}
+        typical: {$ref: "#/components/schemas/Figures", description: The fleet's medians.}
+        step:
+          type: object
+          description: Its controller's last. All but the gain are natural logarithms of ratios.
+          required: [error, noise, gain, proportional, integral, derivative, change]
+          properties:
+            error: {type: number}
+            noise: {type: number}
+            gain: {type: number}
+            proportional: {type: number}
+            integral: {type: number}
+            derivative: {type: number}
+            change: {type: number, description: "The sum of the three terms, within the bounds."}
+
+    Client:
+      type: object
+      required: [node, zone, agent, peer, delta, holdings]
+      properties:
+        node: {type: string}
+        zone: {type: string}
+        agent: {type: string}
+        peer: {type: string}
+        delta: {type: boolean}
+        worker: {type: string, description: When every worker was asked.}
+        holdings:
+          type: array
+          items:
+            type: object
+            required: [type, wildcard, names, name_count, pending]
+            properties:
+              type: {enum: [CLUSTER, ASSIGNMENT, LISTENER, ROUTE]}
+              wildcard: {type: boolean}
+              names: {$ref: "#/components/schemas/Texts"}
+              name_count: {type: integer}
+              version: {type: [string, "null"], description: The last that it accepted.}
+              pending: {type: boolean, description: It has yet to answer a response.}
+              refusal: {type: [string, "null"], description: Why it refused the last response.}
+
+    Stored:
+      type: object
+      required: [service, revision, source, file, held, error, tombstoned_until]
+      properties:
+        service: {type: string}
+        revision: {type: integer}
+        source: {type: [string, "null"]}
+        file: {type: [string, "null"]}
+        held: {type: boolean, description: A rollback or restore stands until the file changes.}
+        error: {type: [string, "null"], description: Why the newest file was refused.}
+        tombstoned_until: {type: [string, "null"], format: date-time}
+
+    Outcome:
+      allOf: [$ref: "#/components/schemas/Stored"]
+      required: [effect, diff]
+      properties:
+        effect: {enum: [created, changed, unchanged, held, tombstoned, revived, removed]}
+        diff: {$ref: "#/components/schemas/Texts"}
