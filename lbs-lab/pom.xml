@@ -41,7 +41,7 @@
     <dependency>
       <groupId>io.evenkeel</groupId>
       <artifactId>lbs-testkit</artifactId>
-      <scope>test</scope>
+      <scope>compile</scope>
     </dependency>
     <dependency>
       <groupId>org.seleniumhq.selenium</groupId>

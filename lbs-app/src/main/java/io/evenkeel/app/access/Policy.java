@@ -10,6 +10,7 @@ import io.evenkeel.config.yaml.Document;
 import io.evenkeel.config.yaml.Fields;
 import io.evenkeel.config.yaml.Problem;
 import io.evenkeel.config.yaml.Value;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -39,13 +40,18 @@ record Policy(Map<HashCode, Caller> byToken, Map<String, Caller> byCertificate) 
             throw new InvalidValueException(
                     file + ":" + first.line() + (first.field().isEmpty() ? "" : ": " + first.field()),
                     // Someone may have pasted a token where it does not belong, or named a token file as this one.
-                    first.value().length() < SecretFiles.MIN_TOKEN
-                                    || first.field().endsWith(".token_file")
-                            ? first.value()
-                            : "***",
+                    first.value().length() < SecretFiles.MIN_TOKEN || namesAFile(file, first) ? first.value() : "***",
                     first.expected());
         }
         return policy;
+    }
+
+    private static boolean namesAFile(Path file, Problem problem) {
+        try {
+            return problem.field().contains(".token_file") && Files.exists(file.resolveSibling(problem.value()));
+        } catch (InvalidPathException e) {
+            return false;
+        }
     }
 
     Optional<Caller> forToken(String token) {
@@ -68,17 +74,17 @@ record Policy(Map<HashCode, Caller> byToken, Map<String, Caller> byCertificate) 
             item.reject("no credentials", "a token_file or a certificate");
         }
         // A list lets an old and a new token overlap.
-        for (Value path : token.list()) {
+        for (Value path : token.oneOrMany()) {
             path.as((field, text) -> digest(SecretFiles.token(field, sibling(file, field, text))))
                     .ifPresent(digest -> claim(byToken, digest, caller, path));
         }
-        for (Value identity : certificate.list()) {
+        for (Value identity : certificate.oneOrMany()) {
             identity.text().ifPresent(name -> claim(byCertificate, name, caller, identity));
         }
     }
 
     private static Caller caller(Fields fields) {
-        Set<Right> rights = fields.get("rights").required("a list of read, report and operate").list().stream()
+        Set<Right> rights = fields.get("rights").required("a list of read, report and operate").oneOrMany().stream()
                 .flatMap(right -> right.keyword(Right.class).stream())
                 .collect(Collectors.toSet());
         Value services = fields.get("services");
@@ -93,7 +99,7 @@ record Policy(Map<HashCode, Caller> byToken, Map<String, Caller> byCertificate) 
                         .as(Names::requireName)
                         .orElse(""),
                 rights,
-                services.list().stream()
+                services.oneOrMany().stream()
                         .flatMap(service -> service.as(Policy::pattern).stream())
                         .toList());
     }

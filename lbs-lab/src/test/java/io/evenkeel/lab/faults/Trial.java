@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.lab.faults.Invariants.Verdict;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
@@ -22,6 +23,9 @@ final class Trial {
     private static final Duration PAST_A_LEASE = Store.LEASE.plusSeconds(2);
 
     private static final int EPISODES_BETWEEN_LEVELLINGS = 10;
+
+    /** A return from level to equal weights would nearly double one of them. */
+    private static final double JUMP = 0.4;
 
     private final Datacenter datacenter;
     private final Ledger ledger;
@@ -57,6 +61,7 @@ final class Trial {
             say("level again, at max/avg %.3f".formatted(fleet.awaitLevel()));
         }
         fleet.configure(datacenter.server(Datacenter.AGGREGATOR), 20);
+        handOver();
         assertSafe();
 
         int writes = ledger.writes().size();
@@ -74,6 +79,40 @@ final class Trial {
                         writes,
                         order().judged(),
                         sightings));
+        wipe();
+    }
+
+    /** The fleet is level, so a new owner that carries on from the stored weights has little to change. */
+    private void handOver() {
+        String leaver = datacenter.workers().get(0);
+        String service = datacenter.serviceOf(leaver);
+        var unusedMend = saboteur.inflict(new Fault(Fault.Kind.TERMINATE, leaver));
+        Lab.await("a new owner to write")
+                .until(() -> !ledger.latest(service).orElseThrow().worker().equals(leaver));
+
+        List<Write> writes = ledger.writes().stream()
+                .filter(write -> write.service().equals(service))
+                .toList();
+        int last = writes.stream().map(Write::worker).toList().lastIndexOf(leaver);
+        assertThat(writes.get(last + 1).distanceFrom(writes.get(last)))
+                .as("the first step of the new owner")
+                .isLessThan(JUMP);
+    }
+
+    /** Last, since revisions start again. What the workers and the aggregator remember fills the new store. */
+    private void wipe() {
+        String worker = Iterables.getLast(datacenter.workers());
+        datacenter.store().wipe();
+        try (Store store = datacenter.kind().connect(datacenter.store())) {
+            Lab.await("the tables and the settings to be stored again")
+                    .ignoreException(StoreUnavailableException.class)
+                    .until(() -> store.names("folders/tables").containsAll(fleet.names())
+                            && store.names("folders/config").containsAll(fleet.names()));
+        }
+        assertServesNewClients(worker);
+        assertThat(roamer.sightings()).allMatch(sighting -> sighting.weights().size() == fleet.backendsPerService());
+        fleet.assertNoCallFailed();
+        say("filled a wiped store again");
     }
 
     private void suffer(Episode episode) {
@@ -99,13 +138,15 @@ final class Trial {
         } else {
             sleepUninterruptibly(PAST_A_LEASE);
         }
-        for (String worker : spared) {
-            assertThat(Roamer.askAfresh(datacenter, worker, fleet.names()))
-                    .as("what %s sends a new client", worker)
-                    .allMatch(sighting -> sighting.weights().size() == fleet.backendsPerService());
-            assertThat(Http.get(datacenter.server(worker).http(), "/readyz").statusCode())
-                    .isEqualTo(200);
-        }
+        spared.forEach(this::assertServesNewClients);
+    }
+
+    private void assertServesNewClients(String worker) {
+        assertThat(Roamer.askAfresh(datacenter, worker, fleet.names()))
+                .as("what %s sends a new client", worker)
+                .allMatch(sighting -> sighting.weights().size() == fleet.backendsPerService());
+        assertThat(Http.get(datacenter.server(worker).http(), "/readyz").statusCode())
+                .isEqualTo(200);
     }
 
     private void awaitNewTables(List<String> writers) {

@@ -2,6 +2,7 @@ package io.evenkeel.lab.harness;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -15,7 +16,7 @@ import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.opentest4j.TestAbortedException;
 
 /**
- * Gives a test its own {@link Lab}, and prints the logs if it fails. A test may also ask for a {@link Server}: one
+ * Gives a test its own {@link Lab}, and prints the logs if it fails. One that {@code @BeforeAll} asks for serves the whole class. A test may also ask for a {@link Server}: one
  * {@code serve} that all tests share, which they must not break, and on which each uses service names of its own.
  */
 public final class LabExtension implements ParameterResolver, TestExecutionExceptionHandler {
@@ -32,7 +33,8 @@ public final class LabExtension implements ParameterResolver, TestExecutionExcep
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
         if (parameter.getParameter().getType() == Lab.class) {
-            return lab(context, OWN, context.getRequiredTestMethod().getName());
+            return lab(
+                    context, OWN, context.getTestMethod().map(Method::getName).orElse("class"));
         }
         Lab shared = lab(context.getRoot(), SHARED, "shared");
         return context.getRoot()

@@ -1,6 +1,6 @@
 package io.evenkeel.db.etcd;
 
-import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.ListenableFuture;
 import com.google.protobuf.ByteString;
 import io.etcd.jetcd.api.Compare;
 import io.etcd.jetcd.api.DeleteRangeRequest;
@@ -23,6 +23,7 @@ import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -62,11 +63,16 @@ public final class EtcdStore implements Store {
     private List<RangeResponse> ranges(List<Key> keys) {
         return members.retrying((channel, deadline) -> {
             KVGrpc.KVFutureStub kv = KVGrpc.newFutureStub(channel).withDeadline(deadline);
-            return Futures.allAsList(keys.stream()
-                            .map(key -> kv.range(
-                                    RangeRequest.newBuilder().setKey(bytes(key)).build()))
-                            .toList())
-                    .get();
+            List<ListenableFuture<RangeResponse>> asked = keys.stream()
+                    .map(key -> kv.range(
+                            RangeRequest.newBuilder().setKey(bytes(key)).build()))
+                    .toList();
+            // Futures.allAsList would log every failure after the first, with its stack.
+            List<RangeResponse> answers = new ArrayList<>();
+            for (ListenableFuture<RangeResponse> answer : asked) {
+                answers.add(answer.get());
+            }
+            return answers;
         });
     }
 

@@ -17,13 +17,13 @@ import io.grpc.Channel;
 import io.grpc.ChannelCredentials;
 import io.grpc.ClientInterceptors;
 import io.grpc.Deadline;
-import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.TlsChannelCredentials;
+import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.MetadataUtils;
 import java.time.Duration;
 import java.util.List;
@@ -181,7 +181,8 @@ final class Members implements AutoCloseable {
         if (current == null) {
             HostPort member = addresses.get(next);
             next = (next + 1) % addresses.size();
-            current = Grpc.newChannelBuilderForAddress(member.host(), member.port(), credentials())
+            // By name, or gRPC would load a second, shaded Netty where it finds one.
+            current = NettyChannelBuilder.forAddress(member.host(), member.port(), credentials())
                     .maxInboundMessageSize(MAX_REPLY_BYTES)
                     .keepAliveTime(30, SECONDS)
                     .proxyDetector(target -> null)

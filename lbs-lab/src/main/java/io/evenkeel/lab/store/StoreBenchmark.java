@@ -1,0 +1,225 @@
+package io.evenkeel.lab.store;
+
+import com.google.common.io.MoreFiles;
+import io.etcd.jetcd.api.CompactionRequest;
+import io.etcd.jetcd.api.KVGrpc;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.RoutingDb;
+import io.evenkeel.db.store.StoreAddress;
+import io.evenkeel.db.store.StoreOptions;
+import io.evenkeel.testkit.StoreCluster;
+import io.grpc.ManagedChannel;
+import io.grpc.netty.NettyChannelBuilder;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.zookeeper.server.PurgeTxnLog;
+
+/**
+ * What routing tables cost a store. {@code large} stores tables of 20,000 and 50,000 endpoints and reads them back.
+ * {@code day [HOURS]} makes a day's writes as fast as the store takes them, at the worst rate there is: every table in
+ * every 5 s round. It exits 1 if a store that is set up as the docs say grows to 1 GB.
+ */
+public final class StoreBenchmark {
+    private static final int SERVICES = 4;
+    private static final int ENDPOINTS = 250;
+    private static final int ROUNDS_AN_HOUR = 720;
+    private static final int TRIES = 9;
+
+    private StoreBenchmark() {}
+
+    public static void main(String[] args) throws IOException {
+        boolean met = true;
+        if (args.length == 0 || args[0].equals("large")) {
+            large();
+        }
+        if (args.length == 0 || args[0].equals("day")) {
+            met = day(args.length > 1 ? Integer.parseInt(args[1]) : 24);
+        }
+        System.exit(met ? 0 : 1);
+    }
+
+    private static void large() {
+        for (String name : List.of("etcd", "ZooKeeper")) {
+            try (StoreCluster store = name.equals("etcd") ? StoreCluster.etcd(1) : StoreCluster.zookeeper(1);
+                    RoutingDb writer = open(store);
+                    RoutingDb reader = open(store)) {
+                for (int endpoints : new int[] {20_000, 50_000}) {
+                    RoutingTable table = table("large", endpoints);
+                    long write = medianMillis(() -> writer.tables().put("large", table));
+                    long read = medianMillis(() -> {
+                        if (!reader.tables().get("large").orElseThrow().value().equals(table)) {
+                            throw new IllegalStateException("the table came back changed");
+                        }
+                    });
+                    System.out.printf(
+                            "%-10s %,d endpoints: written in %d ms, read in %d ms%n", name, endpoints, write, read);
+                }
+            }
+        }
+    }
+
+    private static boolean day(int hours) throws IOException {
+        System.out.printf(
+                "%d services of %d endpoints, %,d writes an hour%n", SERVICES, ENDPOINTS, SERVICES * ROUNDS_AN_HOUR);
+        long largest = 0;
+        try (StoreCluster etcd = StoreCluster.etcd(1);
+                RoutingDb db = open(etcd)) {
+            write("etcd, never compacted", db, Math.min(hours, 2), etcd.data(0).resolve("member/snap"), () -> {});
+        }
+        try (StoreCluster etcd = StoreCluster.etcd(1);
+                RoutingDb db = open(etcd)) {
+            Runnable compact = new HourlyCompaction(etcd, db);
+            largest = Math.max(
+                    largest, write("etcd, an hour kept", db, hours, etcd.data(0).resolve("member/snap"), compact));
+        }
+        try (StoreCluster zookeeper = StoreCluster.zookeeper(1);
+                RoutingDb db = open(zookeeper)) {
+            write("ZooKeeper, never purged", db, Math.min(hours, 2), zookeeper.data(0), () -> {});
+        }
+        try (StoreCluster zookeeper = StoreCluster.zookeeper(1, "snapSizeLimitInKb=65536");
+                RoutingDb db = open(zookeeper)) {
+            largest = Math.max(
+                    largest,
+                    write(
+                            "ZooKeeper, purged hourly",
+                            db,
+                            hours,
+                            zookeeper.data(0),
+                            () -> purge(zookeeper.data(0).toFile())));
+        }
+        Path folder = Files.createTempDirectory("evenkeel-embedded-");
+        try (RoutingDb db = RoutingDb.embedded(folder, new SimpleMeterRegistry())) {
+            largest = Math.max(largest, write("embedded", db, hours, folder, () -> {}));
+        } finally {
+            MoreFiles.deleteRecursively(folder);
+        }
+        return largest < 1_000_000_000;
+    }
+
+    /** Prints and returns the largest size that the folder had at the end of an hour, before its upkeep. */
+    private static long write(String what, RoutingDb db, int hours, Path folder, Runnable hourly) {
+        ExecutorService threads = Executors.newFixedThreadPool(SERVICES);
+        // Neither store compresses or compares values, so one table a service costs what changing ones would.
+        List<RoutingTable> tables = IntStream.range(0, SERVICES)
+                .mapToObj(i -> table("service-" + i, ENDPOINTS))
+                .toList();
+        long largest = 0;
+        for (int hour = 0; hour < hours; hour++) {
+            tables.stream()
+                    .map(table -> CompletableFuture.runAsync(
+                            () -> IntStream.range(0, ROUNDS_AN_HOUR)
+                                    .forEach(round -> db.tables().put(table.service(), table)),
+                            threads))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+            largest = Math.max(largest, size(folder));
+            hourly.run();
+        }
+        threads.shutdown();
+        System.out.printf("%-26s at most %,d MB in %d hours%n", what, largest / 1_000_000, hours);
+        return largest;
+    }
+
+    /** What {@code --auto-compaction-retention=1h} does, on the benchmark's clock. */
+    private static final class HourlyCompaction implements Runnable {
+        private final StoreCluster etcd;
+        private final RoutingDb db;
+        private long anHourAgo = 1;
+
+        HourlyCompaction(StoreCluster etcd, RoutingDb db) {
+            this.etcd = etcd;
+            this.db = db;
+        }
+
+        @Override
+        public void run() {
+            ManagedChannel channel = NettyChannelBuilder.forAddress("127.0.0.1", etcd.port(0))
+                    .usePlaintext()
+                    .build();
+            KVGrpc.newBlockingStub(channel)
+                    .compact(CompactionRequest.newBuilder()
+                            .setRevision(anHourAgo)
+                            .setPhysical(true)
+                            .build());
+            channel.shutdownNow();
+            anHourAgo = db.revision();
+        }
+    }
+
+    /** What {@code autopurge.purgeInterval=1} runs every hour. It names each file on standard output. */
+    private static void purge(File data) {
+        PrintStream out = System.out;
+        System.setOut(new PrintStream(OutputStream.nullOutputStream()));
+        try {
+            PurgeTxnLog.purge(data, data, 3);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } finally {
+            System.setOut(out);
+        }
+    }
+
+    private static RoutingDb open(StoreCluster store) {
+        return RoutingDb.open(
+                StoreAddress.parse("store", store.address()), StoreOptions.DEFAULTS, new SimpleMeterRegistry());
+    }
+
+    /** Rows as Kubernetes gives them: a pod's name, a zone and two labels. */
+    private static RoutingTable table(String service, int endpoints) {
+        Random random = new Random(1);
+        return new RoutingTable(
+                service,
+                ClientSettings.DEFAULTS,
+                IntStream.range(0, endpoints)
+                        .mapToObj(i -> {
+                            int weight = 7_000 + random.nextInt(6_000);
+                            return new Endpoint(
+                                    Address.parse("10.0." + (i >> 8) + "." + (i & 255) + ":8080"),
+                                    service + "-7d9f8b6c5-" + Integer.toString(random.nextInt(60_000_000), 36),
+                                    "east-" + i % 3,
+                                    Map.of("shard", Integer.toString(i % 64), "version", "v41"),
+                                    weight,
+                                    Endpoint.State.ACTIVE,
+                                    Map.of("pid", weight),
+                                    1);
+                        })
+                        .toList());
+    }
+
+    private static long medianMillis(Runnable work) {
+        return IntStream.range(0, TRIES)
+                .mapToLong(i -> {
+                    long start = System.nanoTime();
+                    work.run();
+                    return Duration.ofNanos(System.nanoTime() - start).toMillis();
+                })
+                .sorted()
+                .toArray()[TRIES / 2];
+    }
+
+    /** Files come and go meanwhile, and one that has gone counts as empty. */
+    private static long size(Path folder) {
+        File[] entries = folder.toFile().listFiles();
+        return entries == null
+                ? folder.toFile().length()
+                : Stream.of(entries).mapToLong(entry -> size(entry.toPath())).sum();
+    }
+}
