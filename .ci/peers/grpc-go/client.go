@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	xdscreds "google.golang.org/grpc/credentials/xds"
 	_ "google.golang.org/grpc/xds"
 )
 
@@ -24,7 +25,11 @@ var channels = map[string]*grpc.ClientConn{}
 
 func call(service string, timeout time.Duration) (backend string, err error) {
 	if channels[service] == nil {
-		channels[service], err = grpc.NewClient("xds:///"+service, grpc.WithTransportCredentials(insecure.NewCredentials()))
+		credentials, err := xdscreds.NewClientCredentials(xdscreds.ClientOptions{FallbackCreds: insecure.NewCredentials()})
+		if err != nil {
+			return "", err
+		}
+		channels[service], err = grpc.NewClient("xds:///"+service, grpc.WithTransportCredentials(credentials))
 		if err != nil {
 			return "", err
 		}

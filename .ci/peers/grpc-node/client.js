@@ -1,14 +1,16 @@
 // A stock gRPC client. For each line "SERVICE TIMEOUT_MS" it makes one call, and prints "ok BACKEND" or "failed REASON".
 const readline = require('node:readline');
 const grpc = require('@grpc/grpc-js');
+const xds = require('@grpc/grpc-js-xds');
 
-require('@grpc/grpc-js-xds').register();
+xds.register();
 
 const clients = new Map();
 
 function call(service, millis) {
   if (!clients.has(service)) {
-    clients.set(service, new grpc.Client(`xds:///${service}`, grpc.credentials.createInsecure()));
+    const credentials = new xds.XdsChannelCredentials(grpc.credentials.createInsecure());
+    clients.set(service, new grpc.Client(`xds:///${service}`, credentials));
   }
   return new Promise((resolve) => {
     clients.get(service).makeUnaryRequest(

@@ -4,11 +4,13 @@ import functools
 import sys
 
 import grpc
+import grpc.experimental
 
 
 @functools.cache
 def method(service):
-    return grpc.insecure_channel(f"xds:///{service}").unary_unary("/evenkeel.lab.Backend/Identify")
+    credentials = grpc.xds_channel_credentials(grpc.experimental.insecure_channel_credentials())
+    return grpc.secure_channel(f"xds:///{service}", credentials).unary_unary("/evenkeel.lab.Backend/Identify")
 
 
 for line in sys.stdin:

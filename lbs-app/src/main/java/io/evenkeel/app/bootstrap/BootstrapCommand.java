@@ -1,6 +1,7 @@
 package io.evenkeel.app.bootstrap;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
@@ -17,11 +18,11 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code evenkeel bootstrap envoy|grpc}. It asks no server and opens no file. */
+/** {@code evenkeel bootstrap envoy|grpc|armeria}. It asks no server and opens no file. */
 @Command(
         name = "bootstrap",
         description = "Print a working bootstrap file for a client.",
-        subcommands = {BootstrapCommand.Envoy.class, BootstrapCommand.Grpc.class})
+        subcommands = {BootstrapCommand.Envoy.class, BootstrapCommand.Grpc.class, BootstrapCommand.Armeria.class})
 public final class BootstrapCommand {
     @Command(
             name = "envoy",
@@ -97,13 +98,54 @@ public final class BootstrapCommand {
         @Mixin
         private ClientOptions options;
 
+        @Option(
+                names = "--backend-ca",
+                paramLabel = "FILE",
+                description =
+                        "For services whose file asks for TLS: the authorities (PEM) that vouch for their endpoints.")
+        private @Nullable String backendCa;
+
+        @Option(
+                names = "--backend-cert",
+                paramLabel = "FILE",
+                description = "The client's certificate chain, for mutual TLS with endpoints.")
+        private @Nullable String backendCertificate;
+
+        @Option(names = "--backend-key", paramLabel = "FILE", description = "The key of --backend-cert.")
+        private @Nullable String backendKey;
+
         @Override
         public void run() {
             XdsClient client = options.client();
             if (client.tokenFile().isPresent() && client.tls().isEmpty()) {
                 throw new Failure("--token-file needs --tls-ca: gRPC sends a token over TLS alone");
             }
-            print(command, GrpcBootstrap.of(client));
+            ObjectNode bootstrap = GrpcBootstrap.of(client);
+            ClientOptions.tls("--backend", backendCa, backendCertificate, backendKey)
+                    .ifPresent(tls -> bootstrap.set("certificate_providers", GrpcBootstrap.providers(tls)));
+            print(command, bootstrap);
+        }
+    }
+
+    @Command(
+            name = "armeria",
+            description = "Print a file for Armeria's XdsBootstrap. The listener's name is then the service's.")
+    @SuppressWarnings("NullAway.Init")
+    static final class Armeria implements Runnable {
+        @Spec
+        private CommandSpec command;
+
+        @Mixin
+        private ClientOptions options;
+
+        @Override
+        public void run() {
+            XdsClient client = options.client();
+            if (client.tls().isPresent() || client.tokenFile().isPresent()) {
+                throw new Failure(
+                        "Armeria reads no certificate or token files from a bootstrap; leave out --tls-* and --token-file");
+            }
+            print(command, ArmeriaBootstrap.of(client));
         }
     }
 

@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The flags that both kinds of bootstrap share. */
+/** The flags that all kinds of bootstrap share. */
 final class ClientOptions {
     @Option(
             names = "--xds",
@@ -56,23 +56,30 @@ final class ClientOptions {
         if (id.isEmpty()) {
             throw new InvalidValueException("--node-id", id, "a name for the client");
         }
-        return new XdsClient(xds, id, Names.requireText("--zone", zone), tls(), file("--token-file", tokenFile));
+        return new XdsClient(
+                xds,
+                id,
+                Names.requireText("--zone", zone),
+                tls("--tls", ca, certificate, key),
+                file("--token-file", tokenFile));
     }
 
     private static boolean isDialable(InetAddress ip) {
         return !ip.isAnyLocalAddress() && !ip.isMulticastAddress();
     }
 
-    private Optional<XdsClient.Tls> tls() {
+    /** The three flags whose names start with {@code prefix}. */
+    static Optional<XdsClient.Tls> tls(
+            String prefix, @Nullable String ca, @Nullable String certificate, @Nullable String key) {
         if ((certificate == null) != (key == null)) {
-            throw new Failure("--tls-cert and --tls-key go together; give both or neither");
+            throw new Failure("%s-cert and %1$s-key go together; give both or neither".formatted(prefix));
         }
         if (certificate != null && ca == null) {
-            throw new Failure("--tls-cert needs --tls-ca, with which the client checks the control plane");
+            throw new Failure("%s-cert needs %1$s-ca, with which the client checks the server".formatted(prefix));
         }
-        Optional<XdsClient.Identity> identity = file("--tls-cert", certificate)
-                .flatMap(chain -> file("--tls-key", key).map(secret -> new XdsClient.Identity(chain, secret)));
-        return file("--tls-ca", ca).map(file -> new XdsClient.Tls(file, identity));
+        Optional<XdsClient.Identity> identity = file(prefix + "-cert", certificate)
+                .flatMap(chain -> file(prefix + "-key", key).map(secret -> new XdsClient.Identity(chain, secret)));
+        return file(prefix + "-ca", ca).map(file -> new XdsClient.Tls(file, identity));
     }
 
     private static Optional<String> file(String flag, @Nullable String path) {

@@ -15,7 +15,7 @@ import java.util.Optional;
 record EnvoyBootstrap(
         XdsClient client, HostPort listen, Optional<HostPort> admin, boolean delta, List<String> services) {
     /** The listener refuses this Host, or callers could reach the control plane with Envoy's credentials. */
-    private static final String XDS_CLUSTER = "evenkeel-xds";
+    static final String XDS_CLUSTER = "evenkeel-xds";
 
     private static final String TOKEN_SECRET = "evenkeel_token";
 
@@ -180,7 +180,7 @@ record EnvoyBootstrap(
         return json("{\"name\": \"envoy.transport_sockets.tls\", \"typed_config\": %s}", context);
     }
 
-    private static ObjectNode socket(HostPort address) {
+    static ObjectNode socket(HostPort address) {
         return json("{\"socket_address\": {\"address\": %s, \"port_value\": %s}}", address.host(), address.port());
     }
 }

@@ -3,6 +3,7 @@ package io.evenkeel.app.bootstrap;
 import static io.evenkeel.app.bootstrap.Template.json;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.evenkeel.api.ClusterSettings;
 import io.evenkeel.api.HostPort;
 
 /** The file that {@code GRPC_XDS_BOOTSTRAP} names: gRFC A27, with A65 for TLS and A97 for a token. */
@@ -22,11 +23,22 @@ public final class GrpcBootstrap {
                 {"xds_servers": [%s], "node": %s}""", server, client.node());
     }
 
+    /** gRFC A29: a cluster names a provider, and only the client's own bootstrap says where the files are. */
+    static ObjectNode providers(XdsClient.Tls tls) {
+        return json(
+                "{%s: {\"plugin_name\": \"file_watcher\", \"config\": %s}}",
+                ClusterSettings.Tls.DEFAULT_GRPC_PROVIDER, files(tls).put("refresh_interval", "60s"));
+    }
+
     private static ObjectNode tls(XdsClient.Tls tls) {
+        return json("{\"type\": \"tls\", \"config\": %s}", files(tls));
+    }
+
+    private static ObjectNode files(XdsClient.Tls tls) {
         ObjectNode files = json("{\"ca_certificate_file\": %s}", tls.caFile());
         tls.identity()
                 .ifPresent(identity -> files.put("certificate_file", identity.certificateFile())
                         .put("private_key_file", identity.keyFile()));
-        return json("{\"type\": \"tls\", \"config\": %s}", files);
+        return files;
     }
 }

@@ -62,6 +62,8 @@ class BootstrapCommandTest {
             grpc --tls-ca ca --tls-cert cert   | --tls-cert and --tls-key go together
             envoy --tls-cert c --tls-key k     | --tls-cert needs --tls-ca
             grpc --token-file token            | --token-file needs --tls-ca
+            grpc --backend-key k               | --backend-cert and --backend-key go together
+            armeria --tls-ca ca                | Armeria reads no certificate
             envoy --listen localhost:10000     | Envoy cannot listen on a name
             envoy --admin 127.0.0.1:10000      | another address than that of --listen
             envoy --services cart,a/b          | --services: got "a/b"

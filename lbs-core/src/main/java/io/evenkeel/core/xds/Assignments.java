@@ -60,10 +60,10 @@ public final class Assignments {
         Endpoint endpoint = target.endpoint();
         Locality.Builder locality =
                 Locality.newBuilder().setRegion(target.datacenter()).setZone(endpoint.zone());
-        if (!kind.isGrpc()) {
+        if (!kind.isGrpc() && kind != Client.Kind.ARMERIA) {
             return locality.build();
         }
-        if (Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING) {
+        if (kind.isGrpc() && Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING) {
             // Least request works within a locality, so localities are as large as the weights allow.
             return (settings.zoneAffinity() ? locality : locality.clearZone()).build();
         }
@@ -80,7 +80,8 @@ public final class Assignments {
                 .setSocketAddress(SocketAddress.newBuilder()
                         .setAddress(endpoint.address().ip())
                         .setPortValue(endpoint.address().port()));
-        if (!kind.isGrpc() && !endpoint.labels().isEmpty()) {
+        if ((kind == Client.Kind.ENVOY || kind == Client.Kind.PEER)
+                && !endpoint.labels().isEmpty()) {
             // In order, so that every worker makes the same bytes.
             Struct.Builder labels = Struct.newBuilder();
             new TreeMap<>(endpoint.labels())

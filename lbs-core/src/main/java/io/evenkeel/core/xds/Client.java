@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.protobuf.Value;
 import io.envoyproxy.envoy.config.core.v3.Node;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.LibraryNames;
 import io.evenkeel.api.Names;
 import io.evenkeel.core.routing.Selector;
 import java.util.Map;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is kept of a client's node, which in Envoy's case also lists hundreds of extensions.
  *
+ * @param pickers those of the client library's that it has announced
  * @param wanted the names that its wildcard stands for; null for all
  */
 record Client(
@@ -23,6 +25,7 @@ record Client(
         String agent,
         Kind kind,
         Source source,
+        Set<String> pickers,
         @Nullable Set<String> wanted) {
     static final String WANTED_KEY = "evenkeel.services";
     static final String XDS_CLUSTER_KEY = "evenkeel.xds_cluster";
@@ -35,6 +38,13 @@ record Client(
         GRPC,
         /** grpc-js, which reconnects to every backend whenever an assignment changes. */
         GRPC_NODE,
+        /**
+         * Armeria, whose round robin visits all endpoints alike until the lightest has had its whole weight, and starts
+         * over at each change. It would never come to the difference, so it is made to draw a locality by weight.
+         */
+        ARMERIA,
+        /** Our own client library, which reads endpoint weights as Envoy does. */
+        LIBRARY,
         /** A worker of another datacenter. */
         PEER;
 
@@ -43,6 +53,12 @@ record Client(
         }
 
         static Kind of(String agent) {
+            if (agent.equals(LibraryNames.AGENT)) {
+                return LIBRARY;
+            }
+            if (agent.startsWith("armeria")) {
+                return ARMERIA;
+            }
             return agent.startsWith("gRPC Node") ? GRPC_NODE : agent.startsWith("gRPC") ? GRPC : ENVOY;
         }
     }
@@ -74,11 +90,20 @@ record Client(
                         : new Source.OwnStream(
                                 cluster == null ? DEFAULT_XDS_CLUSTER : name(XDS_CLUSTER_KEY, cluster.getStringValue()),
                                 delta),
+                pickers(metadata.getOrDefault(LibraryNames.PICKERS_KEY, Value.getDefaultInstance())),
                 wanted == null ? null : names(wanted).map(Client::selector).collect(Collectors.toUnmodifiableSet()));
     }
 
     boolean wants(String name) {
         return wanted == null ? Selector.serviceOf(name).equals(name) : wanted.contains(name);
+    }
+
+    /** A newer library may have pickers that we do not know. */
+    private static Set<String> pickers(Value announced) {
+        return announced.getListValue().getValuesList().stream()
+                .map(Value::getStringValue)
+                .filter(Set.of(LibraryNames.WEIGHTED_ROUND_ROBIN, LibraryNames.P2C)::contains)
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     private static Stream<String> names(Value value) {

@@ -18,20 +18,26 @@ import io.envoyproxy.envoy.type.v3.Percent;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.ClientSettings.Picker;
 import io.evenkeel.api.ClusterSettings;
+import io.evenkeel.api.LibraryNames;
 import java.time.Duration;
+import java.util.Set;
 
 /** Builds a service's cluster: how a client picks among its endpoints, limits its load on them and ejects dead ones. */
 final class Clusters {
     private static final UInt32Value NEVER = UInt32Value.of(0);
     private static final UInt32Value ALWAYS = UInt32Value.of(100);
     /** An endpoint that is ejected again stays out longer, up to this many times as long. */
-    private static final int MAX_EJECTION_FACTOR = 6;
+    static final int MAX_EJECTION_FACTOR = 6;
+
+    /** gRPC judges failure rates only once this many endpoints have each had {@link #GRPC_MINIMUM_CALLS} in an interval. */
+    static final int GRPC_MINIMUM_HOSTS = 3;
+
+    static final int GRPC_MINIMUM_CALLS = 20;
 
     private Clusters() {}
 
     static Cluster of(String name, ClientSettings settings, Client.Kind kind, Client.Source source) {
-        Cluster.Builder cluster = Cluster.newBuilder().setName(name).setType(Cluster.DiscoveryType.EDS);
-        cluster.getEdsClusterConfigBuilder().setEdsConfig(configSource(source));
+        Cluster.Builder cluster = withEndpointsFrom(name, source);
         ClusterSettings.CircuitBreakers limits = settings.cluster().circuitBreakers();
         cluster.getCircuitBreakersBuilder()
                 .addThresholdsBuilder()
@@ -40,11 +46,28 @@ final class Clusters {
                 .setMaxRequests(UInt32Value.of(limits.maxRequests()))
                 .setMaxRetries(UInt32Value.of(limits.maxRetries()));
         settings.cluster().tls().ifPresent(tls -> cluster.setTransportSocket(Upstreams.tls(tls, kind)));
+        if (kind == Client.Kind.ARMERIA) {
+            cluster.getCommonLbConfigBuilder().getLocalityWeightedLbConfigBuilder();
+            return cluster.build();
+        }
         ClusterSettings.OutlierDetection outliers = settings.cluster().outlierDetection();
         if (outliers.enabled()) {
             cluster.setOutlierDetection(kind.isGrpc() ? grpcOutliers(outliers) : envoyOutliers(outliers));
         }
         return (kind.isGrpc() ? forGrpc(cluster, settings) : forEnvoy(cluster, settings)).build();
+    }
+
+    static Cluster forLibrary(String name, ClientSettings settings, Client.Source source, Set<String> pickers) {
+        Cluster.Builder cluster = withEndpointsFrom(name, source);
+        cluster.getMetadataBuilder()
+                .putFilterMetadata(LibraryNames.SERVICE_CONFIG_KEY, ServiceConfigs.of(settings, pickers));
+        return cluster.build();
+    }
+
+    private static Cluster.Builder withEndpointsFrom(String name, Client.Source source) {
+        Cluster.Builder cluster = Cluster.newBuilder().setName(name).setType(Cluster.DiscoveryType.EDS);
+        cluster.getEdsClusterConfigBuilder().setEdsConfig(configSource(source));
+        return cluster;
     }
 
     /** Stock gRPC picks a locality first, so it can have weights or least request. Weights win, if there are any. */
@@ -126,8 +149,8 @@ final class Clusters {
         return outliers(settings)
                 .setEnforcingFailurePercentage(ALWAYS)
                 .setFailurePercentageThreshold(UInt32Value.of(settings.failurePercent()))
-                .setFailurePercentageMinimumHosts(UInt32Value.of(3))
-                .setFailurePercentageRequestVolume(UInt32Value.of(20));
+                .setFailurePercentageMinimumHosts(UInt32Value.of(GRPC_MINIMUM_HOSTS))
+                .setFailurePercentageRequestVolume(UInt32Value.of(GRPC_MINIMUM_CALLS));
     }
 
     private static OutlierDetection.Builder outliers(ClusterSettings.OutlierDetection settings) {

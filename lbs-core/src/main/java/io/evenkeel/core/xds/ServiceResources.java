@@ -8,6 +8,7 @@ import io.evenkeel.core.routing.Routes;
 import io.evenkeel.core.routing.Selector;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,8 @@ final class ServiceResources {
 
     private record AssignmentKey(String name, Client.Kind kind, ClientClass clients) {}
 
-    private record SettingsKey(ResourceType type, String name, Client.Kind kind, Client.Source source) {}
+    private record SettingsKey(
+            ResourceType type, String name, Client.Kind kind, Client.Source source, Set<String> pickers) {}
 
     ServiceResources(RoutingTable table, Version version, String datacenter) {
         this.table = table;
@@ -42,7 +44,10 @@ final class ServiceResources {
         if (type != ResourceType.ASSIGNMENT) {
             return Selector.parse(name).isEmpty()
                     ? null
-                    : keep(built, new SettingsKey(type, name, client.kind(), client.source()), this::build);
+                    : keep(
+                            built,
+                            new SettingsKey(type, name, client.kind(), client.source(), client.pickers()),
+                            this::build);
         }
         return keep(routes, new View(name, client.kind() == Client.Kind.PEER), this::routes)
                 .map(all -> keep(
@@ -72,7 +77,10 @@ final class ServiceResources {
                 key.name(),
                 version,
                 switch (key.type()) {
-                    case CLUSTER -> Clusters.of(key.name(), table.clients(), key.kind(), key.source());
+                    case CLUSTER ->
+                        key.kind() == Client.Kind.LIBRARY
+                                ? Clusters.forLibrary(key.name(), table.clients(), key.source(), key.pickers())
+                                : Clusters.of(key.name(), table.clients(), key.kind(), key.source());
                     case LISTENER -> GrpcTargets.listener(key.name(), key.source());
                     case ROUTE -> GrpcTargets.route(key.name(), table.clients().cluster());
                     case ASSIGNMENT ->

@@ -4,13 +4,14 @@ import com.google.common.collect.Lists;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Backend.Protocol;
 
-/** Every unmodified client that Evenkeel is tested with. */
+/** The unmodified clients that Evenkeel is tested with, and its own library. */
 public enum ClientKind {
     ENVOY,
     JAVA,
     PYTHON,
     GO,
-    NODE;
+    NODE,
+    LIBRARY;
 
     /** Starts a client of gRPC backends, from the bootstrap that is printed for these flags. */
     public Client start(Lab lab, HostPort xds, String... flags) {
@@ -20,6 +21,7 @@ public enum ClientKind {
             case PYTHON -> new PeerClient(lab, Peer.GRPC_PYTHON, bootstrap(lab, xds, flags));
             case GO -> new PeerClient(lab, Peer.GRPC_GO, bootstrap(lab, xds, flags));
             case NODE -> new PeerClient(lab, Peer.GRPC_NODE, bootstrap(lab, xds, flags));
+            case LIBRARY -> LibraryClient.start(lab, bootstrap(lab, xds, flags));
         };
     }
 

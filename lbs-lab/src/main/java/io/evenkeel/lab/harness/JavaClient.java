@@ -5,6 +5,7 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.NameResolverRegistry;
 import io.grpc.internal.JsonParser;
+import io.grpc.xds.XdsChannelCredentials;
 import io.grpc.xds.XdsNameResolverProvider;
 import java.io.Closeable;
 import java.io.IOException;
@@ -35,7 +36,8 @@ final class JavaClient implements Client, Closeable {
         return Identify.call(
                 channels.computeIfAbsent(
                         resolver.getDefaultScheme() + ":///" + service,
-                        target -> Grpc.newChannelBuilder(target, InsecureChannelCredentials.create())
+                        target -> Grpc.newChannelBuilder(
+                                        target, XdsChannelCredentials.create(InsecureChannelCredentials.create()))
                                 .directExecutor()
                                 .build()),
                 timeout);

@@ -7,6 +7,7 @@ import java.util.Optional;
 
 /** The programs that {@code .ci/install-peers} puts in its folder. */
 public enum Peer {
+    ARMERIA,
     DOCKER_COMPOSE,
     ENVOY,
     GRPC_GO,

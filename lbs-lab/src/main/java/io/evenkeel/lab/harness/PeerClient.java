@@ -2,6 +2,7 @@ package io.evenkeel.lab.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.evenkeel.api.HostPort;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
@@ -9,8 +10,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** One of the gRPC clients in {@code .ci/peers}. It reads a service and a timeout, calls, and prints the outcome. */
-final class PeerClient implements Client {
+/** One of the clients in {@code .ci/peers}. It reads a service and a timeout, calls, and prints the outcome. */
+public final class PeerClient implements Client {
     private static final String SERVED = "ok ";
 
     private final Program program;
@@ -22,6 +23,11 @@ final class PeerClient implements Client {
                 "GRPC_EXPERIMENTAL_XDS_BOOTSTRAP_CALL_CREDS",
                 "true");
         program = lab.converse(peer.toString(), environment, List.of(peer.program()));
+    }
+
+    /** Armeria's HTTP client, for {@link Backend.Protocol#HTTP1} backends. */
+    public static Client armeria(Lab lab, HostPort xds) {
+        return new PeerClient(lab, Peer.ARMERIA, Product.bootstrap(lab, "armeria", List.of("--xds=" + xds)));
     }
 
     @Override

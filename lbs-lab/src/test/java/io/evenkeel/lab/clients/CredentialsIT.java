@@ -10,19 +10,17 @@ import io.evenkeel.lab.harness.Envoy;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Ports;
+import io.evenkeel.lab.harness.SelfSigned;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.ServerInterceptors;
-import io.grpc.TlsServerCredentials;
 import io.grpc.netty.NettyServerBuilder;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -73,31 +71,19 @@ class CredentialsIT {
         assertThat(authorizations).containsOnly("Bearer " + TOKEN);
     }
 
-    /** One self-signed certificate serves as the authority and as both identities. Returns the client's flags. */
+    /** Returns the client's flags. */
     private String[] listen(Lab lab, String names, String token) throws IOException {
-        Path certificate = lab.newPath("certificate.pem");
-        Path key = lab.newPath("key.pem");
-        String openssl = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-                + " -addext subjectAltName=%s -out %s -keyout %s"
-                        .formatted(names, certificate.getFileName(), key.getFileName());
-        assertThat(lab.start("openssl", Map.of(), List.of(openssl.split(" "))).awaitExit())
-                .isZero();
-
+        SelfSigned files = SelfSigned.naming(lab, names);
         io.grpc.Server server = NettyServerBuilder.forAddress(
-                        new InetSocketAddress(xds.host(), xds.port()),
-                        TlsServerCredentials.newBuilder()
-                                .keyManager(certificate.toFile(), key.toFile())
-                                .trustManager(certificate.toFile())
-                                .clientAuth(TlsServerCredentials.ClientAuth.REQUIRE)
-                                .build())
+                        new InetSocketAddress(xds.host(), xds.port()), files.server())
                 .addService(ServerInterceptors.intercept(new AggregatedDiscoveryServiceImplBase() {}, new Recorder()))
                 .build()
                 .start();
         lab.own(server::shutdownNow);
         return new String[] {
-            "--tls-ca=" + certificate,
-            "--tls-cert=" + certificate,
-            "--tls-key=" + key,
+            "--tls-ca=" + files.certificate(),
+            "--tls-cert=" + files.certificate(),
+            "--tls-key=" + files.key(),
             "--token-file=" + lab.newFile("token", token)
         };
     }

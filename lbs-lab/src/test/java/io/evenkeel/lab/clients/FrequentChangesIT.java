@@ -35,7 +35,7 @@ class FrequentChangesIT {
 
     /** Envoy rebuilds its schedule at each change. If it always began alike, only its first picks would get traffic. */
     @ParameterizedTest
-    @EnumSource(names = {"ENVOY", "JAVA"})
+    @EnumSource(names = {"ENVOY", "JAVA", "LIBRARY"})
     void withFewCallsBetweenChangesSharesStillFollowTheWeights(ClientKind kind, Lab lab, Server serve) {
         String service = "restless-" + kind;
         serve.configure(service, "strategy: capacity\ninterval: 10ms\nslow_start: 0s");
