@@ -1,6 +1,5 @@
 package io.evenkeel.lab.config;
 
-import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Server;
 import java.io.IOException;
@@ -77,11 +76,6 @@ public final class ConfigBenchmark {
     }
 
     private static long writes(Server server) {
-        String name = "evenkeel_config_writes_total ";
-        return Http.body(Http.get(server.http(), "/metrics"), 200)
-                .lines()
-                .filter(line -> line.startsWith(name))
-                .mapToLong(line -> (long) Double.parseDouble(line.substring(name.length())))
-                .sum();
+        return (long) server.metric("evenkeel_config_writes_total");
     }
 }

@@ -144,6 +144,15 @@ public final class Server {
         return weights;
     }
 
+    /** The value of one series of {@code /metrics}, named as it is there, with its labels. It is 0 if absent. */
+    public double metric(String series) {
+        return Http.body(Http.get(http(), "/metrics"), 200)
+                .lines()
+                .filter(line -> line.startsWith(series + " "))
+                .mapToDouble(line -> Double.parseDouble(line.substring(series.length())))
+                .sum();
+    }
+
     private static Path newFolder(Lab lab, String name) {
         try {
             return Files.createDirectory(lab.newPath(name));
