@@ -252,8 +252,9 @@ class UploadReplayTest {
             return Response.text(200, "done by " + name);
         });
         Binding binding = Binding.of("--http", new HostPort("127.0.0.1", 0), gate, false);
-        HttpListener listener =
-                new HttpListener(new Sockets(Map.of()), binding, gate, new Router(List.of(route)), intake, threads);
+        Sockets sockets = new Sockets(Map.of());
+        owned.register(sockets::close);
+        HttpListener listener = new HttpListener(sockets, binding, gate, new Router(List.of(route)), intake, threads);
         owned.register(listener::close);
         return listener;
     }
