@@ -1,5 +1,7 @@
 package io.evenkeel.app.access;
 
+import com.google.common.net.InetAddresses;
+import io.evenkeel.api.HostPort;
 import io.grpc.ChannelCredentials;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.TlsChannelCredentials;
@@ -14,9 +16,31 @@ import javax.net.ssl.TrustManager;
  * What a process shows of itself, and whom it trusts when it dials. Each part follows its file.
  *
  * @param servers empty for the JVM's own authorities
+ * @param serverName what to expect in a certificate in place of an IP address, which a pod's cannot hold
  */
 public record Credentials(
-        boolean tls, Optional<KeyManager> identity, Optional<TrustManager> servers, Optional<Supplier<String>> token) {
+        boolean tls,
+        Optional<KeyManager> identity,
+        Optional<TrustManager> servers,
+        Optional<Supplier<String>> token,
+        Optional<String> serverName) {
+    public Credentials(
+            boolean tls,
+            Optional<KeyManager> identity,
+            Optional<TrustManager> servers,
+            Optional<Supplier<String>> token) {
+        this(tls, identity, servers, token, Optional.empty());
+    }
+
+    public Credentials expecting(Optional<String> name) {
+        return new Credentials(tls, identity, servers, token, name);
+    }
+
+    /** The name that this server must prove, where that is not its host. */
+    public Optional<String> nameOf(HostPort server) {
+        return serverName.filter(name -> tls && InetAddresses.isInetAddress(server.host()));
+    }
+
     /** The value of an Authorization header. */
     public Optional<String> authorization() {
         return token.map(secret -> "Bearer " + secret.get());

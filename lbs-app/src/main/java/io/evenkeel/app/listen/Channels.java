@@ -15,7 +15,7 @@ public record Channels(Credentials credentials, Executor callbacks) {
 
     /** Connects when it is first used. */
     public ManagedChannel to(HostPort address) {
-        return NettyChannelBuilder.forAddress(
+        NettyChannelBuilder channel = NettyChannelBuilder.forAddress(
                         address.host(),
                         address.port(),
                         CompositeChannelCredentials.create(credentials.forGrpc(), GrpcAccess.bearer(credentials)))
@@ -23,7 +23,8 @@ public record Channels(Credentials credentials, Executor callbacks) {
                 .maxInboundMessageSize(MAX_RESPONSE_BYTES)
                 .keepAliveTime(10, TimeUnit.SECONDS)
                 .keepAliveTimeout(5, TimeUnit.SECONDS)
-                .disableServiceConfigLookUp()
-                .build();
+                .disableServiceConfigLookUp();
+        credentials.nameOf(address).ifPresent(channel::overrideAuthority);
+        return channel.build();
     }
 }

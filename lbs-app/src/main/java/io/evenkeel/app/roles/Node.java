@@ -132,7 +132,7 @@ public final class Node implements AutoCloseable {
         ProcessOptions process = plan.process();
 
         Reloader reloader = new Reloader(meters);
-        Credentials credentials = process.credentials.load(reloader);
+        Credentials credentials = process.credentials.load(reloader).expecting(Optional.ofNullable(process.serverName));
         Gate gate = process.gate.load(credentials, reloader, meters);
         Binding http = bind("--http", process.http, gate);
         Optional<Binding> reports = plan.proxy().map(options -> bind("--reports", options.reports, gate));

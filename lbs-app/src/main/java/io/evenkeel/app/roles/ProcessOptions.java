@@ -1,6 +1,7 @@
 package io.evenkeel.app.roles;
 
 import io.evenkeel.api.HostPort;
+import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.access.CredentialOptions;
 import io.evenkeel.app.access.GateOptions;
@@ -69,11 +70,31 @@ final class ProcessOptions {
     @Mixin
     CredentialOptions credentials = new CredentialOptions();
 
+    @Option(
+            names = "--tls-server-name",
+            paramLabel = "NAME",
+            converter = HostNameConverter.class,
+            description =
+                    "The name in the certificates of the roles that this one dials by IP address. Default: that address.")
+    @Nullable
+    String serverName;
+
     @Mixin
     GateOptions gate = new GateOptions();
 
     @Option(names = "--insecure", description = "Allow listening beyond loopback with no authentication.")
     boolean insecure;
+
+    static final class HostNameConverter extends Converter<String> {
+        HostNameConverter() {
+            super((field, text) -> {
+                if (!text.matches("(?i)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\\.)*[a-z]([a-z0-9-]{0,61}[a-z0-9])?")) {
+                    throw new InvalidValueException(field, text, "a host name, such as evenkeel.example");
+                }
+                return text;
+            });
+        }
+    }
 
     static final class NameConverter extends Converter<String> {
         NameConverter() {

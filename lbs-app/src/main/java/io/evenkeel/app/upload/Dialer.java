@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.URLEncoder;
 import java.time.Duration;
+import javax.net.ssl.SNIHostName;
 import reactor.netty.Connection;
 import reactor.netty.tcp.TcpClient;
 
@@ -51,7 +52,10 @@ record Dialer(Credentials credentials) {
                 credentials.identity().ifPresent(tls::keyManager);
                 credentials.servers().ifPresent(tls::trustManager);
                 SslContext context = tls.build();
-                client = client.secure(spec -> spec.sslContext(context));
+                client = client.secure(spec -> {
+                    var secured = spec.sslContext(context);
+                    credentials.nameOf(address).map(SNIHostName::new).ifPresent(secured::serverNames);
+                });
             }
             return client.connectNow(TO_CONNECT);
         } catch (RuntimeException e) {
