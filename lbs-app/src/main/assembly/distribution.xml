@@ -10,6 +10,22 @@
       <source>../LICENSE</source>
     </file>
   </files>
+  <fileSets>
+    <fileSet>
+      <directory>..</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes>
+        <include>README.md</include>
+        <include>docs/**</include>
+        <include>deploy/**</include>
+      </includes>
+      <!-- These build from a checkout. -->
+      <excludes>
+        <exclude>deploy/Dockerfile</exclude>
+        <exclude>deploy/compose/**</exclude>
+      </excludes>
+    </fileSet>
+  </fileSets>
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>

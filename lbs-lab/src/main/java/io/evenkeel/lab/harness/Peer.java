@@ -14,9 +14,13 @@ public enum Peer {
     GRPC_NODE,
     GRPC_PYTHON,
     HELM,
+    JAVA_25,
     KUBE_APISERVER,
     KUBE_CONTROLLER_MANAGER,
-    KUBECTL;
+    KUBECTL,
+    PROMETHEUS,
+    PROMTOOL,
+    SYSTEMD_ANALYZE;
 
     public static final class NotInstalledException extends RuntimeException {
         private NotInstalledException(Path program) {

@@ -1,0 +1,151 @@
+# Clients keep their last table through all of these. "critical" means that new endpoints no longer reach them.
+# No rule depends on a job's name. Each runbook_url is a path in the repository and the archive: put your own
+# address before it.
+groups:
+  - name: evenkeel
+    rules:
+      - alert: EvenkeelNoWorker
+        expr: absent(evenkeel_services_owned)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: 'No Evenkeel worker answers a scrape.'
+          runbook_url: docs/operate/runbook.md#evenkeelnoworker
+
+      - alert: EvenkeelProcessDown
+        expr: up == 0 and on (job, instance) max_over_time(evenkeel_store_up[1d])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} does not answer a scrape.'
+          runbook_url: docs/operate/runbook.md#evenkeelprocessdown
+
+      - alert: EvenkeelStoreUnreachable
+        expr: evenkeel_store_up == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.instance }} cannot read the routing DB.'
+          runbook_url: docs/operate/runbook.md#evenkeelstoreunreachable
+
+      - alert: EvenkeelTableNotStored
+        expr: max by (job, service) (evenkeel_table_delay_seconds) > 60
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: 'The routing table of {{ $labels.service }} has waited {{ $value | humanizeDuration }} to be stored.'
+          runbook_url: docs/operate/runbook.md#evenkeeltablenotstored
+
+      - alert: EvenkeelStoredValueUnreadable
+        expr: sum by (job, instance) (increase(evenkeel_store_unreadable_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} cannot decode a value in the routing DB.'
+          runbook_url: docs/operate/runbook.md#evenkeelstoredvalueunreadable
+
+      - alert: EvenkeelOwnershipFlapping
+        expr: |
+          sum by (job, instance) (
+            increase(evenkeel_store_registrations_lost_total[15m])
+            + increase(evenkeel_store_registrations_displaced_total[15m])
+          ) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} keeps losing its registration.'
+          runbook_url: docs/operate/runbook.md#evenkeelownershipflapping
+
+      - alert: EvenkeelServiceEmpty
+        expr: max by (job, service) (evenkeel_endpoints) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.service }} has no endpoint in rotation.'
+          runbook_url: docs/operate/runbook.md#evenkeelserviceempty
+
+      - alert: EvenkeelWeightsFrozen
+        expr: max by (job, service) (evenkeel_frozen) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The weights of {{ $labels.service }} do not follow its load.'
+          runbook_url: docs/operate/runbook.md#evenkeelweightsfrozen
+
+      - alert: EvenkeelImbalanced
+        expr: max by (job, service) (evenkeel_max_over_avg) > 1.25
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: 'The busiest endpoint of {{ $labels.service }} has {{ $value | printf "%.2f" }} times the mean load.'
+          runbook_url: docs/operate/runbook.md#evenkeelimbalanced
+
+      - alert: EvenkeelReportsDropped
+        expr: sum by (job, instance, reason) (rate(evenkeel_proxy_dropped_total{reason!="replaced"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} drops reports ({{ $labels.reason }}).'
+          runbook_url: docs/operate/runbook.md#evenkeelreportsdropped
+
+      - alert: EvenkeelClientsRefuse
+        expr: sum by (job) (evenkeel_xds_streams_refusing) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $value }} xDS streams refuse what they are sent.'
+          runbook_url: docs/operate/runbook.md#evenkeelclientsrefuse
+
+      - alert: EvenkeelWorkerBehind
+        expr: evenkeel_xds_streams_waiting > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} has older tables than {{ $value }} of its clients.'
+          runbook_url: docs/operate/runbook.md#evenkeelworkerbehind
+
+      - alert: EvenkeelSlowDelivery
+        expr: histogram_quantile(0.9, sum by (job, instance, le) (rate(evenkeel_xds_ack_time_seconds_bucket[5m]))) > 2
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'A tenth of the changes on {{ $labels.instance }} take over 2 s to be acknowledged.'
+          runbook_url: docs/operate/runbook.md#evenkeelslowdelivery
+
+      - alert: EvenkeelFileRefused
+        expr: max by (job, service) (evenkeel_config_refused) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The newest file of {{ $labels.service }} was refused.'
+          runbook_url: docs/operate/runbook.md#evenkeelfilerefused
+
+      - alert: EvenkeelAggregatorFailing
+        expr: evenkeel_config_failing == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} fails at its duty: {{ $labels.duty }}.'
+          runbook_url: docs/operate/runbook.md#evenkeelaggregatorfailing
+
+      - alert: EvenkeelKubernetesUnwatched
+        expr: evenkeel_kubernetes_watches_down > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.instance }} does not hear of changed pods in {{ $labels.scope }}.'
+          runbook_url: docs/operate/runbook.md#evenkeelkubernetesunwatched
+
+      - alert: EvenkeelDatacenterUnreachable
+        expr: evenkeel_peer_unreachable == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} cannot reach datacenter {{ $labels.datacenter }}.'
+          runbook_url: docs/operate/runbook.md#evenkeeldatacenterunreachable
+
+      - alert: EvenkeelCredentialsNotReloaded
+        expr: rate(evenkeel_credentials_reload_failures_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} cannot load a changed certificate, token or access file.'
+          runbook_url: docs/operate/runbook.md#evenkeelcredentialsnotreloaded
