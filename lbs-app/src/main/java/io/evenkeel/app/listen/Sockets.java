@@ -19,6 +19,7 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.unix.FileDescriptor;
 import io.netty.channel.unix.UnixChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketAddress;
@@ -27,6 +28,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -74,6 +76,16 @@ public final class Sockets implements AutoCloseable {
         groups.forEach(group -> {
             var unused = group.shutdownGracefully(0, 1, TimeUnit.SECONDS);
         });
+    }
+
+    /** The thread that serves the connection whose handler is calling. Any other caller gets one of those threads. */
+    public Executor currentLoop() {
+        for (EventExecutor loop : connections) {
+            if (loop.inEventLoop()) {
+                return loop;
+            }
+        }
+        return connections.next();
     }
 
     EventLoopGroup acceptor() {

@@ -13,7 +13,7 @@ import java.util.concurrent.Executor;
 /**
  * What the roles of one process share.
  *
- * @param calls runs gRPC handlers and pushes, none of which block
+ * @param calls runs the handlers of reports, none of which block
  * @param duties what others take over before this process drains; the rest of its lifetime ends after
  * @param serving completes once the readiness is met and the worker has its services
  */

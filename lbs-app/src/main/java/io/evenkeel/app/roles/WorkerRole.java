@@ -1,5 +1,6 @@
 package io.evenkeel.app.roles;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
@@ -74,7 +75,7 @@ final class WorkerRole {
                 commons.datacenter(),
                 commons.db()::revision,
                 commons.maxStreams(),
-                commons.calls(),
+                commons.sockets()::currentLoop,
                 (delay, task) -> {
                     var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
@@ -146,7 +147,8 @@ final class WorkerRole {
                         new GrpcListener.Offer(
                                 xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
                         commons.serving()),
-                commons.calls());
+                // An acknowledgement costs less than handing it to another thread would.
+                MoreExecutors.directExecutor());
     }
 
     void onTables(Changes<RoutingTable> changes) {

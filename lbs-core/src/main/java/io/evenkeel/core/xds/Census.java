@@ -27,14 +27,14 @@ public final class Census {
     /** {@code total} also counts the matches beyond the limit. */
     public record Page(int total, List<ClientStatus> clients) {}
 
-    private record Match(XdsStream<?, ?> stream, boolean content, String node) {}
+    private record Match(XdsStream<?> stream, boolean content, String node) {}
 
     Census(Hub hub) {
         this.hub = hub;
     }
 
     public int streams() {
-        return hub.streams().size();
+        return hub.count();
     }
 
     public int refusing() {
@@ -43,7 +43,7 @@ public final class Census {
 
     public Page find(Query query) {
         List<Match> matches = new ArrayList<>();
-        for (XdsStream<?, ?> stream : query.service() == null ? hub.streams() : hub.followers(query.service())) {
+        for (XdsStream<?> stream : query.service() == null ? hub.streams() : hub.followers(query.service())) {
             Client client = stream.client();
             boolean refusing = stream.isRefusing();
             if (client != null && client.id().contains(query.node()) && (refusing || !query.refusing())) {

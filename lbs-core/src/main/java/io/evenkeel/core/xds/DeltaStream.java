@@ -1,9 +1,10 @@
 package io.evenkeel.core.xds;
 
+import com.google.protobuf.Parser;
 import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryRequest;
 import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryResponse;
 import io.evenkeel.api.InvalidValueException;
-import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.ServerCall;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,13 +13,21 @@ import org.jspecify.annotations.Nullable;
  * The incremental protocol: requests and responses carry only what changed. A resource's version is
  * {@code IDENTITY/REVISION/DIGEST}, so any worker can tell both whether it is behind and whether the client has the bytes.
  */
-final class DeltaStream extends XdsStream<DeltaDiscoveryRequest, DeltaDiscoveryResponse> {
-    DeltaStream(
-            Hub hub,
-            ServerCallStreamObserver<DeltaDiscoveryResponse> call,
-            @Nullable ResourceType onlyType,
-            String peer) {
-        super(hub, call, onlyType, peer);
+final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
+    static final Request.Skimmer SKIMMER = new Request.Skimmer(
+            DeltaDiscoveryRequest.NODE_FIELD_NUMBER,
+            DeltaDiscoveryRequest.TYPE_URL_FIELD_NUMBER,
+            DeltaDiscoveryRequest.RESPONSE_NONCE_FIELD_NUMBER,
+            0,
+            DeltaDiscoveryRequest.ERROR_DETAIL_FIELD_NUMBER);
+
+    DeltaStream(Hub hub, ServerCall<Request, Response> call, @Nullable ResourceType onlyType) {
+        super(hub, call, onlyType);
+    }
+
+    @Override
+    Parser<DeltaDiscoveryRequest> parser() {
+        return DeltaDiscoveryRequest.parser();
     }
 
     @Override
@@ -43,7 +52,7 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest, DeltaDiscoveryR
             subscription.subscribe(Subscription.WILDCARD);
         }
         for (String name : request.getResourceNamesUnsubscribeList()) {
-            boolean named = subscription.names().contains(name);
+            boolean named = subscription.hasName(name);
             unsubscribe(subscription, name);
             if (named && subscription.isWildcard()) {
                 // The client cannot know whether its wildcard covers the name, so it is told either way.
@@ -68,24 +77,21 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest, DeltaDiscoveryR
     }
 
     @Override
-    Optional<DeltaDiscoveryResponse> write(
+    Optional<Response> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, String nonce) {
         if (difference.changed().isEmpty() && difference.missing().isEmpty() && !difference.answersWildcard()) {
             return Optional.empty();
         }
-        DeltaDiscoveryResponse.Builder response = DeltaDiscoveryResponse.newBuilder()
-                .setTypeUrl(subscription.type().url())
-                .setNonce(nonce)
-                .setSystemVersionInfo(subscription
-                        .sent(nonce, difference.changed(), difference.deletes(), catalog)
-                        .toString())
-                .addAllRemovedResources(difference.missing());
-        for (Resource resource : difference.changed()) {
-            response.addResourcesBuilder()
-                    .setName(resource.name())
-                    .setVersion(resource.version() + "/" + resource.digest())
-                    .setResource(resource.body());
-        }
-        return Optional.of(response.build());
+        Version version = subscription.sent(nonce, difference.changed(), difference.deletes(), catalog);
+        Response response = subscription
+                .type()
+                .newResponse(nonce)
+                .add(Response.field(DeltaDiscoveryResponse.SYSTEM_VERSION_INFO_FIELD_NUMBER, version.toString()));
+        difference.changed().forEach(resource -> resource.addTo(response, true));
+        difference
+                .missing()
+                .forEach(name ->
+                        response.add(Response.field(DeltaDiscoveryResponse.REMOVED_RESOURCES_FIELD_NUMBER, name)));
+        return Optional.of(response);
     }
 }

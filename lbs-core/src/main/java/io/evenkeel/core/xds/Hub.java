@@ -1,9 +1,7 @@
 package io.evenkeel.core.xds;
 
-import com.google.common.collect.Iterables;
 import com.google.common.util.concurrent.RateLimiter;
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.core.routing.Selector;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Collection;
@@ -15,19 +13,17 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What streams share: the current catalog, and the index that tells which of them a change concerns. */
+/** What streams share: the current catalog, the lanes that bring them its changes, and the meters. */
 final class Hub {
     private static final Logger LOG = LoggerFactory.getLogger(Hub.class);
-    /** Small enough to spread one large service over the threads, and large enough that tasks cost nothing. */
-    private static final int STREAMS_PER_TASK = 256;
 
     private final String datacenter;
-    private final Executor pushes;
+    private final Supplier<Executor> home;
     private final Timer timer;
     private final MeterRegistry meters;
     private final io.micrometer.core.instrument.Timer ackTimes;
@@ -35,23 +31,22 @@ final class Hub {
     /** One bad resource is refused by every client at once. */
     private final RateLimiter refusalLog = RateLimiter.create(1);
 
-    private final Set<XdsStream<?, ?>> streams = ConcurrentHashMap.newKeySet();
-    private final Map<String, Set<XdsStream<?, ?>>> followers = new ConcurrentHashMap<>();
+    private final Map<Executor, Lane> lanes = new ConcurrentHashMap<>();
     /** Streams whose client is ahead of the catalog. */
-    private final Set<XdsStream<?, ?>> waiting = ConcurrentHashMap.newKeySet();
+    private final Set<XdsStream<?>> waiting = ConcurrentHashMap.newKeySet();
 
     private volatile @Nullable Catalog catalog;
 
-    Hub(String datacenter, Executor pushes, Timer timer, MeterRegistry meters) {
+    Hub(String datacenter, Supplier<Executor> home, Timer timer, MeterRegistry meters) {
         this.datacenter = datacenter;
-        this.pushes = pushes;
+        this.home = home;
         this.timer = timer;
         this.meters = meters;
         for (ResourceType type : ResourceType.values()) {
             responses.put(type, meters.counter("evenkeel.xds.responses", "type", tag(type)));
             nacks(type);
         }
-        meters.gauge("evenkeel.xds.streams", streams, Set::size);
+        meters.gauge("evenkeel.xds.streams", this, Hub::count);
         meters.gauge("evenkeel.xds.streams.waiting", waiting, Set::size);
         meters.gauge("evenkeel.xds.streams.refusing", this, Hub::refusing);
         ackTimes = AckClock.register(meters);
@@ -71,23 +66,34 @@ final class Hub {
         return timer;
     }
 
-    Collection<XdsStream<?, ?>> streams() {
-        return streams;
+    /** The lane of a stream that the calling thread is opening. */
+    Lane lane() {
+        return lanes.computeIfAbsent(home.get(), Lane::new);
     }
 
-    Collection<XdsStream<?, ?>> followers(String service) {
-        return followers.getOrDefault(service, Set.of());
+    int count() {
+        return lanes.values().stream().mapToInt(lane -> lane.streams().size()).sum();
+    }
+
+    Collection<XdsStream<?>> streams() {
+        return lanes.values().stream().flatMap(lane -> lane.streams().stream()).toList();
+    }
+
+    Collection<XdsStream<?>> followers(String service) {
+        return lanes.values().stream()
+                .flatMap(lane -> lane.followers(service).stream())
+                .toList();
     }
 
     int refusing() {
-        return (int) streams.stream().filter(XdsStream::isRefusing).count();
+        return (int) streams().stream().filter(XdsStream::isRefusing).count();
     }
 
     AckClock newAckClock() {
         return new AckClock(ackTimes);
     }
 
-    List<XdsStream<?, ?>> waiting() {
+    List<XdsStream<?>> waiting() {
         return List.copyOf(waiting);
     }
 
@@ -100,46 +106,19 @@ final class Hub {
     void publish(Catalog next, Set<String> reweighted, Set<String> reshaped) {
         Catalog previous = catalog;
         catalog = next;
-        if (previous == null || previous.young() != next.young() || !reshaped.isEmpty()) {
-            fanOut(streams, stream -> stream.changed(reshaped));
-        } else {
-            fanOut(waiting, XdsStream::flush);
-        }
+        boolean all = previous == null
+                || previous.young() != next.young()
+                || waiting.stream().anyMatch(stream -> !stream.isAheadOf(next));
         long now = System.nanoTime();
-        for (String service : reweighted) {
-            fanOut(followers(service), stream -> stream.assignmentChanged(service, now));
-        }
+        lanes.values().forEach(lane -> lane.announce(reweighted, reshaped, all, now));
     }
 
-    void add(XdsStream<?, ?> stream) {
-        streams.add(stream);
-    }
-
-    void remove(XdsStream<?, ?> stream, Collection<String> followed) {
-        streams.remove(stream);
-        waiting.remove(stream);
-        followed.forEach(name -> unfollow(Selector.serviceOf(name), stream));
-    }
-
-    void follow(String service, XdsStream<?, ?> stream) {
-        followers.compute(service, (name, present) -> {
-            Set<XdsStream<?, ?>> all = present == null ? ConcurrentHashMap.newKeySet() : present;
-            all.add(stream);
-            return all;
-        });
-    }
-
-    void unfollow(String service, XdsStream<?, ?> stream) {
-        followers.computeIfPresent(service, (name, all) -> all.remove(stream) && all.isEmpty() ? null : all);
-    }
-
-    /** Returns whether the stream has just begun to wait. */
-    boolean setWaiting(XdsStream<?, ?> stream, boolean ahead) {
+    void setWaiting(XdsStream<?> stream, boolean ahead) {
         if (ahead) {
-            return waiting.add(stream);
+            waiting.add(stream);
+        } else {
+            waiting.remove(stream);
         }
-        waiting.remove(stream);
-        return false;
     }
 
     void responded(ResourceType type) {
@@ -155,12 +134,6 @@ final class Hub {
                     client.agent(),
                     tag(type),
                     reason);
-        }
-    }
-
-    private void fanOut(Collection<XdsStream<?, ?>> targets, Consumer<XdsStream<?, ?>> action) {
-        for (List<XdsStream<?, ?>> batch : Iterables.partition(targets, STREAMS_PER_TASK)) {
-            pushes.execute(() -> batch.forEach(action));
         }
     }
 

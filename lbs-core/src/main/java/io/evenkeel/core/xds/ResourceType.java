@@ -1,10 +1,13 @@
 package io.evenkeel.core.xds;
 
+import com.google.protobuf.ByteString;
 import io.envoyproxy.controlplane.cache.Resources;
+import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import java.util.Arrays;
 import java.util.Optional;
 
 /** The resources that each service has, in the order in which the protocol wants updates sent. */
+@SuppressWarnings("ImmutableEnumChecker") // The array is never written.
 public enum ResourceType {
     CLUSTER(Resources.V3.CLUSTER_TYPE_URL, true),
     ASSIGNMENT(Resources.V3.ENDPOINT_TYPE_URL, false),
@@ -12,10 +15,14 @@ public enum ResourceType {
     ROUTE(Resources.V3.ROUTE_TYPE_URL, false);
 
     private final String url;
+    private final ByteString urlBytes;
+    private final byte[] urlField;
     private final boolean root;
 
     ResourceType(String url, boolean root) {
         this.url = url;
+        this.urlBytes = ByteString.copyFromUtf8(url);
+        this.urlField = Response.field(DiscoveryResponse.TYPE_URL_FIELD_NUMBER, url);
         this.root = root;
     }
 
@@ -25,6 +32,15 @@ public enum ResourceType {
 
     String url() {
         return url;
+    }
+
+    boolean hasUrl(ByteString other) {
+        return urlBytes.equals(other);
+    }
+
+    /** Both protocols give these two fields the same numbers. */
+    Response newResponse(String nonce) {
+        return new Response().add(urlField).add(Response.field(DiscoveryResponse.NONCE_FIELD_NUMBER, nonce));
     }
 
     /** A root type has a wildcard, and a state-of-the-world response deletes whatever it leaves out. */

@@ -1,8 +1,9 @@
 package io.evenkeel.core.xds;
 
+import com.google.protobuf.Parser;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryRequest;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
-import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.ServerCall;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
@@ -11,13 +12,24 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The state-of-the-world protocol: each request lists all that the client wants of its type. */
-final class SotwStream extends XdsStream<DiscoveryRequest, DiscoveryResponse> {
+final class SotwStream extends XdsStream<DiscoveryRequest> {
+    static final Request.Skimmer SKIMMER = new Request.Skimmer(
+            DiscoveryRequest.NODE_FIELD_NUMBER,
+            DiscoveryRequest.TYPE_URL_FIELD_NUMBER,
+            DiscoveryRequest.RESPONSE_NONCE_FIELD_NUMBER,
+            DiscoveryRequest.VERSION_INFO_FIELD_NUMBER,
+            DiscoveryRequest.ERROR_DETAIL_FIELD_NUMBER);
+
     /** An empty list means the wildcard until a type's first name, and nothing from then on. */
     private final Set<ResourceType> everNamed = EnumSet.noneOf(ResourceType.class);
 
-    SotwStream(
-            Hub hub, ServerCallStreamObserver<DiscoveryResponse> call, @Nullable ResourceType onlyType, String peer) {
-        super(hub, call, onlyType, peer);
+    SotwStream(Hub hub, ServerCall<Request, Response> call, @Nullable ResourceType onlyType) {
+        super(hub, call, onlyType);
+    }
+
+    @Override
+    Parser<DiscoveryRequest> parser() {
+        return DiscoveryRequest.parser();
     }
 
     @Override
@@ -52,7 +64,7 @@ final class SotwStream extends XdsStream<DiscoveryRequest, DiscoveryResponse> {
         if (wildcard && !subscription.isWildcard()) {
             subscription.subscribe(Subscription.WILDCARD);
         }
-        for (String name : List.copyOf(subscription.names())) {
+        for (String name : subscription.names()) {
             if (!wanted.remove(name)) {
                 unsubscribe(subscription, name);
             }
@@ -65,7 +77,7 @@ final class SotwStream extends XdsStream<DiscoveryRequest, DiscoveryResponse> {
 
     /** A name that does not exist draws no response by itself: this protocol can only say so by silence. */
     @Override
-    Optional<DiscoveryResponse> write(
+    Optional<Response> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, String nonce) {
         boolean whole = subscription.type().isRoot();
         boolean deletes = whole && difference.deletes();
@@ -73,12 +85,12 @@ final class SotwStream extends XdsStream<DiscoveryRequest, DiscoveryResponse> {
             return Optional.empty();
         }
         List<Resource> resources = whole ? subscription.everything(catalog) : difference.changed();
-        DiscoveryResponse.Builder response = DiscoveryResponse.newBuilder()
-                .setTypeUrl(subscription.type().url())
-                .setNonce(nonce)
-                .setVersionInfo(
-                        subscription.sent(nonce, resources, deletes, catalog).toString());
-        resources.forEach(resource -> response.addResources(resource.body()));
-        return Optional.of(response.build());
+        Version version = subscription.sent(nonce, resources, deletes, catalog);
+        Response response = subscription
+                .type()
+                .newResponse(nonce)
+                .add(Response.field(DiscoveryResponse.VERSION_INFO_FIELD_NUMBER, version.toString()));
+        resources.forEach(resource -> resource.addTo(response, false));
+        return Optional.of(response);
     }
 }

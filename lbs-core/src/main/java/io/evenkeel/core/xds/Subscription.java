@@ -3,6 +3,8 @@ package io.evenkeel.core.xds;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.core.routing.Selector;
 import java.util.ArrayList;
@@ -12,7 +14,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -28,14 +29,14 @@ final class Subscription {
 
     private final ResourceType type;
     private final Client client;
-    private final Set<String> names = new HashSet<>();
-    private final Map<String, Sent> sent = new HashMap<>();
-    private final Set<String> stale = new HashSet<>();
+    private final Map<String, Slot> slots = new HashMap<>(2);
+    /** Every stale slot, and some that were dropped since. */
+    private final List<Slot> stale = new ArrayList<>(1);
     /** By service, the names with labels that are subscribed to, or that the wildcard stands for. */
     private final SetMultimap<String, String> shards = HashMultimap.create(0, 1);
-    /** Names that get an answer even if it tells the client nothing new. */
-    private final Set<String> owed = new HashSet<>();
 
+    private int nameCount;
+    private ByteString standing = ByteString.EMPTY;
     private boolean wildcard;
     /** A new wildcard is answered even when it matches nothing: Envoy does not start until then. */
     private boolean wildcardOwed;
@@ -49,8 +50,34 @@ final class Subscription {
     private @Nullable Version acknowledged;
     private @Nullable String refusal;
 
-    /** {@code here} is false for what the client kept from an earlier stream. */
-    private record Sent(String digest, String outline, boolean here) {}
+    /** All that is known of one name. It exists while the client asks for the name, holds it, or may be due it. */
+    private static final class Slot {
+        final String name;
+        /** Asked for by name, and not only by the wildcard. */
+        boolean named;
+
+        boolean stale;
+        /** It gets an answer even if that tells the client nothing new. */
+        boolean owed;
+        /** False for what the client kept from an earlier stream. */
+        boolean sentHere;
+        /** Of what the client holds; null if nothing. */
+        @Nullable
+        String digest;
+
+        @Nullable
+        String outline;
+
+        Slot(String name) {
+            this.name = name;
+        }
+
+        void hold(@Nullable String digest, @Nullable String outline, boolean sentHere) {
+            this.digest = digest;
+            this.outline = outline;
+            this.sentHere = sentHere;
+        }
+    }
 
     /**
      * The difference between what the client holds and what it should.
@@ -73,8 +100,30 @@ final class Subscription {
         return type;
     }
 
-    Set<String> names() {
-        return names;
+    /** A copy. */
+    List<String> names() {
+        return slots.values().stream()
+                .filter(slot -> slot.named)
+                .map(slot -> slot.name)
+                .toList();
+    }
+
+    int nameCount() {
+        return nameCount;
+    }
+
+    boolean hasName(String name) {
+        Slot slot = slots.get(name);
+        return slot != null && slot.named;
+    }
+
+    /** The {@link Request#wishes} of a request that would change nothing. */
+    ByteString standing() {
+        return standing;
+    }
+
+    void stand(ByteString wishes) {
+        standing = wishes;
     }
 
     boolean isRefusing() {
@@ -90,7 +139,9 @@ final class Subscription {
             wildcard = true;
             wildcardOwed = true;
         } else {
-            names.add(name);
+            Slot slot = slots.computeIfAbsent(name, Slot::new);
+            nameCount += slot.named ? 0 : 1;
+            slot.named = true;
             index(name);
             owe(name);
         }
@@ -100,31 +151,34 @@ final class Subscription {
         if (name.equals(WILDCARD) && type.isRoot()) {
             wildcard = false;
             wildcardOwed = false;
-            sent.keySet().retainAll(names);
-            stale.retainAll(names);
-            owed.retainAll(names);
-        } else if (names.remove(name) && !covers(name)) {
+            List.copyOf(slots.values()).stream().filter(slot -> !slot.named).forEach(this::drop);
+            return;
+        }
+        Slot slot = slots.get(name);
+        if (slot == null || !slot.named) {
+            return;
+        }
+        slot.named = false;
+        nameCount--;
+        if (!wildcardCovers(name)) {
             if (type != ResourceType.CLUSTER || !client.wants(name)) {
                 shards.remove(Selector.serviceOf(name), name);
             }
-            sent.remove(name);
-            stale.remove(name);
-            owed.remove(name);
+            drop(slot);
         }
     }
 
     /** Has the name answered, changed or not. */
     void owe(String name) {
-        stale.add(name);
-        owed.add(name);
+        makeStale(slots.computeIfAbsent(name, Slot::new)).owed = true;
     }
 
     /** Notes a resource that the client kept from an earlier stream. */
     void holds(String name, String digest) {
-        if (names.contains(name) || wildcard) {
-            sent.put(name, new Sent(digest, digest, false));
-            stale.add(name);
-            owed.remove(name);
+        if (hasName(name) || wildcard) {
+            Slot slot = makeStale(slots.computeIfAbsent(name, Slot::new));
+            slot.hold(digest, digest, false);
+            slot.owed = false;
         }
     }
 
@@ -135,21 +189,19 @@ final class Subscription {
     }
 
     boolean wasSentHere(String name) {
-        Sent held = sent.get(name);
-        return held != null && held.here();
+        Slot slot = slots.get(name);
+        return slot != null && slot.sentHere;
     }
 
     /** Whether any subscribed name is of this service. */
     boolean follows(String service) {
-        return names.contains(service) || shards.containsKey(service);
+        return hasName(service) || shards.containsKey(service);
     }
 
     void changed(String service) {
-        if (covers(service)) {
-            stale.add(service);
-        }
-        if (shards.containsKey(service)) {
-            shards.get(service).stream().filter(this::covers).forEach(stale::add);
+        touch(service);
+        if (!shards.isEmpty() && shards.containsKey(service)) {
+            shards.get(service).forEach(this::touch);
         }
     }
 
@@ -185,54 +237,71 @@ final class Subscription {
         }
     }
 
-    /** Empty if nothing may be sent now. Otherwise the caller must send what it has to, and then call {@link #sent}. */
-    Optional<Difference> difference(Catalog catalog) {
-        if (unansweredNonce != null
-                || (stale.isEmpty() && !wildcardOwed)
-                || isAheadOf(catalog)
-                || couldDeleteTooSoon(catalog)) {
-            return Optional.empty();
-        }
+    /** Whether there may be news, and the client may have it now. */
+    boolean mayAnswer(Catalog catalog) {
+        return unansweredNonce == null
+                && (!stale.isEmpty() || wildcardOwed)
+                && !isAheadOf(catalog)
+                && !couldDeleteTooSoon(catalog);
+    }
+
+    /** Call only if {@link #mayAnswer}. The caller must send what it has to, and then call {@link #sent}. */
+    Difference difference(Catalog catalog) {
         if (wildcardOwed) {
             catalog.names().forEach(this::changed);
         }
         List<Resource> changed = new ArrayList<>();
         List<String> missing = new ArrayList<>();
         boolean deletes = false;
-        for (String name : List.copyOf(stale)) {
-            Resource resource = covers(name) ? catalog.find(type, name, client) : null;
-            Sent held = sent.get(name);
-            if (resource == null) {
-                if (held != null && catalog.young() && !type.isRoot()) {
-                    continue;
-                }
-                if (held != null || owed.contains(name)) {
-                    missing.add(name);
-                }
-                deletes |= sent.remove(name) != null;
-            } else if (held == null || owed.contains(name)) {
-                changed.add(resource);
-            } else if (!held.digest().equals(resource.digest())) {
-                if (weightsPaused && held.outline().equals(resource.outline())) {
-                    continue;
-                }
-                changed.add(resource);
+        int kept = 0;
+        for (int i = 0; i < stale.size(); i++) {
+            Slot slot = stale.get(i);
+            if (!slot.stale) {
+                continue;
             }
-            stale.remove(name);
+            Resource resource = slot.named || wildcardCovers(slot.name) ? catalog.find(type, slot.name, client) : null;
+            slot.stale = isHeldBack(slot, resource, catalog);
+            if (slot.stale) {
+                stale.set(kept++, slot);
+            } else if (resource == null) {
+                if (slot.digest != null || slot.owed) {
+                    missing.add(slot.name);
+                }
+                deletes |= slot.digest != null;
+                slot.hold(null, null, false);
+                if (!slot.named) {
+                    slots.remove(slot.name);
+                }
+            } else if (slot.owed || !resource.digest().equals(slot.digest)) {
+                changed.add(resource);
+                slot.hold(resource.digest(), resource.outline(), true);
+            }
+            slot.owed = false;
         }
-        changed.forEach(resource -> sent.put(resource.name(), new Sent(resource.digest(), resource.outline(), true)));
+        stale.subList(kept, stale.size()).clear();
         Difference difference = new Difference(changed, missing, deletes, wildcardOwed);
-        owed.clear();
         wildcardOwed = false;
-        return Optional.of(difference);
+        return difference;
+    }
+
+    /** Whether a change has to wait: a removal until a new store has filled, or new weights until their pause ends. */
+    private boolean isHeldBack(Slot slot, @Nullable Resource resource, Catalog catalog) {
+        if (resource == null) {
+            return slot.digest != null && catalog.young() && !type.isRoot();
+        }
+        return weightsPaused
+                && !slot.owed
+                && !resource.digest().equals(slot.digest)
+                && resource.outline().equals(slot.outline);
     }
 
     /** Every subscribed resource that exists. */
     List<Resource> everything(Catalog catalog) {
         List<Resource> resources = new ArrayList<>();
+        Set<String> names = new HashSet<>(names());
         for (String name :
                 wildcard ? Sets.union(names, Objects.requireNonNullElse(client.wanted(), catalog.names())) : names) {
-            Resource resource = covers(name) ? catalog.find(type, name, client) : null;
+            Resource resource = names.contains(name) || wildcardCovers(name) ? catalog.find(type, name, client) : null;
             if (resource != null) {
                 resources.add(resource);
             }
@@ -261,10 +330,37 @@ final class Subscription {
         return new ClientStatus.Holding(
                 type,
                 wildcard,
-                names.stream().map(InvalidValueException::printable).sorted().toList(),
+                names().stream().map(InvalidValueException::printable).sorted().toList(),
                 acknowledged == null ? null : acknowledged.toString(),
                 unansweredNonce != null,
                 refusal);
+    }
+
+    private void touch(String name) {
+        Slot slot = slots.get(name);
+        if (slot != null && slot.named) {
+            makeStale(slot);
+        } else if (wildcardCovers(name)) {
+            makeStale(slots.computeIfAbsent(name, Slot::new));
+        }
+    }
+
+    @CanIgnoreReturnValue
+    private Slot makeStale(Slot slot) {
+        if (!slot.stale) {
+            slot.stale = true;
+            stale.add(slot);
+        }
+        return slot;
+    }
+
+    private void drop(Slot slot) {
+        slots.remove(slot.name);
+        slot.stale = false;
+        // Not each time, which would be quadratic; but a client that never answers must not grow the list.
+        if (stale.size() > 2 * slots.size()) {
+            stale.removeIf(listed -> !listed.stale);
+        }
     }
 
     private void index(String name) {
@@ -275,8 +371,8 @@ final class Subscription {
     }
 
     /** A wildcard never covers listeners: ours are for gRPC, and Envoy would refuse them. */
-    private boolean covers(String name) {
-        return names.contains(name) || (wildcard && type == ResourceType.CLUSTER && client.wants(name));
+    private boolean wildcardCovers(String name) {
+        return wildcard && type == ResourceType.CLUSTER && client.wants(name);
     }
 
     /**
@@ -287,6 +383,6 @@ final class Subscription {
         if (!catalog.young() || version == null || !catalog.isForeign(version)) {
             return false;
         }
-        return type.isRoot() && (wildcard || !names.stream().allMatch(catalog::has));
+        return type.isRoot() && (wildcard || !names().stream().allMatch(catalog::has));
     }
 }

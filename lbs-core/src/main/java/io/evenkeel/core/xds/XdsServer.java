@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,16 +48,17 @@ public final class XdsServer implements AutoCloseable {
      * Serves nothing until the first {@link #apply}.
      *
      * @param storeRevision asks the store for its present revision; may block
-     * @param pushes sends changes to streams, so that the watch's thread does not
+     * @param home is asked on the thread that opens a stream, for the one of a few executors that is to send it changes.
+     *     The connection's own event loop is the fastest.
      */
     public XdsServer(
             String datacenter,
             LongSupplier storeRevision,
             int maxStreams,
-            Executor pushes,
+            Supplier<Executor> home,
             Timer timer,
             MeterRegistry meters) {
-        this.hub = new Hub(datacenter, pushes, timer, meters);
+        this.hub = new Hub(datacenter, home, timer, meters);
         this.storeRevision = storeRevision;
         this.maxStreams = maxStreams;
         timer.after(REWIND_CHECK_PERIOD, this::checkForRewind);
@@ -104,7 +106,7 @@ public final class XdsServer implements AutoCloseable {
         boolean young = newStore || Objects.requireNonNull(previous).young();
         hub.publish(
                 new Catalog(new Version(identity, changes.revision()), young, services),
-                Sets.difference(changes.put().keySet(), reshaped),
+                Set.copyOf(Sets.difference(changes.put().keySet(), reshaped)),
                 reshaped);
     }
 
@@ -125,7 +127,7 @@ public final class XdsServer implements AutoCloseable {
      */
     private void checkForRewind() {
         // Listed before asking: a client that comes later may rightly be ahead of the answer.
-        List<XdsStream<?, ?>> waiting = hub.waiting();
+        List<XdsStream<?>> waiting = hub.waiting();
         try {
             if (!waiting.isEmpty()) {
                 long revision = storeRevision.getAsLong();

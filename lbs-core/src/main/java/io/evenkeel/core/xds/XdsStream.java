@@ -2,18 +2,23 @@ package io.evenkeel.core.xds;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Parser;
 import io.envoyproxy.envoy.config.core.v3.Node;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
 import io.evenkeel.core.routing.Selector;
+import io.grpc.Grpc;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
 import io.grpc.Status;
-import io.grpc.stub.ServerCallStreamObserver;
-import io.grpc.stub.StreamObserver;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * One client's stream: its subscriptions, and when each may be answered. Subclasses translate one variant of the
  * protocol. The stream's monitor guards all of its state, and nothing blocks while holding it.
  */
-abstract class XdsStream<Q, R> implements StreamObserver<Q> {
+abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     /** grpc-js drops every connection on each change, so it hears of new weights only this often. */
     static final Duration NODE_WEIGHT_PERIOD = Duration.ofSeconds(30);
 
@@ -29,23 +34,34 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
     static final int MAX_NAME_LENGTH = 1024;
     private static final int MAX_REASON_LENGTH = 1024;
 
+    /** Thousands of streams have the same names. One copy takes less memory, and compares faster. */
+    private static final Interner<String> TEXTS = Interners.newWeakInterner();
+
     private final Hub hub;
-    private final ServerCallStreamObserver<R> call;
+    private final Lane lane;
+    private final ServerCall<Request, Response> call;
     private final @Nullable ResourceType onlyType;
     private final String peer;
     private final AckClock ackClock;
     private final Map<ResourceType, Subscription> subscriptions = new EnumMap<>(ResourceType.class);
     private @Nullable Client client;
     private long nonces;
+    private boolean headersSent;
+    /** Whether the lane has this stream on its list. */
+    private boolean due;
+
+    private boolean waiting;
     private boolean closed;
 
     /** {@code onlyType} is null for ADS. */
-    XdsStream(Hub hub, ServerCallStreamObserver<R> call, @Nullable ResourceType onlyType, String peer) {
+    XdsStream(Hub hub, ServerCall<Request, Response> call, @Nullable ResourceType onlyType) {
         this.hub = hub;
         this.call = call;
         this.onlyType = onlyType;
-        this.peer = peer;
-        this.ackClock = hub.newAckClock();
+        lane = hub.lane();
+        peer = TEXTS.intern(String.valueOf(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))
+                .replace("/", ""));
+        ackClock = hub.newAckClock();
     }
 
     /** The fields that requests of both variants have. */
@@ -57,39 +73,93 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
 
     abstract boolean isDelta();
 
+    abstract Parser<Q> parser();
+
     abstract Header header(Q request);
 
     /** Applies a request's wishes. {@code first} marks the stream's first request of that type. */
     abstract void read(Q request, Subscription subscription, boolean first);
 
     /** The response that conveys a difference, if the client needs one. Records it with {@link Subscription#sent}. */
-    abstract Optional<R> write(
+    abstract Optional<Response> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, String nonce);
 
+    final synchronized void start() {
+        lane.streams().add(this);
+        call.request(1);
+    }
+
+    /** The client's address, which tells its connection from others. */
+    final String peer() {
+        return peer;
+    }
+
     @Override
-    public final synchronized void onNext(Q request) {
+    public final void onMessage(Request request) {
+        receive(request);
+        call.request(1);
+    }
+
+    @Override
+    public final void onReady() {
+        flush();
+    }
+
+    @Override
+    public final void onHalfClose() {
+        end(Status.OK);
+    }
+
+    @Override
+    public final void onCancel() {
+        close();
+    }
+
+    @Override
+    public final void onComplete() {
+        close();
+    }
+
+    private synchronized void receive(Request request) {
         if (closed) {
             return;
         }
         try {
-            handle(request);
+            Subscription acknowledged = onlyAcknowledges(request);
+            if (acknowledged == null) {
+                handle(request.parse(parser()), request.wishes());
+            } else {
+                answered(acknowledged, request.nonce().toStringUtf8(), null);
+            }
         } catch (InvalidValueException e) {
             end(Status.INVALID_ARGUMENT.withDescription(e.getMessage()));
         }
         flush();
     }
 
-    @Override
-    public final void onError(Throwable cause) {
-        close();
+    /** The subscription that a request is about, if the request changes nothing in it and refuses nothing. */
+    private @Nullable Subscription onlyAcknowledges(Request request) {
+        for (Subscription subscription : subscriptions.values()) {
+            if (subscription.type().hasUrl(request.typeUrl())) {
+                return !request.refuses() && subscription.standing().equals(request.wishes()) ? subscription : null;
+            }
+        }
+        return null;
     }
 
-    @Override
-    public final void onCompleted() {
-        end(Status.OK);
+    private void answered(Subscription subscription, String nonce, @Nullable String reason) {
+        if (!subscription.answered(nonce, reason)) {
+            return;
+        }
+        if (reason != null) {
+            hub.refused(Objects.requireNonNull(client), subscription.type(), reason);
+        }
+        if (subscription.type() == ResourceType.ASSIGNMENT) {
+            ackClock.answered(reason == null);
+        }
     }
 
-    private void handle(Q request) {
+    private void handle(Q request, ByteString wishes) {
         Header header = header(request);
         if (client == null) {
             // Python and Node send their node in a stream's first request only.
@@ -105,15 +175,12 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
             subscription = new Subscription(type.get(), client);
             subscriptions.put(type.get(), subscription);
         }
-        String reason = header.refusal() == null ? null : oneLine(header.refusal());
-        boolean answered = subscription.answered(header.nonce(), reason);
-        if (answered && reason != null) {
-            hub.refused(client, type.get(), reason);
-        }
-        if (answered && type.get() == ResourceType.ASSIGNMENT) {
-            ackClock.answered(reason == null);
-        }
+        answered(subscription, header.nonce(), header.refusal() == null ? null : oneLine(header.refusal()));
         read(request, subscription, first);
+        if (!isDelta()) {
+            // A copy, since the request that it is a span of may be large.
+            subscription.stand(ByteString.copyFrom(wishes.asReadOnlyByteBuffer()));
+        }
         Subscription clusters = subscriptions.get(ResourceType.CLUSTER);
         if (first && type.get() == ResourceType.ASSIGNMENT && clusters != null) {
             // A cluster that was edited while the client was away is warming already; see respond().
@@ -136,13 +203,13 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
         if (name.length() > MAX_NAME_LENGTH) {
             throw new InvalidValueException("resource_names", name, "at most " + MAX_NAME_LENGTH + " characters");
         }
-        if (subscription.names().size() >= MAX_NAMES && !subscription.names().contains(name)) {
+        if (subscription.nameCount() >= MAX_NAMES && !subscription.hasName(name)) {
             throw new InvalidValueException(
                     "resource_names", name, "at most " + MAX_NAMES + " names of a type on one stream");
         }
-        subscription.subscribe(name);
+        subscription.subscribe(TEXTS.intern(name));
         if (subscription.type() == ResourceType.ASSIGNMENT) {
-            hub.follow(Selector.serviceOf(name), this);
+            lane.follow(Selector.serviceOf(name), this);
         }
     }
 
@@ -150,23 +217,40 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
         subscription.unsubscribe(name);
         String service = Selector.serviceOf(name);
         if (subscription.type() == ResourceType.ASSIGNMENT && !subscription.follows(service)) {
-            hub.unfollow(service, this);
+            lane.unfollow(service, this);
         }
     }
 
-    /** Takes note that these services' resources may have changed, and sends what it can. */
-    final synchronized void changed(Collection<String> services) {
+    /** Notes that these services' resources may have changed. Returns whether the lane now owes it a {@link #push}. */
+    final synchronized boolean changed(Collection<String> services) {
         subscriptions.values().forEach(subscription -> services.forEach(subscription::changed));
+        return becomeDue();
+    }
+
+    /** Like {@link #changed}, when only the assignment can have. */
+    final synchronized boolean assignmentChanged(String service, long at) {
+        Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
+        if (assignments == null) {
+            return false;
+        }
+        assignments.changed(service);
+        ackClock.changed(at);
+        return becomeDue();
+    }
+
+    private boolean becomeDue() {
+        boolean newly = !due;
+        due = true;
+        return newly;
+    }
+
+    final synchronized void push() {
+        due = false;
         flush();
     }
 
-    final synchronized void assignmentChanged(String service, long at) {
-        Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
-        if (assignments != null) {
-            assignments.changed(service);
-            ackClock.changed(at);
-            flush();
-        }
+    final synchronized boolean isAheadOf(Catalog catalog) {
+        return subscriptions.values().stream().anyMatch(subscription -> subscription.isAheadOf(catalog));
     }
 
     final synchronized void rewind(long storeRevision) {
@@ -180,27 +264,34 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
         if (closed || catalog == null) {
             return;
         }
+        boolean ahead = false;
         for (Subscription subscription : subscriptions.values()) {
-            if (call.isReady()) {
-                subscription.difference(catalog).ifPresent(difference -> respond(subscription, difference, catalog));
+            if (subscription.mayAnswer(catalog) && call.isReady()) {
+                respond(subscription, subscription.difference(catalog), catalog);
             }
+            ahead |= subscription.isAheadOf(catalog);
         }
-        boolean ahead = subscriptions.values().stream().anyMatch(subscription -> subscription.isAheadOf(catalog));
-        if (hub.setWaiting(this, ahead)) {
+        if (ahead != waiting) {
+            waiting = ahead;
+            hub.setWaiting(this, ahead);
             // The catalog may have moved on before this stream was listed as waiting for it.
             flush();
         }
     }
 
     private void respond(Subscription subscription, Subscription.Difference difference, Catalog catalog) {
-        Optional<R> response = write(subscription, difference, catalog, Long.toString(++nonces));
+        Optional<Response> response = write(subscription, difference, catalog, Long.toString(++nonces));
         if (subscription.type() == ResourceType.ASSIGNMENT) {
             ackClock.flushed(response.isPresent());
         }
         if (response.isEmpty()) {
             return;
         }
-        call.onNext(response.get());
+        if (!headersSent) {
+            headersSent = true;
+            call.sendHeaders(new Metadata());
+        }
+        call.sendMessage(response.get());
         hub.responded(subscription.type());
         Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
         if (assignments == null || client == null) {
@@ -210,7 +301,7 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
             // An edited cluster stays warming in Envoy until its assignment comes again, changed or not.
             difference.changed().stream()
                     .map(Resource::name)
-                    .filter(assignments.names()::contains)
+                    .filter(assignments::hasName)
                     .forEach(assignments::owe);
         } else if (subscription == assignments
                 && client.kind() == Client.Kind.GRPC_NODE
@@ -230,17 +321,17 @@ abstract class XdsStream<Q, R> implements StreamObserver<Q> {
             return;
         }
         close();
-        if (status.isOk()) {
-            call.onCompleted();
-        } else {
-            call.onError(status.asRuntimeException());
-        }
+        call.close(status, new Metadata());
     }
 
-    final synchronized void close() {
+    private synchronized void close() {
         closed = true;
         Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
-        hub.remove(this, assignments == null ? List.of() : assignments.names());
+        if (assignments != null) {
+            assignments.names().forEach(name -> lane.unfollow(Selector.serviceOf(name), this));
+        }
+        lane.streams().remove(this);
+        hub.setWaiting(this, false);
         subscriptions.clear();
     }
 

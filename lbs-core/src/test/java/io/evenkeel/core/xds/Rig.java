@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
@@ -43,6 +44,7 @@ final class Rig implements AutoCloseable {
 
     private final Queue<Runnable> tasks = new ArrayDeque<>();
     private final Queue<Alarm> alarms = new PriorityQueue<>(Comparator.comparing(Alarm::at));
+    private final Executor home = tasks::add;
     private final Server server;
     private final ManagedChannel channel;
     private Duration now = Duration.ZERO;
@@ -52,7 +54,7 @@ final class Rig implements AutoCloseable {
                 "east",
                 () -> storeRevision.getAsLong(),
                 MAX_STREAMS,
-                tasks::add,
+                () -> home,
                 (delay, task) -> alarms.add(new Alarm(now.plus(delay), task)),
                 meters);
         String name = InProcessServerBuilder.generateName();

@@ -1,5 +1,6 @@
 package io.evenkeel.lab.performance.push;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
@@ -38,25 +39,25 @@ public final class EvenkeelContender {
         Feed feed = Feed.of(args);
         MeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         AtomicLong revision = new AtomicLong();
-        ScheduledExecutorService calls =
-                Executors.newScheduledThreadPool(Runtime.getRuntime().availableProcessors());
+        ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+        Sockets sockets = new Sockets(Map.of());
         XdsServer xds = new XdsServer(
                 "local",
                 revision::get,
                 Integer.MAX_VALUE,
-                calls,
+                sockets::currentLoop,
                 (delay, task) -> {
-                    var unused = calls.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
+                    var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
                 meters);
         Reloader reloader = new Reloader(meters);
         Gate gate = new GateOptions().load(new CredentialOptions().load(reloader), reloader, meters);
         var unused = new GrpcListener(
-                new Sockets(Map.of()),
+                sockets,
                 Binding.of("--xds", new HostPort("127.0.0.1", feed.port()), gate, false),
                 gate,
                 new GrpcListener.Offer(xds.services(), method -> Right.READ, 1 << 20, xds::streamEnds),
-                calls);
+                MoreExecutors.directExecutor());
         feed.play(generations -> {
             long at = revision.incrementAndGet();
             Map<String, Stored<RoutingTable>> tables = new HashMap<>();
