@@ -71,7 +71,7 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
                     "initial_resource_versions", held.size() + " names", "at most " + MAX_NAMES);
         }
         held.forEach((name, version) -> {
-            subscription.holds(name, version.substring(version.lastIndexOf('/') + 1));
+            subscription.holds(name, Version.digestIn(version));
             subscription.resumesFrom(Version.parse(version));
         });
     }

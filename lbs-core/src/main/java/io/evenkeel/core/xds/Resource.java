@@ -7,6 +7,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryResponse;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
+import java.util.Collection;
 
 /** One serialised resource, shared by every stream that it is sent on, in either protocol. */
 final class Resource {
@@ -81,6 +82,13 @@ final class Resource {
             response.add(deltaEntry);
         }
         response.add(body);
+    }
+
+    /** Of a set, in whatever order. */
+    static String digest(Collection<Resource> resources) {
+        return Long.toHexString(resources.stream()
+                .mapToLong(resource -> Long.parseUnsignedLong(resource.digest, 0, 16, 16))
+                .sum());
     }
 
     private static String digest(ByteString bytes) {

@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The state-of-the-world protocol: each request lists all that the client wants of its type. */
+/**
+ * The state-of-the-world protocol: each request lists all that the client wants of its type. The version of a wildcard
+ * is {@code IDENTITY/REVISION/DIGEST}, so any worker can tell whether a client that reconnects holds the whole set.
+ */
 final class SotwStream extends XdsStream<DiscoveryRequest> {
     static final Request.Skimmer SKIMMER = new Request.Skimmer(
             DiscoveryRequest.NODE_FIELD_NUMBER,
@@ -54,6 +57,7 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
     void read(DiscoveryRequest request, Subscription subscription, boolean first) {
         if (first && !request.getVersionInfo().isEmpty()) {
             subscription.resumesFrom(Version.parse(request.getVersionInfo()));
+            subscription.holdsSet(Version.digestIn(request.getVersionInfo()));
         }
         Set<String> wanted = new HashSet<>(request.getResourceNamesList());
         if (!wanted.isEmpty()) {
@@ -85,11 +89,16 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
             return Optional.empty();
         }
         List<Resource> resources = whole ? subscription.everything(catalog) : difference.changed();
-        Version version = subscription.sent(nonce, resources, deletes, catalog);
+        // A client that names a resource waits for an answer about it, so only a bare wildcard can go without.
+        String set = subscription.isWildcard() ? Resource.digest(resources) : null;
+        if (set != null && subscription.nameCount() == 0 && subscription.confirmsSet(set, catalog)) {
+            return Optional.empty();
+        }
+        String version = subscription.sent(nonce, resources, deletes, catalog) + (set == null ? "" : "/" + set);
         Response response = subscription
                 .type()
                 .newResponse(nonce)
-                .add(Response.field(DiscoveryResponse.VERSION_INFO_FIELD_NUMBER, version.toString()));
+                .add(Response.field(DiscoveryResponse.VERSION_INFO_FIELD_NUMBER, version));
         resources.forEach(resource -> resource.addTo(response, false));
         return Optional.of(response);
     }

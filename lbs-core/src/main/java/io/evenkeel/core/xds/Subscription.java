@@ -45,6 +45,9 @@ final class Subscription {
     /** Whether {@link #version} is the client's word, from another stream. */
     private boolean resuming;
 
+    /** The digest of all that it kept from that stream, until the first answer. */
+    private @Nullable String keptSet;
+
     private @Nullable Version version;
     private @Nullable String unansweredNonce;
     private @Nullable Version acknowledged;
@@ -188,6 +191,21 @@ final class Subscription {
         resuming = true;
     }
 
+    void holdsSet(String digest) {
+        keptSet = digest;
+    }
+
+    /** Whether the client kept exactly this set from an earlier stream. If so, that counts as its acknowledgement. */
+    boolean confirmsSet(String digest, Catalog catalog) {
+        boolean same = digest.equals(keptSet) && version != null && !catalog.isForeign(version);
+        keptSet = null;
+        if (same) {
+            acknowledged = version;
+            resuming = false;
+        }
+        return same;
+    }
+
     boolean wasSentHere(String name) {
         Slot slot = slots.get(name);
         return slot != null && slot.sentHere;
@@ -322,6 +340,7 @@ final class Subscription {
         }
         version = deletes ? next.orLater(catalog.version()) : next;
         unansweredNonce = nonce;
+        keptSet = null;
         resuming = false;
         return version;
     }

@@ -18,6 +18,12 @@ record Version(String identity, long revision) {
         return revision == null ? new Version("", 0) : new Version(parts.get(0), revision);
     }
 
+    /** What follows the second slash, or "" without one. */
+    static String digestIn(String text) {
+        List<String> parts = PARTS.splitToList(text);
+        return parts.size() < 3 ? "" : parts.get(2);
+    }
+
     Version orLater(Version other) {
         return identity.equals(other.identity) && revision >= other.revision ? this : other;
     }

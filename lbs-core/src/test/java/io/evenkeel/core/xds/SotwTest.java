@@ -288,6 +288,65 @@ class SotwTest {
     }
 
     @Test
+    void aWildcardThatReconnectsToAnotherWorkerIsNotSentWhatItHolds() {
+        String clusters = subscribe(ads, CLUSTER).getVersionInfo();
+        String listeners = subscribe(ads, LISTENER).getVersionInfo();
+        try (Rig other = Rig.settled()) {
+            other.put("a", 1, 7);
+            Wire<DiscoveryRequest, DiscoveryResponse> again = ads(other);
+
+            again.send(request(CLUSTER).setVersionInfo(clusters).build());
+            again.send(request(LISTENER).setVersionInfo(listeners).build());
+
+            assertThat(again.received).isEmpty();
+            assertThat(other.xds.clients().get(0).holdings())
+                    .hasSize(2)
+                    .allMatch(holding -> holding.version() != null && !holding.pending());
+            // A cluster may have been warming when the old stream broke.
+            assertThat(names(subscribe(again, ASSIGNMENT, "a", "b"))).containsExactlyInAnyOrder("a", "b");
+            other.remove("b");
+            assertThat(names(again.take())).containsExactly("a");
+        }
+    }
+
+    @Test
+    void aWildcardThatReconnectsIsSentWhateverWasAddedEditedOrRemovedMeanwhile() {
+        String held = subscribe(ads, CLUSTER).getVersionInfo();
+        for (Runnable change : List.<Runnable>of(
+                () -> rig.put("c", 1),
+                () -> rig.put(Rig.table("a", ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C), 1)),
+                () -> rig.remove("b"))) {
+            change.run();
+            Wire<DiscoveryRequest, DiscoveryResponse> again = ads(rig);
+            again.send(request(CLUSTER).setVersionInfo(held).build());
+            held = again.take().getVersionInfo();
+        }
+    }
+
+    @Test
+    void aClientThatReconnectsIsAnsweredIfItNamesAClusterOrWantsOthers() {
+        String held = subscribe(ads, CLUSTER).getVersionInfo();
+        Wire<DiscoveryRequest, DiscoveryResponse> naming = ads(rig);
+        Wire<DiscoveryRequest, DiscoveryResponse> narrowed = ads(rig);
+
+        naming.send(request(CLUSTER, "*", "a").setVersionInfo(held).build());
+        narrowed.send(request(CLUSTER)
+                .setNode(wanting(Value.newBuilder().setStringValue("b")))
+                .setVersionInfo(held)
+                .build());
+
+        assertThat(names(naming.take())).containsExactlyInAnyOrder("a", "b");
+        assertThat(names(narrowed.take())).containsExactly("b");
+    }
+
+    @Test
+    void anAcknowledgementThatAlsoChangesTheNamesIsReadInFull() {
+        ads.send(request(ASSIGNMENT, "a").build());
+        ads.send(ack(ads.take(), "b").build());
+        assertThat(names(ads.take())).containsExactly("b");
+    }
+
+    @Test
     void aClientOfAnotherStoreIsSentEverything() {
         ads.send(request(CLUSTER).setVersionInfo("store-z/900").build());
         assertThat(names(ads.take())).containsExactlyInAnyOrder("a", "b");
