@@ -1,0 +1,237 @@
+package io.evenkeel.core.worker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Load;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.core.control.Strategies;
+import io.evenkeel.core.orca.Orca;
+import io.evenkeel.db.Changes;
+import io.evenkeel.db.Member;
+import io.evenkeel.db.RoutingDb;
+import io.evenkeel.db.Stored;
+import io.evenkeel.db.Tenure;
+import io.evenkeel.db.config.ConfigChanges;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A worker on a real store. The test decides when it hears of its tenure and its settings. */
+class WorkerTest {
+    private static final Address ONE = Address.parse("10.0.0.1:80");
+    private static final Address TWO = Address.parse("10.0.0.2:80");
+    private static final ConfigChanges NO_FILES = new ConfigChanges(Map.of(), Set.of(), Set.of());
+
+    private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(3);
+    private final MeterRegistry meters = new SimpleMeterRegistry();
+    private final List<Worker> workers = new ArrayList<>();
+    private final AtomicLong now = new AtomicLong();
+    private RoutingDb db;
+    private Tenure tenure;
+
+    @BeforeEach
+    void open(@TempDir Path folder) throws Exception {
+        db = RoutingDb.embedded(folder, new SimpleMeterRegistry());
+        tenure = join();
+    }
+
+    @AfterEach
+    void close() {
+        workers.forEach(Worker::close);
+        threads.shutdownNow();
+        db.close();
+    }
+
+    @Test
+    void itTakesNoReportBeforeItHasHeardFromEveryWatch() {
+        List<Consumer<Worker>> news = news(NO_FILES);
+        for (int missing = 0; missing < news.size(); missing++) {
+            Worker worker = worker();
+            for (Consumer<Worker> item : news) {
+                if (!item.equals(news.get(missing))) {
+                    item.accept(worker);
+                }
+            }
+            assertThat(worker.accept(reports(0.5))).containsExactly("cart");
+
+            news.get(missing).accept(worker);
+            assertThat(worker.accept(reports(0.5))).isEmpty();
+            worker.close();
+        }
+    }
+
+    @Test
+    void aServiceWhoseSettingsCannotBeReadIsNotRunOnTheDefaults() {
+        Worker worker = informed(new ConfigChanges(Map.of(), Set.of(), Set.of("cart")));
+        assertThat(worker.accept(reports(0.5))).containsExactly("cart");
+
+        worker.onConfig(new ConfigChanges(Map.of("cart", ServiceConfig.defaults("cart")), Set.of(), Set.of()));
+        assertThat(worker.accept(reports(0.5))).isEmpty();
+    }
+
+    @Test
+    void anOwnerThatWasReplacedUnawaresCannotWrite() throws Exception {
+        Worker stale = informed(NO_FILES);
+        Tenure next = join();
+
+        assertThat(stale.accept(reports(0.5))).isEmpty();
+        soon().until(() ->
+                meters.counter("evenkeel.table.writes", "outcome", "fenced").count() > 0);
+        assertThat(db.tables().names()).isEmpty();
+
+        stale.onTenure(Optional.of(next));
+        soon().until(() -> db.tables().names().contains("cart"));
+    }
+
+    @Test
+    void aSuccessorKnowsEveryReportThatWasAccepted() throws Exception {
+        Worker old = publishing();
+        assertThat(old.accept(reports(0.9))).isEmpty();
+
+        List<Checkpoint> checkpoints = old.suspend();
+        assertThat(old.accept(reports(0.1))).containsExactly("cart");
+        Worker successor = worker();
+        news(NO_FILES).stream().skip(1).forEach(item -> item.accept(successor));
+        successor.resume(checkpoints);
+        successor.onTenure(Optional.of(join()));
+
+        assertThat(cpu(successor)).isEqualTo(0.9);
+    }
+
+    @Test
+    void aCheckpointIsDroppedOnceSomeoneElseHasWrittenTheTable() throws Exception {
+        Worker worker = publishing();
+        List<Checkpoint> checkpoints = worker.suspend();
+        RoutingTable other = new RoutingTable("cart", ClientSettings.DEFAULTS, List.of(Endpoint.active(TWO, 7_000)));
+        db.tables().put("cart", other);
+        worker.onTables(tables());
+
+        worker.resume(checkpoints);
+
+        assertThat(worker.explain("cart", ONE)).isEmpty();
+        assertThat(worker.explain("cart", TWO)).isPresent();
+    }
+
+    @Test
+    void whatWasLearnedOutlastsALapsedLease() throws Exception {
+        Worker worker = publishing();
+
+        worker.onTenure(Optional.empty());
+        assertThat(worker.status("cart")).isEmpty();
+        worker.onTenure(Optional.of(join()));
+
+        assertThat(cpu(worker)).isEqualTo(0.5);
+    }
+
+    @Test
+    void aDrainIsPublishedAndLifted() {
+        Worker worker = publishing();
+
+        worker.onDrains(new Changes<>("", 1, Map.of("cart", new Stored<>(Set.of(ONE), 1)), Set.of(), Map.of()));
+        soon().until(() -> publishedWeight() == 0);
+        worker.onDrains(new Changes<>("", 2, Map.of(), Set.of("cart"), Map.of()));
+        soon().until(() -> publishedWeight() > 0);
+    }
+
+    /** Has published a table, and seen it come back. */
+    private Worker publishing() {
+        Worker worker = informed(NO_FILES);
+        assertThat(worker.accept(reports(0.5))).isEmpty();
+        soon().until(() ->
+                meters.counter("evenkeel.table.writes", "outcome", "written").count() > 0);
+        worker.onTables(tables());
+        return worker;
+    }
+
+    private Worker informed(ConfigChanges files) {
+        Worker worker = worker();
+        news(files).forEach(item -> item.accept(worker));
+        return worker;
+    }
+
+    /** The tenure is first. */
+    private List<Consumer<Worker>> news(ConfigChanges files) {
+        return List.of(
+                worker -> worker.onTenure(Optional.of(tenure)),
+                worker -> worker.onTables(tables()),
+                worker -> worker.onConfig(files),
+                worker -> worker.onDrains(new Changes<>("", 0, Map.of(), Set.of(), Map.of())));
+    }
+
+    private Worker worker() {
+        Orca orca = new Orca(
+                (endpoint, name) -> {
+                    throw new AssertionError("no service asks for ORCA");
+                },
+                0,
+                threads,
+                System::nanoTime,
+                meters);
+        Worker worker = new Worker(
+                new Workshop(
+                        db.tables(),
+                        Strategies.builtIn(),
+                        (service, discovery, published, listener) -> () -> {},
+                        "east",
+                        (datacenter, service, listener) -> () -> {},
+                        orca,
+                        // All but standing still, so that only the test's own changes make a table.
+                        () -> now.addAndGet(10_000),
+                        threads,
+                        threads),
+                meters);
+        workers.add(worker);
+        return worker;
+    }
+
+    /** Registers under the one name, which fences every earlier tenure. */
+    private Tenure join() throws Exception {
+        CompletableFuture<Tenure> first = new CompletableFuture<>();
+        var unused = db.group("workers").join(new Member("w", ""), next -> next.ifPresent(first::complete));
+        return first.get(2, TimeUnit.MINUTES);
+    }
+
+    private Changes<RoutingTable> tables() {
+        return new Changes<>(db.identity(), db.revision(), db.tables().list().values(), Set.of(), Map.of());
+    }
+
+    private int publishedWeight() {
+        return db.tables().get("cart").orElseThrow().value().endpoints().get(0).weight();
+    }
+
+    private static double cpu(Worker worker) {
+        return worker.status("cart").orElseThrow().loads().get(ONE).cpu();
+    }
+
+    private static List<Report> reports(double cpu) {
+        Load load = new Load(cpu, null, null, null, null, null);
+        return List.of(Report.of("cart", ONE, load), Report.of("cart", TWO, load));
+    }
+
+    private static ConditionFactory soon() {
+        return await().atMost(Duration.ofMinutes(2)).pollInterval(Duration.ofMillis(20));
+    }
+}
