@@ -18,6 +18,7 @@ import io.netty.channel.socket.nio.NioDatagramChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.unix.FileDescriptor;
 import io.netty.channel.unix.UnixChannel;
+import io.netty.channel.unix.UnixChannelOption;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
@@ -39,6 +40,9 @@ import java.util.function.Supplier;
  * this one replaces; a listener cannot tell which. Sockets are named as in {@link Binding#toString}.
  */
 public final class Sockets implements AutoCloseable {
+    /** For the benchmark that sets a takeover beside this alternative, which loses what is queued on a closing socket. */
+    private static final boolean REUSE_PORT = Boolean.getBoolean("evenkeel.reusePort");
+
     private final Map<String, FileDescriptor> inherited;
     private final boolean paused;
     private final Map<String, Channel> open = new LinkedHashMap<>();
@@ -144,6 +148,8 @@ public final class Sockets implements AutoCloseable {
         C channel = descriptor == null ? create.get() : adopt.apply(descriptor.intValue());
         if (descriptor != null) {
             channel.pipeline().addFirst(new AlreadyBound());
+        } else if (REUSE_PORT) {
+            channel.config().setOption(UnixChannelOption.SO_REUSEPORT, true);
         }
         channel.config().setAutoRead(!paused);
         open.put(binding.toString(), channel);

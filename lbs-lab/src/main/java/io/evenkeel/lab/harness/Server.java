@@ -75,9 +75,15 @@ public final class Server {
         awaitReady();
     }
 
-    /** Starts the same command beside this one, which must have {@code --takeover}, and waits for this one to exit 0. */
+    /** Starts the same command beside this one, without waiting. */
+    public Server twin() {
+        return new Server(lab, javaOptions, arguments);
+    }
+
+    /** Starts a {@link #twin} of this one, which must have {@code --takeover}, and waits for this one to exit 0. */
+    @CanIgnoreReturnValue
     public Server handOver() {
-        Server successor = new Server(lab, javaOptions, arguments);
+        Server successor = twin();
         Lab.await(arguments.get(0) + " to be replaced").until(() -> {
             successor.program.requireAlive();
             return !program.process().isAlive();

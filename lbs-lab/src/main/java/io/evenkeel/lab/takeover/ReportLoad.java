@@ -12,11 +12,13 @@ import io.evenkeel.lab.harness.Server;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -28,27 +30,43 @@ final class ReportLoad implements Closeable {
     private static final double BEFORE = 0.25;
     private static final double AFTER = 0.75;
 
-    private final Server intake;
+    /** How a report gets to a server. */
+    interface Way {
+        void send(Transport transport, Address endpoint, double cpu) throws IOException;
+    }
+
+    private final Server observer;
     private final Transport transport;
     private final List<Address> pool;
     private final Set<String> accepted = ConcurrentHashMap.newKeySet();
     private final Multiset<String> failures = ConcurrentHashMultiset.create();
     private final AtomicInteger sent = new AtomicInteger();
-    private final Repeater sender;
+    private final AtomicLong longestNanos = new AtomicLong();
+    private final List<Repeater> senders = new ArrayList<>();
 
-    /** Returns once the pool has its first figure and the reports flow. They stop when the pool is used up. */
-    ReportLoad(Server intake, Transport transport, int endpoints, Duration pause) {
-        this.intake = intake;
+    /** Returns once the pool has its first figure. */
+    ReportLoad(Server observer, Transport transport, int endpoints) {
+        this.observer = observer;
         this.transport = transport;
         pool = IntStream.rangeClosed(1, endpoints)
                 .mapToObj(port -> Address.parse("127.0.0.2:" + port))
                 .toList();
         String batch =
                 pool.stream().map(endpoint -> transport.json(endpoint, BEFORE)).collect(Collectors.joining("\n"));
-        Http.body(Http.post(intake.http(), "/v1/reports", batch), 202);
+        Http.body(Http.post(observer.http(), "/v1/reports", batch), 202);
         Lab.await("the pool of " + transport.service())
                 .until(() -> endpointsAt(BEFORE).size() == endpoints);
-        sender = new Repeater(transport.service(), pause, this::sendNext);
+    }
+
+    /** The reports stop when the pool is used up. */
+    void start(Way way, int threads, Duration pause) {
+        for (int i = 0; i < threads; i++) {
+            senders.add(new Repeater(transport.service(), pause, () -> sendNext(way)));
+        }
+    }
+
+    Duration longestWait() {
+        return Duration.ofNanos(longestNanos.get());
     }
 
     int sent() {
@@ -71,25 +89,28 @@ final class ReportLoad implements Closeable {
 
     @Override
     public void close() {
-        sender.close();
+        senders.forEach(Repeater::close);
     }
 
-    private void sendNext() {
-        if (isUsedUp()) {
+    private void sendNext(Way way) {
+        int index = sent.getAndUpdate(count -> Math.min(count + 1, pool.size()));
+        if (index == pool.size()) {
             return;
         }
-        Address endpoint = pool.get(sent.getAndIncrement());
+        Address endpoint = pool.get(index);
+        long start = System.nanoTime();
         try {
-            transport.send(intake, endpoint, AFTER);
+            way.send(transport, endpoint, AFTER);
             accepted.add(endpoint.toString());
         } catch (IOException e) {
-            failures.add(String.valueOf(e.getMessage()));
+            failures.add(transport + ": " + e.getMessage());
         }
+        longestNanos.accumulateAndGet(System.nanoTime() - start, Math::max);
     }
 
     private Set<String> endpointsAt(double cpu) {
         Set<String> found = new HashSet<>();
-        intake.table(transport.service())
+        observer.table(transport.service())
                 .ifPresent(table -> table.path("endpoints").forEach(endpoint -> {
                     if (endpoint.path("cpu").asDouble() == cpu) {
                         found.add(endpoint.path("address").asText());

@@ -15,10 +15,20 @@ final class Loads {
 
     private Loads() {}
 
+    /** Each endpoint reports once, and must not expire on a slow machine. */
+    static void configure(Server aggregator) {
+        for (Transport transport : Transport.values()) {
+            aggregator.configure(transport.service(), "strategy: round_robin\nexpire_after: 1h");
+        }
+    }
+
     static List<ReportLoad> start(Lab lab, Server intake) {
-        return Stream.of(Transport.values())
-                .map(transport -> lab.own(new ReportLoad(intake, transport, ENDPOINTS, PAUSE)))
+        List<ReportLoad> loads = Stream.of(Transport.values())
+                .map(transport -> lab.own(new ReportLoad(intake, transport, ENDPOINTS)))
                 .toList();
+        loads.forEach(
+                load -> load.start((transport, endpoint, cpu) -> transport.send(intake, endpoint, cpu), 1, PAUSE));
+        return loads;
     }
 
     /** Lets each send a few more first, so that the state after a change is tried too. */

@@ -90,6 +90,7 @@ class TakeoverIT {
         Server serve = Server.launch(
                         lab, List.of(noEpoll), "serve", "--udp", Ports.free().toString())
                 .awaitReady();
+        Loads.configure(serve);
 
         Loads.assertNothingLost(Loads.start(lab, serve));
         assertThat(serve.program().stop()).isZero();
@@ -106,7 +107,7 @@ class TakeoverIT {
     }
 
     private static Server serve(Lab lab, Path path) {
-        return Server.start(
+        Server serve = Server.start(
                 lab,
                 "serve",
                 "--takeover",
@@ -115,5 +116,7 @@ class TakeoverIT {
                 Ports.free().toString(),
                 "--drain",
                 "1s");
+        Loads.configure(serve);
+        return serve;
     }
 }
