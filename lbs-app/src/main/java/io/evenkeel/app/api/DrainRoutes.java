@@ -24,7 +24,7 @@ import java.util.function.Predicate;
 
 /** Operators' drains. They are stored apart from the table, which only the owner writes, and the owner follows them. */
 public final class DrainRoutes {
-    private static final String PATH = "/v1/services/{service}/drains/{address}";
+    static final String PATH = "/v1/services/{service}/drains/{address}";
     private static final int MAX_ATTEMPTS = 50;
 
     private final Folder<RoutingTable> tables;

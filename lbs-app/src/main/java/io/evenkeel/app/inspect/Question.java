@@ -66,6 +66,18 @@ public sealed interface Question<A> {
         }
     }
 
+    /** Which clients have not acknowledged a service's table of this revision; {@code nodes} is the most to name. */
+    record Behind(String service, long revision, int nodes) implements Question<Behind.Answer> {
+        /** Not {@code complete} while there are clients that this worker cannot see. */
+        public record Answer(Census.Lag lag, boolean complete) {}
+
+        @Override
+        public Behind.Answer putTo(Witness witness) {
+            boolean complete = !witness.hasPredecessor().getAsBoolean();
+            return new Behind.Answer(witness.clients().lag(service, revision, nodes), complete);
+        }
+    }
+
     /** {@code names} is the most resource names to list for each type; one Envoy may ask for thousands. */
     record Clients(Census.Query query, int names) implements Question<Clients.Answer> {
         /** Each client is a {@link ClientStatus} as the HTTP API shows it. */

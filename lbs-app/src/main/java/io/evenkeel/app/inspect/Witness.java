@@ -2,6 +2,11 @@ package io.evenkeel.app.inspect;
 
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.xds.Census;
+import java.util.function.BooleanSupplier;
 
-/** The parts of a worker that answer a {@link Question}. */
-public record Witness(Worker worker, Census clients) {}
+/**
+ * The parts of a worker that answer a {@link Question}.
+ *
+ * @param hasPredecessor whether the process that it replaced is still draining, with clients that nobody can ask about
+ */
+public record Witness(Worker worker, Census clients, BooleanSupplier hasPredecessor) {}

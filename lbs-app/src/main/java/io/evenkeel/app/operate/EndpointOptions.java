@@ -25,13 +25,22 @@ final class EndpointOptions {
 
     /** Returns whether anything changed. */
     boolean callDrains(String method, String query) {
-        String uri = "/v1/services/" + Names.requireName("SERVICE", service) + "/drains/"
-                + URLEncoder.encode(Address.parse("ADDRESS", address).toString(), UTF_8);
+        String uri = drainPath();
         try (ApiClient api = server.connect(db -> new DrainRoutes(db).all())) {
             return api.call(method, uri + query, ByteString.EMPTY)
                     .path("changed")
                     .asBoolean();
         }
+    }
+
+    String drainPath() {
+        return "/v1/services/" + Names.requireName("SERVICE", service) + "/drains/"
+                + URLEncoder.encode(Address.parse("ADDRESS", address).toString(), UTF_8);
+    }
+
+    /** Even with {@code --store}: only a server knows the clients. */
+    ApiClient connectToServer() {
+        return server.connect();
     }
 
     @Override

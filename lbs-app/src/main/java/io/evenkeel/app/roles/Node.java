@@ -11,6 +11,7 @@ import io.evenkeel.app.config.ConfigRoutes;
 import io.evenkeel.app.dashboard.DashboardRoutes;
 import io.evenkeel.app.http.Route;
 import io.evenkeel.app.http.Router;
+import io.evenkeel.app.inspect.Witness;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.Channels;
 import io.evenkeel.app.listen.HttpListener;
@@ -168,8 +169,10 @@ public final class Node implements AutoCloseable {
                 ready(),
                 meters);
         Optional<WorkerRole> worker = plan.worker().map(options -> new WorkerRole(commons, options, strategies));
-        Optional<ProxyRole> proxy = reports.map(
-                binding -> new ProxyRole(commons, worker.map(WorkerRole::owner), worker.map(WorkerRole::witness)));
+        Optional<Witness> witness = worker.map(role ->
+                role.witness(() -> predecessor.filter(Predecessor::isPresent).isPresent()));
+        Optional<ProxyRole> proxy =
+                reports.map(binding -> new ProxyRole(commons, worker.map(WorkerRole::owner), witness));
         proxy.ifPresent(role -> follow(commons, role, worker));
 
         xds.ifPresent(binding -> listeners.open(binding, worker.orElseThrow()::listen));

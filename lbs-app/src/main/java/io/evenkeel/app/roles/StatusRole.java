@@ -3,6 +3,7 @@ package io.evenkeel.app.roles;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.api.ClientRoutes;
 import io.evenkeel.app.api.ConfigView;
+import io.evenkeel.app.api.DrainProgressRoute;
 import io.evenkeel.app.api.StatusRoutes;
 import io.evenkeel.app.http.Route;
 import io.evenkeel.app.inspect.Inspection;
@@ -23,6 +24,7 @@ final class StatusRole {
     private final Optional<Witness> local;
     private final Inspector inspector;
     private final StatusRoutes status;
+    private final DrainProgressRoute drains;
 
     StatusRole(Commons commons, TableCache tables, Optional<Witness> local) {
         this.local = local;
@@ -31,6 +33,7 @@ final class StatusRole {
                         local,
                         worker -> commons.channels()
                                 .to(HostPort.parse("the address of " + worker.name(), worker.address()))));
+        drains = new DrainProgressRoute(tables, inspector);
         status = new StatusRoutes(
                 commons.datacenter(),
                 tables,
@@ -41,7 +44,8 @@ final class StatusRole {
     }
 
     List<Route> routes() {
-        return Stream.concat(status.all().stream(), new ClientRoutes(inspector).all().stream())
+        return Stream.of(status.all(), new ClientRoutes(inspector).all(), List.of(drains.route()))
+                .flatMap(List::stream)
                 .toList();
     }
 

@@ -35,6 +35,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /** Wires the write side, which owns a share of the services, and the read side, which serves them all. */
 final class WorkerRole {
@@ -134,8 +135,8 @@ final class WorkerRole {
         return worker;
     }
 
-    Witness witness() {
-        return new Witness(worker, xds.census());
+    Witness witness(BooleanSupplier hasPredecessor) {
+        return new Witness(worker, xds.census(), hasPredecessor);
     }
 
     GrpcListener listen(Binding binding) {

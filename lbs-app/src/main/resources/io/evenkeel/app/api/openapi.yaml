@@ -86,6 +86,33 @@ paths:
 
   /v1/services/{service}/drains/{address}:
     parameters: [$ref: "#/components/parameters/service", $ref: "#/components/parameters/address"]
+    get:
+      tags: [drains]
+      operationId: getDrainProgress
+      summary: Whether every connected client has stopped using an endpoint
+      x-right: read
+      parameters:
+        - name: revision
+          in: query
+          description: That of an earlier answer, so that later changes of weight are not waited for.
+          schema: {type: integer, minimum: 0}
+      responses:
+        "200":
+          description: An address that the service does not have is out of rotation.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [done, in_rotation, clients, behind, behind_nodes, unreachable]
+                properties:
+                  done: {type: boolean, description: The endpoint can be stopped.}
+                  in_rotation: {type: boolean, description: "While it is, clients are not counted."}
+                  revision: {type: integer}
+                  clients: {type: integer}
+                  behind: {type: integer, description: Clients that have not acknowledged the change.}
+                  behind_nodes: {$ref: "#/components/schemas/Texts"}
+                  unreachable: {$ref: "#/components/schemas/Texts"}
+        default: {$ref: "#/components/responses/Error"}
     put:
       tags: [drains]
       operationId: drain

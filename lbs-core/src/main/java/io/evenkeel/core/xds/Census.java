@@ -1,8 +1,11 @@
 package io.evenkeel.core.xds;
 
+import io.evenkeel.api.InvalidValueException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Counts and finds one worker's streams. Only those that are listed cost more than a glance. */
@@ -27,6 +30,9 @@ public final class Census {
     /** {@code total} also counts the matches beyond the limit. */
     public record Page(int total, List<ClientStatus> clients) {}
 
+    /** Of the streams that follow a service, how many are behind, and some of those by their node's id. */
+    public record Lag(int streams, int behind, List<String> nodes) {}
+
     private record Match(XdsStream<?> stream, boolean content, String node) {}
 
     Census(Hub hub) {
@@ -39,6 +45,23 @@ public final class Census {
 
     public int refusing() {
         return hub.refusing();
+    }
+
+    /** Finds the streams that may still use a table of the service from before this revision. */
+    public Lag lag(String service, long revision, int nodes) {
+        Catalog catalog = hub.catalog();
+        Collection<XdsStream<?>> streams = hub.followers(service);
+        List<XdsStream<?>> behind = streams.stream()
+                .filter(stream -> catalog == null || !stream.hasAccepted(service, revision, catalog))
+                .toList();
+        return new Lag(
+                streams.size(),
+                behind.size(),
+                behind.stream()
+                        .limit(nodes)
+                        .flatMap(stream -> Stream.ofNullable(stream.client()))
+                        .map(client -> InvalidValueException.printable(client.id()))
+                        .toList());
     }
 
     public Page find(Query query) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -241,6 +242,29 @@ final class Subscription {
         refusal = reason;
         acknowledged = reason == null ? version : acknowledged;
         return true;
+    }
+
+    /** Whether the client has the endpoints of the service's table of this revision, or of a later one. */
+    boolean hasAccepted(String service, long revision, Catalog catalog) {
+        if (catalog.version().revision() < revision) {
+            return false;
+        }
+        if (acknowledged != null && !catalog.isForeign(acknowledged) && acknowledged.revision() >= revision) {
+            return true;
+        }
+        // A client is sent nothing when its own assignment is the same, so its version stays where it was.
+        return unansweredNonce == null
+                && refusal == null
+                && Stream.concat(Stream.of(service), shards.get(service).stream())
+                        .filter(this::hasName)
+                        .allMatch(name -> {
+                            Resource current = catalog.find(type, name, client);
+                            Slot slot = Objects.requireNonNull(slots.get(name));
+                            return current == null
+                                    ? slot.digest == null
+                                    : current.digest().equals(slot.digest)
+                                            || current.outline().equals(slot.outline);
+                        });
     }
 
     /** Whether the client has seen tables that this worker has not. Nothing is sent until it has. */

@@ -340,6 +340,11 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
         return client;
     }
 
+    final synchronized boolean hasAccepted(String service, long revision, Catalog catalog) {
+        Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
+        return assignments == null || assignments.hasAccepted(service, revision, catalog);
+    }
+
     final synchronized boolean isRefusing() {
         return subscriptions.values().stream().anyMatch(Subscription::isRefusing);
     }

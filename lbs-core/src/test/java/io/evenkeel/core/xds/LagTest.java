@@ -1,0 +1,110 @@
+package io.evenkeel.core.xds;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.rpc.Status;
+import io.envoyproxy.envoy.config.core.v3.Node;
+import io.envoyproxy.envoy.service.discovery.v3.AggregatedDiscoveryServiceGrpc;
+import io.envoyproxy.envoy.service.discovery.v3.DiscoveryRequest;
+import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** What {@code drain --wait} relies on. */
+class LagTest {
+    private final Rig rig = Rig.settled();
+
+    @AfterEach
+    void stop() {
+        rig.close();
+    }
+
+    @Test
+    void aClientIsBehindUntilItAcceptsTheChange() {
+        Follower quick = new Follower("quick", "a");
+        Follower slow = new Follower("slow", "a");
+        var unrelated = new Follower("unrelated", "b");
+
+        rig.put("a", 1);
+        quick.accept();
+
+        assertThat(lag(rig.revision)).isEqualTo(new Census.Lag(2, 1, List.of("slow")));
+        assertThat(unrelated.wire.received).isEmpty();
+        slow.accept();
+        assertThat(lag(rig.revision)).isEqualTo(new Census.Lag(2, 0, List.of()));
+    }
+
+    @Test
+    void aRefusalIsNoAcknowledgement() {
+        Follower follower = new Follower("fussy", "a");
+
+        rig.put("a", 1);
+        follower.wire.send(follower.answer()
+                .setErrorDetail(Status.newBuilder().setMessage("no"))
+                .build());
+
+        assertThat(lag(rig.revision).nodes()).containsExactly("fussy");
+    }
+
+    @Test
+    void acceptingAnEarlierTableIsNotEnoughAndALaterOneIsNotNeeded() {
+        Follower follower = new Follower("slow", "a");
+        rig.put("a", 2, 1);
+        rig.put("a", 1);
+        long drained = rig.revision;
+
+        follower.accept();
+        assertThat(lag(drained).behind()).isOne();
+        rig.put("a", 2);
+        rig.put("a", 3);
+        follower.accept();
+        assertThat(lag(drained).behind()).isZero();
+    }
+
+    @Test
+    void aClientWhoseAssignmentIsTheSameIsNotWaitedFor() {
+        Follower follower = new Follower("unaffected", "a");
+
+        rig.put("a", 1, 1);
+
+        assertThat(follower.wire.received).isEmpty();
+        assertThat(lag(rig.revision).behind()).isZero();
+    }
+
+    @Test
+    void everyClientOfAWorkerThatLacksTheTableIsBehind() {
+        var unused = new Follower("content", "a");
+
+        assertThat(lag(rig.revision + 1).nodes()).containsExactly("content");
+    }
+
+    private Census.Lag lag(long revision) {
+        return rig.xds.census().lag("a", revision, 10);
+    }
+
+    private final class Follower {
+        final Wire<DiscoveryRequest, DiscoveryResponse> wire =
+                rig.open(AggregatedDiscoveryServiceGrpc.getStreamAggregatedResourcesMethod());
+        private final DiscoveryRequest request;
+
+        Follower(String node, String service) {
+            request = DiscoveryRequest.newBuilder()
+                    .setNode(Node.newBuilder().setId(node))
+                    .setTypeUrl(ResourceType.ASSIGNMENT.url())
+                    .addResourceNames(service)
+                    .build();
+            wire.send(request);
+            accept();
+        }
+
+        void accept() {
+            wire.send(answer().build());
+        }
+
+        DiscoveryRequest.Builder answer() {
+            DiscoveryResponse response = wire.take();
+            return request.toBuilder().setVersionInfo(response.getVersionInfo()).setResponseNonce(response.getNonce());
+        }
+    }
+}
