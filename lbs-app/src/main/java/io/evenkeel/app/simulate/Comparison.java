@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** What {@code simulate} found. As JSON, this is the command's output. */
 record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> strategies) {
     static final List<String> HEADINGS =
-            List.of("strategy", "max/avg", "p95/avg", "rounds to settle", "machines saved", "publishing");
+            List.of("strategy", "max/avg", "p95/avg", "rounds to settle", "machines saved", "publishing", "cross-zone");
 
     static final String LEGEND = "Max/avg and p95/avg are of true CPU. They and publishing (the rounds that sent a new"
             + " table)\nare means over the last third of the run. Settled means that max/avg stays at " + Result.LEVEL
@@ -21,6 +21,7 @@ record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> 
             @Nullable Integer roundsToSettle,
             int machinesSaved,
             double publishing,
+            double crossZoneShare,
             List<Double> maxOverAvgByRound,
             List<Double> p95OverAvgByRound) {
 
@@ -34,6 +35,7 @@ record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> 
                             : null,
                     result.machinesSaved(baseline),
                     rounded(result.publishing()),
+                    rounded(result.crossZoneShare()),
                     result.maxOverAvg().stream().map(Row::rounded).toList(),
                     result.p95OverAvg().stream().map(Row::rounded).toList());
         }
@@ -46,7 +48,8 @@ record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> 
                     ratio(p95OverAvg),
                     roundsToSettle == null ? "never" : roundsToSettle.toString(),
                     Integer.toString(machinesSaved),
-                    Math.round(100 * publishing) + "%");
+                    Math.round(100 * publishing) + "%",
+                    Math.round(100 * crossZoneShare) + "%");
         }
 
         private static double rounded(double figure) {

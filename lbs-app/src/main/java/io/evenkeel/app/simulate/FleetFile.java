@@ -18,15 +18,19 @@ final class FleetFile {
     static final int MAX_ROUNDS = 100_000;
 
     private static final int MAX_EVENTS = 1000;
+    private static final int MAX_SUBSET = 1000;
+    private static final double MAX_PART = 1_000_000;
     private static final long MAX_CONNECTIONS = 20_000_000;
 
     private FleetFile() {}
 
     /** The result stands only if the document has no problems afterwards. */
     static Scenario read(Document document) {
-        Fields top = document.root().fields("endpoints", "clients", "reports", "metrics", "events");
+        Fields top = document.root()
+                .fields("endpoints", "clients", "reports", "metrics", "subset", "zone_affinity", "zones", "events");
         Scenario.Servers servers = servers(top.get("endpoints"));
-        Fields reports = top.get("reports").fields("noise", "every", "lag");
+        Fields reports = top.get("reports").fields("noise", "every", "lag", "requests");
+        Scenario.Routing routing = routing(top, servers.count());
         Set<Metric> metrics = items(top.get("metrics")).stream()
                 .flatMap(item -> item.keyword(Metric.class).stream())
                 .collect(Collectors.toSet());
@@ -36,14 +40,17 @@ final class FleetFile {
         }
         return new Scenario(
                 servers,
-                clients(top.get("clients"), servers.count()),
+                clients(top.get("clients"), servers.count(), routing),
                 new Scenario.Reports(
                         reports.get("noise").number(0, 0.7).orElse(0.02),
                         reports.get("every").integer(1, 10).orElse(1),
-                        reports.get("lag").number(0, 100).orElse(0.0)),
+                        reports.get("lag").number(0, 100).orElse(0.0),
+                        reports.get("requests").bool().orElse(true)),
                 metrics.isEmpty() ? ServiceConfig.defaults("any").metrics() : metrics,
+                routing,
                 events.stream()
-                        .flatMap(event -> event(event, servers.count()).stream())
+                        .flatMap(event ->
+                                event(event, servers.count(), routing.zones().size()).stream())
                         .toList());
     }
 
@@ -60,11 +67,15 @@ final class FleetFile {
                 fields.get("background").number(0, 1).orElse(0.0));
     }
 
-    private static Scenario.Clients clients(Value value, int endpoints) {
+    private static Scenario.Clients clients(Value value, int endpoints, Scenario.Routing routing) {
         Fields fields = value.fields("count", "subset", "utilization", "swing", "delay");
         int count = fields.get("count").integer(1, 1_000_000).orElse(1000);
         int subset = fields.get("subset").integer(1, endpoints).orElse(0);
-        if ((long) count * subset > MAX_CONNECTIONS) {
+        if (!routing.equals(Scenario.Routing.NONE)) {
+            refuse(
+                    fields.get("subset"),
+                    "nothing: with subset, zone_affinity or zones at the top, clients take their endpoints from the service");
+        } else if ((long) count * subset > MAX_CONNECTIONS) {
             fields.get("subset").reject("count times subset of at most " + MAX_CONNECTIONS);
         }
         return new Scenario.Clients(
@@ -75,8 +86,28 @@ final class FleetFile {
                 fields.get("delay").integer(0, 100).orElse(1));
     }
 
-    private static Optional<Scenario.Event> event(Value event, int endpoints) {
-        Fields fields = event.fields("at", "kind", "first", "count", "value");
+    private static Scenario.Routing routing(Fields top, int endpoints) {
+        List<Scenario.Zone> zones = top.get("zones").list().stream()
+                .map(zone -> zone.fields("endpoints", "clients"))
+                .map(zone -> new Scenario.Zone(
+                        zone.get("endpoints").number(0, MAX_PART).orElse(1.0),
+                        zone.get("clients").number(0, MAX_PART).orElse(1.0)))
+                .toList();
+        if (zones.size() > Limits.ZONES_PER_SERVICE) {
+            top.get("zones").reject(zones.size() + " zones", "at most " + Limits.ZONES_PER_SERVICE);
+        } else if (!zones.isEmpty()
+                && (zones.stream().allMatch(zone -> zone.endpoints() == 0)
+                        || zones.stream().allMatch(zone -> zone.clients() == 0))) {
+            top.get("zones").reject("zones that are all at 0", "endpoints in one at least, and clients too");
+        }
+        return new Scenario.Routing(
+                top.get("subset").integer(1, Math.min(endpoints, MAX_SUBSET)).orElse(0),
+                top.get("zone_affinity").bool().orElse(false),
+                zones);
+    }
+
+    private static Optional<Scenario.Event> event(Value event, int endpoints, int zones) {
+        Fields fields = event.fields("at", "kind", "first", "count", "zone", "value");
         int at = fields.get("at")
                 .required("the round in which it happens")
                 .integer(0, MAX_ROUNDS)
@@ -87,17 +118,36 @@ final class FleetFile {
                 .required("what happens, such as stall")
                 .keyword(Kind.class)
                 .map(kind -> {
-                    if (kind == Kind.DEMAND) {
-                        refuse(fields.get("first"), "nothing: demand is the whole service's");
-                        refuse(fields.get("count"), "nothing: demand is the whole service's");
+                    if (kind != Kind.CROWD) {
+                        refuse(fields.get("zone"), "nothing: only a crowd has a zone");
                     }
-                    return new Scenario.Event(at, kind, first, count, value(kind, fields.get("value")));
+                    if (kind == Kind.DEMAND || kind == Kind.CROWD) {
+                        refuse(fields.get("first"), "nothing: this kind of event befalls clients");
+                        refuse(fields.get("count"), "nothing: this kind of event befalls clients");
+                    }
+                    return new Scenario.Event(
+                            at,
+                            kind,
+                            kind == Kind.CROWD ? zone(fields, zones) : first,
+                            count,
+                            value(kind, fields.get("value")));
                 });
+    }
+
+    private static int zone(Fields event, int zones) {
+        if (zones == 0) {
+            event.get("kind").reject("another kind, or zones at the top of the file");
+            return 0;
+        }
+        return event.get("zone")
+                .required("the zone's number, from 0")
+                .integer(0, zones - 1)
+                .orElse(0);
     }
 
     private static double value(Kind kind, Value value) {
         Optional<Double> number = switch (kind) {
-            case DEMAND, MISREPORT -> value.required("a factor").number(0, 1000);
+            case DEMAND, CROWD, MISREPORT -> value.required("a factor").number(0, 1000);
             case CAPACITY -> value.required("a factor").number(0.001, 1000);
             case STALL -> value.required("a factor").number(1, 1000);
             case ERRORS -> value.required("the fraction that fails").number(0, 1);

@@ -47,7 +47,9 @@ public final class SimulateCommand implements Callable<Integer> {
             "cold-start",
             "stalled-io",
             "fails-fast",
-            "idle-night");
+            "idle-night",
+            "large-subsets",
+            "crowded-zone");
 
     private static final int MAX_STRATEGIES = 8;
     private static final Map<String, Double> BASELINE = Map.of("round_robin", 100.0);

@@ -35,6 +35,7 @@ public final class Balancer {
     private Blend blend;
     private Signals signals = new Signals();
     private Noise noise = new Noise();
+    private Zones zones = new Zones();
     private Publisher publisher = new Publisher();
     private ServiceConfig config;
     private long roundAt;
@@ -53,6 +54,8 @@ public final class Balancer {
             roster.settle(now);
             blend.restore(roster.rotation());
             publisher.restore(published, roster.members());
+            zones.seat(config.clients().zoneAffinity(), roster.rotation());
+            zones.restore(published.spill());
             changed = !published.clients().equals(config.clients());
         }
     }
@@ -62,6 +65,7 @@ public final class Balancer {
         this.strategies = strategies;
         roster = new Roster(config, now);
         blend = new Blend(strategies);
+        zones.seat(config.clients().zoneAffinity(), List.of());
         roundAt = now;
         refreshedAt = now;
     }
@@ -113,6 +117,9 @@ public final class Balancer {
             roster.advance(now);
         }
         changed |= roster.settle(now);
+        if (changed) {
+            zones.seat(config.clients().zoneAffinity(), roster.rotation());
+        }
         Round.Outcome outcome = due ? observe() : Round.Outcome.REFRESHED;
         boolean stepped = outcome == Round.Outcome.STEPPED;
         if (!stepped) {
@@ -120,7 +127,7 @@ public final class Balancer {
         }
         if (roster.isKnown()) {
             Law.Fleet fleet = new Law.Fleet(roster.rotation(), config.metrics(), noise.deviation());
-            publisher.offer(config, roster, blend, fleet, stepped, changed);
+            publisher.offer(config, roster, blend, zones, fleet, stepped, changed);
         }
         changed = false;
         return new Round(publisher.table(), outcome, blend.faults());
@@ -195,7 +202,9 @@ public final class Balancer {
         }
         resumed.roster.succeed(roster, now);
         resumed.changed |= resumed.blend.configure(config.strategy());
+        resumed.changed |= resumed.zones.isOn() != config.clients().zoneAffinity();
         roster = resumed.roster;
+        zones = resumed.zones;
         blend = resumed.blend;
         signals = resumed.signals;
         noise = resumed.noise;
@@ -217,6 +226,7 @@ public final class Balancer {
         blend.carry(checkpoint);
         signals.carry(checkpoint);
         noise.carry(checkpoint);
+        zones.carry(checkpoint);
         publisher.carry(checkpoint, config, stored);
         roundAt = checkpoint.time(roundAt);
         refreshedAt = checkpoint.time(refreshedAt);
@@ -240,7 +250,7 @@ public final class Balancer {
                 ages,
                 oldest < 0 ? null : Duration.ofNanos(oldest),
                 spread,
-                null);
+                zones.crossZoneShare());
     }
 
     private @Nullable String holding() {
@@ -266,6 +276,7 @@ public final class Balancer {
     private Round.Outcome observe() {
         List<Member> rotation = roster.rotation();
         blend.advance();
+        zones.advance();
         Publisher.advance(rotation);
         double interval = (double) config.interval().toNanos();
         int silent = 0;
@@ -289,7 +300,7 @@ public final class Balancer {
             holding = "no report shows load in any of the service's metrics";
             return Round.Outcome.HELD;
         }
-        if (!enoughTraffic) {
+        if (!zones.learn(enoughTraffic, some -> Signals.isBusy(some, config.metrics()), noise.deviation())) {
             holding = "too little traffic to learn from";
             return Round.Outcome.HELD;
         }

@@ -6,6 +6,7 @@ import io.evenkeel.api.ServiceConfig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +52,14 @@ final class Publisher {
      * @param stepped whether the strategies have just acted on reports
      * @param changed whether the members or settings have changed
      */
-    void offer(ServiceConfig config, Roster roster, Blend blend, Law.Fleet fleet, boolean stepped, boolean changed) {
+    void offer(
+            ServiceConfig config,
+            Roster roster,
+            Blend blend,
+            Zones zones,
+            Law.Fleet fleet,
+            boolean stepped,
+            boolean changed) {
         double[] blended = blend.weigh(fleet);
         List<Member> rotation = fleet.members();
         weights = weights.length == blended.length ? weights : new double[blended.length];
@@ -63,15 +71,25 @@ final class Publisher {
         boolean overdue = stepped && quietSteps >= patience;
         double large = Math.max(LARGE_MOVE, Math.min(4 * LARGE_MOVE, fleet.noise() * 0.75));
         double threshold = overdue ? SMALL_MOVE : large;
-        if (changed || hasMoved(rotation, threshold) || (overdue && haveProposalsMoved(rotation, blend, SMALL_MOVE))) {
+        double spillMove = zones.plan(weights);
+        if (changed
+                || spillMove > threshold
+                || hasMoved(rotation, threshold)
+                || (overdue && haveProposalsMoved(rotation, blend, SMALL_MOVE))) {
             List<Endpoint> rows = new ArrayList<>(roster.members().size());
             // Weights that came back from a table must not change by being rounded a second time.
             boolean still = !hasMoved(rotation, ROUNDING) && !haveProposalsMoved(rotation, blend, ROUNDING);
             roster.members().forEach(member -> rows.add(row(member, blend, still)));
-            RoutingTable next = new RoutingTable(config.service(), config.clients(), rows);
+            Map<String, Map<String, Double>> spill =
+                    table != null && still && spillMove <= SMALL_MOVE && zones.covers(table.spill())
+                            ? table.spill()
+                            : zones.show();
+            RoutingTable next = table(config, rows, spill);
             if (!next.equals(table)) {
                 // After an upheaval the small moves that finish it follow closely, then ever more slowly.
-                patience = hasMoved(rotation, UPHEAVAL * large) ? 1 : Math.min(patience + 1, STEPS_BETWEEN_SMALL_MOVES);
+                patience = spillMove > UPHEAVAL * large || hasMoved(rotation, UPHEAVAL * large)
+                        ? 1
+                        : Math.min(patience + 1, STEPS_BETWEEN_SMALL_MOVES);
                 show(next, roster.members());
                 quietSteps = 0;
             }
@@ -88,11 +106,20 @@ final class Publisher {
         patience = checkpoint.number(patience);
         if (checkpoint.flag(table != null)) {
             List<Endpoint> rows = checkpoint.rows(table == null ? List.of() : table.endpoints());
+            Map<String, Map<String, Double>> spill = checkpoint.map(
+                    table == null ? Map.of() : table.spill(),
+                    Map.of(),
+                    row -> checkpoint.map(row, 0.0, checkpoint::number));
             if (checkpoint.isReading()) {
-                RoutingTable read = new RoutingTable(config.service(), config.clients(), rows);
+                RoutingTable read = table(config, rows, spill);
                 table = read.equals(stored) ? stored : read;
             }
         }
+    }
+
+    private static RoutingTable table(
+            ServiceConfig config, List<Endpoint> rows, Map<String, Map<String, Double>> spill) {
+        return new RoutingTable(config.service(), config.clients(), rows, spill, Map.of(), Set.of(), false);
     }
 
     private boolean hasMoved(List<Member> rotation, double threshold) {

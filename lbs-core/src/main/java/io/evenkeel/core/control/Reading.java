@@ -1,6 +1,7 @@
 package io.evenkeel.core.control;
 
 import io.evenkeel.api.Load;
+import io.evenkeel.api.Metric;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,15 @@ final class Reading {
 
     /** The mean of the last round's reports. */
     Load load = Load.NONE;
+
+    /** The figures of {@link #load}, NaN where it has none. A round reads them often, and boxes would miss the cache. */
+    double cpu = Double.NaN;
+
+    double gpu = Double.NaN;
+    double utilization = Double.NaN;
+    double inflight = Double.NaN;
+    double rps = Double.NaN;
+    double eps = Double.NaN;
 
     /** Recent requests, and the failed among them, as decaying counts. */
     double requests;
@@ -89,13 +99,20 @@ final class Reading {
             repeats = 0;
         }
         if (!isResent()) {
-            load = mean;
+            take(mean);
             under = applied;
-            double rps = mean.rps() == null ? 0 : mean.rps();
-            double eps = mean.eps() == null ? 0 : Math.min(mean.eps(), rps);
-            requests = FAILURE_MEMORY * requests + rps * seconds;
-            failures = FAILURE_MEMORY * failures + eps * seconds;
+            requests = FAILURE_MEMORY * requests + (rps > 0 ? rps * seconds : 0);
+            failures = FAILURE_MEMORY * failures + (rps > 0 && eps > 0 ? Math.min(eps, rps) * seconds : 0);
         }
+    }
+
+    double figure(Metric metric) {
+        return switch (metric) {
+            case CPU -> cpu;
+            case GPU -> gpu;
+            case UTILIZATION -> utilization;
+            case INFLIGHT -> inflight;
+        };
     }
 
     boolean isRepeat() {
@@ -119,7 +136,7 @@ final class Reading {
         varies = checkpoint.flag(varies);
         repeats = checkpoint.number(repeats);
         latest = checkpoint.load(latest);
-        load = checkpoint.load(load);
+        take(checkpoint.load(load));
         requests = checkpoint.number(requests);
         failures = checkpoint.number(failures);
         under = checkpoint.number(under);
@@ -131,6 +148,20 @@ final class Reading {
         failing = checkpoint.flag(failing);
         fresh = checkpoint.flag(fresh);
         stuck = checkpoint.flag(stuck);
+    }
+
+    private void take(Load mean) {
+        load = mean;
+        cpu = orNaN(mean.cpu());
+        gpu = orNaN(mean.gpu());
+        utilization = orNaN(mean.utilization());
+        inflight = orNaN(mean.inflight());
+        rps = orNaN(mean.rps());
+        eps = orNaN(mean.eps());
+    }
+
+    private static double orNaN(@Nullable Double figure) {
+        return figure == null ? Double.NaN : figure;
     }
 
     private void add(int figure, @Nullable Double value) {

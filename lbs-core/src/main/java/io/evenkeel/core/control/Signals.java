@@ -37,25 +37,18 @@ final class Signals {
 
     /** Sets every member's level. Returns whether there is traffic enough for the levels to mean something. */
     boolean measure(List<Member> members, Set<Metric> metrics) {
-        // Endpoints in slow start are lightly loaded on purpose, so they are no standard for the others.
-        boolean anyWarm = members.stream().anyMatch(m -> m.isWarm() && isReporting(m));
-        typical.clear();
-        double busiest = Double.NaN;
-        for (Metric metric : metrics) {
-            double figure = typical(members, anyWarm, load -> load.get(metric));
-            typical.put(metric, figure);
-            if (metric != Metric.INFLIGHT && (Double.isNaN(busiest) || figure > busiest)) {
-                busiest = figure;
-            }
-        }
-        typicalRps = typical(members, anyWarm, Load::rps);
-        double rps = sample.upperQuartile() > 0 ? sample.upperQuartile() : typicalRps;
+        boolean enough = survey(members, metrics);
         double usualFailures = usualFailureRate(members);
         for (Member member : members) {
             setLevel(member.reading, usualFailures);
         }
         markStuck(members);
-        return traffic.isEnough(members.size(), rps, typical(Metric.INFLIGHT), busiest);
+        return enough;
+    }
+
+    /** Whether these few have traffic enough by themselves. It leaves their levels alone. */
+    static boolean isBusy(List<Member> members, Set<Metric> metrics) {
+        return new Signals().survey(members, metrics);
     }
 
     /** The medians that the last round compared endpoints with. */
@@ -75,6 +68,24 @@ final class Signals {
             typical.put(metric, checkpoint.number(typical(metric)));
         }
         traffic.carry(checkpoint);
+    }
+
+    /** Finds the typical figures, and returns whether they show traffic enough. */
+    private boolean survey(List<Member> members, Set<Metric> metrics) {
+        // Endpoints in slow start are lightly loaded on purpose, so they are no standard for the others.
+        boolean anyWarm = members.stream().anyMatch(m -> m.isWarm() && isReporting(m));
+        typical.clear();
+        double busiest = Double.NaN;
+        for (Metric metric : metrics) {
+            double figure = typical(members, anyWarm, load -> load.get(metric));
+            typical.put(metric, figure);
+            if (metric != Metric.INFLIGHT && (Double.isNaN(busiest) || figure > busiest)) {
+                busiest = figure;
+            }
+        }
+        typicalRps = typical(members, anyWarm, Load::rps);
+        double rps = sample.upperQuartile() > 0 ? sample.upperQuartile() : typicalRps;
+        return traffic.isEnough(members.size(), rps, typical(Metric.INFLIGHT), busiest);
     }
 
     private static @Nullable Double given(double figure) {

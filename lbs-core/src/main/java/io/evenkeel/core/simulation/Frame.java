@@ -9,10 +9,12 @@ public final class Frame {
     private final double[] shares;
     private final double[] cpu;
     private final DoubleSummaryStatistics present;
+    private final double crossZoneShare;
     private final boolean published;
 
     /** {@code cpu} is NaN for an endpoint that is absent. */
-    Frame(double[] weights, double[] shares, double[] cpu, boolean published) {
+    Frame(double[] weights, double[] shares, double[] cpu, double crossZoneShare, boolean published) {
+        this.crossZoneShare = crossZoneShare;
         this.weights = weights;
         this.shares = shares;
         this.cpu = cpu;
@@ -33,6 +35,16 @@ public final class Frame {
     /** Its CPU over the fleet's mean. */
     public double cpu(int endpoint) {
         return overAvg(cpu[endpoint]);
+    }
+
+    /** The busiest endpoint's CPU; at 1 it is saturated. */
+    public double maxCpu() {
+        return present.getMax();
+    }
+
+    /** The fraction of requests that left their client's zone. */
+    public double crossZoneShare() {
+        return crossZoneShare;
     }
 
     public double maxOverAvg() {

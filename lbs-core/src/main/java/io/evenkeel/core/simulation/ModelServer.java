@@ -60,7 +60,7 @@ final class ModelServer {
             }
             case JOIN -> present = true;
             case LEAVE -> present = false;
-            case DEMAND -> {}
+            case DEMAND, CROWD -> {}
         }
     }
 
@@ -96,7 +96,14 @@ final class ModelServer {
         double reportedInflight = blur(inflight, 2 * noise, random);
         double rps = blur(traffic * RPS_PER_UNIT, noise / 2, random);
         if (!stuck || report.isEmpty()) {
-            report = new Load(reportedCpu, reportedCpu, reportedCpu, reportedInflight, rps, rps * errors);
+            boolean counts = scenario.reports().requests();
+            report = new Load(
+                    reportedCpu,
+                    reportedCpu,
+                    reportedCpu,
+                    reportedInflight,
+                    counts ? rps : null,
+                    counts ? rps * errors : null);
         }
         return report;
     }

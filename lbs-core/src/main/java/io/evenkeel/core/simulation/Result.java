@@ -10,6 +10,7 @@ import java.util.OptionalInt;
  * @param maxOverAvg by round; so is {@code p95OverAvg}
  * @param roundsToSettle from the last event, or from the start, until max/avg stays at {@link #LEVEL} or under
  * @param publishing the fraction of settled rounds that published a table
+ * @param crossZoneShare the settled fraction of requests that left their client's zone
  * @param endpoints how many there were at the end
  */
 public record Result(
@@ -17,6 +18,7 @@ public record Result(
         List<Double> p95OverAvg,
         OptionalInt roundsToSettle,
         double publishing,
+        double crossZoneShare,
         int endpoints) {
 
     public static final double LEVEL = 1.05;
@@ -30,6 +32,7 @@ public record Result(
     public static Result of(Simulation simulation, int rounds) {
         List<Double> max = new ArrayList<>();
         List<Double> p95 = new ArrayList<>();
+        List<Double> crossing = new ArrayList<>();
         int lastEvent = simulation.scenario().events().stream()
                 .mapToInt(Scenario.Event::at)
                 .filter(at -> at < rounds)
@@ -42,6 +45,7 @@ public record Result(
             Frame frame = simulation.step();
             max.add(frame.maxOverAvg());
             p95.add(frame.p95OverAvg());
+            crossing.add(frame.crossZoneShare());
             levelFrom = frame.maxOverAvg() > LEVEL ? Math.max(levelFrom, round + 1) : levelFrom;
             publications += frame.published() && round >= settledFrom(rounds) ? 1 : 0;
             endpoints = frame.endpoints();
@@ -51,6 +55,7 @@ public record Result(
                 p95,
                 levelFrom < rounds ? OptionalInt.of(levelFrom - lastEvent) : OptionalInt.empty(),
                 (double) publications / (rounds - settledFrom(rounds)),
+                settled(crossing),
                 endpoints);
     }
 

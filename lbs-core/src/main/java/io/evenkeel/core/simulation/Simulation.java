@@ -1,18 +1,17 @@
 package io.evenkeel.core.simulation;
 
-import io.evenkeel.api.Address;
-import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.core.control.Balancer;
 import io.evenkeel.core.control.Strategies;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,16 +31,22 @@ public final class Simulation {
     private final Scenario scenario;
     private final SplittableRandom random;
     private final List<ModelServer> servers = new ArrayList<>();
-    private final List<Address> addresses = new ArrayList<>();
-    private final Map<Address, Integer> numbers = new HashMap<>();
+    private final Layout layout;
     private final ModelClients clients;
     private final double firstDemand;
     private final Balancer balancer;
 
-    /** The weights of the last few rounds. Clients act on the oldest. */
-    private final Deque<double[]> onTheirWay = new ArrayDeque<>();
+    /** The tables of the last few rounds. Clients act on the oldest. */
+    private final Deque<RoutingTable> onTheirWay = new ArrayDeque<>();
 
-    private @Nullable RoutingTable table;
+    private RoutingTable table = new RoutingTable(SERVICE, ClientSettings.DEFAULTS, List.of());
+    private RoutingTable inUse = table;
+
+    /** Null when it must be worked out again. */
+    private ModelClients.@Nullable Split split;
+
+    private Map<String, Double> strategy;
+    private boolean zoneAffinity;
     private double[] weights;
     private double demand;
     private int round;
@@ -52,10 +57,13 @@ public final class Simulation {
         int count = scenario.servers().count();
         for (int i = 0; i < count; i++) {
             servers.add(new ModelServer(scenario, i, random));
-            addresses.add(Address.parse("10." + (i >> 16) + "." + (i >> 8 & 255) + "." + (i & 255) + ":8080"));
-            numbers.put(addresses.get(i), i);
         }
-        clients = new ModelClients(scenario.clients(), count, random);
+        layout = new Layout(count, scenario.routing().zones());
+        clients = scenario.routing().equals(Scenario.Routing.NONE)
+                ? new RandomClients(scenario.clients(), layout, random)
+                : new RoutedClients(scenario, layout, random);
+        this.strategy = strategy;
+        zoneAffinity = scenario.routing().zoneAffinity();
         holdBackJoiners();
         firstDemand = scenario.clients().utilization()
                 * servers.stream()
@@ -64,31 +72,37 @@ public final class Simulation {
                         .sum();
         demand = firstDemand;
         weights = new double[count];
-        balancer = new Balancer(config(strategy), strategies, null, 0);
+        balancer = new Balancer(config(), strategies, null, 0);
         for (int i = 0; i < count; i++) {
             if (servers.get(i).isPresent()) {
-                balancer.report(Report.of(SERVICE, addresses.get(i), Load.NONE), 0);
+                balancer.report(report(i, Load.NONE), 0);
             }
         }
         publish(0);
     }
 
     /** Changes the blend, as an edit of the service's file would. */
-    public void blend(Map<String, Double> strategy) {
-        balancer.configure(config(strategy), now());
+    public void blend(Map<String, Double> next) {
+        strategy = next;
+        balancer.configure(config(), now());
+    }
+
+    /** Likewise. */
+    public void zoneAffinity(boolean on) {
+        zoneAffinity = on;
+        balancer.configure(config(), now());
+    }
+
+    public ServiceStatus status() {
+        return balancer.summary(now());
     }
 
     /** Plays one round: events, then traffic, then reports, then the control step. */
     public Frame step() {
         scenario.events().stream().filter(event -> event.at() == round).forEach(this::apply);
         double[] newest = weights;
-        onTheirWay.addLast(newest);
-        double[] inUse = onTheirWay.size() > scenario.clients().delay() ? onTheirWay.remove() : onTheirWay.element();
-        double[] reachable = new double[servers.size()];
-        for (int i = 0; i < reachable.length; i++) {
-            reachable[i] = servers.get(i).isPresent() ? inUse[i] : 0;
-        }
-        double[] shares = clients.split(reachable);
+        ModelClients.Split requests = route();
+        double[] shares = requests.byEndpoint();
         round++;
         double traffic = demand * (1 + scenario.clients().swing() * Math.sin(2 * Math.PI * round / SWING_ROUNDS));
         double[] cpu = new double[servers.size()];
@@ -96,7 +110,7 @@ public final class Simulation {
             ModelServer server = servers.get(i);
             cpu[i] = server.isPresent() ? server.serve(traffic * shares[i]) : Double.NaN;
             if (server.isReporting() && (round + i) % scenario.reports().every() == 0) {
-                balancer.report(Report.of(SERVICE, addresses.get(i), server.report(random)), now());
+                balancer.report(report(i, server.report(random)), now());
             }
         }
         boolean published = false;
@@ -104,11 +118,27 @@ public final class Simulation {
         for (long at = now(); (at += balancer.untilDue(at).toNanos()) < now() + INTERVAL; ) {
             published |= publish(at);
         }
-        return new Frame(newest, shares, cpu, published);
+        return new Frame(newest, shares, cpu, requests.crossing(), published);
     }
 
     Scenario scenario() {
         return scenario;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A table is the same object until it changes.
+    private ModelClients.Split route() {
+        onTheirWay.addLast(table);
+        RoutingTable oldest =
+                onTheirWay.size() > scenario.clients().delay() ? onTheirWay.remove() : onTheirWay.element();
+        if (split == null || oldest != inUse) {
+            inUse = oldest;
+            split = clients.split(inUse, endpoint -> servers.get(endpoint).isPresent());
+        }
+        return split;
+    }
+
+    private Report report(int endpoint, Load load) {
+        return new Report(SERVICE, layout.address(endpoint), "", layout.zoneOf(endpoint), load, false, null);
     }
 
     private boolean publish(long now) {
@@ -117,10 +147,7 @@ public final class Simulation {
             return false;
         }
         table = next;
-        weights = new double[servers.size()];
-        for (Endpoint endpoint : next.endpoints()) {
-            weights[numbers.getOrDefault(endpoint.address(), -1)] = endpoint.weight();
-        }
+        weights = layout.weights(next);
         return true;
     }
 
@@ -129,10 +156,12 @@ public final class Simulation {
     }
 
     private void apply(Scenario.Event event) {
-        if (event.kind() == Scenario.Kind.DEMAND) {
-            demand = firstDemand * event.value();
+        split = null;
+        switch (event.kind()) {
+            case DEMAND -> demand = firstDemand * event.value();
+            case CROWD -> clients.crowd(event.first(), event.value());
+            default -> affectedBy(event).forEach(server -> server.undergo(event.kind(), event.value()));
         }
-        affectedBy(event).forEach(server -> server.undergo(event.kind(), event.value()));
     }
 
     /** An endpoint is absent at first if it joins before it ever leaves. */
@@ -154,8 +183,10 @@ public final class Simulation {
         return servers.subList(event.first(), event.first() + event.count());
     }
 
-    private ServiceConfig config(Map<String, Double> strategy) {
+    private ServiceConfig config() {
         ServiceConfig defaults = ServiceConfig.defaults(SERVICE);
+        ClientSettings settings = defaults.clients().withZoneAffinity(zoneAffinity);
+        int subset = scenario.routing().subset();
         return new ServiceConfig(
                 SERVICE,
                 defaults.discovery(),
@@ -164,6 +195,6 @@ public final class Simulation {
                 defaults.interval(),
                 defaults.expireAfter(),
                 defaults.slowStart(),
-                defaults.clients());
+                subset > 0 ? settings.withSubset(subset) : settings);
     }
 }
