@@ -80,10 +80,13 @@ final class Publisher {
             // Weights that came back from a table must not change by being rounded a second time.
             boolean still = !hasMoved(rotation, ROUNDING) && !haveProposalsMoved(rotation, blend, ROUNDING);
             roster.members().forEach(member -> rows.add(row(member, blend, still)));
-            Map<String, Map<String, Double>> spill =
-                    table != null && still && spillMove <= SMALL_MOVE && zones.covers(table.spill())
-                            ? table.spill()
-                            : zones.show();
+            Map<String, Map<String, Double>> spill = table != null
+                            && still
+                            && table.clients().equals(config.clients())
+                            && spillMove <= SMALL_MOVE
+                            && zones.covers(table.spill())
+                    ? table.spill()
+                    : zones.show();
             RoutingTable next = table(config, rows, spill);
             if (!next.equals(table)) {
                 // After an upheaval the small moves that finish it follow closely, then ever more slowly.

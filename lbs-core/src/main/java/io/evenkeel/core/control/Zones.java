@@ -1,5 +1,6 @@
 package io.evenkeel.core.control;
 
+import com.google.common.primitives.Doubles;
 import io.evenkeel.api.Limits;
 import java.util.Arrays;
 import java.util.List;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Zones {
     /** Switched on under traffic, affinity comes in over this many rounds, so that demand is known before it bites. */
-    private static final int OPENING_ROUNDS = 8;
+    private static final int OPENING_ROUNDS = 24;
 
     /** Without counts of requests, weak hardware passes for demand, and the estimate may rightly leave 0 to 1. */
     private static final double MAX_DEMAND = 2;
@@ -53,9 +54,8 @@ final class Zones {
     }
 
     void seat(boolean affinity, List<Member> rotation) {
-        if (affinity && !on) {
-            opening = rotation.stream().anyMatch(Member::isMeasured) ? 1 : OPENING_ROUNDS;
-        }
+        boolean underTraffic = affinity && !on && rotation.stream().anyMatch(Member::isMeasured);
+        opening = underTraffic ? 1 : on ? opening : OPENING_ROUNDS;
         on = affinity;
         Map<String, List<Member>> byName = on
                 ? rotation.stream().collect(Collectors.groupingBy(Member::zone, TreeMap::new, Collectors.toList()))
@@ -69,6 +69,11 @@ final class Zones {
         }
         for (int i = 0; i < names.size(); i++) {
             zones.get(i).members = byName.getOrDefault(names.get(i), List.of());
+        }
+        if (underTraffic) {
+            // So far clients have kept next to nothing at home.
+            shown = Spill.least(demand, capacity, 1.0 / OPENING_ROUNDS);
+            applied = shown;
         }
     }
 
@@ -112,7 +117,9 @@ final class Zones {
         if (!enough && !swamped) {
             return false;
         }
-        estimate(applied.demand(traffic), noise);
+        // An assumption that has swamped a zone is worth nothing beside a measurement.
+        boolean refuted = !learned && Arrays.stream(intensity).anyMatch(log -> log > FAR_FROM_LEVEL);
+        estimate(applied.demand(traffic), refuted, noise);
         discount(intensity, weight, byRequests);
         return true;
     }
@@ -140,6 +147,8 @@ final class Zones {
     /** The planned spill, which the caller must publish. */
     Map<String, Map<String, Double>> show() {
         shown = planned;
+        // Before any traffic is seen, no report can be trailing an earlier spill.
+        applied = learned ? applied : shown;
         return shown.rows(names);
     }
 
@@ -207,12 +216,13 @@ final class Zones {
         return normalise(traffic);
     }
 
-    private void estimate(double[] observed, double noise) {
+    private void estimate(double[] observed, boolean inFull, double noise) {
         double[] scale = new double[demand.length];
         for (int i = 0; i < demand.length; i++) {
             scale[i] = Math.max(demand[i], capacity[i]);
-            double error = (Math.max(1 - MAX_DEMAND, Math.min(MAX_DEMAND, observed[i])) - demand[i]) / scale[i];
-            demand[i] += scale[i] * zones.get(i).correct(error, noise);
+
+            double error = (Doubles.constrainToRange(observed[i], 1 - MAX_DEMAND, MAX_DEMAND) - demand[i]) / scale[i];
+            demand[i] += scale[i] * (inFull ? error : zones.get(i).correct(error, noise));
         }
         makeWhole(scale);
         learned = true;

@@ -31,7 +31,7 @@ public final class Routes {
     private static final double TOTAL_WEIGHT = 1e9;
 
     /** The part of a subset that lies in other zones, to take spill, and to stand in if the client's own zone dies. */
-    private static final double FAR_CLAIM = 1 / 3.0;
+    private static final double FAR_CLAIM = 0.4;
 
     /** How many endpoints the clients of one zone take from each pool. */
     @SuppressWarnings("ArrayRecordComponent")
