@@ -37,7 +37,9 @@ class SimulateCommandTest {
                         .out())
                 .get("strategies");
 
-        assertThat(rows.get(0).get("max_over_avg").asDouble()).isBetween(1.0, 1.02);
+        // Zones are left up to 5% apart, to keep traffic at home.
+        assertThat(rows.get(0).get("max_over_avg").asDouble())
+                .isBetween(1.0, fleet.equals("crowded-zone") ? 1.05 : 1.015);
         assertThat(rows.get(0).get("rounds_to_settle").isInt()).isTrue();
         assertThat(rows.get(0).get("machines_saved").asInt()).isPositive();
         assertThat(rows.get(0).get("p95_over_avg_by_round")).hasSize(150);

@@ -1,5 +1,8 @@
 package io.evenkeel.core.simulation;
 
+import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.core.routing.Assignment.Target;
 import io.evenkeel.core.routing.ClientClass;
@@ -12,10 +15,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Clients that obey the assignments which the product's own {@link Routes} gives them. */
 final class RoutedClients implements ModelClients {
     private record Client(String id, double size) {}
+
+    private record Seating(ClientSettings settings, List<Address> inRotation) {
+        static Seating of(RoutingTable table) {
+            return new Seating(
+                    table.clients(),
+                    table.endpoints().stream()
+                            .filter(endpoint -> endpoint.weight() > 0)
+                            .map(Endpoint::address)
+                            .toList());
+        }
+    }
 
     private final Layout layout;
     private final List<List<Client>> byZone = new ArrayList<>();
@@ -24,6 +40,11 @@ final class RoutedClients implements ModelClients {
     private final double[] scales;
 
     private final double[] crowding;
+
+    /** By zone, the total size of each class. Only a change of the seating moves a client to another. */
+    private List<Map<ClientClass, Double>> classes = List.of();
+
+    private @Nullable Seating seating;
 
     RoutedClients(Scenario scenario, Layout layout, RandomGenerator random) {
         this.layout = layout;
@@ -59,15 +80,19 @@ final class RoutedClients implements ModelClients {
     @Override
     public Split split(RoutingTable table, IntPredicate reachable) {
         Routes routes = new Routes(table, "local", new Selector(table.service(), Map.of()));
+        Seating current = Seating.of(table);
+        if (!current.equals(seating)) {
+            seating = current;
+            classes = IntStream.range(0, byZone.size())
+                    .mapToObj(zone -> classify(routes, zone))
+                    .toList();
+        }
         double[] shares = new double[layout.size()];
         double crossing = 0;
         for (int zone = 0; zone < byZone.size(); zone++) {
             String name = layout.zoneName(zone);
-            Map<ClientClass, Double> classes = new LinkedHashMap<>();
-            for (Client client : byZone.get(zone)) {
-                classes.merge(routes.classOf(client.id(), name), client.size(), Double::sum);
-            }
-            for (Map.Entry<ClientClass, Double> clients : classes.entrySet()) {
+
+            for (Map.Entry<ClientClass, Double> clients : classes.get(zone).entrySet()) {
                 List<Target> targets =
                         firstAlive(routes.assign(clients.getKey()).priorities(), reachable);
                 double perWeight = crowding[zone]
@@ -81,6 +106,13 @@ final class RoutedClients implements ModelClients {
             }
         }
         return new Split(shares, crossing > 0 ? crossing / Arrays.stream(shares).sum() : 0);
+    }
+
+    private Map<ClientClass, Double> classify(Routes routes, int zone) {
+        String name = layout.zoneName(zone);
+        Map<ClientClass, Double> sizes = new LinkedHashMap<>();
+        byZone.get(zone).forEach(client -> sizes.merge(routes.classOf(client.id(), name), client.size(), Double::sum));
+        return sizes;
     }
 
     private List<Target> firstAlive(List<List<Target>> priorities, IntPredicate reachable) {

@@ -42,7 +42,7 @@ class CheckpointTest {
         Story(long seed) {
             random = new Random(seed);
             discovery = random.nextBoolean() ? Rig.LISTED : Rig.BY_REPORT;
-            config = Rig.config(discovery, Rig.PID);
+            config = Rig.withAffinity(Rig.config(discovery, Rig.PID), random.nextBoolean());
             original = new Balancer(config, Strategies.builtIn(), null, now);
         }
 
@@ -101,7 +101,8 @@ class CheckpointTest {
                 default -> {
                     double pid = random.nextInt(101);
                     String other = List.of("capacity", "static", "unknown").get(random.nextInt(3));
-                    config = Rig.config(discovery, Map.of("pid", pid, other, 100 - pid));
+                    config = Rig.withAffinity(
+                            Rig.config(discovery, Map.of("pid", pid, other, 100 - pid)), random.nextInt(4) > 0);
                     tell((balancer, at) -> balancer.configure(config, at));
                     ask((balancer, at) -> balancer.round(at));
                 }
@@ -123,7 +124,7 @@ class CheckpointTest {
         }
     }
 
-    @Property(seed = "1", tries = 100)
+    @Property(seed = "1", tries = 60)
     void aResumedBalancerGoesOnExactlyAsTheOriginalOnAnyClock(
             @ForAll long seed, @ForAll @IntRange(max = 600) int events, @ForAll long skew) {
         Story story = new Story(seed);

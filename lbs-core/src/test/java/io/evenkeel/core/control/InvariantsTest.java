@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
+import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,9 +24,15 @@ class InvariantsTest {
 
     @Property(seed = "1", tries = 150)
     void weightsStayPositiveAndBoundedWhateverHappens(
-            @ForAll long seed, @ForAll @IntRange(min = 1, max = 30) int size, @ForAll boolean drains) {
+            @ForAll long seed,
+            @ForAll @IntRange(min = 1, max = 30) int size,
+            @ForAll boolean drains,
+            @ForAll boolean affinity) {
         Random random = new Random(seed);
-        Rig rig = new Rig(Rig.BY_REPORT, Map.of("pid", 50.0, "capacity", 50.0));
+        Rig rig = new Rig(
+                Rig.withAffinity(Rig.config(Rig.BY_REPORT, Map.of("pid", 50.0, "capacity", 50.0)), affinity),
+                Strategies.builtIn(),
+                null);
         IntStream.range(0, size).forEach(i -> rig.report(i, Load.NONE));
         double wildness = random.nextDouble();
         for (int round = 0; round < 60; round++) {
@@ -37,17 +44,22 @@ class InvariantsTest {
                                 ? EXTREMES[random.nextInt(EXTREMES.length)]
                                 : Double.valueOf(random.nextDouble()));
                 if (random.nextInt(10) > 0) {
-                    rig.report(
-                            i, new Load(f[0], f[1], f[2], f[3], f[4], f[5]), drains && random.nextInt(50) == 0, null);
+                    Load load = new Load(f[0], f[1], f[2], f[3], f[4], f[5]);
+                    String zone = List.of("a", "b", "", "b", "c").get(i % 5);
+                    boolean draining = drains && random.nextInt(50) == 0;
+                    rig.balancer.report(
+                            new Report(Rig.SERVICE, Rig.address(i), "", zone, load, draining, null), rig.now);
                 }
             }
             if (random.nextInt(15) == 0) {
                 double pid = random.nextInt(101);
                 rig.balancer.configure(
-                        Rig.config(
-                                Rig.BY_REPORT,
-                                Map.of("pid", pid, "capacity", 100 - pid),
-                                List.of(Metric.values()).get(random.nextInt(4))),
+                        Rig.withAffinity(
+                                Rig.config(
+                                        Rig.BY_REPORT,
+                                        Map.of("pid", pid, "capacity", 100 - pid),
+                                        List.of(Metric.values()).get(random.nextInt(4))),
+                                affinity && random.nextInt(4) > 0),
                         rig.now);
             }
             rig.pass((long) (2 * random.nextDouble() * Rig.INTERVAL));
@@ -57,7 +69,14 @@ class InvariantsTest {
             assertThat(rig.last.faults()).isEmpty();
             Double maxOverAvg = rig.balancer.status(rig.now).maxOverAvg();
             assertThat(maxOverAvg == null || Double.isFinite(maxOverAvg)).isTrue();
+            Double crossing = rig.balancer.status(rig.now).crossZoneShare();
+            assertThat(crossing == null ? 0 : crossing).isBetween(0.0, 1.0);
             if (table != null && !table.endpoints().isEmpty()) {
+                assertThat(table.spill().values())
+                        .allSatisfy(row -> assertThat(row.values().stream()
+                                        .mapToDouble(part -> part)
+                                        .sum())
+                                .isCloseTo(1, within(1e-4)));
                 assertThat(rig.weights().stream()
                                 .filter(w -> w > 0)
                                 .mapToInt(w -> w)

@@ -55,6 +55,18 @@ final class Rig {
                 defaults.clients());
     }
 
+    static ServiceConfig withAffinity(ServiceConfig config, boolean on) {
+        return new ServiceConfig(
+                SERVICE,
+                config.discovery(),
+                config.strategy(),
+                config.metrics(),
+                config.interval(),
+                config.expireAfter(),
+                config.slowStart(),
+                config.clients().withZoneAffinity(on));
+    }
+
     static Address address(int endpoint) {
         return Address.parse("10.0." + endpoint / 250 + "." + (endpoint % 250 + 1) + ":80");
     }

@@ -16,7 +16,10 @@ record History(List<Frame> frames) {
     static final Set<Metric> USUAL = ServiceConfig.defaults("any").metrics();
 
     static History of(Scenario scenario, long seed) {
-        Simulation simulation = new Simulation(scenario, Strategies.builtIn(), Map.of("pid", 100.0), seed);
+        return of(new Simulation(scenario, Strategies.builtIn(), Map.of("pid", 100.0), seed));
+    }
+
+    static History of(Simulation simulation) {
         return new History(Stream.generate(simulation::step).limit(ROUNDS).toList());
     }
 
