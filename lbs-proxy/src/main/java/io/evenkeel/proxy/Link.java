@@ -19,6 +19,24 @@ public interface Link extends AutoCloseable {
     @Override
     void close();
 
+    /** To a worker that cannot be dialled. Its reports wait as they do for one that is down. */
+    static Link broken(RuntimeException reason) {
+        return new Link() {
+            @Override
+            public CompletableFuture<Set<String>> deliver(List<Report> reports) {
+                return CompletableFuture.failedFuture(reason);
+            }
+
+            @Override
+            public CompletableFuture<Optional<ServiceStatus>> status(String service) {
+                return CompletableFuture.failedFuture(reason);
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
     /** To a worker in this process. {@code intake} stands in for its {@link Owner#accept}. */
     static Link local(Owner worker, Function<List<Report>, Set<String>> intake) {
         return new Link() {

@@ -70,7 +70,7 @@ public final class Proxy {
 
         Outbox(Member worker) {
             this.worker = worker;
-            this.link = dial.apply(worker);
+            this.link = linkTo(worker);
         }
     }
 
@@ -178,6 +178,15 @@ public final class Proxy {
 
     private Outbox outbox(Member worker) {
         return outboxes.computeIfAbsent(worker, Outbox::new);
+    }
+
+    /** A worker of a later release may have an address that this one cannot read. That must not stop the others' reports. */
+    private Link linkTo(Member worker) {
+        try {
+            return dial.apply(worker);
+        } catch (RuntimeException e) {
+            return Link.broken(e);
+        }
     }
 
     private void wake() {

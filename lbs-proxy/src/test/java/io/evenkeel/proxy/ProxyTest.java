@@ -1,4 +1,7 @@
 package io.evenkeel.proxy;
+import io.evenkeel.db.Member;
+import io.evenkeel.db.Roster;
+import java.util.List;
 
 import static io.evenkeel.proxy.Rig.report;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -57,6 +60,21 @@ class ProxyTest {
         }
 
         assertThat(rig.delivered).hasSize(5);
+    }
+
+    @Test
+    void norDoesOneWhoseAddressCannotBeRead() {
+        rig.owners = new Roster(List.of(new Member("a", ""), new Member("b", "b:1")));
+        rig.proxy.onRoster(rig.owners);
+        Report ofA = report(ownedBy("a"), 0, 0);
+        Report ofB = report(ownedBy("b"), 0, 0);
+        rig.accept(ofA, ofB);
+        rig.settle();
+        assertThat(rig.delivered).containsExactly(ofB);
+
+        rig.workers("a", "b");
+        rig.settle();
+        assertThat(rig.delivered).containsExactly(ofB, ofA);
     }
 
     @Test

@@ -1,4 +1,5 @@
 package io.evenkeel.proxy;
+import io.evenkeel.api.HostPort;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Load;
@@ -106,6 +107,7 @@ final class Rig {
         private CompletableFuture<Set<String>> answer = CompletableFuture.completedFuture(Set.of());
 
         FakeLink(Member worker) {
+            HostPort.parse("address", worker.address());
             this.worker = worker;
             links.add(this);
         }

@@ -116,6 +116,11 @@ class AccessTest {
     }
 
     @Test
+    void aPasswordThatWasSavedOnWindowsReadsLikeAnyOther() throws IOException {
+        assertThat(login("\uFEFF" + PASSWORD + "\r").login().orElseThrow().readPassword()).isEqualTo(PASSWORD);
+    }
+
+    @Test
     void aFileThatCannotBeUsedIsNamedAtTheStart() throws IOException {
         Certificates files = Certificates.create(folder, "127.0.0.1");
         Optional<Path> certificate = Optional.of(files.clientCertificate());

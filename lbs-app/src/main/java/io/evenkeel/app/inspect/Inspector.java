@@ -97,10 +97,9 @@ public final class Inspector implements AutoCloseable {
         return worker.equals(self);
     }
 
-    /** Empty for a worker that has left, whose channel nothing would close. */
+    /** Empty for a worker that has left, whose channel nothing would close, or whose address cannot be read. */
     private synchronized Optional<ManagedChannel> channel(Member worker) {
-        return roster.members().contains(worker)
-                ? Optional.of(channels.computeIfAbsent(worker, dial))
+        return roster.members().contains(worker) && !worker.address().isEmpty() ? Optional.of(channels.computeIfAbsent(worker, dial))
                 : Optional.empty();
     }
 

@@ -1,4 +1,6 @@
 package io.evenkeel.app.roles;
+import java.net.URI;
+import io.evenkeel.api.InvalidValueException;
 
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
@@ -33,7 +35,16 @@ final class ProxyOptions {
     /** Port 0 stands for that of {@code --reports}. */
     static final class AdvertiseConverter extends Converter<HostPort> {
         AdvertiseConverter() {
-            super((field, text) -> HostPort.parse(field, withPort(text)));
+            super(AdvertiseConverter::parse);
+        }
+
+        /** gRPC dials only what {@link URI} takes for a host. */
+        private static HostPort parse(String field, String text) {
+            HostPort address = HostPort.parse(field, withPort(text));
+            if (URI.create("//" + address).getHost() == null) {
+                throw new InvalidValueException(field, text, "an IP address, or a name of letters, digits, '-' and '.'");
+            }
+            return address;
         }
 
         private static String withPort(String text) {

@@ -21,6 +21,8 @@ record TableWriter(Folder<RoutingTable> tables, String service, Fence fence, lon
 
     private static final Duration FAILED_RETRY = Duration.ofMillis(500);
 
+    private static final Duration REFUSED_RETRY = Duration.ofSeconds(5);
+
     sealed interface Result {}
 
     record Written(long revision) implements Result {}
@@ -37,6 +39,9 @@ record TableWriter(Folder<RoutingTable> tables, String service, Fence fence, lon
             return attempt(table, revision);
         } catch (StoreUnavailableException | UnreadableValueException e) {
             return new Retry(FAILED_RETRY, String.valueOf(e.getMessage()));
+        } catch (RuntimeException e) {
+            // Such as a table too large to store. The loop waits for a result, and without one would stand still unseen.
+            return new Retry(REFUSED_RETRY, e.toString());
         }
     }
 

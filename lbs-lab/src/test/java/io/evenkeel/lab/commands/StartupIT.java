@@ -25,7 +25,7 @@ class StartupIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"--xsd, 127.0.0.1:1, --xsd", "--xds, 18000, HOST:PORT"})
+    @CsvSource({"--xsd, 127.0.0.1:1, --xsd", "--xds, 18000, HOST:PORT", "--advertise, worker_1, letters"})
     void aBadFlagIsNamedInOneLine(String flag, String value, String complaint, Lab lab) {
         Program serve = Server.launch(lab, "serve", flag, value).program();
 

@@ -79,9 +79,11 @@ final class Fleet {
     }
 
     private void call(Lab lab, Client client, Duration pause) {
-        names().forEach(name -> traffic.add(Traffic.start(lab, client, name, pause)));
-        Lab.await("calls to flow")
-                .until(() -> traffic.stream().allMatch(calls -> calls.tally().served() > 0));
+        for (String name : names()) {
+            // On a slow machine a client gives up waiting for its first table, and fails calls until that comes.
+            Lab.await("a first call to " + name).until(() -> client.call(name) instanceof Client.Answer.Served);
+            traffic.add(Traffic.start(lab, client, name, pause));
+        }
     }
 
     /** Writes each service's file with this {@code expire_after}, and waits until the aggregator has stored them. */

@@ -14,11 +14,11 @@ public record StoreLogin(String user, Path passwordFile) {
         }
     }
 
-    /** The file's present content, less the line break at its end. */
+    /** The file's present content, less a byte order mark and the line break at its end. */
     public String readPassword() {
         String password;
         try {
-            password = CharMatcher.anyOf("\r\n").trimTrailingFrom(Files.readString(passwordFile));
+            password = CharMatcher.anyOf("\r\n").trimTrailingFrom(CharMatcher.is('\uFEFF').trimLeadingFrom(Files.readString(passwordFile)));
         } catch (IOException e) {
             throw new InvalidValueException("store password file", passwordFile, "a text file that can be read");
         }
