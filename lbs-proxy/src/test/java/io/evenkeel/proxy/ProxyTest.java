@@ -1,16 +1,16 @@
 package io.evenkeel.proxy;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
-import java.util.List;
 
 import static io.evenkeel.proxy.Rig.report;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.evenkeel.api.Report;
+import io.evenkeel.db.Member;
+import io.evenkeel.db.Roster;
 import io.evenkeel.proxy.Rig.FakeLink;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;

@@ -1,7 +1,7 @@
 package io.evenkeel.proxy;
-import io.evenkeel.api.HostPort;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceStatus;

@@ -117,7 +117,8 @@ class AccessTest {
 
     @Test
     void aPasswordThatWasSavedOnWindowsReadsLikeAnyOther() throws IOException {
-        assertThat(login("\uFEFF" + PASSWORD + "\r").login().orElseThrow().readPassword()).isEqualTo(PASSWORD);
+        assertThat(login("\uFEFF" + PASSWORD + "\r").login().orElseThrow().readPassword())
+                .isEqualTo(PASSWORD);
     }
 
     @Test

@@ -99,7 +99,8 @@ public final class Inspector implements AutoCloseable {
 
     /** Empty for a worker that has left, whose channel nothing would close, or whose address cannot be read. */
     private synchronized Optional<ManagedChannel> channel(Member worker) {
-        return roster.members().contains(worker) && !worker.address().isEmpty() ? Optional.of(channels.computeIfAbsent(worker, dial))
+        return roster.members().contains(worker) && !worker.address().isEmpty()
+                ? Optional.of(channels.computeIfAbsent(worker, dial))
                 : Optional.empty();
     }
 

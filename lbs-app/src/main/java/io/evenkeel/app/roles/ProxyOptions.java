@@ -1,10 +1,10 @@
 package io.evenkeel.app.roles;
-import java.net.URI;
-import io.evenkeel.api.InvalidValueException;
 
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.app.cli.Converter;
+import java.net.URI;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -42,7 +42,8 @@ final class ProxyOptions {
         private static HostPort parse(String field, String text) {
             HostPort address = HostPort.parse(field, withPort(text));
             if (URI.create("//" + address).getHost() == null) {
-                throw new InvalidValueException(field, text, "an IP address, or a name of letters, digits, '-' and '.'");
+                throw new InvalidValueException(
+                        field, text, "an IP address, or a name of letters, digits, '-' and '.'");
             }
             return address;
         }

@@ -18,7 +18,8 @@ public record StoreLogin(String user, Path passwordFile) {
     public String readPassword() {
         String password;
         try {
-            password = CharMatcher.anyOf("\r\n").trimTrailingFrom(CharMatcher.is('\uFEFF').trimLeadingFrom(Files.readString(passwordFile)));
+            password = CharMatcher.anyOf("\r\n")
+                    .trimTrailingFrom(CharMatcher.is('\uFEFF').trimLeadingFrom(Files.readString(passwordFile)));
         } catch (IOException e) {
             throw new InvalidValueException("store password file", passwordFile, "a text file that can be read");
         }
