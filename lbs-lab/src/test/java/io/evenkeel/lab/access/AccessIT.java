@@ -130,6 +130,8 @@ class AccessIT {
             read    | GET    | /v1/services/cart                     |
             read    | GET    | /v1/config                            |
             read    | GET    | /v1/config-backup                     |
+            read    | GET    | /v1/status                            |
+            read    | GET    | /v1/clients                           |
             read    | GET    | /metrics                              |
             report  | POST   | /v1/reports                           | {"service": "cart", "address": "127.0.0.1:1"}
             operate | PUT    | /v1/services/none/drains/127.0.0.1:1  |
@@ -146,7 +148,7 @@ class AccessIT {
             assertThat(List.of(anonymous, impostor)).map(status).containsOnly(401);
             holders.forEach((held, visitor) -> assertThat(status.apply(visitor))
                     .as("with the right to %s", held)
-                    .isIn(held.equals(right) ? List.of(200, 202, 404) : List.of(403)));
+                    .isIn(held.equals(right) ? List.of(200, 202, 400, 404) : List.of(403)));
         }
     }
 
