@@ -1,5 +1,6 @@
 package io.evenkeel.api;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableSortedMap;
 import com.google.common.collect.ImmutableSortedSet;
 import com.google.common.collect.Maps;
@@ -42,9 +43,11 @@ public record RoutingTable(
     }
 
     private static List<Endpoint> inOrder(List<Endpoint> endpoints) {
-        List<Endpoint> sorted = endpoints.stream()
-                .sorted(Comparator.comparing(Endpoint::address))
-                .toList();
+        Comparator<Endpoint> byAddress = Comparator.comparing(Endpoint::address);
+        if (Comparators.isInStrictOrder(endpoints, byAddress)) {
+            return List.copyOf(endpoints);
+        }
+        List<Endpoint> sorted = endpoints.stream().sorted(byAddress).toList();
         for (int i = 1; i < sorted.size(); i++) {
             if (sorted.get(i).address().equals(sorted.get(i - 1).address())) {
                 throw new InvalidValueException("endpoints", sorted.get(i).address(), "each address once");

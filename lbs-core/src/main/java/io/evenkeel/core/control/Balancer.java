@@ -277,12 +277,15 @@ public final class Balancer {
         List<Member> rotation = roster.rotation();
         blend.advance();
         zones.advance();
-        Publisher.advance(rotation);
-        double interval = (double) config.interval().toNanos();
+
+        long interval = config.interval().toNanos();
         int silent = 0;
         int reporters = 0;
         for (Member member : roster.members()) {
-            member.reading.close(member.applied, Math.max(interval, (double) member.loads.periodOr(0)) / 1e9);
+            if (member.inRotation) {
+                Publisher.advance(member);
+            }
+            member.reading.close(member.applied, Math.max(interval, member.loads.periodOr(0)) * 1e-9);
             silent += member.inRotation && member.silent ? 1 : 0;
             reporters += member.inRotation && (member.silent || member.loads.hasBegun()) ? 1 : 0;
         }

@@ -107,7 +107,7 @@ final class Blend {
     boolean hasMoved(Member member, Map<String, Integer> shown, double threshold) {
         for (Part part : parts.values()) {
             Integer before = shown.get(part.name);
-            if (before == null || Publisher.differ(Publisher.toInteger(part.weights[member.slot]), before, threshold)) {
+            if (before == null || Publisher.move(Publisher.toInteger(part.weights[member.slot]), before) > threshold) {
                 return true;
             }
         }

@@ -1,6 +1,5 @@
 package io.evenkeel.core.control;
 
-import io.evenkeel.api.Load;
 import java.util.List;
 
 /**
@@ -30,30 +29,31 @@ final class Capacity implements Law.Learning {
     public void weigh(Fleet fleet, double[] weights) {
         List<Member> members = fleet.members();
         List<Estimate> states = estimates.of(members);
+        boolean[] measured = new boolean[weights.length];
         boolean news = false;
         for (int i = 0; i < weights.length; i++) {
-            news |= members.get(i).isFresh()
-                    && learn(states.get(i), members.get(i).load(), fleet);
+            measured[i] = members.get(i).isMeasured();
+            news |= members.get(i).isFresh() && learn(states.get(i), members.get(i).reading, fleet);
         }
         if (!news) {
             return;
         }
         // Those with an estimate divide their own total among themselves. The others keep their shares.
-        double total = Weights.measuredTotal(members, weights);
+        double total = Weights.total(measured, weights);
         double held = 0;
         double capacity = 0;
         for (int i = 0; i < weights.length; i++) {
-            if (members.get(i).isMeasured() && states.get(i).reports > 0) {
+            if (measured[i] && states.get(i).reports > 0) {
                 held += weights[i];
                 capacity += states.get(i).rps / states.get(i).load;
             }
         }
         for (int i = 0; i < weights.length; i++) {
-            if (members.get(i).isMeasured() && states.get(i).reports > 0) {
+            if (measured[i] && states.get(i).reports > 0) {
                 weights[i] = held * states.get(i).rps / states.get(i).load / capacity;
             }
         }
-        Weights.conserve(members, weights, total);
+        Weights.conserve(measured, weights, total);
     }
 
     @Override
@@ -61,13 +61,13 @@ final class Capacity implements Law.Learning {
         estimates.carry(checkpoint, Estimate::carry);
     }
 
-    private static boolean learn(Estimate estimate, Load figures, Fleet fleet) {
-        Double rps = figures.rps();
-        double load = Signals.principal(figures, fleet.metrics());
-        if (rps == null || rps < 1e-9 || load < 1e-9) {
+    private static boolean learn(Estimate estimate, Reading reading, Fleet fleet) {
+        double rps = reading.rps;
+        double load = Signals.principal(reading, fleet.metrics());
+        if (Double.isNaN(rps) || rps < 1e-9 || load < 1e-9) {
             return false;
         }
-        load += figures.eps() == null ? 0 : Math.min(1, figures.eps() / rps);
+        load += reading.eps > 0 ? Math.min(1, reading.eps / rps) : 0;
         // A change that noise cannot explain makes the past worthless.
         double surprise = Math.abs(Math.log(rps / load * estimate.load / estimate.rps));
         estimate.reports = surprise > Math.max(SURPRISE, 10 * fleet.noise()) ? 1 : estimate.reports;

@@ -82,7 +82,7 @@ final class Controller {
         restrainRise(reading, ramping, logWeight, fleetNoise);
         atLeast(-MAX_STEP, Bound.STEP);
         // A saturated CPU reads the same every time, and must be relieved. A rate of requests never does.
-        if (reading.stuck && reading.load.rps() != null) {
+        if (reading.stuck && !Double.isNaN(reading.rps)) {
             atLeast(0, Bound.STUCK);
         } else {
             atLeast(LOG_MIN - logWeight, Bound.FLOOR);

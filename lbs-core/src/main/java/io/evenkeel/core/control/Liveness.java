@@ -4,6 +4,7 @@ import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceConfig;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Follows when a service's endpoints are heard: whose report is in order, who is awaited, silent, or gone. */
@@ -64,26 +65,26 @@ final class Liveness {
         return (member.saidDraining ? now : heardAt) - member.heardAt >= expireAfter;
     }
 
-    /** Begins a round. The caller then closes every reading. */
-    void advance(long now) {
+    /** Begins a round, and returns whether anyone has expired. The caller then closes every reading. */
+    boolean advance(long now) {
         periods.clear();
+        awaited = 0;
+        reporters = 0;
+        boolean anyExpired = false;
+        List<Member> heardOnce = new ArrayList<>();
         for (Member member : members) {
+            anyExpired |= hasExpired(member, now);
             if (member.loads.hasPeriod()) {
                 periods.add((double) member.loads.periodOr(0));
+                expect(member, member.loads.periodOr(0), now);
+            } else if (member.loads.hasBegun()) {
+                heardOnce.add(member);
             }
         }
         typicalPeriod = periods.size() > 0 ? (long) periods.median() : 0;
         long assumed = Math.max(leastAssumed, periods.size() > 0 ? typicalPeriod : expireAfter / MISSED_PERIODS);
-        awaited = 0;
-        reporters = 0;
-        for (Member member : members) {
-            if (member.loads.hasBegun()) {
-                long period = Math.max(interval, member.loads.periodOr(assumed));
-                member.silent = member.loads.since(now) > MISSED_PERIODS * period;
-                member.awaited = !member.silent && !member.saidDraining && period < 1.5 * interval;
-                awaited += member.awaited ? 1 : 0;
-            }
-        }
+        heardOnce.forEach(member -> expect(member, assumed, now));
+        return anyExpired;
     }
 
     boolean hasNewLoads() {
@@ -105,6 +106,13 @@ final class Liveness {
         typicalPeriod = checkpoint.number(typicalPeriod);
         awaited = checkpoint.number(awaited);
         reporters = checkpoint.number(reporters);
+    }
+
+    private void expect(Member member, long ownPeriod, long now) {
+        long period = Math.max(interval, ownPeriod);
+        member.silent = member.loads.since(now) > MISSED_PERIODS * period;
+        member.awaited = !member.silent && !member.saidDraining && 2 * period < 3 * interval;
+        awaited += member.awaited ? 1 : 0;
     }
 
     private static boolean isOutOfOrder(Member member, Report report, long period, long now) {

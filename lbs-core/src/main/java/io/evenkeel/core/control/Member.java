@@ -100,7 +100,7 @@ final class Member implements Observation {
 
     @Override
     public Load load() {
-        return reading.load;
+        return reading.load();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.evenkeel.core.control;
 
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class Pid implements Law.Learning {
     private final PerMember<Controller> controllers =
             new PerMember<>(member -> new Controller(member.inherited != null));
-    private final Sample levels = new Sample();
+    private final Sample free = new Sample();
+    private final Sample bounded = new Sample();
 
     @Override
     public void weigh(Fleet fleet, double[] weights) {
@@ -26,22 +28,38 @@ final class Pid implements Law.Learning {
         if (members.stream().noneMatch(Member::isFresh)) {
             return;
         }
+
+        boolean[] measured = new boolean[weights.length];
+        double[] logWeights = new double[weights.length];
+        Arrays.setAll(logWeights, i -> Math.log(weights[i]));
+
         // When all are in slow start, those furthest along stand in for the warm.
         double warmest = 0;
-        for (Member member : members) {
-            warmest = member.isMeasured() ? Math.max(warmest, member.warmth()) : warmest;
+        for (int i = 0; i < weights.length; i++) {
+            Member member = members.get(i);
+            measured[i] = member.isMeasured();
+            if (measured[i] && member.warmth() > warmest) {
+                warmest = member.warmth();
+                free.clear();
+                bounded.clear();
+            }
+            if (measured[i] && member.warmth() == warmest) {
+                (states.get(i).bound() == Bound.NONE ? free : bounded).add(expectedLevel(member, logWeights[i]));
+            }
         }
-        double setPoint = setPoint(fleet, states, weights, warmest);
-        double total = Weights.measuredTotal(members, weights);
+        // Endpoints that cannot reach the average are left out of it, or they would give all the others an error.
+        double setPoint = (free.size() > 0 ? free : bounded).robustMean(3 * fleet.noise());
+
+        double total = Weights.total(measured, weights);
         for (int i = 0; i < weights.length; i++) {
             Member member = members.get(i);
             if (member.isFresh()) {
-                double error = expectedLevel(member, weights[i]) - setPoint;
+                double error = expectedLevel(member, logWeights[i]) - setPoint;
                 weights[i] *= Math.exp(states.get(i)
-                        .step(member.reading, member.warmth() < warmest, Math.log(weights[i]), error, fleet.noise()));
+                        .step(member.reading, member.warmth() < warmest, logWeights[i], error, fleet.noise()));
             }
         }
-        Weights.conserve(members, weights, total);
+        Weights.conserve(measured, weights, total);
     }
 
     @Nullable
@@ -54,26 +72,10 @@ final class Pid implements Law.Learning {
         controllers.carry(checkpoint, Controller::carry);
     }
 
-    /** Endpoints that cannot reach the average are left out of it, or they would give all the others an error. */
-    private double setPoint(Fleet fleet, List<Controller> states, double[] weights, double warmest) {
-        levels.clear();
-        for (boolean choosy : new boolean[] {true, false}) {
-            for (int i = 0; i < weights.length; i++) {
-                Member member = fleet.members().get(i);
-                if (member.isMeasured()
-                        && member.warmth() == warmest
-                        && (!choosy || states.get(i).bound() == Bound.NONE)) {
-                    levels.add(expectedLevel(member, weights[i]));
-                }
-            }
-            if (levels.size() > 0) {
-                break;
-            }
-        }
-        return levels.robustMean(3 * fleet.noise());
-    }
-
-    private static double expectedLevel(Member member, double weight) {
-        return member.reading.level + Math.log(weight * member.warmth()) - member.reading.under;
+    private static double expectedLevel(Member member, double logWeight) {
+        return member.reading.level
+                + logWeight
+                + (member.isWarm() ? 0 : Math.log(member.warmth()))
+                - member.reading.under;
     }
 }

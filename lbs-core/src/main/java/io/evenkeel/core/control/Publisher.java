@@ -41,11 +41,9 @@ final class Publisher {
         members.forEach(member -> member.applied = member.offered);
     }
 
-    /** Lets a round's time pass for the clients. */
-    static void advance(List<Member> rotation) {
-        for (Member member : rotation) {
-            member.applied += UPTAKE * (member.offered - member.applied);
-        }
+    /** Lets a round's time pass for the clients of a member in rotation. */
+    static void advance(Member member) {
+        member.applied += UPTAKE * (member.offered - member.applied);
     }
 
     /**
@@ -63,22 +61,22 @@ final class Publisher {
         double[] blended = blend.weigh(fleet);
         List<Member> rotation = fleet.members();
         weights = weights.length == blended.length ? weights : new double[blended.length];
-        for (int i = 0; i < weights.length; i++) {
-            weights[i] = blended[i] * rotation.get(i).warmth();
-        }
+        System.arraycopy(blended, 0, weights, 0, weights.length);
+        roster.warming().forEach(member -> weights[member.slot] *= member.warmth());
         Weights.normalise(weights);
         quietSteps += stepped ? 1 : 0;
         boolean overdue = stepped && quietSteps >= patience;
         double large = Math.max(LARGE_MOVE, Math.min(4 * LARGE_MOVE, fleet.noise() * 0.75));
         double threshold = overdue ? SMALL_MOVE : large;
         double spillMove = zones.plan(weights);
+        double weightMove = largestMove(rotation);
         if (changed
                 || spillMove > threshold
-                || hasMoved(rotation, threshold)
+                || weightMove > threshold
                 || (overdue && haveProposalsMoved(rotation, blend, SMALL_MOVE))) {
             List<Endpoint> rows = new ArrayList<>(roster.members().size());
             // Weights that came back from a table must not change by being rounded a second time.
-            boolean still = !hasMoved(rotation, ROUNDING) && !haveProposalsMoved(rotation, blend, ROUNDING);
+            boolean still = weightMove <= ROUNDING && !haveProposalsMoved(rotation, blend, ROUNDING);
             roster.members().forEach(member -> rows.add(row(member, blend, still)));
             Map<String, Map<String, Double>> spill = table != null
                             && still
@@ -90,7 +88,7 @@ final class Publisher {
             RoutingTable next = table(config, rows, spill);
             if (!next.equals(table)) {
                 // After an upheaval the small moves that finish it follow closely, then ever more slowly.
-                patience = spillMove > UPHEAVAL * large || hasMoved(rotation, UPHEAVAL * large)
+                patience = Math.max(spillMove, weightMove) > UPHEAVAL * large
                         ? 1
                         : Math.min(patience + 1, STEPS_BETWEEN_SMALL_MOVES);
                 show(next, roster.members());
@@ -125,17 +123,19 @@ final class Publisher {
         return new RoutingTable(config.service(), config.clients(), rows, spill, Map.of(), Set.of(), false);
     }
 
-    private boolean hasMoved(List<Member> rotation, double threshold) {
+    /** Infinite if anyone's state is not as shown. */
+    private double largestMove(List<Member> rotation) {
+        double largest = 0;
         for (int i = 0; i < weights.length; i++) {
             Member member = rotation.get(i);
             Endpoint shown = member.shown;
-            if (shown == null
-                    || shown.state() != member.state()
-                    || differ(toInteger(weights[i]), shown.weight(), threshold)) {
-                return true;
+            if (shown == null || shown.state() != member.state()) {
+                return Double.POSITIVE_INFINITY;
             }
+            double move = move(toInteger(weights[i]), shown.weight());
+            largest = move > largest ? move : largest;
         }
-        return false;
+        return largest;
     }
 
     /** A dry run moves no weight, and must still be seen. */
@@ -150,8 +150,8 @@ final class Publisher {
     }
 
     /** A difference of 1 may be rounding, and a light endpoint's moves matter little to anyone. */
-    static boolean differ(int weight, int shown, double threshold) {
-        return Math.abs(weight - shown) > 1 + threshold * Math.max(shown, Endpoint.MEAN_WEIGHT / 2);
+    static double move(int weight, int shown) {
+        return (Math.abs(weight - shown) - 1.0) / Math.max(shown, Endpoint.MEAN_WEIGHT / 2);
     }
 
     private Endpoint row(Member member, Blend blend, boolean still) {

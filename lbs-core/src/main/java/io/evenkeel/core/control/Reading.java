@@ -24,10 +24,7 @@ final class Reading {
     /** The last report's figures. */
     Load latest = Load.NONE;
 
-    /** The mean of the last round's reports. */
-    Load load = Load.NONE;
-
-    /** The figures of {@link #load}, NaN where it has none. A round reads them often, and boxes would miss the cache. */
+    /** The means of the last round's reports; NaN where they gave none. Boxes would cost a cache miss each. */
     double cpu = Double.NaN;
 
     double gpu = Double.NaN;
@@ -41,7 +38,7 @@ final class Reading {
 
     double failures;
 
-    /** The log of the weight that {@link #load} is thought to have been measured under. */
+    /** The log of the weight that its load is thought to have been measured under. */
     double under;
 
     /** The log of the load relative to the fleet's, penalties included. NaN if there is none. */
@@ -68,7 +65,10 @@ final class Reading {
 
     void add(Load report) {
         latest = report;
-        pending++;
+        if (pending++ == 0) {
+            Arrays.fill(means, Double.NaN);
+            Arrays.fill(counts, 0);
+        }
         add(0, report.cpu());
         add(1, report.gpu());
         add(2, report.utilization());
@@ -87,11 +87,8 @@ final class Reading {
         if (!fresh) {
             return;
         }
-        Load mean = pending == 1 ? latest : new Load(mean(0), mean(1), mean(2), mean(3), mean(4), mean(5));
         pending = 0;
-        Arrays.fill(means, 0);
-        Arrays.fill(counts, 0);
-        if (mean.equals(load)) {
+        if (isUnchanged()) {
             repeats = Math.min(repeats + 1, RESENDS + 1);
         } else {
             varies = seen;
@@ -99,11 +96,15 @@ final class Reading {
             repeats = 0;
         }
         if (!isResent()) {
-            take(mean);
+            take(means);
             under = applied;
             requests = FAILURE_MEMORY * requests + (rps > 0 ? rps * seconds : 0);
             failures = FAILURE_MEMORY * failures + (rps > 0 && eps > 0 ? Math.min(eps, rps) * seconds : 0);
         }
+    }
+
+    Load load() {
+        return new Load(given(cpu), given(gpu), given(utilization), given(inflight), given(rps), given(eps));
     }
 
     double figure(Metric metric) {
@@ -136,7 +137,7 @@ final class Reading {
         varies = checkpoint.flag(varies);
         repeats = checkpoint.number(repeats);
         latest = checkpoint.load(latest);
-        take(checkpoint.load(load));
+        take(checkpoint.numbers(figures()));
         requests = checkpoint.number(requests);
         failures = checkpoint.number(failures);
         under = checkpoint.number(under);
@@ -150,29 +151,33 @@ final class Reading {
         stuck = checkpoint.flag(stuck);
     }
 
-    private void take(Load mean) {
-        load = mean;
-        cpu = orNaN(mean.cpu());
-        gpu = orNaN(mean.gpu());
-        utilization = orNaN(mean.utilization());
-        inflight = orNaN(mean.inflight());
-        rps = orNaN(mean.rps());
-        eps = orNaN(mean.eps());
+    private double[] figures() {
+        return new double[] {cpu, gpu, utilization, inflight, rps, eps};
     }
 
-    private static double orNaN(@Nullable Double figure) {
-        return figure == null ? Double.NaN : figure;
+    private boolean isUnchanged() {
+        // Nearly always the first comparison decides.
+        return Double.compare(cpu, means[0]) == 0 && Arrays.equals(figures(), means);
+    }
+
+    private void take(double[] figures) {
+        cpu = figures[0];
+        gpu = figures[1];
+        utilization = figures[2];
+        inflight = figures[3];
+        rps = figures[4];
+        eps = figures[5];
+    }
+
+    private static @Nullable Double given(double figure) {
+        return Double.isNaN(figure) ? null : figure;
     }
 
     private void add(int figure, @Nullable Double value) {
         if (value != null) {
             counts[figure]++;
             // A running mean, which equal values leave exactly as it is.
-            means[figure] += (value - means[figure]) / counts[figure];
+            means[figure] = counts[figure] == 1 ? value : means[figure] + (value - means[figure]) / counts[figure];
         }
-    }
-
-    private @Nullable Double mean(int figure) {
-        return counts[figure] == 0 ? null : means[figure];
     }
 }

@@ -26,6 +26,7 @@ final class Roster {
     private final List<Member> members = new ArrayList<>();
     private final Liveness liveness;
     private List<Member> rotation = List.of();
+    private List<Member> warming = List.of();
     private Set<Address> drained = Set.of();
     private ServiceConfig config;
     private boolean known;
@@ -151,17 +152,16 @@ final class Roster {
 
     /** Lets a round's time pass. */
     void advance(long now) {
-        if (!isListed()) {
+        if (liveness.advance(now) && !isListed()) {
             remove(member -> liveness.hasExpired(member, now));
+            liveness.advance(now);
         }
-        liveness.advance(now);
         double slowStart = (double) config.slowStart().toNanos();
-        for (Member member : members) {
-            if (member.inRotation && !member.isWarm()) {
-                member.ramp = slowStart > 0 ? Math.min(1, member.ramp + (now - member.rampedAt) / slowStart) : 1;
-                member.rampedAt = now;
-            }
+        for (Member member : warming) {
+            member.ramp = slowStart > 0 ? Math.min(1, member.ramp + (now - member.rampedAt) / slowStart) : 1;
+            member.rampedAt = now;
         }
+        warming = select(warming, member -> !member.isWarm());
     }
 
     /** Decides who is in rotation. Returns whether anything that a table shows may have changed since last time. */
@@ -190,6 +190,7 @@ final class Roster {
         members.forEach(member -> member.inRotation = false);
         next.forEach(member -> member.inRotation = true);
         rotation = next.equals(rotation) ? rotation : next;
+        warming = select(rotation, member -> !member.isWarm());
         return true;
     }
 
@@ -200,6 +201,11 @@ final class Roster {
 
     List<Member> rotation() {
         return rotation;
+    }
+
+    /** Those of the rotation that are in slow start. */
+    List<Member> warming() {
+        return warming;
     }
 
     @Nullable
@@ -247,6 +253,7 @@ final class Roster {
         }
         drained = Set.copyOf(checkpoint.addresses(drained.stream().sorted().toList()));
         rotation = checkpoint.members(rotation);
+        warming = checkpoint.members(warming);
         known = checkpoint.flag(known);
         changed = checkpoint.flag(changed);
         wasListed = checkpoint.flag(wasListed);

@@ -18,6 +18,13 @@ final class Sample {
         values[size++] = value;
     }
 
+    /** NaN stands for a figure that was not reported. */
+    void addIfGiven(double value) {
+        if (!Double.isNaN(value)) {
+            add(value);
+        }
+    }
+
     int size() {
         return size;
     }
@@ -32,7 +39,7 @@ final class Sample {
     }
 
     double median() {
-        return size % 2 == 1 ? ranked(size / 2) : (ranked(size / 2 - 1) + ranked(size / 2)) / 2;
+        return size % 2 == 1 ? ranked(size / 2) : justBelow(size / 2);
     }
 
     double lowerQuartile() {
@@ -65,11 +72,21 @@ final class Sample {
             values[i] = Math.abs(values[i] - median);
         }
         // The median of an odd number is at no distance from itself, which is no evidence.
-        double distance = size > 1 && size % 2 == 1 ? (ranked(size / 2) + ranked(size / 2 + 1)) / 2 : median();
+        double distance = size > 1 && size % 2 == 1 ? justBelow(size / 2 + 1) : median();
         return 1.4826 * distance;
     }
 
-    /** Hoare's selection. */
+    /** Halfway between the value of this rank and the one before. */
+    private double justBelow(int rank) {
+        double upper = ranked(rank);
+        double lower = Double.NEGATIVE_INFINITY;
+        for (int i = 0; i < rank; i++) {
+            lower = values[i] > lower ? values[i] : lower;
+        }
+        return (lower + upper) / 2;
+    }
+
+    /** Quickselect. It leaves no greater value before the rank. */
     private double ranked(int rank) {
         if (size == 0) {
             return Double.NaN;
@@ -77,25 +94,58 @@ final class Sample {
         int low = 0;
         int high = size - 1;
         while (low < high) {
-            double pivot = values[rank];
-            int i = low;
-            int j = high;
-            while (i <= j) {
-                while (values[i] < pivot) {
-                    i++;
-                }
-                while (values[j] > pivot) {
-                    j--;
-                }
-                if (i <= j) {
-                    double swapped = values[i];
-                    values[i++] = values[j];
-                    values[j--] = swapped;
-                }
+            swap(pivot(low, rank, high), high);
+            int place = partition(low, high);
+            if (rank < place) {
+                high = place - 1;
+            } else {
+                // A pivot that is the least of all may have many equals, which would go one at a time.
+                low = place == low ? gatherEquals(low, high) : place + 1;
+                high = low > rank ? low : high;
             }
-            low = j < rank ? i : low;
-            high = rank < i ? j : high;
         }
         return values[rank];
+    }
+
+    /** The place of the middle value of three. */
+    private int pivot(int low, int middle, int high) {
+        int other = middle == low || middle == high ? (low + high) >>> 1 : middle;
+        boolean rises = values[low] < values[other];
+        if (rises == values[other] < values[high]) {
+            return other;
+        }
+        return rises == values[low] < values[high] ? high : low;
+    }
+
+    /** Puts the last value in its place, after all that are less. A branch here would be mispredicted half the time. */
+    private int partition(int low, int high) {
+        double[] all = values;
+        double pivot = all[high];
+        int place = low;
+        for (int i = low; i < high; i++) {
+            double value = all[i];
+            all[i] = all[place];
+            all[place] = value;
+            place += (int) (Double.doubleToRawLongBits(value - pivot) >>> 63);
+        }
+        swap(place, high);
+        return place;
+    }
+
+    /** Moves the first value's equals up to it, and returns the place after them. */
+    private int gatherEquals(int low, int high) {
+        int end = low + 1;
+        for (int i = end; i <= high; i++) {
+            if (values[i] == values[low]) {
+                swap(i, end++);
+            }
+        }
+        return end;
+    }
+
+    private void swap(int i, int j) {
+        double value = values[i];
+        values[i] = values[j];
+        values[j] = value;
     }
 }

@@ -2,11 +2,10 @@ package io.evenkeel.core.control;
 
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
-import java.util.EnumMap;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * fleet's median, plus a penalty for failing more than the fleet does. Medians keep one wrong reporter from moving
  * anyone else's level.
  */
+@SuppressWarnings("EnumOrdinal") // Arrays by metric: a map would box a figure that every endpoint is divided by.
 final class Signals {
     private static final Metric[] METRICS = Metric.values();
 
@@ -30,19 +30,36 @@ final class Signals {
 
     private static final double NOTABLE_PENALTY = 0.02;
 
-    private final Sample sample = new Sample();
-    private final Map<Metric, Double> typical = new EnumMap<>(Metric.class);
+    private final Sample[] figures =
+            Stream.generate(Sample::new).limit(METRICS.length).toArray(Sample[]::new);
+    private final Sample rates = new Sample();
+    private final Sample failureRates = new Sample();
     private final Traffic traffic = new Traffic();
+
+    /** By metric; NaN for one that is not chosen, or that nobody reports. */
+    private final double[] typical = new double[METRICS.length];
+
     private double typicalRps = Double.NaN;
+    private double usualFailures;
+
+    Signals() {
+        Arrays.fill(typical, Double.NaN);
+    }
 
     /** Sets every member's level. Returns whether there is traffic enough for the levels to mean something. */
     boolean measure(List<Member> members, Set<Metric> metrics) {
         boolean enough = survey(members, metrics);
-        double usualFailures = usualFailureRate(members);
+        int moving = 0;
+        int still = 0;
         for (Member member : members) {
-            setLevel(member.reading, usualFailures);
+            setLevel(member.reading);
+            member.reading.stuck = false;
+            moving += member.isMeasured() && !member.reading.isRepeat() ? 1 : 0;
+            still += member.isMeasured() && member.reading.isRepeat() ? 1 : 0;
         }
-        markStuck(members);
+        if (still > 0 && moving > still) {
+            members.forEach(member -> member.reading.stuck = member.reading.isRepeat());
+        }
         return enough;
     }
 
@@ -62,61 +79,82 @@ final class Signals {
                 null);
     }
 
+    /** The greatest of the chosen fractions, or failing those the requests in flight; 0 if there is neither. */
+    static double principal(Reading reading, Set<Metric> metrics) {
+        double greatest = 0;
+        for (Metric metric : metrics) {
+            greatest =
+                    metric != Metric.INFLIGHT && reading.figure(metric) > greatest ? reading.figure(metric) : greatest;
+        }
+        return greatest == 0 && reading.inflight > 0 && metrics.contains(Metric.INFLIGHT) ? reading.inflight : greatest;
+    }
+
     void carry(Checkpoint checkpoint) {
         typicalRps = checkpoint.number(typicalRps);
-        for (Metric metric : METRICS) {
-            typical.put(metric, checkpoint.number(typical(metric)));
-        }
+        usualFailures = checkpoint.number(usualFailures);
+        Arrays.setAll(typical, i -> checkpoint.number(typical[i]));
         traffic.carry(checkpoint);
     }
 
     /** Finds the typical figures, and returns whether they show traffic enough. */
     private boolean survey(List<Member> members, Set<Metric> metrics) {
-        // Endpoints in slow start are lightly loaded on purpose, so they are no standard for the others.
-        boolean anyWarm = members.stream().anyMatch(m -> m.isWarm() && isReporting(m));
-        typical.clear();
+        double requests = gather(members);
         double busiest = Double.NaN;
-        for (Metric metric : metrics) {
-            double figure = typical(members, anyWarm, load -> load.get(metric));
-            typical.put(metric, figure);
+        for (Metric metric : METRICS) {
+            double figure = metrics.contains(metric) ? middle(figures(metric)) : Double.NaN;
+            typical[metric.ordinal()] = figure;
             if (metric != Metric.INFLIGHT && (Double.isNaN(busiest) || figure > busiest)) {
                 busiest = figure;
             }
         }
-        typicalRps = typical(members, anyWarm, Load::rps);
-        double rps = sample.upperQuartile() > 0 ? sample.upperQuartile() : typicalRps;
-        return traffic.isEnough(members.size(), rps, typical(Metric.INFLIGHT), busiest);
+        usualFailures = usualFailureRate(requests);
+        typicalRps = middle(rates);
+        double upperRps = rates.upperQuartile();
+        return traffic.isEnough(
+                members.size(), upperRps > 0 ? upperRps : typicalRps, typical(Metric.INFLIGHT), busiest);
     }
 
-    private static @Nullable Double given(double figure) {
-        return Double.isNaN(figure) ? null : Math.min(figure, Load.MAX_FIGURE);
-    }
-
-    /** The greatest of the chosen fractions, or failing those the requests in flight; 0 if there is neither. */
-    static double principal(Load load, Set<Metric> metrics) {
-        double greatest = 0;
-        for (Metric metric : metrics) {
-            Double figure = load.get(metric);
-            greatest = metric != Metric.INFLIGHT && figure != null ? Math.max(greatest, figure) : greatest;
+    /** Fills the samples, and returns how many requests the failure rates are of. */
+    private double gather(List<Member> members) {
+        // Endpoints in slow start are lightly loaded on purpose, so they are no standard for the others.
+        boolean anyWarm = members.stream().anyMatch(m -> m.isWarm() && !m.silent && m.loads.hasBegun());
+        for (Sample sample : figures) {
+            sample.clear();
         }
-        Double inflight = load.inflight();
-        return greatest == 0 && inflight != null && metrics.contains(Metric.INFLIGHT) ? inflight : greatest;
-    }
-
-    private void setLevel(Reading reading, double usualFailures) {
-        double greatest = -1;
-        for (Metric metric : METRICS) {
-            Double figure = reading.load.get(metric);
-            if (metric != Metric.INFLIGHT && figure != null && typical(metric) > 0) {
-                greatest = Math.max(greatest, figure / typical(metric));
+        rates.clear();
+        failureRates.clear();
+        double requests = 0;
+        for (Member member : members) {
+            Reading reading = member.reading;
+            if (!member.silent && (member.isWarm() || !anyWarm)) {
+                figures(Metric.CPU).addIfGiven(reading.cpu);
+                figures(Metric.GPU).addIfGiven(reading.gpu);
+                figures(Metric.UTILIZATION).addIfGiven(reading.utilization);
+                figures(Metric.INFLIGHT).addIfGiven(reading.inflight);
+                rates.addIfGiven(reading.rps);
+            }
+            if (!member.silent && reading.requests > 0 && !Double.isNaN(reading.eps)) {
+                failureRates.add(reading.failureRate());
+                requests += reading.requests;
             }
         }
-        double queue = relativeInflight(reading.load, greatest < 0);
+        return requests;
+    }
+
+    private void setLevel(Reading reading) {
+        double greatest = greater(-1, reading.cpu, typical(Metric.CPU));
+        greatest = greater(greatest, reading.gpu, typical(Metric.GPU));
+        greatest = greater(greatest, reading.utilization, typical(Metric.UTILIZATION));
+        double queue = relativeInflight(reading, greatest < 0);
         reading.queueing = queue > greatest;
         reading.busy = log(greatest < 0 ? queue : greatest);
-        double penalty = FAILURE_PENALTY * excessFailures(reading, usualFailures);
+        double penalty = FAILURE_PENALTY * excessFailures(reading);
         reading.failing = penalty > NOTABLE_PENALTY;
-        reading.level = (reading.queueing ? log(queue) : reading.busy) + penalty;
+        reading.level = (reading.queueing && greatest >= 0 ? log(queue) : reading.busy) + penalty;
+    }
+
+    private static double greater(double ratio, double figure, double usual) {
+        return usual > 0 && figure / usual > ratio ? figure / usual : ratio;
     }
 
     private static double log(double ratio) {
@@ -124,76 +162,50 @@ final class Signals {
     }
 
     /** Negative if it says nothing. */
-    private double relativeInflight(Load load, boolean alone) {
-        Double inflight = load.inflight();
+    private double relativeInflight(Reading reading, boolean alone) {
         double usual = typical(Metric.INFLIGHT);
-        if (inflight == null || !(usual > 0)) {
+        if (Double.isNaN(reading.inflight) || !(usual > 0)) {
             return -1;
         }
         if (alone) {
-            return inflight / usual;
+            return reading.inflight / usual;
         }
         // A machine with more cores rightly holds more requests. Only those beyond its share of the traffic count.
-        Double rps = load.rps();
-        double size = rps != null && typicalRps > 0 ? Math.max(1, Math.min(RANGE, rps / typicalRps)) : 1;
-        return inflight / (INFLIGHT_MARGIN * usual * size + INFLIGHT_SLACK);
+        double size = reading.rps > 0 && typicalRps > 0 ? Math.max(1, Math.min(RANGE, reading.rps / typicalRps)) : 1;
+        return reading.inflight / (INFLIGHT_MARGIN * usual * size + INFLIGHT_SLACK);
     }
 
     /** The lower quartile, so that the healthy are the standard even when most endpoints fail. */
-    private double usualFailureRate(List<Member> members) {
-        sample.clear();
-        double requests = 0;
-        for (Member member : members) {
-            if (isReporting(member)
-                    && member.reading.requests > 0
-                    && member.load().eps() != null) {
-                sample.add(member.reading.failureRate());
-                requests += member.reading.requests;
-            }
-        }
-        if (sample.size() == 0) {
+    private double usualFailureRate(double requests) {
+        double mean = failureRates.mean();
+        if (!(mean > 0)) {
             return 0;
         }
         // Chance alone spreads the rates, the more so the fewer the requests.
-        double mean = sample.mean();
-        double chance = Math.sqrt(mean * (1 - mean) * sample.size() / (requests + 1));
-        return 1.2 * sample.lowerQuartile() + 2 * chance;
+        double chance = Math.sqrt(mean * (1 - mean) * failureRates.size() / (requests + 1));
+        return 1.2 * failureRates.lowerQuartile() + 2 * chance;
     }
 
-    private static double excessFailures(Reading reading, double usual) {
+    private double excessFailures(Reading reading) {
         // One imagined success keeps a lone failure from counting as a certainty.
-        return Math.max(0, reading.failures / (reading.requests + 1) - usual);
+        return reading.failures == 0 ? 0 : Math.max(0, reading.failures / (reading.requests + 1) - usualFailures);
     }
 
-    private static void markStuck(List<Member> members) {
-        int moving = 0;
-        for (Member member : members) {
-            moving += member.isMeasured() ? (member.reading.isRepeat() ? -1 : 1) : 0;
-        }
-        for (Member member : members) {
-            member.reading.stuck = moving > 0 && member.reading.isRepeat();
-        }
+    private Sample figures(Metric metric) {
+        return figures[metric.ordinal()];
     }
 
     private double typical(Metric metric) {
-        Double figure = typical.get(metric);
-        return figure == null ? Double.NaN : figure;
+        return typical[metric.ordinal()];
     }
 
     /** The median, or the mean where most figures are zero. NaN if nobody reports it. */
-    private double typical(List<Member> members, boolean warmOnly, Function<Load, @Nullable Double> figure) {
-        sample.clear();
-        for (Member member : members) {
-            Double value = figure.apply(member.load());
-            if (value != null && !member.silent && (member.isWarm() || !warmOnly)) {
-                sample.add(value);
-            }
-        }
+    private static double middle(Sample sample) {
         double median = sample.median();
         return median > 0 ? median : sample.mean();
     }
 
-    private static boolean isReporting(Member member) {
-        return !member.silent && member.loads.hasBegun();
+    private static @Nullable Double given(double figure) {
+        return Double.isNaN(figure) ? null : Math.min(figure, Load.MAX_FIGURE);
     }
 }

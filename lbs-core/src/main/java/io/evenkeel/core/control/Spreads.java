@@ -19,8 +19,8 @@ final class Spreads {
         for (Metric metric : PREFERRED) {
             figures.clear();
             for (Member member : metrics.contains(metric) ? members : List.<Member>of()) {
-                Double figure = member.load().get(metric);
-                if (figure != null && !member.silent) {
+                double figure = member.reading.figure(metric);
+                if (!Double.isNaN(figure) && !member.silent) {
                     figures.add(figure);
                 }
             }

@@ -1,6 +1,6 @@
 package io.evenkeel.core.control;
 
-import java.util.List;
+import java.util.Arrays;
 
 /** Arithmetic on arrays of weights whose mean is 1. */
 final class Weights {
@@ -12,47 +12,53 @@ final class Weights {
     private Weights() {}
 
     static void normalise(double[] weights) {
-        double max = 0;
-        for (double weight : weights) {
-            max = Math.max(max, weight);
+        double sum = sum(weights);
+        if (!(sum > 1e-100 && sum < 1e100)) {
+            // A strategy may use any scale, even one whose sum overflows.
+            double max = Arrays.stream(weights).max().orElse(1);
+            Arrays.setAll(weights, i -> weights[i] / max);
+            sum = sum(weights);
         }
-        double sum = 0;
-        for (double weight : weights) {
-            sum += weight / max;
-        }
+        double scale = weights.length / sum;
         for (int i = 0; i < weights.length; i++) {
-            weights[i] = Math.max(weights[i] / max * (weights.length / sum), 1e-9);
+            weights[i] = Math.max(weights[i] * scale, 1e-9);
         }
     }
 
-    static double measuredTotal(List<Member> members, double[] weights) {
+    static double total(boolean[] counted, double[] weights) {
         double total = 0;
         for (int i = 0; i < weights.length; i++) {
-            total += members.get(i).isMeasured() ? weights[i] : 0;
+            total += counted[i] ? weights[i] : 0;
         }
         return total;
     }
 
     /** Scales the measured endpoints to their former total, so that the others keep their shares, within bounds. */
-    static void conserve(List<Member> members, double[] weights, double total) {
-        double scale = total / measuredTotal(members, weights);
-        double aboveFloor = 0;
-        double belowCeiling = 0;
-        double excess = -total;
+    static void conserve(boolean[] measured, double[] weights, double total) {
+        double scale = total / total(measured, weights);
+        int count = 0;
         for (int i = 0; i < weights.length; i++) {
-            if (members.get(i).isMeasured()) {
+            if (measured[i]) {
                 weights[i] = Math.max(MIN, Math.min(MAX, weights[i] * scale));
-                aboveFloor += weights[i] - MIN;
-                belowCeiling += MAX - weights[i];
-                excess += weights[i];
+                count++;
             }
         }
         // What the bounds added or cut off is made up by those with room, in proportion to their room.
+        double bounded = total(measured, weights);
+        double excess = bounded - total;
+        double allRoom = Math.max(Math.abs(excess), excess > 0 ? bounded - count * MIN : count * MAX - bounded);
         for (int i = 0; i < weights.length && Math.abs(excess) > 1e-9; i++) {
-            if (members.get(i).isMeasured()) {
-                double room = excess > 0 ? weights[i] - MIN : MAX - weights[i];
-                weights[i] -= excess * room / Math.max(Math.abs(excess), excess > 0 ? aboveFloor : belowCeiling);
+            if (measured[i]) {
+                weights[i] -= excess * (excess > 0 ? weights[i] - MIN : MAX - weights[i]) / allRoom;
             }
         }
+    }
+
+    private static double sum(double[] weights) {
+        double sum = 0;
+        for (double weight : weights) {
+            sum += weight;
+        }
+        return sum;
     }
 }

@@ -18,6 +18,7 @@ final class ModelService {
     private static final String NAME = "model";
     private static final double[] CAPACITIES = {1, 1.2, 1.45};
     private static final double NOISE = 0.02;
+    private static final long JITTER_NANOS = 20_000_000;
 
     private final Balancer balancer = new Balancer(ServiceConfig.defaults(NAME), Strategies.builtIn(), null, 0);
     private final SplittableRandom random;
@@ -43,7 +44,7 @@ final class ModelService {
             double share = table == null ? 1 : (double) table.endpoints().get(i).weight() / Endpoint.MEAN_WEIGHT;
             double cpu = 0.6 * share / CAPACITIES[i % CAPACITIES.length];
             Load load = new Load(blur(cpu), null, null, blur(32 * cpu), blur(500 * share), 0.0);
-            balancer.report(Report.of(NAME, addresses[i], load), now);
+            balancer.report(Report.of(NAME, addresses[i], load), now - random.nextLong(JITTER_NANOS));
         }
     }
 
