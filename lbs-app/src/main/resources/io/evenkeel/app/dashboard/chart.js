@@ -8,7 +8,8 @@ const HEIGHT = 230;
 const FONT = "system-ui, sans-serif";
 
 /**
- * `lines` each have a `label` and a `colour`, which is a variable of style.css.
+ * `lines` each have a `label` and a `colour`, which is a variable of style.css. One that is `dashed` lets
+ * another show through: in a small fleet, p95 is the max.
  * `figure` and `tick` format a value for the legend and for the axis. `range(min, max)` gives the axis its ends.
  */
 export function timeChart({ lines, figure, tick, range }) {
@@ -39,7 +40,12 @@ export function timeChart({ lines, figure, tick, range }) {
       ],
       series: [
         {},
-        ...lines.map((line) => ({ stroke: () => colour(line.colour), width: 2, points: { show: false } })),
+        ...lines.map((line) => ({
+          stroke: () => colour(line.colour),
+          width: 2,
+          dash: line.dashed ? [4 * uPlot.pxRatio, 5 * uPlot.pxRatio] : [],
+          points: { show: false },
+        })),
       ],
       hooks: { draw: [drawMarks], setCursor: [describe] },
     },
@@ -92,7 +98,9 @@ export function timeChart({ lines, figure, tick, range }) {
       marks = revisions;
       show(title, heading);
       const ends = (column) => `from ${figure(column[0])} to ${figure(column.at(-1))}`;
-      frame.ariaLabel = `${heading}: ${lines.map((line, i) => `${line.label} ${ends(columns[i + 1])}`).join(", ")}`;
+      const drawn = lines.map((line, i) => `${line.label} ${ends(columns[i + 1])}`);
+      const marked = marks.filter(({ time }) => columns[0][0] <= time).map(({ label }) => `${label} marked`);
+      frame.ariaLabel = `${heading}: ${[...drawn, ...marked].join(", ")}`;
       plot.setData(columns);
       describe(plot);
     },

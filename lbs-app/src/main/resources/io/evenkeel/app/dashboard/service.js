@@ -18,7 +18,7 @@ const STATE_TONES = { active: "good", warming: "warn", silent: "bad", draining: 
 const REVISIONS_SHOWN = 8;
 const MEAN_WEIGHT = 10_000;
 
-export function servicePage({ service }) {
+export function servicePage({ service, refresh }) {
   let lines = {};
   let config = { revision: 0, revisions: [] };
 
@@ -28,14 +28,14 @@ export function servicePage({ service }) {
   const ratios = timeChart({
     lines: [
       { label: "max/avg", colour: "max" },
-      { label: "p95/avg", colour: "p95" },
+      { label: "p95/avg", colour: "p95", dashed: true },
     ],
     figure: (value) => format.fixed(value, 2),
     tick: (value) => format.fixed(value, 2),
     range: (min, max) => [Math.min(1, min ?? 1), 1 + Math.max(0.2, 1.08 * (max - 1))],
   });
   const loads = timeChart({
-    lines: ["max", "p95", "average", "p5"].map((name) => ({ label: name, colour: name })),
+    lines: ["max", "p95", "average", "p5"].map((name) => ({ label: name, colour: name, dashed: name === "p95" })),
     figure: (value) => format.load(lines.metric, value),
     tick: (value) => format.tick(lines.metric, value),
     range: (_, max) => [0, 1.08 * max || 1],
@@ -49,7 +49,10 @@ export function servicePage({ service }) {
     if (revision !== config.revision) {
       config.revision = revision;
       get(`v1/config/${service}/history`).then(
-        (history) => (config.revisions = history.revisions),
+        (history) => {
+          config.revisions = history.revisions;
+          refresh();
+        },
         () => (config.revision = undefined),
       );
     }
@@ -85,7 +88,7 @@ export function servicePage({ service }) {
       show(top, heading(status), tiles(status), h("div", notes(status)));
       plot(status.history);
       table.update(status.endpoints);
-      show(bottom, zones(status), revisions(config.revisions));
+      show(bottom, zones(status), revisions(status.config_revision ? config.revisions : null));
       why.render(explanation);
     },
     close() {
@@ -134,7 +137,7 @@ function tiles(status) {
     tile(
       "Machines saved (estimate)",
       format.fixed(saved === undefined ? saved : Math.round(10 * saved) / 10 + 0, 1),
-      "against equal weights, at this p95",
+      "against equal weights",
     ),
   );
 }
@@ -186,7 +189,7 @@ function endpointTable(lines) {
     sort: "-load",
     key: (row) => row.address,
     search: (row) => [row.address, row.hostname, row.zone, row.state],
-    hint: "Search by address, host, zone or state",
+    hint: "Search address, host, zone, state",
     empty: "No endpoints.",
   });
 }
@@ -206,6 +209,7 @@ function zones({ zones: all, load }) {
   );
 }
 
+/** `all` is null if none is stored, and empty until they have been read. */
 function revisions(all) {
   const row = (entry) => [
     `rev ${entry.revision}`,
@@ -215,8 +219,8 @@ function revisions(all) {
   return h(
     "section.card",
     h("h2", "Config revisions"),
-    all.length
+    all?.length
       ? grid(["Revision", "Time", "Change"], all.slice(0, REVISIONS_SHOWN).map(row))
-      : h("p.muted", "None is stored, so the defaults apply."),
+      : h("p.muted", all ? "Reading them from the routing DB…" : "None is stored, so the defaults apply."),
   );
 }
