@@ -28,7 +28,9 @@ final class Demo {
     /** One report, one round and one frame. */
     private static final Duration TICK = Duration.ofSeconds(1);
 
-    private static final int STARTUP_TICKS = 60;
+    private static final Duration LINGERING_INTERVAL = Duration.ofSeconds(5);
+
+private static final int STARTUP_TICKS = 60;
     private static final int WARM_UP_TICKS = 2;
     private static final int BEFORE_TICKS = 5;
     private static final int SETTLING_TICKS = 14;
@@ -49,12 +51,15 @@ final class Demo {
         this.cancelled = cancelled;
     }
 
-    /** Plays to the end, which with {@code keep} never comes, or throws CancellationException once the latch opens. Either way nothing is left behind. */
+    /**
+ * Plays to the end, which with {@code keep} never comes, or throws CancellationException once the latch opens.
+ * Either way nothing is left behind.
+ */
     static void play(PrintWriter out, Ansi ansi, HostPort http, boolean keep, CountDownLatch cancelled)
             throws IOException {
         out.printf("Starting Evenkeel, %d gRPC backends and %d stock xDS clients.%n", SLOWNESS.size(), Callers.COUNT);
         try (Closer running = Closer.create()) {
-            ControlPlane controlPlane = new ControlPlane(SERVICE, settings("round_robin"), http, running);
+            ControlPlane controlPlane = new ControlPlane(SERVICE, settings("round_robin", TICK), http, running);
             Work fastest = Work.taking(FASTEST_CALL);
             List<Backend> backends = new ArrayList<>();
             for (double slowness : SLOWNESS) {
@@ -89,7 +94,7 @@ final class Demo {
         screen.show(before, controlPlane.weights());
 
         screen.say("@|bold 2. Weights that follow load|@ (strategy: pid)");
-        controlPlane.configure(settings("pid"));
+        controlPlane.configure(settings("pid", TICK));
         watch("settling ", SETTLING_TICKS, SMOOTHING_TICKS);
         Usage after = watch("measuring", AFTER_TICKS, AFTER_TICKS);
         screen.show(after, controlPlane.weights());
@@ -99,19 +104,21 @@ final class Demo {
                 before.maxOverAvg(), after.maxOverAvg(), callers.answered() + callers.failed(), callers.failed()));
     }
 
-    private void linger() {
+    private void linger() throws IOException {
         String server = " --http " + controlPlane.http();
         String slowest =
                 SERVICE + " " + fleet.backends().get(SLOWNESS.size() - 1).address();
-        screen.say("\nIt keeps running until Ctrl-C. Watch the dashboard, and try:");
+        // A second's calls are too few to show how level the fleet is, and there is no hurry now.
+controlPlane.configure(settings("pid", LINGERING_INTERVAL));
+screen.say("\nIt keeps running until Ctrl-C, with a round every " + LINGERING_INTERVAL.toSeconds() + " s. Watch the dashboard, and try:");
         screen.say("  evenkeel status " + SERVICE + server);
         screen.say("  evenkeel explain " + slowest + server);
         screen.say("  evenkeel drain " + slowest + server);
         screen.say("  evenkeel clients" + server);
         screen.say("or change the strategy in " + controlPlane.serviceFile());
         while (true) {
-            readings.clear();
-            tick();
+            pause(LINGERING_INTERVAL);
+fleet.report();
         }
     }
 
@@ -135,19 +142,16 @@ final class Demo {
         }
     }
 
-    private void tick() {
-        if (Uninterruptibles.awaitUninterruptibly(cancelled, TICK)) {
-            throw new CancellationException();
-        }
-        readings.add(fleet.report());
-    }
+    private void tick() { pause(TICK); readings.add(fleet.report()); }
+
+private void pause(Duration time) { if (Uninterruptibles.awaitUninterruptibly(cancelled, time)) { throw new CancellationException(); } }
 
     private Usage recent(int ticks) {
         int last = readings.size() - 1;
         return readings.get(last).since(readings.get(Math.max(0, last - ticks)));
     }
 
-    private static String settings(String strategy) {
-        return "strategy: " + strategy + "\ninterval: " + TICK.toMillis() + "ms\n";
+    private static String settings(String strategy, Duration interval) {
+        return "strategy: " + strategy + "\ninterval: " + interval.toMillis() + "ms\n";
     }
 }

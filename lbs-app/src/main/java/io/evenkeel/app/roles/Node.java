@@ -61,7 +61,8 @@ public final class Node implements AutoCloseable {
     private final Lifetime duties = new Lifetime();
     private final Listeners listeners = new Listeners(lifetime);
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final List<Route> routes = new ArrayList<>();
+private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private volatile Optional<Handover> handover = Optional.empty();
     private volatile boolean stopping;
     private boolean closed;
@@ -91,7 +92,10 @@ public final class Node implements AutoCloseable {
         return listeners.address(flag);
     }
 
-    public CompletableFuture<Void> ready() {
+    /** What {@code --http} serves. */
+public List<Route> routes() { return List.copyOf(routes); }
+
+public CompletableFuture<Void> ready() {
         return ready.copy();
     }
 
@@ -178,7 +182,7 @@ public final class Node implements AutoCloseable {
         xds.ifPresent(binding -> listeners.open(binding, worker.orElseThrow()::listen));
         reports.ifPresent(binding -> listeners.open(binding, proxy.orElseThrow()::listen));
         udp.ifPresent(binding -> listeners.open(binding, proxy.orElseThrow()::listenForDatagrams));
-        List<Route> routes = new ArrayList<>(new ProbeRoutes(() -> obstacle(commons), meters).all());
+        routes.addAll(new ProbeRoutes(() -> obstacle(commons), meters).all());
         routes.addAll(new ConfigRoutes(db, parser, Clock.systemUTC()).routes());
         routes.addAll(new DrainRoutes(db).all());
         routes.addAll(DashboardRoutes.all());

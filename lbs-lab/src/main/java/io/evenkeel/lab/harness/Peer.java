@@ -8,6 +8,8 @@ import java.util.Optional;
 /** The programs that {@code .ci/install-peers} puts in its folder. */
 public enum Peer {
     ARMERIA,
+    CHROMEDRIVER,
+    CHROMIUM,
     DOCKER_COMPOSE,
     ENVOY,
     GRPC_GO,

@@ -1,4 +1,6 @@
 package io.evenkeel.lab.commands;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.lab.harness.Http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -39,11 +41,16 @@ class DemoIT {
 
     /** The JVM treats Ctrl-C alike, but a process started in the background ignores SIGINT. */
     @Test
-    void leavesNothingBehindWhenItIsStopped(Lab lab) throws IOException {
+    void servesItsDashboardAndLeavesNothingBehindWhenItIsStopped(Lab lab) throws IOException {
         Path temporary = Files.createDirectory(lab.newPath("tmp"));
         Program demo = Product.start(lab, List.of("demo"), "-Djava.io.tmpdir=" + temporary);
         Lab.await("traffic").failFast(demo::requireAlive).until(() -> demo.log().contains("Equal weights"));
         assertThat(temporary).isNotEmptyDirectory();
+Matcher printed = Pattern.compile("Dashboard: http://(.*)/#/services/demo").matcher(demo.log());
+assertThat(printed.find()).as(demo.log()).isTrue();
+HostPort dashboard = HostPort.parse("the dashboard", printed.group(1));
+assertThat(Http.get(dashboard, "/").body()).contains("<title>Evenkeel</title>");
+assertThat(Http.get(dashboard, "/v1/status/demo").body()).contains("backend-8");
 
         demo.stop();
 
