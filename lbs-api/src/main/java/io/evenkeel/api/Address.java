@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
  * Envoy refuse a whole assignment.
  */
 public final class Address implements Comparable<Address> {
+    private static final int FIRST_MULTICAST = 224;
+
     private final String ip;
     private final int port;
 
@@ -22,6 +24,35 @@ public final class Address implements Comparable<Address> {
     }
 
     public static Address parse(String field, String text) {
+        Address plain = plainIpv4(text);
+        return plain != null ? plain : parseAny(field, text);
+    }
+
+    /** Null unless the text is a valid IPv4 address in canonical form. Nearly every report has one. */
+    private static @Nullable Address plainIpv4(String text) {
+        int numbers = 0;
+        int start = 0;
+        int value = 0;
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c >= '0' && c <= '9' && i - start < 5 && (i == start || value > 0)) {
+                value = 10 * value + (c - '0');
+            } else if (i > start
+                    && value <= 255
+                    && (numbers > 0 || (value > 0 && value < FIRST_MULTICAST))
+                    && numbers < 4
+                    && c == (numbers < 3 ? '.' : ':')) {
+                numbers++;
+                start = i + 1;
+                value = 0;
+            } else {
+                return null;
+            }
+        }
+        return numbers == 4 && value > 0 && value <= 65_535 ? new Address(text.substring(0, start - 1), value) : null;
+    }
+
+    static Address parseAny(String field, String text) {
         HostPort parsed = HostPort.parse(field, text);
         if (!HostPort.isIpLiteral(parsed.host())) {
             throw new InvalidValueException(

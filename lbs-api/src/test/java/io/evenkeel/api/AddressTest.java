@@ -3,6 +3,7 @@ package io.evenkeel.api;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.function.Supplier;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -74,6 +75,29 @@ class AddressTest {
             return;
         }
         assertThat(HostPort.parse("address", parsed.toString())).isEqualTo(parsed);
+    }
+
+    @Property(seed = "1", tries = 5_000)
+    void theShortcutForIpv4AgreesWithTheFullParser(@ForAll("nearIpv4") String text) {
+        assertThat(outcome(() -> Address.parse("address", text)))
+                .isEqualTo(outcome(() -> Address.parseAny("address", text)));
+    }
+
+    private static Object outcome(Supplier<Address> parse) {
+        try {
+            return parse.get();
+        } catch (InvalidValueException e) {
+            return e.getMessage();
+        }
+    }
+
+    @Provide
+    Arbitrary<String> nearIpv4() {
+        Arbitrary<String> number = Arbitraries.oneOf(
+                Arbitraries.of("0", "1", "10", "223", "255"),
+                Arbitraries.of("0", "1", "99"),
+                Arbitraries.of("", "00", "01", "224", "256", "65535", "65536", "4294967297", "1.1", "1:1", "a"));
+        return number.array(String[].class).ofSize(5).map(parts -> "%s.%s.%s.%s:%s".formatted((Object[]) parts));
     }
 
     @Provide

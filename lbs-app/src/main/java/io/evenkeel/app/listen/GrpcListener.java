@@ -62,6 +62,8 @@ public final class GrpcListener implements Listener {
                 .addServices(offer.services())
                 .intercept(new GrpcAccess(gate, offer.rightByMethod()))
                 .executor(handlers)
+                // A fixed window, since probing for a better one costs a ping and its answer for each message.
+                .flowControlWindow(NettyServerBuilder.DEFAULT_FLOW_CONTROL_WINDOW)
                 .maxInboundMessageSize(offer.maxMessage())
                 .maxConcurrentCallsPerConnection(MAX_STREAMS_PER_CONNECTION)
                 // Finds clients that vanished without closing, whose streams would otherwise stay for hours.

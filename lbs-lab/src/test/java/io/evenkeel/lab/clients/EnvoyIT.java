@@ -73,6 +73,26 @@ class EnvoyIT {
     }
 
     @Test
+    void afterARestartItIsNotSentTheClustersThatItHolds(Lab lab) {
+        Server serve = Server.start(lab, "serve");
+        FixedService service = FixedService.of(lab, serve, HTTP1, 2);
+        service.publish(1, 4);
+        Envoy envoy = Envoy.start(lab, serve.xds());
+        String assignments = "cluster." + service.name() + ".update_success";
+        long clustersBefore = envoy.stat("cluster_manager.cds.update_success");
+        long assignmentsBefore = envoy.stat(assignments);
+
+        serve.restart();
+
+        // Envoy asks for clusters first, so they would have come by now.
+        Lab.await("Envoy to reconnect").until(() -> envoy.stat(assignments) > assignmentsBefore);
+        assertThat(envoy.stat("cluster_manager.cds.update_success")).isEqualTo(clustersBefore);
+        service.publish("picker: p2c", 1, 4);
+        Lab.await("an edited cluster to finish warming")
+                .until(() -> activePolicy(envoy, service).equals("LEAST_REQUEST"));
+    }
+
+    @Test
     void aClusterOfTheUsersOwnTakesOnlyItsEndpointsFromEvenkeel(Lab lab, Server serve) {
         FixedService service = FixedService.of(lab, serve, HTTP1, 2);
         service.publish(1, 4);
