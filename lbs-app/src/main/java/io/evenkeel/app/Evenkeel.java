@@ -22,6 +22,7 @@ import io.evenkeel.app.status.ExplainCommand;
 import io.evenkeel.app.status.StatusCommand;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -80,11 +81,11 @@ public final class Evenkeel {
                 .setDefaultValueProvider(new EnvironmentDefaults(environment))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
-                .setParameterExceptionHandler((e, args) -> wrongUsage(e))
+                .setParameterExceptionHandler((e, args) -> wrongUsage(e, environment))
                 .setExecutionExceptionHandler(Evenkeel::failed);
     }
 
-    private static int wrongUsage(ParameterException e) {
+    private static int wrongUsage(ParameterException e, Map<String, String> environment) {
         CommandLine command = e.getCommandLine();
         if (!command.getSubcommands().isEmpty() && "Missing required subcommand".equals(e.getMessage())) {
             command.usage(command.getErr());
@@ -94,10 +95,15 @@ public final class Evenkeel {
                         && !unmatched.getSuggestions().isEmpty()
                 ? "did you mean " + unmatched.getSuggestions().get(0) + "? Or "
                 : "";
+        String source = Optional.ofNullable(e.getArgSpec())
+                .flatMap(EnvironmentDefaults::variable)
+                .filter(variable -> e.getValue() != null && e.getValue().equals(environment.get(variable)))
+                .map(variable -> " (from " + variable + ")")
+                .orElse("");
         command.getErr()
                 .printf(
-                        "evenkeel: %s; %ssee `%s --help`%n",
-                        e.getMessage(), guess, command.getCommandSpec().qualifiedName());
+                        "evenkeel: %s%s; %ssee `%s --help`%n",
+                        e.getMessage(), source, guess, command.getCommandSpec().qualifiedName());
         return ExitCode.USAGE;
     }
 
