@@ -39,7 +39,7 @@ final class XdsSession {
     private static final Logger LOG = LoggerFactory.getLogger(ControlPlane.class);
     private static final int MAX_RESPONSE_BYTES = 128 << 20;
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
-    private static final MethodDescriptor<Wire.Request, Wire.Response> ADS = MethodDescriptor.newBuilder(
+    static final MethodDescriptor<Wire.Request, Wire.Response> ADS = MethodDescriptor.newBuilder(
                     ProtoUtils.marshaller(Wire.Request.getDefaultInstance()),
                     ProtoUtils.marshaller(Wire.Response.getDefaultInstance()))
             .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
