@@ -8,13 +8,18 @@ import io.evenkeel.app.access.Gate;
 import io.evenkeel.app.access.GateOptions;
 import io.evenkeel.app.access.Reloader;
 import io.evenkeel.app.listen.Binding;
+import io.evenkeel.app.log.LogOptions;
+import io.evenkeel.app.takeover.Systemd;
 import io.evenkeel.client.Access;
 import io.grpc.ManagedChannel;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +77,20 @@ public final class AgentCommand implements Callable<Integer> {
             description = "For the log. The proxy decides an endpoint's datacenter.")
     private String datacenter = "local";
 
+    @Option(
+            names = "--takeover",
+            paramLabel = "SOCKET_PATH",
+            description =
+                    "Replace the agent that was started with this path, with no goodbye; and let the next one do the same.")
+    private @Nullable Path takeover;
+
+    /** Every role takes it, so that they can share their flags. An agent talks only to proxies. */
+    @Option(names = "--store", hidden = true)
+    private String unusedStore = "";
+
+    @Mixin
+    private LogOptions log = new LogOptions();
+
     @Mixin
     private CredentialOptions credentialOptions = new CredentialOptions();
 
@@ -82,7 +101,8 @@ public final class AgentCommand implements Callable<Integer> {
     private boolean insecure;
 
     @Override
-    public Integer call() {
+    public Integer call() throws InterruptedException {
+        log.apply();
         if (endpoints == null && (ward.service == null || ward.address == null)) {
             throw new ParameterException(
                     spec.commandLine(),
@@ -98,6 +118,9 @@ public final class AgentCommand implements Callable<Integer> {
                 .dial("dns:///" + reports.toString().replace("[", "%5B").replace("]", "%5D"));
         List<Ward> wards = plans.stream().map(plan -> new Ward(plan, channel)).toList();
 
+        String who =
+                Names.requireName("--name", name) + " in datacenter " + Names.requireName("--datacenter", datacenter);
+        Relief relief = takeover == null ? null : new Relief(takeover, Optional.ofNullable(probes), meters);
         String listening = "";
         if (http != null && probes != null) {
             // An agent may dial with TLS and have no certificate to listen with.
@@ -107,28 +130,60 @@ public final class AgentCommand implements Callable<Integer> {
                     credentials.servers(),
                     credentials.token());
             Gate gate = gateOptions.load(own, reloader, meters);
-            listening = " --http " + probes.listen(Binding.of("--http", http, gate, insecure), gate, wards);
+            listening = " --http "
+                    + probes.listen(
+                            Binding.of("--http", http, gate, insecure),
+                            gate,
+                            wards,
+                            relief == null ? Map.of() : relief.inherited());
         }
         long period = Reloader.PERIOD.toMillis();
         var unused = Executors.newSingleThreadScheduledExecutor()
                 .scheduleWithFixedDelay(reloader, period, period, TimeUnit.MILLISECONDS);
 
         LOG.info(
-                "{} in datacenter {} reports {}: --reports {}{}",
-                Names.requireName("--name", name),
-                Names.requireName("--datacenter", datacenter),
+                "{} reports {}: --reports {}{}",
+                who,
                 wards.size() == 1 ? wards.get(0).who() : wards.size() + " endpoints",
                 reports,
                 listening);
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(wards), "shutdown"));
-        wards.forEach(Ward::start);
-        wards.forEach(each -> each.gone().join());
+        run(wards, probes, relief);
         return ExitCode.OK;
     }
 
-    private void stop(List<Ward> wards) {
-        if (!keepOnStop) {
-            wards.forEach(each -> each.sayGoodbye("the agent is stopping"));
+    /** Returns when every endpoint has gone, or a successor has come. */
+    private void run(List<Ward> wards, @Nullable Probes probes, @Nullable Relief relief) throws InterruptedException {
+        Thread stop = new Thread(() -> stop(wards, relief), "shutdown");
+        CompletableFuture<?> gone =
+                CompletableFuture.allOf(wards.stream().map(Ward::gone).toArray(CompletableFuture[]::new));
+        if (relief == null) {
+            Runtime.getRuntime().addShutdownHook(stop);
+            wards.forEach(Ward::start);
+            Systemd.announce();
+            gone.join();
+            return;
+        }
+        try (relief) {
+            wards.forEach(Ward::start);
+            relief.takeCharge(wards);
+            // Until now the endpoints were the predecessor's, and not this agent's to take out.
+            Runtime.getRuntime().addShutdownHook(stop);
+            CompletableFuture.anyOf(gone, relief.replaced()).join();
+            if (relief.replaced().isDone()) {
+                wards.forEach(Ward::close);
+                if (probes != null) {
+                    probes.leave();
+                }
+            }
+        }
+    }
+
+    private void stop(List<Ward> wards, @Nullable Relief relief) {
+        if (relief != null) {
+            relief.close();
+        }
+        if (!keepOnStop && (relief == null || !relief.replaced().isDone())) {
+            wards.forEach(each -> each.sayGoodbye("the agent is stopping", Ward.SHORT_PATIENCE));
             wards.forEach(each -> each.gone().join());
         }
         // The JVM would report the signal, which supervisors take for a failure.

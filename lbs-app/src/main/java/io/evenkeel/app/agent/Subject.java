@@ -36,7 +36,15 @@ interface Subject {
 
             @Override
             public @Nullable Double cpu() throws IOException {
-                return meter.read();
+                try {
+                    return meter.read();
+                } catch (IOException e) {
+                    if (account.isAlive()) {
+                        throw e;
+                    }
+                    // It ended since its state was last asked for, which is no trouble of measuring.
+                    return null;
+                }
             }
         };
     }

@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,7 +29,11 @@ final class Ward implements AutoCloseable {
     /** Each moment between a crash and its goodbye sends requests to nobody. */
     private static final Duration WATCH_PERIOD = Duration.ofMillis(200);
 
-    private static final Duration GOODBYE_PATIENCE = Duration.ofSeconds(5);
+    /** Whoever stops an agent is waiting for it. */
+    static final Duration SHORT_PATIENCE = Duration.ofSeconds(5);
+
+    /** Outlasts the restart of a proxy that has been answering. */
+    private static final Duration LONG_PATIENCE = Duration.ofSeconds(30);
 
     /** What to report, and from where. A source's figure overrides the subject's {@code cpu}. */
     record Plan(Identity who, Subject subject, List<Source> sources, Duration interval, Duration samplePeriod) {}
@@ -43,6 +48,8 @@ final class Ward implements AutoCloseable {
     /** Guarded by the monitor, so that nothing is announced after a goodbye. */
     private Subject.State state = Subject.State.RUNNING;
 
+    private @Nullable CompletableFuture<Void> goodbye;
+
     Ward(Plan plan, ManagedChannel channel) {
         this.plan = plan;
         samplers = plan.sources.stream()
@@ -56,6 +63,11 @@ final class Ward implements AutoCloseable {
                         .setNameFormat("ward-%d")
                         .setDaemon(true)
                         .build());
+    }
+
+    /** Whether a proxy has accepted a report from any of them. */
+    static boolean anyHeard(List<Ward> wards) {
+        return wards.stream().anyMatch(ward -> ward.sender.delivered() > 0);
     }
 
     void start() {
@@ -82,22 +94,21 @@ final class Ward implements AutoCloseable {
         return gone;
     }
 
-    /** Takes the endpoint out for good. */
-    synchronized void sayGoodbye(String reason) {
-        if (state == Subject.State.ENDED) {
-            return;
+    /** Takes the endpoint out for good. Of several calls, the one whose patience ends first decides when to give up. */
+    synchronized void sayGoodbye(String reason, Duration patience) {
+        if (goodbye == null) {
+            state = Subject.State.ENDED;
+            LOG.info("{}: saying goodbye, since {}", plan.who, reason);
+            goodbye = sender.leave();
+            var unused = goodbye.whenComplete((heard, timeout) -> {
+                if (timeout != null) {
+                    LOG.warn("{}: no proxy heard the goodbye; the endpoint stays until it expires", plan.who);
+                }
+                close();
+                gone.complete(null);
+            });
         }
-        state = Subject.State.ENDED;
-        LOG.info("{}: saying goodbye, since {}", plan.who, reason);
-        var unused = sender.announce(true)
-                .orTimeout(GOODBYE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-                .whenComplete((heard, timeout) -> {
-                    if (timeout != null) {
-                        LOG.warn("{}: no proxy heard the goodbye; the endpoint stays until it expires", plan.who);
-                    }
-                    close();
-                    gone.complete(null);
-                });
+        var unused = goodbye.orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     @Override
@@ -115,9 +126,12 @@ final class Ward implements AutoCloseable {
     }
 
     private synchronized void become(Subject.State next) {
+        if (next == state || state == Subject.State.ENDED) {
+            return;
+        }
         if (next == Subject.State.ENDED) {
-            sayGoodbye("its process has ended");
-        } else if (next != state && state != Subject.State.ENDED) {
+            sayGoodbye("its process has ended", sender.delivered() > 0 ? LONG_PATIENCE : SHORT_PATIENCE);
+        } else {
             state = next;
             boolean away = next == Subject.State.AWAY;
             LOG.info("{}: {}", plan.who, away ? "out of rotation, until its process runs and listens" : "in rotation");

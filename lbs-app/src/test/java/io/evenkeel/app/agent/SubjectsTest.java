@@ -37,6 +37,7 @@ class SubjectsTest {
             } finally {
                 server.destroyForcibly().waitFor();
             }
+            assertThat(subject.cpu()).as("of a process that has just ended").isNull();
             assertThat(subject.state()).isEqualTo(State.AWAY);
         }
     }

@@ -64,6 +64,7 @@ public final class Sender implements AutoCloseable {
     private final ScheduledExecutorService thread;
 
     private boolean draining;
+    private boolean left;
     private CompletableFuture<Void> announced = new CompletableFuture<>();
     private Instant lastTime = Instant.MIN;
     private @Nullable Report waiting;
@@ -128,6 +129,16 @@ public final class Sender implements AutoCloseable {
         return announced.copy();
     }
 
+    /**
+     * Announces that the endpoint is out, and makes no further report. The goodbye keeps its time however late it arrives, so it
+     * cannot take out a newer process that reports the same address.
+     */
+    public synchronized CompletableFuture<Void> leave() {
+        CompletableFuture<Void> heard = announce(true);
+        left = true;
+        return heard;
+    }
+
     /** How many reports a proxy has accepted. */
     public synchronized long delivered() {
         return delivered;
@@ -156,6 +167,9 @@ public final class Sender implements AutoCloseable {
     }
 
     private synchronized void offer(Load load) {
+        if (left) {
+            return;
+        }
         // The owner drops a report that is no later than the last, which must not befall a goodbye.
         Instant now = clock.instant();
         lastTime = now.isAfter(lastTime) ? now : lastTime.plusNanos(1000);

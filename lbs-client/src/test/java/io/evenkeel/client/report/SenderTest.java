@@ -136,6 +136,26 @@ class SenderTest {
     }
 
     @Test
+    void aLastGoodbyeKeepsItsTimeThroughAnOutage() {
+        AtomicInteger ticks = new AtomicInteger();
+        sender = sender(Duration.ofMillis(100), () -> {
+            ticks.incrementAndGet();
+            return BUSY;
+        });
+        proxy.answer(Status.UNAVAILABLE);
+        sender.start();
+
+        CompletableFuture<Void> heard = sender.leave();
+        Report goodbye = proxy.awaitReport(Report::draining);
+        int before = ticks.get();
+        eventually().until(() -> ticks.get() >= before + 2);
+        proxy.answer(Status.OK);
+
+        assertThat(heard).succeedsWithin(PATIENCE);
+        assertThat(proxy.reports).filteredOn(Report::draining).containsOnly(goodbye);
+    }
+
+    @Test
     void aGoodbyeOutlivesTheCancelledCallThatSaidIt() throws Exception {
         Context.CancellableContext cancelled = Context.current().withCancellation();
         cancelled.cancel(null);

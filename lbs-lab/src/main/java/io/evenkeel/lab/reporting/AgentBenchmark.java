@@ -85,7 +85,7 @@ public final class AgentBenchmark {
                 agent("process", REPORTS, plain, one, "--interval=100ms"),
                 agent("process-and-page", REPORTS, plain, one, "--interval=100ms", page, "--inflight=active"),
                 agent(
-                        "the-same-with-mutual-tls-and-http",
+                        "the-same-with-tls-http-and-takeover",
                         REPORTS,
                         secure,
                         one,
@@ -95,7 +95,8 @@ public final class AgentBenchmark {
                         "--tls-ca=" + certificate,
                         "--tls-cert=" + certificate,
                         "--tls-key=" + key,
-                        "--http=" + Ports.free()),
+                        "--http=" + Ports.free(),
+                        "--takeover=agent.sock"),
                 agent("100-endpoints", 2 * REPORTS, plain, many, "--interval=5s"));
     }
 

@@ -16,6 +16,8 @@ import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Product;
 import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The agent as it is launched, which is with fewer libraries than its unit tests have. */
 @ExtendWith(LabExtension.class)
@@ -92,9 +95,44 @@ class AgentIT {
         Lab.await("the goodbye").until(() -> serve.weights(service).get(BUSY) == 0);
     }
 
+    @Test
+    void aNewAgentTakesOverWithNoGoodbyeAndOnlyWhenItIsHeard(Lab lab, Server serve, @TempDir Path folder) {
+        String service = "agent-takeover";
+        serve.configure(service, "{interval: 200ms, expire_after: 1h}");
+        serve.report(List.of(Map.of("service", service, "address", OTHER)));
+        HostPort http = Ports.free();
+        String[] flags = {"--address=" + BUSY, "--http=" + http, "--takeover=" + folder.resolve("s")};
+        Program old = agent(lab, serve, service, flags);
+        Lab.await("the endpoint")
+                .until(() -> serve.weights(service).containsKey(BUSY) && Files.exists(folder.resolve("s")));
+
+        Program unheard = agent(lab, Ports.free(), service, flags);
+        Lab.await("its complaint").until(() -> unheard.log().contains("cannot report"));
+        unheard.stop();
+        Lab.await("the old agent to go on").until(() -> old.log().contains("takeover was abandoned"));
+
+        Program successor = agent(lab, serve, service, flags);
+        Lab.await("the takeover").until(() -> {
+            successor.requireAlive();
+            assertThat(Http.get(http, "/readyz").statusCode()).isEqualTo(200);
+            return old.log().contains("has taken over");
+        });
+        assertThat(old.awaitExit()).isZero();
+        assertThat(old.log() + unheard.log()).doesNotContain("goodbye", "Exception");
+        assertThat(Http.get(http, "/readyz").statusCode()).isEqualTo(200);
+        assertThat(serve.weights(service).get(BUSY)).isPositive();
+
+        assertThat(successor.stop()).isZero();
+        Lab.await("the goodbye").until(() -> serve.weights(service).get(BUSY) == 0);
+    }
+
     private static Program agent(Lab lab, Server serve, String service, String... flags) {
-        List<String> arguments = new ArrayList<>(
-                List.of("agent", "--reports=" + serve.reports(), "--service=" + service, "--interval=200ms"));
+        return agent(lab, serve.reports(), service, flags);
+    }
+
+    private static Program agent(Lab lab, HostPort reports, String service, String... flags) {
+        List<String> arguments =
+                new ArrayList<>(List.of("agent", "--reports=" + reports, "--service=" + service, "--interval=200ms"));
         arguments.addAll(List.of(flags));
         return Product.start(lab, arguments);
     }
