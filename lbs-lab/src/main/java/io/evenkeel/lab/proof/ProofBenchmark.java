@@ -1,0 +1,115 @@
+package io.evenkeel.lab.proof;
+
+import io.evenkeel.app.cli.Failure;
+import io.evenkeel.lab.harness.Lab;
+import io.evenkeel.lab.harness.Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Raises the load step by step, and compares the contenders. Exits 1 if Evenkeel misses a target. */
+@Command(name = "bench proof", mixinStandardHelpOptions = true)
+public final class ProofBenchmark implements Callable<Integer> {
+    private static final List<Scenario> SCENARIOS = List.of(new Scenario(4, 0), new Scenario(24, 4));
+
+    /** In percent of capacity. */
+    private static final List<Integer> LOADS = List.of(35, 45, 55, 60, 65, 75, 85, 90, 95);
+
+    private static final int WARM_UP_LOAD = 40;
+
+    /** Not measured. Queues fill or empty to the new load meanwhile. */
+    private static final Duration SETTLING = Duration.ofSeconds(2);
+
+    @Option(names = "--clients", description = "Run one scenario, with this many Envoys.")
+    private @Nullable Integer clients;
+
+    @Option(names = "--subset", description = "With --clients, how many backends each Envoy knows. Default: all.")
+    private int subset;
+
+    @Option(
+            names = "--step",
+            description =
+                    "The seconds of a step. The warm-up and the compared steps last four times as long. Default: ${DEFAULT-VALUE}.")
+    private double seconds = 10;
+
+    @Option(names = "--seed", description = "Of arrivals, work and subsets. Default: ${DEFAULT-VALUE}.")
+    private long seed = 1;
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new ProofBenchmark()).execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        if (subset < 0 || subset > 12 || (clients == null ? subset > 0 : clients < 1)) {
+            System.err.println("bench proof: expected --clients of 1 or more, and with it a --subset of 12 at most");
+            return CommandLine.ExitCode.USAGE;
+        }
+        boolean met = true;
+        for (Scenario scenario : clients == null ? SCENARIOS : List.of(new Scenario(clients, subset))) {
+            try (Lab lab = new Lab(Files.createTempDirectory("evenkeel-proof-"))) {
+                System.out.printf("%n%s%n%n", scenario);
+                Arena arena = new Arena(lab, Server.start(lab, "serve"), scenario, seed);
+                Results results = climb(arena);
+                System.out.println();
+                results.print(System.out);
+                System.out.printf(
+                        Locale.ROOT,
+                        "%nLatencies are in ms. 99%% of requests were sent within %.1f ms of their time.%n%n",
+                        arena.p99Lateness());
+                met &= results.judge(System.out);
+            } catch (Failure e) {
+                System.err.println(e.getMessage());
+                return CommandLine.ExitCode.SOFTWARE;
+            }
+        }
+        return met ? 0 : 1;
+    }
+
+    private Results climb(Arena arena) {
+        Duration brief = Duration.ofMillis(Math.round(1000 * seconds));
+        Duration thorough = brief.multipliedBy(4);
+        Set<Contender> running = EnumSet.allOf(Contender.class);
+        Results results = new Results();
+        // Gently at first, while connections open and code is compiled.
+        var unused = arena.offer(WARM_UP_LOAD / 8, SETTLING, running);
+        unused = arena.offer(WARM_UP_LOAD / 2, SETTLING, running);
+        unused = arena.offer(WARM_UP_LOAD, thorough, running);
+        arena.forgetLateness();
+        for (int percent : LOADS) {
+            unused = arena.offer(percent, SETTLING, running);
+            Map<Contender, Measurement> step =
+                    arena.offer(percent, Results.COMPARED_AT.contains(percent) ? thorough : brief, running);
+            Arena.awaitAnswers(step.values());
+            step.forEach((contender, measurement) -> {
+                Measurement.Result result = measurement.result();
+                results.add(contender, percent, result);
+                System.out.printf(
+                        Locale.ROOT,
+                        "%d%%  %-34s max/avg %.3f  p99 %5s ms  %d of %d failed%n",
+                        percent,
+                        contender.title,
+                        result.maxOverAvg(),
+                        Results.millis(result.p99()),
+                        result.failed(),
+                        result.requests());
+                // One that is far gone would only load the host.
+                if (percent >= Results.COMPARED_AT.get(0) && result.p99() > 2 * Results.P99_LIMIT) {
+                    running.remove(contender);
+                }
+            });
+        }
+        arena.rest();
+        return results;
+    }
+}
