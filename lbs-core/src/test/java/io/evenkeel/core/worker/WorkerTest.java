@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
@@ -13,6 +14,9 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.core.control.Strategies;
 import io.evenkeel.core.orca.Orca;
 import io.evenkeel.db.Changes;
+import io.evenkeel.db.Codec;
+import io.evenkeel.db.Contents;
+import io.evenkeel.db.Folder;
 import io.evenkeel.db.Member;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
@@ -33,6 +37,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -50,11 +55,13 @@ class WorkerTest {
     private final List<Worker> workers = new ArrayList<>();
     private final AtomicLong now = new AtomicLong();
     private RoutingDb db;
+    private Folder<RoutingTable> stored;
     private Tenure tenure;
 
     @BeforeEach
     void open(@TempDir Path folder) throws Exception {
         db = RoutingDb.embedded(folder, new SimpleMeterRegistry());
+        stored = db.tables();
         tenure = join();
     }
 
@@ -156,6 +163,59 @@ class WorkerTest {
         soon().until(() -> publishedWeight() > 0);
     }
 
+    @Test
+    void aDamagedTableIsWrittenAgain() {
+        Worker worker = publishing();
+        scribbleInFormat(1);
+
+        worker.onTables(tables());
+
+        soon().until(() -> db.tables().list().values().containsKey("cart"));
+    }
+
+    @Test
+    void aTableOfALaterReleaseIsLeftAlone() {
+        Worker worker = publishing();
+        scribbleInFormat(2);
+
+        worker.onTables(tables());
+
+        soon().until(() -> failedWrites() > 0);
+        assertThat(db.tables().list().unreadable().get("cart").newer()).isTrue();
+    }
+
+    @Test
+    void aTableThatCannotBeEncodedCountsAsAFailedWrite() {
+        stored = db.folder("tables", new Scribbles(1, table -> {
+            throw new InvalidValueException("cart", "26 MiB", "at most 25 MiB");
+        }));
+
+        assertThat(informed(NO_FILES).accept(reports(0.5))).isEmpty();
+
+        soon().until(() -> failedWrites() > 0);
+    }
+
+    private void scribbleInFormat(int format) {
+        RoutingTable table = db.tables().get("cart").orElseThrow().value();
+        db.folder("tables", new Scribbles(format, any -> new byte[] {-1})).put("cart", table);
+    }
+
+    private record Scribbles(int format, Function<RoutingTable, byte[]> bytes) implements Codec<RoutingTable> {
+        @Override
+        public byte[] encode(RoutingTable table) {
+            return bytes.apply(table);
+        }
+
+        @Override
+        public RoutingTable decode(int format, byte[] bytes) {
+            return new RoutingTable("cart", ClientSettings.DEFAULTS, List.of());
+        }
+    }
+
+    private double failedWrites() {
+        return meters.counter("evenkeel.table.writes", "outcome", "failed").count();
+    }
+
     /** Has published a table, and seen it come back. */
     private Worker publishing() {
         Worker worker = informed(NO_FILES);
@@ -192,7 +252,7 @@ class WorkerTest {
                 meters);
         Worker worker = new Worker(
                 new Workshop(
-                        db.tables(),
+                        stored,
                         Strategies.builtIn(),
                         (service, discovery, published, listener) -> () -> {},
                         "east",
@@ -215,7 +275,8 @@ class WorkerTest {
     }
 
     private Changes<RoutingTable> tables() {
-        return new Changes<>(db.identity(), db.revision(), db.tables().list().values(), Set.of(), Map.of());
+        Contents<RoutingTable> all = db.tables().list();
+        return new Changes<>(db.identity(), db.revision(), all.values(), Set.of(), all.unreadable());
     }
 
     private int publishedWeight() {
