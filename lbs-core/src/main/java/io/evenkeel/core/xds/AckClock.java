@@ -2,7 +2,6 @@ package io.evenkeel.core.xds;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 
@@ -12,8 +11,11 @@ import java.util.stream.LongStream;
  */
 final class AckClock {
     private final io.micrometer.core.instrument.Timer times;
-    private OptionalLong unsent = OptionalLong.empty();
-    private OptionalLong unanswered = OptionalLong.empty();
+    // Not optionals: storing a new object in each of ten thousand old ones is dear to the collector.
+    private boolean unsent;
+    private long unsentSince;
+    private boolean unanswered;
+    private long unansweredSince;
 
     AckClock(io.micrometer.core.instrument.Timer times) {
         this.times = times;
@@ -29,19 +31,21 @@ final class AckClock {
 
     /** {@code at} is from {@link System#nanoTime}. */
     void changed(long at) {
-        unsent = OptionalLong.of(unsent.orElse(at));
+        unsentSince = unsent ? unsentSince : at;
+        unsent = true;
     }
 
     /** The changes so far have gone out, or made no difference to this client. */
     void flushed(boolean sent) {
-        unanswered = sent ? unsent : OptionalLong.empty();
-        unsent = OptionalLong.empty();
+        unanswered = sent && unsent;
+        unansweredSince = unsentSince;
+        unsent = false;
     }
 
     void answered(boolean accepted) {
-        if (accepted) {
-            unanswered.ifPresent(at -> times.record(System.nanoTime() - at, TimeUnit.NANOSECONDS));
+        if (accepted && unanswered) {
+            times.record(System.nanoTime() - unansweredSince, TimeUnit.NANOSECONDS);
         }
-        unanswered = OptionalLong.empty();
+        unanswered = false;
     }
 }

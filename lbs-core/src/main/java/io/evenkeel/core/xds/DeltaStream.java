@@ -40,7 +40,6 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
         return new Header(
                 request.getNode(),
                 request.getTypeUrl(),
-                request.getResponseNonce(),
                 request.hasErrorDetail() ? request.getErrorDetail().getMessage() : null);
     }
 
@@ -78,7 +77,7 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
 
     @Override
     Optional<Response> write(
-            Subscription subscription, Subscription.Difference difference, Catalog catalog, String nonce) {
+            Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce) {
         if (difference.changed().isEmpty() && difference.missing().isEmpty() && !difference.answersWildcard()) {
             return Optional.empty();
         }

@@ -1,5 +1,7 @@
 package io.evenkeel.core.xds;
 
+import com.google.common.hash.Hashing;
+import com.google.common.primitives.Longs;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -17,15 +19,22 @@ import java.io.InputStream;
  * A request, skimmed but not parsed. Nearly all of them only acknowledge a response, yet repeat the client's node and, in
  * the state-of-the-world protocol, every name. Parsing those would cost more than the push did.
  *
- * @param wishes the span of every field that is not the node, the type, the nonce, the version or a refusal
+ * @param nonce that of the response it answers; ours count from 1, and any other reads as 0
+ * @param wishes a digest of the span of every field that is not the node, the type, the nonce, the version or a refusal
  */
-record Request(ByteString bytes, ByteString typeUrl, ByteString nonce, boolean refuses, ByteString wishes) {
+record Request(ByteString bytes, ByteString typeUrl, long nonce, boolean refuses, long wishes) {
+    static final long NO_WISHES = digest(new byte[0], 0, 0);
+
     <M> M parse(Parser<M> parser) {
         try {
             return parser.parseFrom(bytes);
         } catch (InvalidProtocolBufferException e) {
             throw malformed(e);
         }
+    }
+
+    private static long digest(byte[] bytes, int from, int to) {
+        return Hashing.farmHashFingerprint64().hashBytes(bytes, from, to - from).asLong();
     }
 
     private static InvalidValueException malformed(IOException e) {
@@ -39,10 +48,10 @@ record Request(ByteString bytes, ByteString typeUrl, ByteString nonce, boolean r
         @Override
         public Request parse(InputStream message) {
             try {
-                return skim(UnsafeByteOperations.unsafeWrap(
+                return skim(
                         message instanceof KnownLength
                                 ? message.readNBytes(message.available())
-                                : message.readAllBytes()));
+                                : message.readAllBytes());
             } catch (IOException e) {
                 throw Status.INVALID_ARGUMENT
                         .withDescription(malformed(e).getMessage())
@@ -55,11 +64,12 @@ record Request(ByteString bytes, ByteString typeUrl, ByteString nonce, boolean r
             return request.bytes().newInput();
         }
 
-        private Request skim(ByteString bytes) throws IOException {
+        private Request skim(byte[] array) throws IOException {
+            ByteString bytes = UnsafeByteOperations.unsafeWrap(array);
             CodedInputStream in = bytes.newCodedInput();
             in.enableAliasing(true);
             ByteString type = ByteString.EMPTY;
-            ByteString answers = ByteString.EMPTY;
+            Long answers = null;
             boolean refuses = false;
             int first = bytes.size();
             int last = bytes.size();
@@ -70,7 +80,7 @@ record Request(ByteString bytes, ByteString typeUrl, ByteString nonce, boolean r
                 if (field == typeUrl) {
                     type = in.readBytes();
                 } else if (field == nonce) {
-                    answers = in.readBytes();
+                    answers = Longs.tryParse(in.readString());
                 } else {
                     in.skipField(tag);
                     if (field == refusal) {
@@ -81,7 +91,7 @@ record Request(ByteString bytes, ByteString typeUrl, ByteString nonce, boolean r
                     }
                 }
             }
-            return new Request(bytes, type, answers, refuses, bytes.substring(first, last));
+            return new Request(bytes, type, answers == null ? 0 : answers, refuses, digest(array, first, last));
         }
     }
 }

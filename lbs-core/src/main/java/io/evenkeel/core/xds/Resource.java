@@ -13,14 +13,14 @@ import java.util.Collection;
 final class Resource {
     private final String name;
     private final Version version;
-    private final String digest;
-    private final String outline;
+    private final long digest;
+    private final long outline;
     /** A state-of-the-world response and a delta response's entry both have the body as their field 2. */
     private final byte[] body;
 
     private final byte[] deltaEntry;
 
-    private Resource(String name, Version version, byte[] body, String digest, String outline) {
+    private Resource(String name, Version version, byte[] body, long digest, long outline) {
         this.name = name;
         this.version = version;
         this.body = body;
@@ -28,7 +28,7 @@ final class Resource {
         this.outline = outline;
         byte[] entry = io.envoyproxy.envoy.service.discovery.v3.Resource.newBuilder()
                 .setName(name)
-                .setVersion(version + "/" + digest)
+                .setVersion(version.with(digest))
                 .build()
                 .toByteArray();
         deltaEntry = Response.field(DeltaDiscoveryResponse.RESOURCES_FIELD_NUMBER, entry, body.length);
@@ -36,7 +36,7 @@ final class Resource {
 
     static Resource of(String name, Version version, Message message) {
         Any packed = Any.pack(message);
-        String digest = digest(packed.getValue());
+        long digest = digest(packed.getValue());
         return new Resource(
                 name,
                 version,
@@ -59,12 +59,12 @@ final class Resource {
     }
 
     /** Of the body, so the same on every worker. Whether to send is decided by this alone. */
-    String digest() {
+    long digest() {
         return digest;
     }
 
     /** A digest of all but the weights. */
-    String outline() {
+    long outline() {
         return outline;
     }
 
@@ -85,13 +85,11 @@ final class Resource {
     }
 
     /** Of a set, in whatever order. */
-    static String digest(Collection<Resource> resources) {
-        return Long.toHexString(resources.stream()
-                .mapToLong(resource -> Long.parseUnsignedLong(resource.digest, 0, 16, 16))
-                .sum());
+    static long digest(Collection<Resource> resources) {
+        return resources.stream().mapToLong(Resource::digest).sum();
     }
 
-    private static String digest(ByteString bytes) {
-        return Hashing.murmur3_128().hashBytes(bytes.asReadOnlyByteBuffer()).toString();
+    private static long digest(ByteString bytes) {
+        return Hashing.murmur3_128().hashBytes(bytes.asReadOnlyByteBuffer()).asLong();
     }
 }

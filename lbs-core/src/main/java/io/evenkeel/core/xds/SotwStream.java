@@ -45,7 +45,6 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
         return new Header(
                 request.getNode(),
                 request.getTypeUrl(),
-                request.getResponseNonce(),
                 request.hasErrorDetail() ? request.getErrorDetail().getMessage() : null);
     }
 
@@ -82,7 +81,7 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
     /** A name that does not exist draws no response by itself: this protocol can only say so by silence. */
     @Override
     Optional<Response> write(
-            Subscription subscription, Subscription.Difference difference, Catalog catalog, String nonce) {
+            Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce) {
         boolean whole = subscription.type().isRoot();
         boolean deletes = whole && difference.deletes();
         if (difference.changed().isEmpty() && !deletes && !difference.answersWildcard()) {
@@ -90,11 +89,13 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
         }
         List<Resource> resources = whole ? subscription.everything(catalog) : difference.changed();
         // A client that names a resource waits for an answer about it, so only a bare wildcard can go without.
-        String set = subscription.isWildcard() ? Resource.digest(resources) : null;
-        if (set != null && subscription.nameCount() == 0 && subscription.confirmsSet(set, catalog)) {
+        if (subscription.isWildcard()
+                && subscription.nameCount() == 0
+                && subscription.confirmsSet(Resource.digest(resources), catalog)) {
             return Optional.empty();
         }
-        String version = subscription.sent(nonce, resources, deletes, catalog) + (set == null ? "" : "/" + set);
+        Version sent = subscription.sent(nonce, resources, deletes, catalog);
+        String version = subscription.isWildcard() ? sent.with(Resource.digest(resources)) : sent.toString();
         Response response = subscription
                 .type()
                 .newResponse(nonce)

@@ -1,10 +1,10 @@
 package io.evenkeel.core.xds;
 
 import com.google.common.collect.HashMultimap;
+import com.google.common.collect.ImmutableSetMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import com.google.protobuf.ByteString;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.core.routing.Selector;
 import java.util.ArrayList;
@@ -28,16 +28,19 @@ import org.jspecify.annotations.Nullable;
 final class Subscription {
     static final String WILDCARD = "*";
 
+    /** Most subscriptions have none, and share this. */
+    private static final SetMultimap<String, String> NO_SHARDS = ImmutableSetMultimap.of();
+
     private final ResourceType type;
     private final Client client;
     private final Map<String, Slot> slots = new HashMap<>(2);
     /** Every stale slot, and some that were dropped since. */
     private final List<Slot> stale = new ArrayList<>(1);
     /** By service, the names with labels that are subscribed to, or that the wildcard stands for. */
-    private final SetMultimap<String, String> shards = HashMultimap.create(0, 1);
+    private SetMultimap<String, String> shards = NO_SHARDS;
 
     private int nameCount;
-    private ByteString standing = ByteString.EMPTY;
+    private long standing = Request.NO_WISHES;
     private boolean wildcard;
     /** A new wildcard is answered even when it matches nothing: Envoy does not start until then. */
     private boolean wildcardOwed;
@@ -47,10 +50,11 @@ final class Subscription {
     private boolean resuming;
 
     /** The digest of all that it kept from that stream, until the first answer. */
-    private @Nullable String keptSet;
+    private @Nullable Long keptSet;
 
     private @Nullable Version version;
-    private @Nullable String unansweredNonce;
+    private long nonce;
+    private boolean unanswered;
     private @Nullable Version acknowledged;
     private @Nullable String refusal;
 
@@ -65,18 +69,18 @@ final class Subscription {
         boolean owed;
         /** False for what the client kept from an earlier stream. */
         boolean sentHere;
-        /** Of what the client holds; null if nothing. */
-        @Nullable
-        String digest;
+        /** Whether the client has a resource of this name. The digests are of that. */
+        boolean held;
 
-        @Nullable
-        String outline;
+        long digest;
+        long outline;
 
         Slot(String name) {
             this.name = name;
         }
 
-        void hold(@Nullable String digest, @Nullable String outline, boolean sentHere) {
+        void hold(long digest, long outline, boolean sentHere) {
+            held = true;
             this.digest = digest;
             this.outline = outline;
             this.sentHere = sentHere;
@@ -122,11 +126,11 @@ final class Subscription {
     }
 
     /** The {@link Request#wishes} of a request that would change nothing. */
-    ByteString standing() {
+    long standing() {
         return standing;
     }
 
-    void stand(ByteString wishes) {
+    void stand(long wishes) {
         standing = wishes;
     }
 
@@ -165,7 +169,7 @@ final class Subscription {
         slot.named = false;
         nameCount--;
         if (!wildcardCovers(name)) {
-            if (type != ResourceType.CLUSTER || !client.wants(name)) {
+            if (!shards.isEmpty() && (type != ResourceType.CLUSTER || !client.wants(name))) {
                 shards.remove(Selector.serviceOf(name), name);
             }
             drop(slot);
@@ -178,7 +182,7 @@ final class Subscription {
     }
 
     /** Notes a resource that the client kept from an earlier stream. */
-    void holds(String name, String digest) {
+    void holds(String name, long digest) {
         if (hasName(name) || wildcard) {
             Slot slot = makeStale(slots.computeIfAbsent(name, Slot::new));
             slot.hold(digest, digest, false);
@@ -192,13 +196,13 @@ final class Subscription {
         resuming = true;
     }
 
-    void holdsSet(String digest) {
+    void holdsSet(long digest) {
         keptSet = digest;
     }
 
     /** Whether the client kept exactly this set from an earlier stream. If so, that counts as its acknowledgement. */
-    boolean confirmsSet(String digest, Catalog catalog) {
-        boolean same = digest.equals(keptSet) && version != null && !catalog.isForeign(version);
+    boolean confirmsSet(long digest, Catalog catalog) {
+        boolean same = keptSet != null && keptSet == digest && version != null && !catalog.isForeign(version);
         keptSet = null;
         if (same) {
             acknowledged = version;
@@ -219,7 +223,7 @@ final class Subscription {
 
     void changed(String service) {
         touch(service);
-        if (!shards.isEmpty() && shards.containsKey(service)) {
+        if (shards.containsKey(service)) {
             shards.get(service).forEach(this::touch);
         }
     }
@@ -234,11 +238,11 @@ final class Subscription {
     }
 
     /** Takes an ACK or, with a reason, a NACK. Returns false if the nonce is not that of the unanswered response. */
-    boolean answered(String nonce, @Nullable String reason) {
-        if (!nonce.equals(unansweredNonce)) {
+    boolean answered(long answers, @Nullable String reason) {
+        if (!unanswered || answers != nonce) {
             return false;
         }
-        unansweredNonce = null;
+        unanswered = false;
         refusal = reason;
         acknowledged = reason == null ? version : acknowledged;
         return true;
@@ -253,7 +257,7 @@ final class Subscription {
             return true;
         }
         // A client is sent nothing when its own assignment is the same, so its version stays where it was.
-        return unansweredNonce == null
+        return !unanswered
                 && refusal == null
                 && Stream.concat(Stream.of(service), shards.get(service).stream())
                         .filter(this::hasName)
@@ -261,9 +265,9 @@ final class Subscription {
                             Resource current = catalog.find(type, name, client);
                             Slot slot = Objects.requireNonNull(slots.get(name));
                             return current == null
-                                    ? slot.digest == null
-                                    : current.digest().equals(slot.digest)
-                                            || current.outline().equals(slot.outline);
+                                    ? !slot.held
+                                    : slot.held
+                                            && (current.digest() == slot.digest || current.outline() == slot.outline);
                         });
     }
 
@@ -281,10 +285,7 @@ final class Subscription {
 
     /** Whether there may be news, and the client may have it now. */
     boolean mayAnswer(Catalog catalog) {
-        return unansweredNonce == null
-                && (!stale.isEmpty() || wildcardOwed)
-                && !isAheadOf(catalog)
-                && !couldDeleteTooSoon(catalog);
+        return !unanswered && (!stale.isEmpty() || wildcardOwed) && !isAheadOf(catalog) && !couldDeleteTooSoon(catalog);
     }
 
     /** Call only if {@link #mayAnswer}. The caller must send what it has to, and then call {@link #sent}. */
@@ -306,15 +307,16 @@ final class Subscription {
             if (slot.stale) {
                 stale.set(kept++, slot);
             } else if (resource == null) {
-                if (slot.digest != null || slot.owed) {
+                if (slot.held || slot.owed) {
                     missing.add(slot.name);
                 }
-                deletes |= slot.digest != null;
-                slot.hold(null, null, false);
+                deletes |= slot.held;
+                slot.held = false;
+                slot.sentHere = false;
                 if (!slot.named) {
                     slots.remove(slot.name);
                 }
-            } else if (slot.owed || !resource.digest().equals(slot.digest)) {
+            } else if (slot.owed || !slot.held || resource.digest() != slot.digest) {
                 changed.add(resource);
                 slot.hold(resource.digest(), resource.outline(), true);
             }
@@ -329,12 +331,13 @@ final class Subscription {
     /** Whether a change has to wait: a removal until a new store has filled, or new weights until their pause ends. */
     private boolean isHeldBack(Slot slot, @Nullable Resource resource, Catalog catalog) {
         if (resource == null) {
-            return slot.digest != null && catalog.young() && !type.isRoot();
+            return slot.held && catalog.young() && !type.isRoot();
         }
         return weightsPaused
                 && !slot.owed
-                && !resource.digest().equals(slot.digest)
-                && resource.outline().equals(slot.outline);
+                && slot.held
+                && resource.digest() != slot.digest
+                && resource.outline() == slot.outline;
     }
 
     /** Every subscribed resource that exists. */
@@ -355,7 +358,7 @@ final class Subscription {
      * Records a response, and returns its version: that of the newest table the client then holds. The catalog's own
      * version would make a client look ahead of another worker over changes that it never saw.
      */
-    Version sent(String nonce, Collection<Resource> resources, boolean deletes, Catalog catalog) {
+    Version sent(long nonce, Collection<Resource> resources, boolean deletes, Catalog catalog) {
         Version next = version == null || catalog.isForeign(version)
                 ? new Version(catalog.version().identity(), 0)
                 : version;
@@ -363,7 +366,8 @@ final class Subscription {
             next = next.orLater(resource.version());
         }
         version = deletes ? next.orLater(catalog.version()) : next;
-        unansweredNonce = nonce;
+        this.nonce = nonce;
+        unanswered = true;
         keptSet = null;
         resuming = false;
         return version;
@@ -375,7 +379,7 @@ final class Subscription {
                 wildcard,
                 names().stream().map(InvalidValueException::printable).sorted().toList(),
                 acknowledged == null ? null : acknowledged.toString(),
-                unansweredNonce != null,
+                unanswered,
                 refusal);
     }
 
@@ -409,6 +413,7 @@ final class Subscription {
     private void index(String name) {
         String service = Selector.serviceOf(name);
         if (!service.equals(name)) {
+            shards = shards.isEmpty() ? HashMultimap.create() : shards;
             shards.put(service, name);
         }
     }

@@ -3,6 +3,7 @@ package io.evenkeel.core.xds;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * A point in one routing DB's history, written {@code IDENTITY/REVISION}. Every worker of a datacenter can tell from it
@@ -11,6 +12,8 @@ import java.util.List;
 record Version(String identity, long revision) {
     private static final Splitter PARTS = Splitter.on('/').limit(3);
 
+    private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{1,16}");
+
     /** Ignores anything after a second slash. Another control plane's version reads as that of a store unknown to us. */
     static Version parse(String text) {
         List<String> parts = PARTS.splitToList(text);
@@ -18,10 +21,16 @@ record Version(String identity, long revision) {
         return revision == null ? new Version("", 0) : new Version(parts.get(0), revision);
     }
 
-    /** What follows the second slash, or "" without one. */
-    static String digestIn(String text) {
+    /** The hexadecimal number after the second slash. Without one it is 0, which is as unlikely to match as any other. */
+    static long digestIn(String text) {
         List<String> parts = PARTS.splitToList(text);
-        return parts.size() < 3 ? "" : parts.get(2);
+        return parts.size() == 3 && DIGEST.matcher(parts.get(2)).matches()
+                ? Long.parseUnsignedLong(parts.get(2), 16)
+                : 0;
+    }
+
+    String with(long digest) {
+        return this + "/" + Long.toHexString(digest);
     }
 
     Version orLater(Version other) {

@@ -4,7 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
-import com.google.protobuf.ByteString;
+import com.google.common.collect.ObjectArrays;
 import com.google.protobuf.Parser;
 import io.envoyproxy.envoy.config.core.v3.Node;
 import io.evenkeel.api.InvalidValueException;
@@ -15,9 +15,9 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
-import java.util.EnumMap;
-import java.util.Map;
+import java.util.Comparator;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +43,9 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     private final @Nullable ResourceType onlyType;
     private final String peer;
     private final AckClock ackClock;
-    private final Map<ResourceType, Subscription> subscriptions = new EnumMap<>(ResourceType.class);
+    /** In the order of their types. A push is bound by cache misses, and a map would add several. */
+    private Subscription[] subscriptions = {};
+
     private @Nullable Client client;
     private long nonces;
     private boolean headersSent;
@@ -65,11 +67,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     }
 
     /** The fields that requests of both variants have. */
-    record Header(
-            Node node,
-            String typeUrl,
-            String nonce,
-            @Nullable String refusal) {}
+    record Header(Node node, String typeUrl, @Nullable String refusal) {}
 
     abstract boolean isDelta();
 
@@ -82,7 +80,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
 
     /** The response that conveys a difference, if the client needs one. Records it with {@link Subscription#sent}. */
     abstract Optional<Response> write(
-            Subscription subscription, Subscription.Difference difference, Catalog catalog, String nonce);
+            Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce);
 
     final synchronized void start() {
         lane.streams().add(this);
@@ -127,9 +125,9 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
         try {
             Subscription acknowledged = onlyAcknowledges(request);
             if (acknowledged == null) {
-                handle(request.parse(parser()), request.wishes());
+                handle(request);
             } else {
-                answered(acknowledged, request.nonce().toStringUtf8(), null);
+                answered(acknowledged, request.nonce(), null);
             }
         } catch (InvalidValueException e) {
             end(Status.INVALID_ARGUMENT.withDescription(e.getMessage()));
@@ -139,15 +137,15 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
 
     /** The subscription that a request is about, if the request changes nothing in it and refuses nothing. */
     private @Nullable Subscription onlyAcknowledges(Request request) {
-        for (Subscription subscription : subscriptions.values()) {
+        for (Subscription subscription : subscriptions) {
             if (subscription.type().hasUrl(request.typeUrl())) {
-                return !request.refuses() && subscription.standing().equals(request.wishes()) ? subscription : null;
+                return !request.refuses() && subscription.standing() == request.wishes() ? subscription : null;
             }
         }
         return null;
     }
 
-    private void answered(Subscription subscription, String nonce, @Nullable String reason) {
+    private void answered(Subscription subscription, long nonce, @Nullable String reason) {
         if (!subscription.answered(nonce, reason)) {
             return;
         }
@@ -159,7 +157,8 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
         }
     }
 
-    private void handle(Q request, ByteString wishes) {
+    private void handle(Request skimmed) {
+        Q request = skimmed.parse(parser());
         Header header = header(request);
         if (client == null) {
             // Python and Node send their node in a stream's first request only.
@@ -169,23 +168,32 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
         if (type.isEmpty()) {
             return;
         }
-        Subscription subscription = subscriptions.get(type.get());
+        Subscription subscription = subscription(type.get());
         boolean first = subscription == null;
         if (subscription == null) {
             subscription = new Subscription(type.get(), client);
-            subscriptions.put(type.get(), subscription);
+            subscriptions = ObjectArrays.concat(subscriptions, subscription);
+            Arrays.sort(subscriptions, Comparator.comparing(Subscription::type));
         }
-        answered(subscription, header.nonce(), header.refusal() == null ? null : oneLine(header.refusal()));
+        answered(subscription, skimmed.nonce(), header.refusal() == null ? null : oneLine(header.refusal()));
         read(request, subscription, first);
         if (!isDelta()) {
-            // A copy, since the request that it is a span of may be large.
-            subscription.stand(ByteString.copyFrom(wishes.asReadOnlyByteBuffer()));
+            subscription.stand(skimmed.wishes());
         }
-        Subscription clusters = subscriptions.get(ResourceType.CLUSTER);
+        Subscription clusters = subscription(ResourceType.CLUSTER);
         if (first && type.get() == ResourceType.ASSIGNMENT && clusters != null) {
             // A cluster that was edited while the client was away is warming already; see respond().
             subscription.names().stream().filter(clusters::wasSentHere).forEach(subscription::owe);
         }
+    }
+
+    private @Nullable Subscription subscription(ResourceType type) {
+        for (Subscription subscription : subscriptions) {
+            if (subscription.type() == type) {
+                return subscription;
+            }
+        }
+        return null;
     }
 
     /** Empty for a type that we do not serve. An ADS client may ask for any, and then waits as for a missing name. */
@@ -223,13 +231,13 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
 
     /** Notes that these services' resources may have changed. Returns whether the lane now owes it a {@link #push}. */
     final synchronized boolean changed(Collection<String> services) {
-        subscriptions.values().forEach(subscription -> services.forEach(subscription::changed));
+        Arrays.stream(subscriptions).forEach(subscription -> services.forEach(subscription::changed));
         return becomeDue();
     }
 
     /** Like {@link #changed}, when only the assignment can have. */
     final synchronized boolean assignmentChanged(String service, long at) {
-        Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
+        Subscription assignments = subscription(ResourceType.ASSIGNMENT);
         if (assignments == null) {
             return false;
         }
@@ -250,11 +258,11 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     }
 
     final synchronized boolean isAheadOf(Catalog catalog) {
-        return subscriptions.values().stream().anyMatch(subscription -> subscription.isAheadOf(catalog));
+        return Arrays.stream(subscriptions).anyMatch(subscription -> subscription.isAheadOf(catalog));
     }
 
     final synchronized void rewind(long storeRevision) {
-        subscriptions.values().forEach(subscription -> subscription.rewind(storeRevision));
+        Arrays.stream(subscriptions).forEach(subscription -> subscription.rewind(storeRevision));
         flush();
     }
 
@@ -265,7 +273,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
             return;
         }
         boolean ahead = false;
-        for (Subscription subscription : subscriptions.values()) {
+        for (Subscription subscription : subscriptions) {
             if (subscription.mayAnswer(catalog) && call.isReady()) {
                 respond(subscription, subscription.difference(catalog), catalog);
             }
@@ -280,7 +288,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     }
 
     private void respond(Subscription subscription, Subscription.Difference difference, Catalog catalog) {
-        Optional<Response> response = write(subscription, difference, catalog, Long.toString(++nonces));
+        Optional<Response> response = write(subscription, difference, catalog, ++nonces);
         if (subscription.type() == ResourceType.ASSIGNMENT) {
             ackClock.flushed(response.isPresent());
         }
@@ -293,7 +301,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
         }
         call.sendMessage(response.get());
         hub.responded(subscription.type());
-        Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
+        Subscription assignments = subscription(ResourceType.ASSIGNMENT);
         if (assignments == null || client == null) {
             return;
         }
@@ -326,13 +334,13 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
 
     private synchronized void close() {
         closed = true;
-        Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
+        Subscription assignments = subscription(ResourceType.ASSIGNMENT);
         if (assignments != null) {
             assignments.names().forEach(name -> lane.unfollow(Selector.serviceOf(name), this));
         }
         lane.streams().remove(this);
         hub.setWaiting(this, false);
-        subscriptions.clear();
+        subscriptions = new Subscription[0];
     }
 
     /** Null until the client has said who it is. */
@@ -341,12 +349,12 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     }
 
     final synchronized boolean hasAccepted(String service, long revision, Catalog catalog) {
-        Subscription assignments = subscriptions.get(ResourceType.ASSIGNMENT);
+        Subscription assignments = subscription(ResourceType.ASSIGNMENT);
         return assignments == null || assignments.hasAccepted(service, revision, catalog);
     }
 
     final synchronized boolean isRefusing() {
-        return subscriptions.values().stream().anyMatch(Subscription::isRefusing);
+        return Arrays.stream(subscriptions).anyMatch(Subscription::isRefusing);
     }
 
     /** Empty until the client has said who it is. */
@@ -358,9 +366,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
                         known.agent(),
                         peer,
                         isDelta(),
-                        subscriptions.values().stream()
-                                .map(Subscription::status)
-                                .toList()));
+                        Arrays.stream(subscriptions).map(Subscription::status).toList()));
     }
 
     private static String oneLine(String reason) {

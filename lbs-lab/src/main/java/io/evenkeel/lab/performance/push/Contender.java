@@ -28,9 +28,18 @@ enum Contender {
                 .toList();
         Program program = switch (this) {
             case EVENKEEL -> java(lab, EvenkeelContender.class, arguments);
-            // The collector that costs the least CPU, and room enough that it seldom runs.
+            // The collector that costs the least CPU, room enough that it seldom runs, and what helps Evenkeel.
             case JAVA ->
-                java(lab, SimpleCacheContender.class, arguments, "-XX:+UseParallelGC", "-Xms2g", "-Xmx2g", "-Xmn1g");
+                java(
+                        lab,
+                        SimpleCacheContender.class,
+                        arguments,
+                        "-XX:+UseParallelGC",
+                        "-Xms2g",
+                        "-Xmx2g",
+                        "-Xmn1g",
+                        "-XX:+UseTransparentHugePages",
+                        "-Dio.netty.leakDetection.level=disabled");
             case GO -> go(lab, arguments);
         };
         Lab.await(this + " to listen").until(() -> {
