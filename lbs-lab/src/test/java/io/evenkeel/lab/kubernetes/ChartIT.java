@@ -100,6 +100,7 @@ final class ChartIT {
                                         key.toString()))
                         .toList());
         String token = UUID.randomUUID().toString();
+        String operator = UUID.randomUUID().toString();
         cluster.kubectl(
                 "-n",
                 "apart",
@@ -118,7 +119,12 @@ final class ChartIT {
                 "generic",
                 "access",
                 "--from-literal=roles=" + token,
-                "--from-literal=access.yaml=callers: [{name: roles, token_file: roles, rights: [read, report], services: ['*']}]");
+                "--from-literal=operator=" + operator,
+                """
+ --from-literal=access.yaml=callers:
+   - {name: roles, token_file: roles, rights: [read, report], services: ['*']}
+   - {name: operator, token_file: operator, rights: [operate]}
+ """);
         Workload.create(cluster, "default", "cart", Map.of("", 80))
                 .writeSlice("a", Map.of("", 8080), List.of(Workload.endpoint("a", "10.0.0.1", State.READY)));
 
@@ -141,6 +147,13 @@ final class ChartIT {
             assertThat(proxy.request("/v1/services/basket", bearer)).containsPattern("\"cpu\" ?: ?0.5");
         });
         assertThat(proxy.request("/v1/config/saved", bearer)).contains("capacity");
+        // It relays a push in the same way.
+        assertThat(proxy.request(
+                        "/v1/config?dry_run=true",
+                        "--oauth2-bearer " + operator,
+                        "--json {\"source\":\"ci\",\"files\":[]}"))
+                .endsWith("200");
+        assertThat(proxy.request("/metrics", bearer)).contains("evenkeel_uploads_total{outcome=\"relayed\"} 1");
 
         List<Pod> pods = cluster.admin().pods().inNamespace("apart").list().getItems();
         assertThat(cluster.admin().services().inNamespace("apart").list().getItems())
