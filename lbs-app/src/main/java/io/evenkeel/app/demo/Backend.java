@@ -13,7 +13,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -24,7 +26,9 @@ final class Backend implements Closeable {
     private static final InetAddress LOOPBACK = InetAddresses.forString("127.0.0.1");
 
     private final double slowness;
-    private final ExecutorService thread = Executors.newSingleThreadExecutor();
+    // Calls that are still queued at the close report their failure to this executor, after it has ended.
+    private final ExecutorService thread = new ThreadPoolExecutor(
+            1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), new ThreadPoolExecutor.DiscardPolicy());
     private final long threadId =
             CompletableFuture.supplyAsync(Thread::currentThread, thread).join().getId();
     private final AtomicLong calls = new AtomicLong();
