@@ -10,6 +10,7 @@ import com.google.common.hash.Hashing;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.config.merge.Histories;
 import io.evenkeel.config.merge.Snapshot;
+import io.evenkeel.config.yaml.Encodings;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
@@ -28,7 +29,7 @@ import java.util.TreeMap;
 
 /**
  * The mega config at one time. As a file it is JSON, one value a line: a header, each service with its history, and the
- * SHA-256 of all lines before the last. Line endings do not count.
+ * SHA-256 of all lines before the last. Line endings and the Unicode encoding do not count.
  *
  * @param unreadable services that are left out, because their stored value could not be read
  */
@@ -78,7 +79,7 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
     /** Throws {@link InvalidValueException} unless all of it is sound. */
     public static Backup decode(byte[] bytes) {
         List<String> lines =
-                new String(bytes, UTF_8).lines().filter(line -> !line.isBlank()).toList();
+                Encodings.text(bytes).lines().filter(line -> !line.isBlank()).toList();
         JsonNode header = parse(lines.isEmpty() ? "" : lines.get(0));
         if (!header.path(MARK).isInt()) {
             throw refusal("something else", "a file written by `evenkeel config backup`");

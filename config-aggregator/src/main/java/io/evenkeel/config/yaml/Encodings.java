@@ -7,18 +7,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.charset.Charset;
 
 /** Tells a file's encoding from its first bytes, as section 5.2 of YAML 1.2 lays down. */
-final class Encodings {
+public final class Encodings {
     /** Stands for bytes that could not be decoded. They do no harm in a comment, and are refused in a value. */
     static final char UNDECODABLE = '\uFFFD';
 
     private Encodings() {}
 
+    /** The text as it is, but for a byte-order mark at its start. */
+    public static String text(byte[] bytes) {
+        String text = new String(bytes, charset(bytes));
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    }
+
     /** The text, without byte-order marks and with every line ending in LF. */
     static String decode(byte[] bytes) {
-        return new String(bytes, charset(bytes))
-                .replace("\uFEFF", "")
-                .replace("\r\n", "\n")
-                .replace('\r', '\n');
+        return text(bytes).replace("\uFEFF", "").replace("\r\n", "\n").replace('\r', '\n');
     }
 
     private static Charset charset(byte[] bytes) {

@@ -1,5 +1,6 @@
 package io.evenkeel.config.backup;
 
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,6 +11,7 @@ import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredService.Accepted;
 import io.evenkeel.db.config.StoredService.Origin;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -23,10 +25,12 @@ class BackupTest {
     private static final Backup BACKUP = backup(0, "cart", "checkout");
 
     @Test
-    void readsBackAlsoAfterItsLineEndingsWereConverted() {
+    void readsBackAlsoAfterWindowsHasConvertedIt() {
         assertThat(Backup.decode(BACKUP.encode())).isEqualTo(BACKUP);
         String windows = new String(BACKUP.encode(), UTF_8).replace("\n", "\r\n");
-        assertThat(Backup.decode(windows.getBytes(UTF_8))).isEqualTo(BACKUP);
+        for (Charset encoding : List.of(UTF_8, UTF_16LE)) {
+            assertThat(Backup.decode(("\uFEFF" + windows).getBytes(encoding))).isEqualTo(BACKUP);
+        }
     }
 
     @Test
