@@ -9,12 +9,14 @@ import io.evenkeel.app.upload.UploadServer;
 import io.evenkeel.db.Member;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.Optional;
 
 /** Wires large uploads: workers and aggregators take them, and a process that is only a proxy passes them on. */
 final class UploadRole {
     private static final int RELAYS = 16;
     private static final int WAITING = 64;
+    private static final Duration FOR_SUCCESSOR = Duration.ofSeconds(3);
 
     private final Commons commons;
     private final boolean hasPeers;
@@ -27,7 +29,10 @@ final class UploadRole {
             intake = new UploadServer(commons.meters());
         } else {
             UploadRelay relay = new UploadRelay(
-                    credentials, commons.lifetime().bounded("upload", RELAYS, WAITING), commons.meters());
+                    credentials,
+                    commons.lifetime().bounded("upload", RELAYS, WAITING),
+                    FOR_SUCCESSOR,
+                    commons.meters());
             commons.lifetime().own(relay.follow(commons.db()));
             intake = relay;
         }

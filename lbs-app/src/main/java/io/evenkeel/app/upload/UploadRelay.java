@@ -1,5 +1,7 @@
 package io.evenkeel.app.upload;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
 import io.evenkeel.app.access.Credentials;
 import io.evenkeel.app.http.HttpError;
@@ -15,6 +17,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -36,10 +39,13 @@ import reactor.core.publisher.Mono;
 public final class UploadRelay implements Intake {
     private static final Logger LOG = LoggerFactory.getLogger(UploadRelay.class);
 
-    /** How many servers one upload is offered to. After them the proxy applies it itself, as it does with none. */
+    /** How many servers an upload is offered to in a row, and so how often it can be replayed. After them the proxy applies it itself, as it does with none. */
     static final int MAX_SERVERS = 5;
 
+    private static final Duration BETWEEN_TRIES = Duration.ofMillis(250);
+
     private final Dialer dialer;
+    private final Duration forSuccessor;
     private final Executor threads;
     private final Counter relayed;
     private final Counter local;
@@ -47,8 +53,12 @@ public final class UploadRelay implements Intake {
     private final Counter replays;
     private volatile List<Member> servers = List.of();
 
-    /** An upload holds one of {@code threads} while it lasts. When they refuse it, its sender gets 503. */
-    public UploadRelay(Credentials credentials, Executor threads, MeterRegistry meters) {
+    /**
+     * @param threads an upload holds one while it lasts; when they refuse it, its sender gets 503
+     * @param forSuccessor how long an upload that was handed back waits, if no other server takes it
+     */
+    public UploadRelay(Credentials credentials, Executor threads, Duration forSuccessor, MeterRegistry meters) {
+        this.forSuccessor = forSuccessor;
         this.dialer = new Dialer(credentials);
         this.threads = threads;
         relayed = meters.counter("evenkeel.uploads", "outcome", "relayed");
@@ -85,20 +95,39 @@ public final class UploadRelay implements Intake {
     private Response relay(Call call) {
         try (Unsent upload =
                 new Unsent(call.request().receive(), call.match().route().maxBody())) {
-            Set<Member> tried = new HashSet<>();
-            for (Optional<Member> server = pick(tried); server.isPresent(); server = pick(tried)) {
-                Optional<Response> answer = offer(server.get(), call).flatMap(attempt -> send(upload, attempt));
-                if (answer.isPresent()) {
-                    relayed.increment();
-                    return answer.get();
-                }
+            Set<Member> stopping = new HashSet<>();
+            Optional<Response> answer = tryServers(call, upload, stopping);
+            // A successor registers a moment after its takeover, and may share its socket for a moment more.
+            Stopwatch waited = Stopwatch.createStarted();
+            while (answer.isEmpty()
+                    && !stopping.isEmpty()
+                    && stopping.size() < MAX_SERVERS
+                    && waited.elapsed().compareTo(forSuccessor) < 0) {
+                Uninterruptibles.sleepUninterruptibly(BETWEEN_TRIES);
+                answer = tryServers(call, upload, stopping);
             }
-            local.increment();
-            return applyHere(call, upload);
+            (answer.isPresent() ? relayed : local).increment();
+            return answer.orElseGet(() -> applyHere(call, upload));
         } catch (HttpError e) {
             // As a failure, it would be logged with its stack whenever the sender has already left.
             return Router.refusal(e);
         }
+    }
+
+    /** Empty if none answers. Those that hand the upload back are added to {@code stopping}, and not asked again. */
+    private Optional<Response> tryServers(Call call, Unsent upload, Set<Member> stopping) {
+        Set<Member> tried = new HashSet<>(stopping);
+        for (Optional<Member> server = pick(tried); server.isPresent(); server = pick(tried)) {
+            Optional<Attempt> attempt = offer(server.get(), call);
+            if (attempt.isPresent()) {
+                Optional<Response> answer = send(upload, attempt.get());
+                if (answer.isPresent()) {
+                    return answer;
+                }
+                stopping.add(server.get());
+            }
+        }
+        return Optional.empty();
     }
 
     /** From the servers as they are now, since in a rolling restart the best ones are newer than the upload. */

@@ -63,6 +63,7 @@ class UploadReplayTest {
     private final List<Applied> applied = new CopyOnWriteArrayList<>();
     private final List<Member> registered = new ArrayList<>();
     private volatile CompletableFuture<Void> mayApply = CompletableFuture.completedFuture(null);
+    private Duration forSuccessor = Duration.ZERO;
     private Credentials credentials;
     private Gate gate;
     private UploadRelay relay;
@@ -104,6 +105,22 @@ class UploadReplayTest {
             stopped.join();
             assertThat(applied).hasSize(eighths + 1).allMatch(Applied::intact);
         }
+    }
+
+    @Test
+    void anUploadWaitsForASuccessorThatRegistersLate() throws IOException {
+        forSuccessor = Duration.ofMinutes(1);
+        startProxy();
+        Server server = new Server("old").register();
+        Server successor = new Server("new");
+        Sender sender = new Sender();
+        server.awaitBytes(sender.send(1000));
+        CompletableFuture<Void> stopped = CompletableFuture.runAsync(server::stop, threads);
+        await(() -> meters.counter("evenkeel.upload.replays").count() == 1);
+        successor.register();
+        assertThat(sender.finish()).endsWith("done by new");
+        stopped.join();
+        assertThat(applied).containsExactly(new Applied("new", "anyone", "true", true));
     }
 
     @Test
@@ -237,7 +254,7 @@ class UploadReplayTest {
         Reloader reloader = new Reloader(meters);
         credentials = own.load(reloader);
         gate = callers.load(credentials, reloader, meters);
-        relay = new UploadRelay(credentials, threads, meters);
+        relay = new UploadRelay(credentials, threads, forSuccessor, meters);
         proxy = listen("proxy", relay).address();
     }
 
