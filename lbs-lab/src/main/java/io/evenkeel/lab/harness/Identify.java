@@ -15,9 +15,9 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 
 /** The one method of a gRPC {@link Backend}. Its messages are bare text, so no client needs generated code. */
-final class Identify {
-    static final String SERVICE = "evenkeel.lab.Backend";
-    static final MethodDescriptor<String, String> METHOD = MethodDescriptor.newBuilder(new Text(), new Text())
+public final class Identify {
+    public static final String SERVICE = "evenkeel.lab.Backend";
+    public static final MethodDescriptor<String, String> METHOD = MethodDescriptor.newBuilder(new Text(), new Text())
             .setType(MethodDescriptor.MethodType.UNARY)
             .setFullMethodName(SERVICE + "/Identify")
             .build();

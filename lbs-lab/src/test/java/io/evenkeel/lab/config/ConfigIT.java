@@ -139,6 +139,15 @@ class ConfigIT {
         return Http.json(Http.body(Http.get(server.http(), "/v1/config/" + service), 200));
     }
 
+    static void awaitRevision(Server server, String service, int revision) {
+        Lab.await("revision " + revision)
+                .until(() -> Http.json(Http.get(server.http(), "/v1/config/" + service)
+                                        .body())
+                                .path("revision")
+                                .asInt()
+                        == revision);
+    }
+
     private static String weighted(int ratio) {
         return "strategy: static\nendpoints: [{address: '" + FIRST + "', weight: " + ratio + "}, '" + SECOND + "']\n";
     }

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.google.common.base.Verify;
+import io.evenkeel.lab.harness.Client;
+import io.evenkeel.lab.harness.ClientKind;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Server;
@@ -13,6 +16,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -22,29 +26,29 @@ class OrcaIT {
     private static final Duration QUICK = Duration.ofMillis(100);
 
     @Test
-    void serversThatOnlyOfferOrcaAreLevelled(Lab lab, Server serve) throws IOException {
+    void realTrafficLevelsServersThatOnlyOfferOrca(Lab lab, Server serve) throws IOException {
         String service = "orca-level";
-        double[] speeds = {1, 1.5, 2};
-        OrcaServer[] fleet = new OrcaServer[speeds.length];
+        // CPU seconds a call. With equal shares, max/avg is 1.5.
+        double[] costs = {0.0004, 0.0008, 0.0012};
+        OrcaServer[] fleet = new OrcaServer[costs.length];
         for (int i = 0; i < fleet.length; i++) {
-            fleet[i] = lab.own(new OrcaServer().start(QUICK));
+            fleet[i] = lab.own(new OrcaServer().startMeasuring(costs[i], QUICK));
         }
         serve.configure(service, file("orca: true", fleet));
+        Lab.await("the fleet").until(() -> serve.weights(service).size() == fleet.length);
 
-        Lab.await("weights that follow the speeds").until(() -> {
-            Map<String, Integer> weights = serve.weights(service);
-            double busiest = 0;
-            double sum = 0;
-            for (int i = 0; i < fleet.length; i++) {
-                double rps = weights.getOrDefault(fleet[i].address.toString(), 10_000) / 10.0;
-                double cpu = rps / 2000 / speeds[i];
-                fleet[i].figures.setQpsMetric(rps);
-                fleet[i].figures.setCpuUtilizationMetric(cpu);
-                busiest = Math.max(busiest, cpu);
-                sum += cpu;
-            }
-            return busiest / (sum / fleet.length) <= 1.03;
-        });
+        try (Lab calling = new Lab(lab.newPath("client"))) {
+            Client client = ClientKind.JAVA.start(calling, serve.xds());
+            Lab.await("a level fleet").pollInterval(Duration.ofMillis(1)).untilAsserted(() -> {
+                long[] before =
+                        Stream.of(fleet).mapToLong(server -> server.calls.get()).toArray();
+                Verify.verify(client.send(service, 3_000).failures().isEmpty(), "a call failed");
+                var loads = IntStream.range(0, fleet.length)
+                        .mapToDouble(i -> (fleet[i].calls.get() - before[i]) * costs[i])
+                        .summaryStatistics();
+                assertThat(loads.getMax() / loads.getAverage()).isLessThanOrEqualTo(1.05);
+            });
+        }
 
         serve.configure(service, file("orca: false", fleet));
         Lab.await("the connections to close")

@@ -1,15 +1,18 @@
 package io.evenkeel.lab.reports;
 
 import io.evenkeel.api.HostPort;
+import io.evenkeel.lab.harness.Identify;
 import io.evenkeel.lab.harness.Ports;
 import io.grpc.Attributes;
 import io.grpc.BindableService;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
 import io.grpc.ServerCredentials;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerTransportFilter;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.services.MetricRecorder;
+import io.grpc.stub.ServerCalls;
 import io.grpc.xds.orca.OrcaServiceImpl;
 import java.io.Closeable;
 import java.io.IOException;
@@ -19,12 +22,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A stock grpc-java server, which knows nothing of Evenkeel. */
 final class OrcaServer implements Closeable {
     final HostPort address = Ports.free();
     final MetricRecorder figures = MetricRecorder.newInstance();
     final AtomicInteger connections = new AtomicInteger();
+    final AtomicLong calls = new AtomicLong();
 
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     private ServerCredentials credentials = InsecureServerCredentials.create();
@@ -33,6 +38,24 @@ final class OrcaServer implements Closeable {
     OrcaServer withTls(ServerCredentials tls) {
         credentials = tls;
         return this;
+    }
+
+    /** Records its real rate of calls, and a CPU use of {@code cost} seconds for each, as often as it may report. */
+    OrcaServer startMeasuring(double cost, Duration period) throws IOException {
+        AtomicLong counted = new AtomicLong();
+        AtomicLong countedAt = new AtomicLong(System.nanoTime());
+        var unused = timer.scheduleWithFixedDelay(
+                () -> {
+                    long now = System.nanoTime();
+                    long total = calls.get();
+                    double rps = (total - counted.getAndSet(total)) * 1e9 / (now - countedAt.getAndSet(now));
+                    figures.setQpsMetric(rps);
+                    figures.setCpuUtilizationMetric(rps * cost);
+                },
+                period.toNanos(),
+                period.toNanos(),
+                TimeUnit.NANOSECONDS);
+        return start(period);
     }
 
     /** With gRPC's default, of at most one report in 30 s. */
@@ -73,6 +96,14 @@ final class OrcaServer implements Closeable {
                         connections.addAndGet(attributes == null ? 0 : -1);
                     }
                 });
+        builder.directExecutor()
+                .addService(ServerServiceDefinition.builder(Identify.SERVICE)
+                        .addMethod(Identify.METHOD, ServerCalls.asyncUnaryCall((request, response) -> {
+                            calls.incrementAndGet();
+                            response.onNext(address.toString());
+                            response.onCompleted();
+                        }))
+                        .build());
         for (BindableService service : services) {
             builder.addService(service);
         }
