@@ -30,7 +30,7 @@ final class Demo {
 
     private static final Duration LINGERING_INTERVAL = Duration.ofSeconds(5);
 
-private static final int STARTUP_TICKS = 60;
+    private static final int STARTUP_TICKS = 60;
     private static final int WARM_UP_TICKS = 2;
     private static final int BEFORE_TICKS = 5;
     private static final int SETTLING_TICKS = 14;
@@ -52,9 +52,9 @@ private static final int STARTUP_TICKS = 60;
     }
 
     /**
- * Plays to the end, which with {@code keep} never comes, or throws CancellationException once the latch opens.
- * Either way nothing is left behind.
- */
+     * Plays to the end, which with {@code keep} never comes, or throws CancellationException once the latch opens.
+     * Either way nothing is left behind.
+     */
     static void play(PrintWriter out, Ansi ansi, HostPort http, boolean keep, CountDownLatch cancelled)
             throws IOException {
         out.printf("Starting Evenkeel, %d gRPC backends and %d stock xDS clients.%n", SLOWNESS.size(), Callers.COUNT);
@@ -109,8 +109,9 @@ private static final int STARTUP_TICKS = 60;
         String slowest =
                 SERVICE + " " + fleet.backends().get(SLOWNESS.size() - 1).address();
         // A second's calls are too few to show how level the fleet is, and there is no hurry now.
-controlPlane.configure(settings("pid", LINGERING_INTERVAL));
-screen.say("\nIt keeps running until Ctrl-C, with a round every " + LINGERING_INTERVAL.toSeconds() + " s. Watch the dashboard, and try:");
+        controlPlane.configure(settings("pid", LINGERING_INTERVAL));
+        screen.say("\nIt keeps running until Ctrl-C, with a round every " + LINGERING_INTERVAL.toSeconds()
+                + " s. Watch the dashboard, and try:");
         screen.say("  evenkeel status " + SERVICE + server);
         screen.say("  evenkeel explain " + slowest + server);
         screen.say("  evenkeel drain " + slowest + server);
@@ -118,7 +119,7 @@ screen.say("\nIt keeps running until Ctrl-C, with a round every " + LINGERING_IN
         screen.say("or change the strategy in " + controlPlane.serviceFile());
         while (true) {
             pause(LINGERING_INTERVAL);
-fleet.report();
+            fleet.report();
         }
     }
 
@@ -142,9 +143,16 @@ fleet.report();
         }
     }
 
-    private void tick() { pause(TICK); readings.add(fleet.report()); }
+    private void tick() {
+        pause(TICK);
+        readings.add(fleet.report());
+    }
 
-private void pause(Duration time) { if (Uninterruptibles.awaitUninterruptibly(cancelled, time)) { throw new CancellationException(); } }
+    private void pause(Duration time) {
+        if (Uninterruptibles.awaitUninterruptibly(cancelled, time)) {
+            throw new CancellationException();
+        }
+    }
 
     private Usage recent(int ticks) {
         int last = readings.size() - 1;

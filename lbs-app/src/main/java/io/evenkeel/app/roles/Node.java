@@ -62,7 +62,7 @@ public final class Node implements AutoCloseable {
     private final Listeners listeners = new Listeners(lifetime);
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final List<Route> routes = new ArrayList<>();
-private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private volatile Optional<Handover> handover = Optional.empty();
     private volatile boolean stopping;
     private boolean closed;
@@ -93,9 +93,11 @@ private final CompletableFuture<Void> ready = new CompletableFuture<>();
     }
 
     /** What {@code --http} serves. */
-public List<Route> routes() { return List.copyOf(routes); }
+    public List<Route> routes() {
+        return List.copyOf(routes);
+    }
 
-public CompletableFuture<Void> ready() {
+    public CompletableFuture<Void> ready() {
         return ready.copy();
     }
 

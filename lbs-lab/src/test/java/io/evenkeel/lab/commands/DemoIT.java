@@ -1,9 +1,9 @@
 package io.evenkeel.lab.commands;
-import io.evenkeel.api.HostPort;
-import io.evenkeel.lab.harness.Http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.evenkeel.api.HostPort;
+import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Product;
@@ -46,11 +46,12 @@ class DemoIT {
         Program demo = Product.start(lab, List.of("demo"), "-Djava.io.tmpdir=" + temporary);
         Lab.await("traffic").failFast(demo::requireAlive).until(() -> demo.log().contains("Equal weights"));
         assertThat(temporary).isNotEmptyDirectory();
-Matcher printed = Pattern.compile("Dashboard: http://(.*)/#/services/demo").matcher(demo.log());
-assertThat(printed.find()).as(demo.log()).isTrue();
-HostPort dashboard = HostPort.parse("the dashboard", printed.group(1));
-assertThat(Http.get(dashboard, "/").body()).contains("<title>Evenkeel</title>");
-assertThat(Http.get(dashboard, "/v1/status/demo").body()).contains("backend-8");
+        Matcher printed =
+                Pattern.compile("Dashboard: http://(.*)/#/services/demo").matcher(demo.log());
+        assertThat(printed.find()).as(demo.log()).isTrue();
+        HostPort dashboard = HostPort.parse("the dashboard", printed.group(1));
+        assertThat(Http.get(dashboard, "/").body()).contains("<title>Evenkeel</title>");
+        assertThat(Http.get(dashboard, "/v1/status/demo").body()).contains("backend-8");
 
         demo.stop();
 

@@ -1,5 +1,4 @@
 package io.evenkeel.lab.harness;
-import org.junit.jupiter.api.extension.LifecycleMethodExecutionExceptionHandler;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
+import org.junit.jupiter.api.extension.LifecycleMethodExecutionExceptionHandler;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
@@ -20,7 +20,8 @@ import org.opentest4j.TestAbortedException;
  * Gives a test its own {@link Lab}, and prints the logs if it fails. One that {@code @BeforeAll} asks for serves the whole class. A test may also ask for a {@link Server}: one
  * {@code serve} that all tests share, which they must not break, and on which each uses service names of its own.
  */
-public final class LabExtension implements ParameterResolver, TestExecutionExceptionHandler, LifecycleMethodExecutionExceptionHandler {
+public final class LabExtension
+        implements ParameterResolver, TestExecutionExceptionHandler, LifecycleMethodExecutionExceptionHandler {
     private static final Namespace NAMESPACE = Namespace.create(LabExtension.class);
     private static final String OWN = "own lab";
     private static final String SHARED = "shared lab";
@@ -45,7 +46,8 @@ public final class LabExtension implements ParameterResolver, TestExecutionExcep
 
     @Override
     public void handleTestExecutionException(ExtensionContext context, Throwable failure) throws Throwable {
-        String test = context.getTestMethod().map(method -> method.getName() + " ").orElse("") + context.getDisplayName();
+        String test =
+                context.getTestMethod().map(method -> method.getName() + " ").orElse("") + context.getDisplayName();
         if (failure instanceof Peer.NotInstalledException && !"true".equals(System.getenv("CI"))) {
             System.err.println("Skipped " + test + ": " + failure.getMessage());
             throw new TestAbortedException(failure.getMessage());
@@ -59,9 +61,11 @@ public final class LabExtension implements ParameterResolver, TestExecutionExcep
     }
 
     @Override
-public void handleBeforeAllMethodExecutionException(ExtensionContext context, Throwable failure) throws Throwable { handleTestExecutionException(context, failure); }
+    public void handleBeforeAllMethodExecutionException(ExtensionContext context, Throwable failure) throws Throwable {
+        handleTestExecutionException(context, failure);
+    }
 
-/** JUnit closes what is in a store when its context ends. */
+    /** JUnit closes what is in a store when its context ends. */
     private static Lab lab(ExtensionContext context, String key, String name) {
         return context.getStore(NAMESPACE).getOrComputeIfAbsent(key, unused -> newLab(name), Lab.class);
     }

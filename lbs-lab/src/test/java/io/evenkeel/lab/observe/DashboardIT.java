@@ -1,0 +1,213 @@
+package io.evenkeel.lab.observe;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.evenkeel.lab.harness.Lab;
+import io.evenkeel.lab.harness.LabExtension;
+import io.evenkeel.lab.harness.Repeater;
+import io.evenkeel.lab.harness.Server;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.openqa.selenium.Keys;
+
+/** The tests share a browser and a server. Those that flood or end the server come last. */
+@ExtendWith(LabExtension.class)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class DashboardIT {
+    private static final String MARKUP = "<img src=x><b>bold</b>";
+    private static final String FIRST_COLUMN = "table[aria-label] tbody td:first-child";
+    private static final String ROWS = "table[aria-label] tbody tr";
+    private static final String MAX_OVER_AVG = ".tile:first-child .figure";
+
+    private static Server serve;
+    private static Browser browser;
+
+    @BeforeAll
+    static void start(Lab lab) {
+        serve = Server.launch(lab, "serve", "--name", "worker-1");
+        browser = lab.own(new Browser(lab));
+        serve.awaitReady();
+    }
+
+    @AfterEach
+    void theConsoleIsClean() {
+        // The tests ask for services that are about to exist, and the browser logs each refusal.
+        assertThat(browser.complaints())
+                .allMatch(complaint -> complaint.matches("http://127.0.0.1:\\d+/v1/\\S+ - Failed to load resource.*"));
+    }
+
+    @Test
+    void followsALoopAsItClosesAndExplainsAWeight() throws IOException {
+        serve.configure("checkout", "{strategy: round_robin, interval: 400ms}");
+        try (ModelFleet fleet = new ModelFleet(serve, "checkout", 1, 1, 1, 1.5, 1.5, 3)) {
+            browser.open(serve, "services/checkout");
+            browser.awaitText(MAX_OVER_AVG, "2.00");
+            browser.awaitText(".legend", "max 60.0%", "average 30.0%", "p5 20.0%");
+            assertThat(browser.texts(ROWS).get(0)).contains("10.0.0.6:8080", "web-6", "active", "60.0%", "10,000");
+
+            serve.configure("checkout", "{strategy: pid, interval: 400ms}");
+
+            Lab.await("a level fleet").until(() -> browser.text(MAX_OVER_AVG).matches("1\\.0[0-5]"));
+            browser.awaitText("main", "rev 2", "strategy: ", "Machines saved (estimate)", "Share of weight");
+            assertThat((String) browser.evaluate("document.querySelector('.plot').ariaLabel"))
+                    .contains("max/avg from 2.00 to 1.0", "rev 2 marked");
+            assertThat(List.of("max", "p95", "average", "p5")).allMatch(DashboardIT::isDrawn);
+            browser.photograph("service");
+
+            browser.press("/", "web-6");
+            browser.choose("10.0.0.6:8080");
+            browser.awaitText("dialog", "web-6", "Fleet median", "Integral");
+            browser.open(browser.url());
+            browser.awaitText("dialog", "web-6");
+            browser.photograph("explanation");
+            browser.press(Keys.ESCAPE);
+            Lab.await("the dialog to close").until(() -> !browser.url().contains("endpoint="));
+            assertThat(browser.texts("dialog")).isEmpty();
+            assertThat(browser.texts(FIRST_COLUMN)).containsExactly("10.0.0.6:8080");
+        }
+        browser.awaitText(".trouble", "Weights are frozen", "silent");
+    }
+
+    @Test
+    void showsRefusalsAndOtherPeoplesNamesAsText() throws IOException {
+        serve.report(
+                List.of(Map.of("service", "odd", "address", "[2001:db8::1]:80", "hostname", MARKUP, "zone", MARKUP)));
+        serve.configure("odd", "strategy: '" + MARKUP + "'");
+        try (Refuser client = new Refuser(serve.xds(), MARKUP, "odd", "no " + MARKUP)) {
+            browser.open(serve, "");
+            browser.awaitText(".trouble", "1 xDS stream has refused", "odd: Its file was refused", MARKUP);
+            assertThat(browser.texts("main img")).isEmpty();
+            browser.photograph("trouble");
+
+            browser.press("/", "odd");
+            browser.choose("odd");
+            browser.awaitText(ROWS, "[2001:db8::1]:80", MARKUP);
+            browser.choose("[2001:db8::1]:80");
+            browser.awaitText("dialog", MARKUP, "It has reported no load");
+            assertThat(browser.texts("main img")).isEmpty();
+            browser.press(Keys.ESCAPE);
+
+            browser.choose("Its clients");
+            browser.awaitText(ROWS, "refusing", "Refused its assignments: no " + MARKUP);
+            assertThat(browser.texts(FIRST_COLUMN)).containsExactly(MARKUP);
+            assertThat(browser.texts("main img")).isEmpty();
+            browser.photograph("clients");
+
+            browser.choose("Workers");
+            browser.awaitText(ROWS, "worker-1", "answering");
+        }
+    }
+
+    @Test
+    void remembersTheDarkTheme() {
+        String background = "getComputedStyle(document.body).backgroundColor";
+        browser.open(serve, "workers");
+        Object light = browser.evaluate(background);
+        browser.choose("Dark");
+        Object dark = browser.evaluate(background);
+        browser.open(serve, "workers");
+
+        assertThat(browser.evaluate(background)).isEqualTo(dark).isNotEqualTo(light);
+    }
+
+    @Test
+    @Order(Order.DEFAULT + 1)
+    void findsTheWorstAmongAThousandServicesAndTenThousandEndpoints() throws IOException {
+        List<Map<String, Object>> reports = new ArrayList<>();
+        for (int i = 0; i < 1000; i++) {
+            reports.add(report("small-" + i, 0, 0.3));
+        }
+        for (int i = 0; i < 10_000; i++) {
+            reports.add(report("wide", i, i == 7777 ? 0.9 : 0.3));
+        }
+        serve.report(reports);
+        try (Repeater again = new Repeater("reports", Duration.ofSeconds(4), () -> serve.report(reports))) {
+            browser.open(serve, "");
+            Lab.await("the worst to come first")
+                    .untilAsserted(() ->
+                            assertThat(browser.texts(FIRST_COLUMN)).hasSize(50).startsWith("wide"));
+            browser.photograph("services");
+            browser.press("/", "small-");
+            browser.awaitText(".pager", "1–50 of 1,000");
+            browser.press("99");
+            browser.open(browser.url());
+            Lab.await("the search")
+                    .untilAsserted(() ->
+                            assertThat(browser.texts(FIRST_COLUMN)).hasSize(11).contains("small-99", "small-999"));
+
+            browser.open(serve, "services/wide");
+            browser.awaitText(".pager", "1–50 of 10,000");
+            assertThat(browser.texts(ROWS).get(0)).contains("host-7777", "90.0%");
+            browser.photograph("wide");
+            browser.open(serve, "services/wide?sort=host&page=200");
+            browser.awaitText(".pager", "9,951–10,000 of 10,000");
+            assertThat(browser.texts(ROWS).get(49)).contains("host-9999");
+        }
+    }
+
+    @Test
+    @Order(Order.DEFAULT + 2)
+    void keepsOldFiguresInSightAndSaysSoWhenTheServerIsGone() {
+        browser.open(serve, "workers");
+        browser.awaitText(ROWS, "worker-1");
+
+        serve.program().kill();
+
+        browser.awaitText("#problem", "The server does not answer. What is below is as of");
+        assertThat(browser.text("main.stale")).contains("worker-1");
+    }
+
+    @Test
+    @Order(Order.DEFAULT + 3)
+    void asksForATokenWhereOneIsNeeded(Lab lab) {
+        String token = "a-token-for-the-dashboard-test-only";
+        Path access = lab.newFile(
+                "access.yaml",
+                "callers: [{name: sre, rights: [read], token_file: " + lab.newFile("token", token) + "}]");
+        browser.open(Server.start(lab, "serve", "--access", access.toString()), "");
+        browser.awaitText("#login", "Token with the read right");
+
+        browser.press(token, Keys.ENTER);
+
+        browser.awaitText("main", "No services yet");
+        assertThat(browser.texts("#login")).isEmpty();
+        assertThat(browser.url()).doesNotContain(token);
+    }
+
+    private static Map<String, Object> report(String service, int n, double cpu) {
+        return Map.of(
+                "service",
+                service,
+                "address",
+                "10.1." + n / 256 + "." + n % 256 + ":80",
+                "hostname",
+                "host-" + n,
+                "cpu",
+                cpu);
+    }
+
+    /** Whether the load chart's canvas has the colour that its legend gives this line. */
+    private static boolean isDrawn(String line) {
+        return (Boolean) browser.evaluate("""
+                (line => {
+                  const chart = document.querySelectorAll(".chart")[1];
+                  const ink = getComputedStyle(chart.querySelector("li." + line), "::before").borderTopColor;
+                  const canvas = chart.querySelector("canvas");
+                  const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+                  copy.drawImage(canvas, 0, 0);
+                  const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
+                  return data.some((alpha, i) => i % 4 === 3 && alpha === 255 && `rgb(${data.slice(i - 3, i).join(", ")})` === ink);
+                })(arguments[0])""", line);
+    }
+}
