@@ -4,6 +4,7 @@ import static io.evenkeel.lab.harness.Backend.Protocol.GRPC;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.evenkeel.api.HostPort;
+import io.evenkeel.client.report.Reporter;
 import io.evenkeel.lab.harness.Backend;
 import io.evenkeel.lab.harness.Client;
 import io.evenkeel.lab.harness.ClientKind;
@@ -14,7 +15,6 @@ import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Product;
-import io.evenkeel.lab.harness.Reporter;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.harness.Traffic;
 import io.evenkeel.testkit.StoreCluster;
@@ -46,7 +46,7 @@ class ReleaseIT {
                 .until(() -> Http.get(proxy.http(), "/v1/config/" + SERVICE).statusCode() == 200);
 
         List<Backend> backends = Backend.fleet(lab, GRPC, 3);
-        Reporter.start(lab, proxy, SERVICE, backends, new double[] {0.01, 0.01, 0.01}, Duration.ofMillis(250));
+        backends.forEach(backend -> report(lab, proxy, backend));
         Lab.await("the fleet").until(() -> proxy.weights(SERVICE).size() == backends.size());
         List<Client> clients = List.of(
                 ClientKind.ENVOY.start(lab, roles.get(0).xds(), "--services=" + SERVICE),
@@ -114,6 +114,15 @@ class ReleaseIT {
             flags.addAll(List.of("--udp", Ports.free().toString()));
         }
         return Release.TAKEOVER.launch(lab, role, flags);
+    }
+
+    private static void report(Lab lab, Server proxy, Backend backend) {
+        Reporter reporter = Reporter.builder(proxy.reports().toString(), SERVICE, backend.address())
+                .interval(Duration.ofMillis(250))
+                .drainTimeout(Duration.ZERO)
+                .build();
+        lab.own(reporter::close);
+        reporter.start();
     }
 
     private static Product.Outcome command(Lab lab, Server server, String verb, Backend backend, String... flags) {
