@@ -1,7 +1,6 @@
 package io.evenkeel.lab.proof;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import io.evenkeel.app.cli.Failure;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Server;
 import io.netty.channel.EventLoop;
@@ -9,10 +8,10 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -21,13 +20,12 @@ import java.util.stream.IntStream;
 final class Arena {
     private static final double[] SPEEDS = {1, 1.5, 2};
 
-    /** The requests a second that would keep every slot of twelve machines busy. */
-    static final double CAPACITY = 12 * 1.5 * Slots.COUNT / Arrivals.MEAN_WORK;
-
     private final Map<Contender, List<Machine>> fleets = new EnumMap<>(Contender.class);
     private final Arrivals arrivals;
+    private final double capacity;
 
     Arena(Lab lab, Server server, Scenario scenario, long seed) {
+        capacity = scenario.capacity();
         EventLoopGroup threads = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
         lab.own(() -> threads.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly());
         lab.own(this::drainAll);
@@ -56,30 +54,33 @@ final class Arena {
         List<Caller> callers = Envoys.start(lab, server.xds(), scenario, fleets, seed).stream()
                 .map(envoy -> new Caller(envoy, loop))
                 .toList();
-        arrivals = new Arrivals(callers, loop, seed);
+        arrivals = new Arrivals(callers, loop, scenario.work(), seed);
         arrivals.start();
         lab.own(this::rest);
     }
 
-    /** Offers a percentage of {@link #CAPACITY} for a while. The load goes on afterwards, until it is changed. */
-    Map<Contender, Measurement> offer(int percent, Duration duration, Set<Contender> to) {
+    /** Offers a percentage of the capacity for a while. The load goes on afterwards, until it is changed. */
+    void offer(int percent, Duration duration, Set<Contender> to) {
+        arrivals.offer(capacity * percent / 100, measurements(to));
+        Uninterruptibles.sleepUninterruptibly(duration);
+    }
+
+    /** Like {@link #offer}, and waits for the answers. Empty, at once, if the host falls behind. */
+    Optional<Map<Contender, Measurement>> measure(int percent, Duration duration, Set<Contender> to) {
         Map<Contender, Measurement> step = measurements(to);
-        arrivals.offer(CAPACITY * percent / 100, step);
-        if (Uninterruptibles.awaitUninterruptibly(arrivals.overrun, duration)) {
-            throw new Failure("bench proof: this host fell behind at " + percent
-                    + "% load, so the figures would be its own; free two cores, and run again");
+        arrivals.overruns.drainPermits();
+        arrivals.offer(capacity * percent / 100, step);
+        if (Uninterruptibles.tryAcquireUninterruptibly(arrivals.overruns, duration)) {
+            return Optional.empty();
         }
-        arrivals.offer(CAPACITY * percent / 100, measurements(to));
+        arrivals.offer(capacity * percent / 100, measurements(to));
         step.values().forEach(Measurement::stop);
-        return step;
+        Lab.await("the last answers").until(() -> step.values().stream().allMatch(Measurement::isAnswered));
+        return Optional.of(step);
     }
 
     void rest() {
-        arrivals.offer(CAPACITY / 10, Map.of());
-    }
-
-    static void awaitAnswers(Collection<Measurement> step) {
-        Lab.await("the last answers").until(() -> step.stream().allMatch(Measurement::isAnswered));
+        arrivals.offer(capacity / 10, Map.of());
     }
 
     /** In milliseconds. If this is not small beside the latencies, the host was too busy for the figures to mean much. */

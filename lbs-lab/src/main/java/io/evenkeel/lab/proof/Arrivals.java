@@ -6,49 +6,49 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpVersion;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.SynchronizedHistogram;
 
 /**
  * Open-loop load: Poisson arrivals of log-normal work, each sent to every contender. A latency runs from when its request
- * was due, so a generator that falls behind hides nothing.
+ * was due, so a generator that runs late hides nothing.
  */
 final class Arrivals {
-    /** At speed 1, in seconds. */
-    static final double MEAN_WORK = 0.1;
-
     private static final double WORK_SIGMA = 0.5;
 
     /** Twenty for each backend. Real clients hold fewer, and fewer spread worse. */
     private static final int CONNECTIONS = 240;
 
     /** Past either, the host is the bottleneck, and more load would only use up its sockets. */
-    private static final long MOST_LATENESS = 3_000_000_000L;
+    private static final long MOST_LATENESS = 1_000_000_000L;
 
-    private static final int MOST_UNANSWERED = 4000;
+    private static final int MOST_UNANSWERED = 2500;
 
-    /** Opens if the host cannot keep up. No more is sent then. */
-    final CountDownLatch overrun = new CountDownLatch(1);
+    /** Gains a permit whenever requests are left out for either reason. */
+    final Semaphore overruns = new Semaphore(0);
 
     /** How late requests were sent, in microseconds. */
     final Histogram lateness = new SynchronizedHistogram(2);
 
     private final List<Caller> callers;
     private final EventLoop loop;
+    private final long meanWork;
     private final Random random;
     private volatile Offer offer = new Offer(100, Map.of());
     private int unanswered;
 
     private record Offer(double perSecond, Map<Contender, Measurement> to) {}
 
-    Arrivals(List<Caller> callers, EventLoop loop, long seed) {
+    Arrivals(List<Caller> callers, EventLoop loop, Duration meanWork, long seed) {
+        this.meanWork = meanWork.toNanos();
         this.callers = callers;
         this.loop = loop;
         this.random = new Random(seed);
@@ -65,14 +65,14 @@ final class Arrivals {
 
     private void arrive(long firstDue) {
         long began = System.nanoTime();
-        if (began - firstDue > MOST_LATENESS || unanswered > MOST_UNANSWERED) {
-            overrun.countDown();
-            return;
-        }
         long due = firstDue;
         while (due <= began) {
             Offer now = offer;
-            send(due, now.to);
+            if (began - firstDue > MOST_LATENESS || unanswered > MOST_UNANSWERED) {
+                overruns.release();
+            } else {
+                send(due, now.to);
+            }
             due += Math.round(1e9 * random.nextExponential() / now.perSecond);
         }
         long next = due;
@@ -80,7 +80,7 @@ final class Arrivals {
     }
 
     private void send(long due, Map<Contender, Measurement> to) {
-        long work = Math.round(1e9 * MEAN_WORK * Math.exp(WORK_SIGMA * (random.nextGaussian() - WORK_SIGMA / 2)));
+        long work = Math.round(meanWork * Math.exp(WORK_SIGMA * (random.nextGaussian() - WORK_SIGMA / 2)));
         Caller caller = callers.get(random.nextInt(callers.size()));
         int connection = random.nextInt(CONNECTIONS);
         var order = new ArrayList<>(to.entrySet());

@@ -10,6 +10,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +21,11 @@ import picocli.CommandLine.Option;
 /** Raises the load step by step, and compares the contenders. Exits 1 if Evenkeel misses a target. */
 @Command(name = "bench proof", mixinStandardHelpOptions = true)
 public final class ProofBenchmark implements Callable<Integer> {
-    private static final List<Scenario> SCENARIOS = List.of(new Scenario(4, 0), new Scenario(24, 4));
-
     /** In percent of capacity. */
     private static final List<Integer> LOADS = List.of(35, 45, 55, 60, 65, 75, 85, 90, 95);
 
     private static final int WARM_UP_LOAD = 40;
+    private static final int ATTEMPTS = 4;
 
     /** Not measured. Queues fill or empty to the new load meanwhile. */
     private static final Duration SETTLING = Duration.ofSeconds(2);
@@ -36,11 +36,14 @@ public final class ProofBenchmark implements Callable<Integer> {
     @Option(names = "--subset", description = "With --clients, how many backends each Envoy knows. Default: all.")
     private int subset;
 
+    @Option(names = "--work", description = "The milliseconds of a mean request at speed 1. Default: ${DEFAULT-VALUE}.")
+    private int work = 200;
+
     @Option(
             names = "--step",
             description =
-                    "The seconds of a step. The warm-up and the compared steps last four times as long. Default: ${DEFAULT-VALUE}.")
-    private double seconds = 10;
+                    "The seconds of a step; the warm-up takes three, and a compared step four. Default: ${DEFAULT-VALUE}.")
+    private int step = 10;
 
     @Option(names = "--seed", description = "Of arrivals, work and subsets. Default: ${DEFAULT-VALUE}.")
     private long seed = 1;
@@ -55,12 +58,16 @@ public final class ProofBenchmark implements Callable<Integer> {
             System.err.println("bench proof: expected --clients of 1 or more, and with it a --subset of 12 at most");
             return CommandLine.ExitCode.USAGE;
         }
+        if (work < 1 || step < 1) {
+            System.err.println("bench proof: expected --work and --step of 1 or more");
+            return CommandLine.ExitCode.USAGE;
+        }
         boolean met = true;
-        for (Scenario scenario : clients == null ? SCENARIOS : List.of(new Scenario(clients, subset))) {
+        for (Scenario scenario : scenarios()) {
             try (Lab lab = new Lab(Files.createTempDirectory("evenkeel-proof-"))) {
                 System.out.printf("%n%s%n%n", scenario);
                 Arena arena = new Arena(lab, Server.start(lab, "serve"), scenario, seed);
-                Results results = climb(arena);
+                Results results = climb(arena, scenario);
                 System.out.println();
                 results.print(System.out);
                 System.out.printf(
@@ -76,21 +83,26 @@ public final class ProofBenchmark implements Callable<Integer> {
         return met ? 0 : 1;
     }
 
-    private Results climb(Arena arena) {
-        Duration brief = Duration.ofMillis(Math.round(1000 * seconds));
+    private List<Scenario> scenarios() {
+        return clients == null ? List.of(scenario(4, 0), scenario(24, 4)) : List.of(scenario(clients, subset));
+    }
+
+    private Scenario scenario(int envoys, int known) {
+        return new Scenario(envoys, known, Duration.ofMillis(work), Duration.ofSeconds(step));
+    }
+
+    private static Results climb(Arena arena, Scenario scenario) {
+        Duration brief = scenario.step();
         Duration thorough = brief.multipliedBy(4);
         Set<Contender> running = EnumSet.allOf(Contender.class);
-        Results results = new Results();
+        Results results = new Results(scenario.p99Limit());
         // Gently at first, while connections open and code is compiled.
-        var unused = arena.offer(WARM_UP_LOAD / 8, SETTLING, running);
-        unused = arena.offer(WARM_UP_LOAD / 2, SETTLING, running);
-        unused = arena.offer(WARM_UP_LOAD, thorough, running);
+        arena.offer(WARM_UP_LOAD / 4, SETTLING, running);
+        arena.offer(WARM_UP_LOAD, brief.multipliedBy(3), running);
         arena.forgetLateness();
         for (int percent : LOADS) {
-            unused = arena.offer(percent, SETTLING, running);
             Map<Contender, Measurement> step =
-                    arena.offer(percent, Results.COMPARED_AT.contains(percent) ? thorough : brief, running);
-            Arena.awaitAnswers(step.values());
+                    measure(arena, percent, Results.COMPARED_AT.contains(percent) ? thorough : brief, running);
             step.forEach((contender, measurement) -> {
                 Measurement.Result result = measurement.result();
                 results.add(contender, percent, result);
@@ -104,12 +116,26 @@ public final class ProofBenchmark implements Callable<Integer> {
                         result.failed(),
                         result.requests());
                 // One that is far gone would only load the host.
-                if (percent >= Results.COMPARED_AT.get(0) && result.p99() > 2 * Results.P99_LIMIT) {
+                if (percent >= Results.COMPARED_AT.get(0) && result.p99() > 2 * scenario.p99Limit()) {
                     running.remove(contender);
                 }
             });
         }
         arena.rest();
         return results;
+    }
+
+    /** A stall falls on all contenders alike, and so does the repeat. */
+    private static Map<Contender, Measurement> measure(Arena arena, int percent, Duration duration, Set<Contender> of) {
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            arena.offer(percent, SETTLING, of);
+            Optional<Map<Contender, Measurement>> step = arena.measure(percent, duration, of);
+            if (step.isPresent()) {
+                return step.get();
+            }
+            System.out.println(percent + "%  the host fell behind, so this step begins again");
+        }
+        throw new Failure(
+                "bench proof: this host cannot keep up, so the figures would be its own; free two cores, or raise --work");
     }
 }

@@ -15,13 +15,15 @@ import java.util.function.ToDoubleFunction;
 
 /** The figures of one scenario, by contender and by load in percent of capacity, and what follows from them. */
 final class Results {
-    /** Four times the slowest machine's mean service time, in milliseconds. */
-    static final double P99_LIMIT = 400;
-
     /** Near the most that round robin can hold, and a load that only good balancing can. */
     static final List<Integer> COMPARED_AT = List.of(60, 85);
 
     private final Table<Contender, Integer, Result> figures = TreeBasedTable.create();
+    private final double p99Limit;
+
+    Results(double p99Limit) {
+        this.p99Limit = p99Limit;
+    }
 
     void add(Contender contender, int percent, Result result) {
         figures.put(contender, percent, result);
@@ -35,12 +37,12 @@ final class Results {
         double held = 0;
         Map.Entry<Integer, Result> below = null;
         for (Map.Entry<Integer, Result> step : figures.row(contender).entrySet()) {
-            if (step.getValue().p99() <= P99_LIMIT) {
+            if (step.getValue().p99() <= p99Limit) {
                 held = step.getKey();
-            } else if (below != null && below.getValue().p99() <= P99_LIMIT) {
+            } else if (below != null && below.getValue().p99() <= p99Limit) {
                 double from = 1 / below.getValue().p99();
                 held += (step.getKey() - held)
-                        * (from - 1 / P99_LIMIT)
+                        * (from - 1 / p99Limit)
                         / (from - 1 / step.getValue().p99());
             }
             below = step;

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** The arithmetic behind the proof's figures. */
 class ProofTest {
-    private final Results results = new Results();
+    private final Results results = new Results(400);
 
     @Test
     void aMachineQueuesWhatItsSlotsCannotTakeAndIsBusyOnlyForWorkDone() {
