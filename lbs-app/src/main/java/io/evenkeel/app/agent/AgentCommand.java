@@ -11,7 +11,7 @@ import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.log.LogOptions;
 import io.evenkeel.app.takeover.Systemd;
 import io.evenkeel.client.Access;
-import io.grpc.ManagedChannel;
+import io.evenkeel.client.report.Uplink;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.nio.file.Path;
@@ -114,9 +114,9 @@ public final class AgentCommand implements Callable<Integer> {
         MeterRegistry meters = probes == null ? new CompositeMeterRegistry() : probes.meters();
         Reloader reloader = new Reloader(meters);
         Credentials credentials = credentialOptions.load(reloader);
-        ManagedChannel channel = new Access(credentials.forGrpc(), credentials.token())
-                .dial("dns:///" + reports.toString().replace("[", "%5B").replace("]", "%5D"));
-        List<Ward> wards = plans.stream().map(plan -> new Ward(plan, channel)).toList();
+        Uplink uplink = new Uplink(new Access(credentials.forGrpc(), credentials.token())
+                .dial("dns:///" + reports.toString().replace("[", "%5B").replace("]", "%5D")));
+        List<Ward> wards = plans.stream().map(plan -> new Ward(plan, uplink)).toList();
 
         String who =
                 Names.requireName("--name", name) + " in datacenter " + Names.requireName("--datacenter", datacenter);

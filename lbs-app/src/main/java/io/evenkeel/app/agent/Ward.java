@@ -5,7 +5,7 @@ import io.evenkeel.api.Load;
 import io.evenkeel.client.report.Identity;
 import io.evenkeel.client.report.Notice;
 import io.evenkeel.client.report.Sender;
-import io.grpc.ManagedChannel;
+import io.evenkeel.client.report.Uplink;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -50,13 +50,13 @@ final class Ward implements AutoCloseable {
 
     private @Nullable CompletableFuture<Void> goodbye;
 
-    Ward(Plan plan, ManagedChannel channel) {
+    Ward(Plan plan, Uplink uplink) {
         this.plan = plan;
         samplers = plan.sources.stream()
                 .map(source -> new Sampler(plan.who, source))
                 .toList();
         noCpu = new Notice(plan.who, "cpu is measured again");
-        sender = new Sender(channel, plan.who, plan.interval, this::measure, Clock.systemUTC(), new Random());
+        sender = new Sender(uplink, plan.who, plan.interval, this::measure, Clock.systemUTC(), new Random());
         threads = Executors.newScheduledThreadPool(
                 1 + samplers.size(),
                 new ThreadFactoryBuilder()

@@ -65,7 +65,7 @@ public final class Reporter implements AutoCloseable {
         drainTimeout = settings.drainTimeout;
         channel = settings.access.dial(settings.reports);
         sender = new Sender(
-                channel,
+                new Uplink(channel),
                 who,
                 settings.interval,
                 new ServerLoad(who, requests, cpu, settings.gpu, settings.utilization),

@@ -12,7 +12,6 @@ import io.evenkeel.client.Backoff;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.ReportAck;
 import io.grpc.Context;
-import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.time.Clock;
@@ -52,7 +51,7 @@ public final class Sender implements AutoCloseable {
             Status.Code.PERMISSION_DENIED,
             Status.Code.UNIMPLEMENTED);
 
-    private final ManagedChannel channel;
+    private final Uplink uplink;
     private final Identity who;
     private final Duration interval;
     private final Supplier<Load> source;
@@ -73,16 +72,16 @@ public final class Sender implements AutoCloseable {
     private long delivered;
     private long failures;
 
-    /** The channel may be shared, and stays the caller's. {@code source} is called on this sender's thread. */
+    /** {@code source} is called on this sender's thread. */
     public Sender(
-            ManagedChannel channel,
+            Uplink uplink,
             Identity who,
             Duration interval,
             Supplier<Load> source,
             Clock clock,
             RandomGenerator random) {
         requireInterval("interval", interval);
-        this.channel = channel;
+        this.uplink = uplink;
         this.who = who;
         this.interval = interval;
         this.source = source;
@@ -186,7 +185,7 @@ public final class Sender implements AutoCloseable {
         if (busy && report != null) {
             CompletableFuture<Void> heard = announced;
             // A request handler may be the caller, and its cancellation is not ours.
-            Context.ROOT.run(() -> LoadReportingGrpc.newStub(channel)
+            Context.ROOT.run(() -> LoadReportingGrpc.newStub(uplink.channel)
                     .withDeadlineAfter(CALL_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS)
                     .report(ReportProtos.write(List.of(report)), new Delivery(report, heard)));
         }
@@ -199,15 +198,15 @@ public final class Sender implements AutoCloseable {
         sendWaiting();
     }
 
-    private synchronized void failed(Report report, Status status) {
+    private synchronized void failed(Report report, long connection, Status status) {
         if (thread.isShutdown()) {
             return;
         }
         failures++;
-        undelivered.raise("cannot report to " + channel.authority() + ", and will keep trying: " + describe(status));
+        undelivered.raise(
+                "cannot report to " + uplink.channel.authority() + ", and will keep trying: " + describe(status));
         if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
-            // Leaves a connection that has gone silent, and perhaps finds another proxy.
-            channel.enterIdle();
+            uplink.abandon(connection);
         }
         if (waiting == null && !REFUSALS.contains(status.getCode())) {
             waiting = report;
@@ -236,13 +235,14 @@ public final class Sender implements AutoCloseable {
         }
         paused = false;
         // gRPC's own pause between connections grows to two minutes, by when the endpoint would have expired.
-        channel.resetConnectBackoff();
+        uplink.channel.resetConnectBackoff();
         sendWaiting();
     }
 
     private final class Delivery implements StreamObserver<ReportAck> {
         private final Report report;
         private final CompletableFuture<Void> heard;
+        private final long connection = uplink.connection();
 
         Delivery(Report report, CompletableFuture<Void> heard) {
             this.report = report;
@@ -260,7 +260,7 @@ public final class Sender implements AutoCloseable {
 
         @Override
         public void onError(Throwable cause) {
-            failed(report, Status.fromThrowable(cause));
+            failed(report, connection, Status.fromThrowable(cause));
         }
     }
 }

@@ -8,6 +8,7 @@ import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.client.Access;
 import io.evenkeel.client.Backoff;
+import io.grpc.ConnectivityState;
 import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -35,6 +36,7 @@ class SenderTest {
 
     private final FakeProxy proxy = new FakeProxy();
     private final ManagedChannel channel = Access.PLAINTEXT.dial(proxy.target());
+    private final Uplink uplink = new Uplink(channel);
     private Sender sender = sender(NEVER_AGAIN, () -> BUSY);
 
     SenderTest() throws IOException {}
@@ -84,6 +86,23 @@ class SenderTest {
     }
 
     @Test
+    void aConnectionThatTimesOutIsLeftOnceHoweverManyCallsItHad() {
+        long first = uplink.connection();
+        proxy.answer(Status.DEADLINE_EXCEEDED);
+        CompletableFuture<Void> heard = sender.announce(false);
+        eventually().until(() -> sender.failures() > 0);
+        proxy.answer(Status.OK);
+        assertThat(heard).succeedsWithin(PATIENCE);
+        assertThat(uplink.connection()).isNotEqualTo(first);
+
+        uplink.abandon(first);
+        assertThat(channel.getState(false)).isEqualTo(ConnectivityState.READY);
+
+        uplink.abandon(uplink.connection());
+        eventually().until(() -> channel.getState(false) == ConnectivityState.IDLE);
+    }
+
+    @Test
     void onlyTheNewestReportWaitsForASlowProxy() {
         CompletableFuture<Status> answer = proxy.hold();
         sender.start();
@@ -121,7 +140,7 @@ class SenderTest {
 
     @Test
     void aGoodbyeDoesNotWaitOutAPause() {
-        sender = new Sender(channel, WHO, NEVER_AGAIN, () -> BUSY, STOPPED, new Random() {
+        sender = new Sender(uplink, WHO, NEVER_AGAIN, () -> BUSY, STOPPED, new Random() {
             @Override
             public long nextLong(long origin, long bound) {
                 return NEVER_AGAIN.toNanos();
@@ -194,6 +213,6 @@ class SenderTest {
     }
 
     private Sender sender(Duration interval, Supplier<Load> source) {
-        return new Sender(channel, WHO, interval, source, STOPPED, new Random(1));
+        return new Sender(uplink, WHO, interval, source, STOPPED, new Random(1));
     }
 }
