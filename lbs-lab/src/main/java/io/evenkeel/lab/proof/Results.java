@@ -30,22 +30,19 @@ final class Results {
     }
 
     /**
-     * The most load at which p99 is within the limit. Between the last step that held and the next, 1 / p99 is taken to
-     * fall in a straight line, as it does when a queue nears saturation.
+     * The load at which p99 first passes the limit; a lucky step beyond it does not count. Between the last step that
+     * held and the next, 1 / p99 is taken to fall in a straight line, as it does when a queue nears saturation.
      */
     double mostLoadHeld(Contender contender) {
-        double held = 0;
-        Map.Entry<Integer, Result> below = null;
+        int held = 0;
+        double from = 0;
         for (Map.Entry<Integer, Result> step : figures.row(contender).entrySet()) {
-            if (step.getValue().p99() <= p99Limit) {
-                held = step.getKey();
-            } else if (below != null && below.getValue().p99() <= p99Limit) {
-                double from = 1 / below.getValue().p99();
-                held += (step.getKey() - held)
-                        * (from - 1 / p99Limit)
-                        / (from - 1 / step.getValue().p99());
+            double to = 1 / step.getValue().p99();
+            if (step.getValue().p99() > p99Limit) {
+                return held == 0 ? 0 : held + (step.getKey() - held) * (from - 1 / p99Limit) / (from - to);
             }
-            below = step;
+            held = step.getKey();
+            from = to;
         }
         return held;
     }

@@ -58,9 +58,10 @@ class ProofTest {
     }
 
     @Test
-    void theMostLoadHeldLiesBetweenTheLastStepThatHeldAndTheNext() {
+    void theMostLoadHeldLiesJustBelowTheFirstStepThatFailed() {
         add(Contender.ROUND_ROBIN, 50, 1, 200);
         add(Contender.ROUND_ROBIN, 60, 1, Double.POSITIVE_INFINITY);
+        add(Contender.ROUND_ROBIN, 70, 1, 200);
         add(Contender.PER_CONNECTION, 50, 1, 401);
 
         assertThat(results.mostLoadHeld(Contender.ROUND_ROBIN)).isCloseTo(55, within(1e-9));
