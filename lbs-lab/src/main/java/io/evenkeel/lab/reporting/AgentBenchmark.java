@@ -108,10 +108,14 @@ public final class AgentBenchmark {
     }
 
     private double peakMib(Case measured) throws IOException {
-        Lab.await(measured.name + " to report").until(() -> {
-            measured.agent.requireAlive();
-            return measuredReports.count(measured.name) >= measured.reports;
-        });
+        // Patience is for each report, so a busy host only takes longer.
+        while (measuredReports.count(measured.name) < measured.reports) {
+            int before = measuredReports.count(measured.name);
+            Lab.await(measured.name + " to report").until(() -> {
+                measured.agent.requireAlive();
+                return measuredReports.count(measured.name) > before;
+            });
+        }
         String peak = Files.readAllLines(Path.of("/proc/" + measured.agent.pid() + "/status")).stream()
                 .filter(line -> line.startsWith("VmHWM:"))
                 .findFirst()
