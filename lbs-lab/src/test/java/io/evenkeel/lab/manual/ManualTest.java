@@ -40,6 +40,7 @@ class ManualTest {
 
     private static List<Page> pages;
 
+    private final CommandLine program = Evenkeel.commandLine(Map.of());
     private final List<String> faults = new ArrayList<>();
 
     @BeforeAll
@@ -72,19 +73,19 @@ class ManualTest {
 
     @Test
     void everyCommandIsOneThatTheProgramTakes() {
-        CommandLine program = Evenkeel.commandLine(Map.of());
+
         int checked = 0;
         for (Page page : pages) {
             for (FencedCodeBlock block : page.blocks("sh", "bash", "console")) {
                 for (List<String> words : invocations(Page.commands(block))) {
                     // What the shell would put for a variable is not known, so then only the names can be checked.
-                    if (hasKnownNames(page, program, words) && !words.toString().contains("$")) {
+                    if (hasKnownNames(page, words) && !words.toString().contains("$")) {
                         parse(page, words);
                     }
                     checked++;
                 }
             }
-            invocations(page.spans()).forEach(words -> hasKnownNames(page, program, words));
+            invocations(page.spans()).forEach(words -> hasKnownNames(page, words));
         }
         assertThat(faults).isEmpty();
         assertThat(checked).isGreaterThan(pages.size());
@@ -93,7 +94,7 @@ class ManualTest {
     @Test
     void everyYamlAndJsonExampleParsesAndEveryServiceFilePassesCheck(@TempDir Path folder) throws IOException {
         StringWriter schema = new StringWriter();
-        Evenkeel.commandLine(Map.of()).setOut(new PrintWriter(schema, true)).execute("config", "schema");
+        program.setOut(new PrintWriter(schema, true)).execute("config", "schema");
         JsonNode keys = Json.MAPPER.readTree(schema.toString()).path("properties");
         int checked = 0;
         for (Page page : pages) {
@@ -110,7 +111,7 @@ class ManualTest {
                         .toString();
                 if (example.has("events")) {
                     run(page, "simulate", file, "--strategy", "round_robin");
-                } else if (block.getInfo().equals("yaml") && isServiceFile(example, keys)) {
+                } else if (isServiceFile(block, example, keys)) {
                     run(page, "check", file);
                     checked++;
                 }
@@ -146,8 +147,8 @@ class ManualTest {
     void theCommandsPageIsWhatTheProgramDeclares() throws IOException {
         Path page = Page.ROOT.resolve("docs/reference/commands.md");
         String text = Files.readString(page);
-        String fresh = text.substring(0, text.indexOf(CommandReference.START))
-                + CommandReference.of(Evenkeel.commandLine(Map.of()).getCommandSpec());
+        String fresh =
+                text.substring(0, text.indexOf(CommandReference.START)) + CommandReference.of(program.getCommandSpec());
         Path copy = Files.writeString(Path.of("target/commands.md"), fresh);
 
         assertThat(page)
@@ -163,11 +164,12 @@ class ManualTest {
         return metric.replaceAll("_(total|seconds)$", "");
     }
 
-    /** The agent's file lists endpoints too, each with its service. */
-    private static boolean isServiceFile(JsonNode example, JsonNode keys) {
-        return example.isObject()
-                && keys.has(example.fieldNames().next())
-                && !example.at("/endpoints/0").has("service");
+    /** The agent's file lists endpoints too, so its example names that command. */
+    private static boolean isServiceFile(FencedCodeBlock block, JsonNode example, JsonNode keys) {
+        return block.getInfo().equals("yaml")
+                && !block.getLiteral().contains("evenkeel agent")
+                && example.isObject()
+                && keys.has(example.fieldNames().next());
     }
 
     private static List<List<String>> invocations(List<String> commands) {
@@ -182,7 +184,7 @@ class ManualTest {
     }
 
     @CanIgnoreReturnValue
-    private boolean hasKnownNames(Page page, CommandLine program, List<String> words) {
+    private boolean hasKnownNames(Page page, List<String> words) {
         CommandSpec command = program.getCommandSpec();
         for (String word : words) {
             CommandLine subcommand = command.subcommands().get(word);
@@ -200,7 +202,7 @@ class ManualTest {
 
     private void parse(Page page, List<String> words) {
         try {
-            Evenkeel.commandLine(Map.of()).parseArgs(words.toArray(String[]::new));
+            program.parseArgs(words.toArray(String[]::new));
         } catch (ParameterException e) {
             faults.add(page + ": " + words + ": " + e.getMessage());
         }
@@ -209,7 +211,7 @@ class ManualTest {
     private void run(Page page, String... arguments) {
         StringWriter said = new StringWriter();
         PrintWriter both = new PrintWriter(said, true);
-        if (Evenkeel.commandLine(Map.of()).setOut(both).setErr(both).execute(arguments) != 0) {
+        if (program.setOut(both).setErr(both).execute(arguments) != 0) {
             faults.add(page + ": " + said);
         }
     }

@@ -45,8 +45,11 @@ class StatusIT {
         lab.own(new ModelFleet(serve, "uneven", 1, 1, 1, 3));
 
         awaitOutput(serve, "status uneven", "max/avg 2.00", "cpu: max 60.0%", "average 30.0%, p5 20.0%", "No trouble.");
-        assertThat(run(serve, "status").out()).containsPattern("uneven +2\\.00 +2\\.00 +4 +0 +round_robin");
-        assertThat(serve.metric("evenkeel_max_over_avg{service=\"uneven\"}")).isCloseTo(2, within(1e-6));
+        Lab.await("the same in the list and the metrics").untilAsserted(() -> {
+            assertThat(run(serve, "status").out()).containsPattern("uneven +2\\.00 +2\\.00 +4 +0 +round_robin");
+            assertThat(serve.metric("evenkeel_max_over_avg{service=\"uneven\"}"))
+                    .isCloseTo(2, within(1e-6));
+        });
         assertThat(Http.get(serve.http(), "/metrics").body()).doesNotContain("10.0.0.4");
 
         serve.configure("uneven", "{strategy: pid, interval: 400ms}");
@@ -129,6 +132,7 @@ class StatusIT {
         Path script = lab.newFile("completion.bash", run(serve, "completion").out());
         String completed = Tools.run(lab, "bash", "-c", """
                 source "$0"
+                compopt() { :; } # The real one works only at a prompt.
                 after() { COMP_LINE="$*" COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _complete_evenkeel; echo "${COMPREPLY[*]}"; }
                 after evenkeel expl
                 after evenkeel clients --ref
