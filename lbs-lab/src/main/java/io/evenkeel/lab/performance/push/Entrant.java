@@ -1,10 +1,10 @@
 package io.evenkeel.lab.performance.push;
 
 import com.google.common.base.Preconditions;
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.Uninterruptibles;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.UInt32Value;
 import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
 import io.envoyproxy.envoy.config.endpoint.v3.LbEndpoint;
@@ -76,10 +76,10 @@ final class Entrant {
         awaitArrival();
     }
 
-    /** Pushes without pause until this many assignments have arrived, so that every JIT compiler has done its work. */
-    void warmUp(long assignments) {
-        for (long sent = 0; sent < assignments; ) {
-            sent += push();
+    /** Pushes without pause, so that a JIT compiler does its work before the trials. */
+    void warmUp(Duration time) {
+        for (Stopwatch watch = Stopwatch.createStarted(); watch.elapsed().compareTo(time) < 0; ) {
+            push();
         }
     }
 
@@ -101,8 +101,7 @@ final class Entrant {
                 own.cpu().minus(ownBefore).toNanos() / 1e6 / pushes);
     }
 
-    @CanIgnoreReturnValue
-    private int push() {
+    private void push() {
         int[] changing = Services.some(random, work.changing(), work.services());
         Arrays.stream(changing).forEach(service -> generations[service]++);
         int assignments =
@@ -114,7 +113,6 @@ final class Entrant {
         if (assignments > 0) {
             awaitArrival();
         }
-        return assignments;
     }
 
     private void awaitArrival() {

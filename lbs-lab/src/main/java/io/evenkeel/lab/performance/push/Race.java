@@ -5,6 +5,7 @@ import io.evenkeel.lab.performance.Experiment;
 import io.evenkeel.lab.performance.Samples;
 import io.evenkeel.lab.performance.push.Entrant.Trial;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -19,8 +20,8 @@ final class Race {
     @Option(names = "--trials", description = "Default: ${DEFAULT-VALUE}.")
     private int trials = 5;
 
-    @Option(names = "--warm-up", description = "Assignments to push before the trials. Default: ${DEFAULT-VALUE}.")
-    private long warmUp = 1_000_000;
+    @Option(names = "--warm-up", description = "Of each JVM. Go, which compiles nothing, gets a tenth. Default: 20s.")
+    private Duration warmUp = Duration.ofSeconds(20);
 
     @Option(names = "--per-connection", description = "Streams on each connection. Default: ${DEFAULT-VALUE}.")
     int perConnection = 10;
@@ -33,7 +34,8 @@ final class Race {
             for (Contender contender : contenders) {
                 entrants.put(contender, new Entrant(lab, contender, work));
             }
-            entrants.values().forEach(entrant -> entrant.warmUp(warmUp));
+            entrants.forEach(
+                    (contender, entrant) -> entrant.warmUp(contender == Contender.GO ? warmUp.dividedBy(10) : warmUp));
             for (int i = 0; i < trials; i++) {
                 entrants.forEach((contender, entrant) -> results.computeIfAbsent(contender, none -> new ArrayList<>())
                         .add(entrant.trial(pushes)));
