@@ -36,6 +36,8 @@ record Client(
     enum Kind {
         ENVOY,
         GRPC,
+        /** gRPC's C core, under Python, C++ and Ruby, which ends a route's timeout early. */
+        GRPC_CORE,
         /** grpc-js, which reconnects to every backend whenever an assignment changes. */
         GRPC_NODE,
         /**
@@ -49,7 +51,7 @@ record Client(
         PEER;
 
         boolean isGrpc() {
-            return this == GRPC || this == GRPC_NODE;
+            return this == GRPC || this == GRPC_CORE || this == GRPC_NODE;
         }
 
         static Kind of(String agent) {
@@ -58,6 +60,9 @@ record Client(
             }
             if (agent.startsWith("armeria")) {
                 return ARMERIA;
+            }
+            if (agent.startsWith("gRPC C-core")) {
+                return GRPC_CORE;
             }
             return agent.startsWith("gRPC Node") ? GRPC_NODE : agent.startsWith("gRPC") ? GRPC : ENVOY;
         }

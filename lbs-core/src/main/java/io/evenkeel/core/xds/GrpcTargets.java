@@ -13,9 +13,16 @@ import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3
 import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3.HttpFilter;
 import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3.Rds;
 import io.evenkeel.api.ClusterSettings;
+import java.time.Duration;
 
 /** Builds the listener and route that lead a gRPC client from {@code xds:///NAME} to the cluster of that name. */
 final class GrpcTargets {
+    /**
+     * C core reads a call's start from one clock and its deadline from another, which is one to two seconds ahead. Without
+     * this allowance, a timeout under a second would fail every call before it was sent.
+     */
+    private static final Duration CORE_ALLOWANCE = Duration.ofSeconds(2);
+
     private GrpcTargets() {}
 
     static Listener listener(String name, Client.Source source) {
@@ -32,10 +39,11 @@ final class GrpcTargets {
                 .build();
     }
 
-    static RouteConfiguration route(String name, ClusterSettings settings) {
+    static RouteConfiguration route(String name, ClusterSettings settings, Client.Kind kind) {
         RouteAction.Builder action = RouteAction.newBuilder().setCluster(name);
         settings.retries().map(Upstreams::retries).ifPresent(action::setRetryPolicy);
         settings.timeout()
+                .map(timeout -> kind == Client.Kind.GRPC_CORE ? timeout.plus(CORE_ALLOWANCE) : timeout)
                 .map(Upstreams::duration)
                 .ifPresent(timeout ->
                         action.setTimeout(timeout).getMaxStreamDurationBuilder().setMaxStreamDuration(timeout));

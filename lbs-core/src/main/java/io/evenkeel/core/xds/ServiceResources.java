@@ -82,7 +82,7 @@ final class ServiceResources {
                                 ? Clusters.forLibrary(key.name(), table.clients(), key.source(), key.pickers())
                                 : Clusters.of(key.name(), table.clients(), key.kind(), key.source());
                     case LISTENER -> GrpcTargets.listener(key.name(), key.source());
-                    case ROUTE -> GrpcTargets.route(key.name(), table.clients().cluster());
+                    case ROUTE -> GrpcTargets.route(key.name(), table.clients().cluster(), key.kind());
                     case ASSIGNMENT ->
                         throw new IllegalArgumentException("an assignment depends on more than settings");
                 });

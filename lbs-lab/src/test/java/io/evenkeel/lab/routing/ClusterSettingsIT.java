@@ -39,7 +39,7 @@ class ClusterSettingsIT {
         FixedService guarded = FixedService.of(lab, serve, GRPC, 4);
         retried.publish("cluster: {" + NO_EJECTION + "}", 1, 9);
         timed.publish("cluster: {timeout: 200ms}", 1);
-        guarded.publish("cluster: {outlier_detection: {interval: 1s, ejection_time: 10m}}", 1, 1, 1, 1);
+        guarded.publish("cluster: {outlier_detection: {interval: 2s, ejection_time: 10m}}", 1, 1, 1, 1);
         Client client = kind.start(lab, serve.xds());
 
         Backend flaky = retried.backends().get(0);
@@ -58,7 +58,7 @@ class ClusterSettingsIT {
         Lab.await("a call that the timeout ends").until(() -> {
             Stopwatch call = Stopwatch.createStarted();
             assertThat(client.call(timed.name(), Lab.PATIENCE)).isInstanceOf(Answer.Failed.class);
-            assertThat(call.elapsed()).isLessThan(Lab.PATIENCE.dividedBy(2));
+            assertThat(call.elapsed()).isBetween(Duration.ofMillis(150), Lab.PATIENCE.dividedBy(2));
             return stalled.calls() > 0;
         });
 
@@ -73,12 +73,12 @@ class ClusterSettingsIT {
         assertThat(client.send(guarded.name(), 100).failures()).isEmpty();
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"ENVOY", "JAVA"})
-    void aCallPastTheCircuitBreakerIsRefused(ClientKind kind, Lab lab, Server serve) {
+    /** grpc-java counts calls in flight only for a cluster with load reporting (LRS), so it never reaches the limit. */
+    @Test
+    void envoyRefusesACallPastTheCircuitBreaker(Lab lab, Server serve) {
         FixedService service = FixedService.of(lab, serve, GRPC, 1);
         service.publish("cluster: {circuit_breakers: {max_requests: 1}}", 1);
-        Client client = kind.start(lab, serve.xds());
+        Client client = ClientKind.ENVOY.start(lab, serve.xds());
         Backend backend = service.backends().get(0);
         backend.stall();
         var first = CompletableFuture.supplyAsync(
