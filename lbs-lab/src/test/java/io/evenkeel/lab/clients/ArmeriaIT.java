@@ -17,7 +17,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(LabExtension.class)
 class ArmeriaIT {
     @Test
-    void armeriaFollowsWeightsFromItsFirstRequestsAndThroughChanges(Lab lab, Server serve) {
+    void armeriaFollowsWeightsFromItsFirstRequestsAndThroughChangesAndReachesAShard(Lab lab, Server serve) {
         FixedService service = FixedService.of(lab, serve, HTTP1, 4);
         service.publish(1, 2, 7);
         Client client = PeerClient.armeria(lab, serve.xds());
@@ -29,5 +29,14 @@ class ArmeriaIT {
 
         service.publish("picker: p2c\ncluster: {timeout: 1m, retries: {attempts: 2}}", 6, 2, 1, 1);
         service.awaitShares(client, 6, 2, 1, 1);
+
+        serve.configure(
+                service.name(),
+                "endpoints: [{address: '%s', labels: {shard: 3}}, '%s']"
+                        .formatted(
+                                service.backends().get(2).address(),
+                                service.backends().get(3).address()));
+        service.awaitShares(client, 0, 0, 1, 1);
+        new FixedService(serve, service.name() + "~shard=3", service.backends()).awaitShares(client, 0, 0, 1, 0);
     }
 }

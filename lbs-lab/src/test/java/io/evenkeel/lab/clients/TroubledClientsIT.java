@@ -11,32 +11,31 @@ import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Server;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Clients that refuse what they are sent, stop reading, or die. */
 @ExtendWith(LabExtension.class)
 class TroubledClientsIT {
     /** It has a server of its own, because every Envoy that takes all services would refuse this cluster too. */
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aClusterThatEnvoyRefusesIsShownWithTheReasonIsSentOnceAndHoldsUpNoWeights(boolean delta, Lab lab) {
+    @Test
+    void aClusterThatEnvoyRefusesIsShownWithTheReasonIsSentOnceAndHoldsUpNoWeights(Lab lab) {
         Server serve = Server.start(lab, "serve");
         FixedService service = FixedService.of(lab, serve, GRPC, 2);
         service.publish(1, 4);
-        Envoy envoy = Envoy.start(lab, serve.xds(), "--delta=" + delta);
-        Client client = envoy.client(GRPC);
+        List<Envoy> envoys = List.of(Envoy.start(lab, serve.xds()), Envoy.start(lab, serve.xds(), "--delta"));
         String missing = lab.newPath("missing.pem").toString();
         String tls = "cluster: {tls: {server_name: cart.test, ca_file: '" + missing + "'}}";
 
         service.publish(tls, 1, 4);
         Lab.await("the refusal").until(() -> clients(serve).contains(missing));
         service.publish(tls, 4, 1);
-        service.awaitShares(client, 4, 1);
 
-        assertThat(envoy.stat("cluster_manager.cds.update_rejected")).isOne();
+        for (Envoy envoy : envoys) {
+            service.awaitShares(envoy.client(GRPC), 4, 1);
+            assertThat(envoy.stat("cluster_manager.cds.update_rejected")).isOne();
+        }
         service.publish("picker: p2c", 4, 1);
         Lab.await("the mended file to clear it").until(() -> !clients(serve).contains(missing));
     }

@@ -34,7 +34,7 @@ class PickerIT {
      * it is drawn twice, 25 on average. The limit is over four deviations from the one and seven from the other.
      */
     @ParameterizedTest
-    @CsvSource({"ENVOY, static", "ENVOY, round_robin", "JAVA, round_robin", "LIBRARY, static"})
+    @CsvSource({"ENVOY, static", "ENVOY, round_robin", "JAVA, round_robin", "LIBRARY, static", "LIBRARY, round_robin"})
     void anEndpointThatStallsIsAvoided(ClientKind kind, String strategy, Lab lab, Server serve) throws Exception {
         List<Backend> backends = Backend.fleet(lab, GRPC, 4);
         String service = publish(serve, "stalling-" + kind + "-" + strategy, strategy, backends);
