@@ -72,6 +72,7 @@ final class WorkerRole {
                 commons.meters());
         cluster.ifPresent(source -> lifetime.own(source.watch(worker::onAnnotations)));
         ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
+        timer.execute(XdsServer::warmUp);
         xds = new XdsServer(
                 commons.datacenter(),
                 commons.db()::revision,

@@ -1,7 +1,6 @@
 package io.evenkeel.core.xds;
 
 import io.evenkeel.core.routing.Selector;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param version every change up to this one is included; a table may be newer
  * @param young whether the store is so new to this worker that services which clients use may not have registered yet
  */
-record Catalog(Version version, boolean young, Map<String, ServiceResources> services) {
+record Catalog(Version version, boolean young, BucketMap<ServiceResources> services) {
     @Nullable
     Resource find(ResourceType type, String name, Client client) {
         ServiceResources service = services.get(Selector.serviceOf(name));

@@ -1,6 +1,10 @@
 package io.evenkeel.core.xds;
 
 import com.google.common.collect.Sets;
+import io.envoyproxy.envoy.config.core.v3.Node;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.store.StoreUnavailableException;
@@ -64,6 +68,17 @@ public final class XdsServer implements AutoCloseable {
         timer.after(REWIND_CHECK_PERIOD, this::checkForRewind);
     }
 
+    /** Builds one resource of each type. The first takes about a second, to load Envoy's descriptors; no client should wait for that. */
+    public static void warmUp() {
+        RoutingTable table = new RoutingTable(
+                "warm-up", ClientSettings.DEFAULTS, List.of(Endpoint.active(Address.parse("192.0.2.1:80"), 1)));
+        ServiceResources resources = new ServiceResources(table, new Version("", 0), "");
+        Client client = Client.of(Node.getDefaultInstance(), true, false, "");
+        for (ResourceType type : ResourceType.values()) {
+            var unused = resources.get(type, table.service(), client);
+        }
+    }
+
     public List<ServerServiceDefinition> services() {
         return Stream.concat(
                         new DiscoveryServices(hub, maxStreams).all().stream(),
@@ -85,19 +100,21 @@ public final class XdsServer implements AutoCloseable {
     public synchronized void apply(Changes<RoutingTable> changes) {
         Catalog previous = hub.catalog();
         String identity = changes.identity();
-        Map<String, ServiceResources> services = new HashMap<>(previous == null ? Map.of() : previous.services());
+        BucketMap<ServiceResources> services = previous == null ? new BucketMap<>() : previous.services();
+        Map<String, ServiceResources> put = new HashMap<>();
         boolean newStore = previous == null || !previous.version().identity().equals(identity);
         if (newStore) {
             carriedOver.addAll(services.keySet());
-            services.replaceAll((name, service) -> service.at(new Version(identity, 0)));
+            services.forEach((name, service) -> put.put(name, service.at(new Version(identity, 0))));
             hub.timer().after(NEW_STORE_GRACE, () -> endGrace(identity));
         }
-        Set<String> reshaped = new HashSet<>(Sets.difference(changes.removed(), carriedOver));
-        services.keySet().removeAll(reshaped);
+        Set<String> removed = Set.copyOf(Sets.difference(changes.removed(), carriedOver));
+        Set<String> reshaped = new HashSet<>(removed);
         changes.put().forEach((name, stored) -> {
             ServiceResources next =
                     new ServiceResources(stored.value(), new Version(identity, stored.revision()), hub.datacenter());
-            ServiceResources before = services.put(name, next);
+            put.put(name, next);
+            ServiceResources before = services.get(name);
             if (before == null || before.differsInSettings(next)) {
                 reshaped.add(name);
             }
@@ -105,7 +122,7 @@ public final class XdsServer implements AutoCloseable {
         });
         boolean young = newStore || Objects.requireNonNull(previous).young();
         hub.publish(
-                new Catalog(new Version(identity, changes.revision()), young, services),
+                new Catalog(new Version(identity, changes.revision()), young, services.edit(removed, put)),
                 Set.copyOf(Sets.difference(changes.put().keySet(), reshaped)),
                 reshaped);
     }
@@ -115,9 +132,8 @@ public final class XdsServer implements AutoCloseable {
         if (catalog.version().identity().equals(identity)) {
             Set<String> gone = Set.copyOf(carriedOver);
             carriedOver.clear();
-            Map<String, ServiceResources> services = new HashMap<>(catalog.services());
-            services.keySet().removeAll(gone);
-            hub.publish(new Catalog(catalog.version(), false, services), Set.of(), gone);
+
+            hub.publish(new Catalog(catalog.version(), false, catalog.services().edit(gone, Map.of())), Set.of(), gone);
         }
     }
 

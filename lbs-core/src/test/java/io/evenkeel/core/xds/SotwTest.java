@@ -5,6 +5,7 @@ import static io.evenkeel.core.xds.ResourceType.CLUSTER;
 import static io.evenkeel.core.xds.ResourceType.LISTENER;
 import static io.evenkeel.core.xds.ResourceType.ROUTE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
@@ -239,6 +240,11 @@ class SotwTest {
 
         ads.resumeReading();
         assertThat(Rig.weights(ads.take().getResources(0))).containsExactly(1, 100);
+    }
+
+    @Test
+    void warmingUpNeedsNoServer() {
+        assertThatNoException().isThrownBy(XdsServer::warmUp);
     }
 
     @Test

@@ -28,8 +28,11 @@ public final class LargeFleetBenchmark extends Experiment {
     @Option(names = "--streams", description = "Report streams, each on its own connection. Default: ${DEFAULT-VALUE}.")
     private int streams = 100;
 
-    @Option(names = "--windows", description = "Of 15 s each. The first two are not judged. Default: ${DEFAULT-VALUE}.")
-    private int windows = 10;
+    @Option(
+            names = "--windows",
+            description =
+                    "Of 15 s each. CPU is judged by the last third, once the weights have settled. Default: ${DEFAULT-VALUE}.")
+    private int windows = 18;
 
     public static void main(String[] args) {
         new LargeFleetBenchmark().exit(args);
@@ -68,13 +71,13 @@ public final class LargeFleetBenchmark extends Experiment {
                 before = after;
             }
             callers.requireHealthy();
-            Samples judged = Samples.of(cores.subList(2, windows), Double::doubleValue);
+            Samples judged = Samples.of(cores.subList(2 * windows / 3, windows), Double::doubleValue);
             double offered =
                     (double) shape.endpoints() * (double) total.elapsed().toMillis() / (double) INTERVAL.toMillis();
             double taken = (double) fleet.accepted() / offered;
             long peak = usage.peakResident();
             System.out.printf(
-                    "%s cores; at most %d MiB resident; %d MiB of live heap; %.1f%% of reports taken%n",
+                    "%s cores in the last third; at most %d MiB resident; %d MiB of live heap; %.1f%% of reports taken%n",
                     judged, peak >> 20, usage.liveHeap() >> 20, 100 * taken);
             return judged.median() < 0.5 && peak < 1 << 30 && taken > 0.95;
         }

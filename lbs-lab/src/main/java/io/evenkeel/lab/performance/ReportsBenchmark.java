@@ -44,7 +44,8 @@ public final class ReportsBenchmark extends Experiment {
                 services * 100, services, batch);
         row("offered a second", "taken by the worker", "proxy's cores", "worker's cores");
         try (Lab lab = newLab()) {
-            String store = Etcd.start(lab).address();
+            Etcd etcd = Etcd.start(lab);
+            String store = etcd.address();
             Server worker = Server.launch(lab, "worker", "--store", store);
             Server proxy = Server.start(lab, "proxy", "--store", store);
             worker.awaitReady();
@@ -70,6 +71,10 @@ public final class ReportsBenchmark extends Experiment {
                     best = Math.max(best, delivered.median());
                 }
             }
+            double writes = Metrics.of(worker).sum("evenkeel_table_writes_total");
+            System.out.printf(
+                    "%,.0f table writes; each took %,.0f bytes of etcd's file%n",
+                    writes, (double) etcd.bytes() / writes);
             return best >= TARGET_RATE;
         }
     }

@@ -43,7 +43,8 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
         // ZooKeeper takes these from nowhere else. By default it grows a log by 64 MB at a time, up to 4 GB.
         System.getProperties().putIfAbsent("zookeeper.preAllocSize", "1024");
         System.getProperties().putIfAbsent("zookeeper.snapSizeLimitInKb", "16384");
-        System.getProperties().putIfAbsent("zookeeper.nio.numWorkerThreads", "2");
+        // With one client, handing each request to another thread costs more than serving it.
+        System.getProperties().putIfAbsent("zookeeper.nio.numWorkerThreads", "0");
         // It would end the whole process when it cannot write a snapshot, and clients would lose their tables.
         ServiceUtils.setSystemExitProcedure(status -> {
             throw new UncheckedIOException(new IOException("ZooKeeper gave up, with status " + status));
