@@ -29,6 +29,11 @@ final class Alarm {
         }
     }
 
+    /** The nanoseconds by which this time is past the one that was last asked for. */
+    long lateness(long now) {
+        return Math.max(0, now - at);
+    }
+
     /** The task may still run once, if it had already begun. */
     void clear() {
         if (pending != null) {

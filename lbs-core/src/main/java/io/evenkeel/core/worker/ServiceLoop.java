@@ -224,7 +224,7 @@ final class ServiceLoop {
     private void round() {
         long start = shop.clock().getAsLong();
         Round round = draft.round(start);
-        meters.round(round.outcome(), shop.clock().getAsLong() - start);
+        meters.round(round.outcome(), alarm.lateness(start), shop.clock().getAsLong() - start);
         logbook.round(round, draft::summary);
         if (!round.faults().isEmpty()) {
             holding.raise(String.join("; ", round.faults()));

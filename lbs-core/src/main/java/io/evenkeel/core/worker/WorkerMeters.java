@@ -30,6 +30,7 @@ final class WorkerMeters {
     private final Map<Write, Counter> writes;
     private final Counter overLimit;
     private final Counter adopted;
+    private final Timer roundDelay;
     private final Timer roundTime;
 
     WorkerMeters(MeterRegistry registry) {
@@ -39,11 +40,8 @@ final class WorkerMeters {
         writes = counters("evenkeel.table.writes", Write.class);
         overLimit = registry.counter("evenkeel.worker.reports", "outcome", "too_many_services");
         adopted = registry.counter("evenkeel.services.adopted");
-        roundTime = Timer.builder("evenkeel.round.time")
-                .serviceLevelObjectives(LongStream.of(1, 5, 25, 100, 250, 1_000, 5_000)
-                        .mapToObj(Duration::ofMillis)
-                        .toArray(Duration[]::new))
-                .register(registry);
+        roundDelay = histogram("evenkeel.round.delay");
+        roundTime = histogram("evenkeel.round.time");
     }
 
     void report(Receipt receipt) {
@@ -54,8 +52,9 @@ final class WorkerMeters {
         overLimit.increment(count);
     }
 
-    void round(Round.Outcome outcome, long nanos) {
+    void round(Round.Outcome outcome, long lateNanos, long nanos) {
         Objects.requireNonNull(rounds.get(outcome)).increment();
+        roundDelay.record(lateNanos, TimeUnit.NANOSECONDS);
         roundTime.record(nanos, TimeUnit.NANOSECONDS);
     }
 
@@ -68,6 +67,14 @@ final class WorkerMeters {
         adopted.increment();
         List<Meter> meters = ServiceMeters.register(registry, service, loop.logbook());
         return () -> meters.forEach(registry::remove);
+    }
+
+    private Timer histogram(String name) {
+        return Timer.builder(name)
+                .serviceLevelObjectives(LongStream.of(1, 5, 25, 100, 250, 1_000, 5_000)
+                        .mapToObj(Duration::ofMillis)
+                        .toArray(Duration[]::new))
+                .register(registry);
     }
 
     private <E extends Enum<E>> Map<E, Counter> counters(String name, Class<E> outcomes) {

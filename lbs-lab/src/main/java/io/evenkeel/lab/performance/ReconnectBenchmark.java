@@ -52,6 +52,7 @@ public final class ReconnectBenchmark extends Experiment {
             double rounds = 0;
             double prompt = 0;
             double late = 0;
+            double skipped = 0;
             for (int i = 0; i <= trials; i++) {
                 List<Subscriber> clients = crowd.more(streams);
                 Metrics before = Metrics.of(serve);
@@ -69,6 +70,7 @@ public final class ReconnectBenchmark extends Experiment {
                 prompt += after.since(before, "evenkeel_round_delay_seconds_bucket", "le=\"0.25\"");
                 late += after.since(before, "evenkeel_round_delay_seconds_count")
                         - after.since(before, "evenkeel_round_delay_seconds_bucket", "le=\"1.0\"");
+                skipped += after.since(before, "evenkeel_rounds_total", "outcome=\"skipped\"");
                 storms.add(new Storm(
                         seconds,
                         cpuSeconds,
@@ -78,9 +80,10 @@ public final class ReconnectBenchmark extends Experiment {
             }
             print(streams, storms);
             System.out.printf(
-                    "Of %.0f rounds, %.0f began within 250 ms of their time, and %.0f over 1 s late%n",
-                    rounds, prompt, late);
+                    "Of %.0f rounds, %.0f began within 250 ms of their time, %.0f over 1 s late, and %.0f were skipped%n",
+                    rounds, prompt, late, skipped);
             return late == 0
+                    && skipped == 0
                     && storms.get(trials).heapMib() < 1.1 * storms.get(1).heapMib();
         }
     }
