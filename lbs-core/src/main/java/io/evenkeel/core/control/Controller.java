@@ -1,5 +1,7 @@
 package io.evenkeel.core.control;
 
+import static io.evenkeel.core.control.Numbers.clamp;
+
 import io.evenkeel.api.Explanation;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +63,7 @@ final class Controller {
      * @param ramping whether slow start holds it below some other endpoint
      */
     double step(Reading reading, boolean ramping, double logWeight, double rawError, double fleetNoise) {
-        double error = Math.max(-MAX_ERROR, Math.min(MAX_ERROR, rawError));
+        double error = clamp(rawError, -MAX_ERROR, MAX_ERROR);
         double strength;
         if (ramping) {
             strength = gain.whileWarming(fleetNoise);

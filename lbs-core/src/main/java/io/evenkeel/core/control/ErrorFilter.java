@@ -1,5 +1,7 @@
 package io.evenkeel.core.control;
 
+import static io.evenkeel.core.control.Numbers.clamp;
+
 /**
  * Learns how noisy one endpoint's errors are, and holds back those that stand far out until a second confirms them. A
  * pause for garbage collection, or one bad sample, thus moves next to nothing.
@@ -29,10 +31,13 @@ final class ErrorFilter {
         double scarcity = logWeight < 0 ? Math.exp(-logWeight / 2) : 1;
         double before = Double.isNaN(previous) ? error : previous;
         previous = error;
-        noise = Math.max(fleetNoise, TRUST * jitter * scarcity);
+        double own = TRUST * jitter * scarcity;
+        noise = own > fleetNoise ? own : fleetNoise;
         double reach = OUTLIER * noise;
-        jitter += SMOOTHING * (Math.min(Math.abs(error - before) / MEAN_DISTANCE, reach) / scarcity - jitter);
-        return Math.max(Math.min(0, before) - reach, Math.min(Math.max(0, before) + reach, error));
+        jitter += SMOOTHING * (clamp(Math.abs(error - before) / MEAN_DISTANCE, 0, reach) / scarcity - jitter);
+        return Math.abs(error) <= reach
+                ? error
+                : clamp(error, Math.min(0, before) - reach, Math.max(0, before) + reach);
     }
 
     double noise() {

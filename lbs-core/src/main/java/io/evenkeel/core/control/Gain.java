@@ -1,5 +1,7 @@
 package io.evenkeel.core.control;
 
+import static io.evenkeel.core.control.Numbers.clamp;
+
 /**
  * How hard one endpoint's controller acts on its error.
  *
@@ -71,15 +73,17 @@ final class Gain {
     /** {@code noise} is the standard deviation of this endpoint's errors. */
     double next(double error, double noise) {
         quickMean += QUICK * (error - quickMean);
-        slowMean += SLOW * (Math.max(-3 * noise, Math.min(3 * noise, error)) - slowMean);
+        slowMean += SLOW * (clamp(error, -3 * noise, 3 * noise) - slowMean);
         double sudden = Math.abs(quickMean) - QUICK_CHANCE * noise * Math.sqrt(QUICK / (2 - QUICK));
         double lasting = Math.abs(slowMean) - SLOW_CHANCE * noise * Math.sqrt(SLOW / (2 - SLOW));
-        double unexplained = Math.max(0, Math.max(sudden, lasting));
-        doubt = Math.max(doubt, unexplained * unexplained);
+        if (sudden > 0 || lasting > 0) {
+            double unexplained = Math.max(sudden, lasting);
+            doubt = Math.max(doubt, unexplained * unexplained);
+        }
         watchForOvershoot(sudden > 0);
 
         double variance = noise * noise;
-        double gain = Math.max(MIN, Math.min(ceiling, doubt / (doubt + variance)));
+        double gain = clamp(doubt / (doubt + variance), MIN, ceiling);
         double left = 1 - PAYOFF * gain;
         doubt = left * left * doubt + PAYOFF * gain * gain * variance;
         return gain;

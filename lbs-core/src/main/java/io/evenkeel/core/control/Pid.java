@@ -1,6 +1,5 @@
 package io.evenkeel.core.control;
 
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,13 +30,13 @@ final class Pid implements Law.Learning {
 
         boolean[] measured = new boolean[weights.length];
         double[] logWeights = new double[weights.length];
-        Arrays.setAll(logWeights, i -> Math.log(weights[i]));
 
         // When all are in slow start, those furthest along stand in for the warm.
         double warmest = 0;
         for (int i = 0; i < weights.length; i++) {
             Member member = members.get(i);
             measured[i] = member.isMeasured();
+            logWeights[i] = Math.log(weights[i]);
             if (measured[i] && member.warmth() > warmest) {
                 warmest = member.warmth();
                 free.clear();
@@ -51,13 +50,18 @@ final class Pid implements Law.Learning {
         double setPoint = (free.size() > 0 ? free : bounded).robustMean(3 * fleet.noise());
 
         double total = Weights.total(measured, weights);
+        double[] deltas = new double[weights.length];
         for (int i = 0; i < weights.length; i++) {
             Member member = members.get(i);
             if (member.isFresh()) {
                 double error = expectedLevel(member, logWeights[i]) - setPoint;
-                weights[i] *= Math.exp(states.get(i)
-                        .step(member.reading, member.warmth() < warmest, logWeights[i], error, fleet.noise()));
+                deltas[i] = states.get(i)
+                        .step(member.reading, member.warmth() < warmest, logWeights[i], error, fleet.noise());
             }
+        }
+        // Apart from the steps, whose long chains of arithmetic the processor can then overlap.
+        for (int i = 0; i < weights.length; i++) {
+            weights[i] *= Math.exp(deltas[i]);
         }
         Weights.conserve(measured, weights, total);
     }

@@ -1,5 +1,7 @@
 package io.evenkeel.core.control;
 
+import static io.evenkeel.core.control.Numbers.clamp;
+
 import java.util.Arrays;
 
 /** A reusable bag of numbers, with quantiles in linear time. */
@@ -60,7 +62,7 @@ final class Sample {
         double median = median();
         double sum = 0;
         for (int i = 0; i < size; i++) {
-            sum += Math.max(-reach, Math.min(reach, values[i] - median));
+            sum += clamp(values[i] - median, -reach, reach);
         }
         return median + sum / size;
     }

@@ -1,5 +1,7 @@
 package io.evenkeel.core.control;
 
+import static io.evenkeel.core.control.Numbers.clamp;
+
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import java.util.Arrays;
@@ -158,7 +160,7 @@ final class Signals {
     }
 
     private static double log(double ratio) {
-        return ratio < 0 ? Double.NaN : Math.log(Math.max(1 / RANGE, Math.min(RANGE, ratio)));
+        return ratio < 0 ? Double.NaN : Math.log(clamp(ratio, 1 / RANGE, RANGE));
     }
 
     /** Negative if it says nothing. */

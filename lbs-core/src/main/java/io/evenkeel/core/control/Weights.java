@@ -1,5 +1,7 @@
 package io.evenkeel.core.control;
 
+import static io.evenkeel.core.control.Numbers.clamp;
+
 import java.util.Arrays;
 
 /** Arithmetic on arrays of weights whose mean is 1. */
@@ -39,7 +41,7 @@ final class Weights {
         int count = 0;
         for (int i = 0; i < weights.length; i++) {
             if (measured[i]) {
-                weights[i] = Math.max(MIN, Math.min(MAX, weights[i] * scale));
+                weights[i] = clamp(weights[i] * scale, MIN, MAX);
                 count++;
             }
         }

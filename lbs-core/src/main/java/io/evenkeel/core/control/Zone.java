@@ -1,5 +1,7 @@
 package io.evenkeel.core.control;
 
+import static io.evenkeel.core.control.Numbers.clamp;
+
 import java.util.List;
 
 /** One zone's endpoints, and what they say about the traffic that reaches it. */
@@ -68,7 +70,7 @@ final class Zone {
         if (members.stream().noneMatch(Member::isFresh)) {
             return 0;
         }
-        double bounded = Math.max(-MAX_ERROR, Math.min(MAX_ERROR, error));
+        double bounded = clamp(error, -MAX_ERROR, MAX_ERROR);
         double passed = filter.pass(bounded, 0, fleetNoise / Math.sqrt(members.size()));
         return GENTLENESS * gain.next(passed, filter.noise()) * passed;
     }

@@ -1,6 +1,7 @@
 package io.evenkeel.core.control;
 
-import com.google.common.primitives.Doubles;
+import static io.evenkeel.core.control.Numbers.clamp;
+
 import io.evenkeel.api.Limits;
 import java.util.Arrays;
 import java.util.List;
@@ -221,7 +222,7 @@ final class Zones {
         for (int i = 0; i < demand.length; i++) {
             scale[i] = Math.max(demand[i], capacity[i]);
 
-            double error = (Doubles.constrainToRange(observed[i], 1 - MAX_DEMAND, MAX_DEMAND) - demand[i]) / scale[i];
+            double error = (clamp(observed[i], 1 - MAX_DEMAND, MAX_DEMAND) - demand[i]) / scale[i];
             demand[i] += scale[i] * (inFull ? error : zones.get(i).correct(error, noise));
         }
         makeWhole(scale);
