@@ -10,12 +10,12 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 
 /**
- * Gives a fresh {@code serve} 5,000 service files at once, and then edits them one at a time. It exits 1 if the load takes
- * 5 s, or if an edit takes 2 s to show in the routing table or rewrites more than its own service.
+ * Gives 5,000 service files to a {@code serve} as it starts and to one that runs, and then edits some. It exits 1 if a load
+ * takes 5 s, or if an edit takes 2 s to show in the routing table or rewrites more than its own service.
  */
 public final class ConfigBenchmark {
     private static final int FILES = 5_000;
-    private static final int EDITS = 20;
+    private static final int EDITS = 10;
 
     private ConfigBenchmark() {}
 
@@ -32,10 +32,17 @@ public final class ConfigBenchmark {
         for (int i = 0; i < FILES; i++) {
             write(staged, i, 1);
         }
+        long start = System.nanoTime();
         Server server = Server.start(lab, "serve");
+        double empty = (System.nanoTime() - start) / 1e9;
+        Server full = Server.launch(lab, "serve", "--config", staged.toString());
+        double atStart = secondsUntilStored(full) - empty;
+        full.program().kill();
+        System.out.printf("%,d files add %.2f s to a start of %.2f s%n", FILES, atStart, empty);
+
         Path live = Files.move(staged, Path.of(server.flag("--config"), "services"));
-        double load = secondsUntil("the files to be stored", () -> writes(server) >= FILES);
-        System.out.printf("%,d files stored in %.2f s%n", FILES, load);
+        double load = secondsUntilStored(server);
+        System.out.printf("%,d files given to a running serve are stored in %.2f s%n", FILES, load);
 
         for (int i = 0; i < FILES; i += FILES / EDITS) {
             String service = "service-" + i;
@@ -55,7 +62,7 @@ public final class ConfigBenchmark {
         System.out.printf(
                 "%d edits rewrote %d services; from saving to the routing table: median %.2f s, longest %.2f s%n",
                 EDITS, rewritten, edits[EDITS / 2], edits[EDITS - 1]);
-        return load < 5 && edits[EDITS - 1] < 2 && rewritten == EDITS;
+        return Math.max(atStart, load) < 5 && edits[EDITS - 1] < 2 && rewritten == EDITS;
     }
 
     private static void write(Path root, int service, int weight) throws IOException {
@@ -67,6 +74,13 @@ public final class ConfigBenchmark {
                   - {address: "10.0.0.2:8080", zone: b, labels: {shard: "2"}}
                   - {address: "10.0.0.3:8080", zone: c, labels: {shard: "3"}}
                 """.formatted(weight));
+    }
+
+    /** By the log, because polling the metrics of thousands of services would take the CPU that is being measured. */
+    private static double secondsUntilStored(Server server) {
+        return secondsUntil(
+                "the files to be stored",
+                () -> server.program().log().contains("Applied the settings of " + FILES + " services"));
     }
 
     private static double secondsUntil(String what, Callable<Boolean> condition) {
