@@ -44,6 +44,12 @@ public abstract class Experiment implements Callable<Integer> {
                 .execute(args));
     }
 
+    /** Adds JVM options to the launcher's. Call before the product is first started. */
+    static void giveProduct(String options) {
+        String key = "evenkeel.java.options";
+        System.setProperty(key, System.getProperty(key, "") + " " + options);
+    }
+
     public static Lab newLab() throws IOException {
         return new Lab(Files.createTempDirectory("evenkeel-bench-"));
     }

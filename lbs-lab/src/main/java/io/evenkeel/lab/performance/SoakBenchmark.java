@@ -48,6 +48,8 @@ public final class SoakBenchmark extends Experiment {
 
     public static void main(String[] args) {
         Usage.trackDirectMemory();
+        // At this rate of writes the embedded store would take an hour to fill its usual logs, and to purge the first.
+        giveProduct("-Dzookeeper.snapSizeLimitInKb=512 -Dzookeeper.preAllocSize=32");
         new SoakBenchmark().onlyInFull().exit(args);
     }
 
@@ -117,8 +119,9 @@ public final class SoakBenchmark extends Experiment {
 
     /** Edits one lasting service, adds one with a name that was never used, and deletes an earlier one of those. */
     private void churnFiles(Server serve, int services, int step) throws IOException {
+        // Among few, so that their histories reach their limit early in the run.
         serve.configure(
-                Services.name(random.nextInt(services)),
+                Services.name(random.nextInt(services / 10 + 1)),
                 "expire_after: 30s\nslow_start: %ds\npicker: %s\n"
                         .formatted(20 + random.nextInt(20), random.nextBoolean() ? "weighted" : "p2c"));
         if (step % 5 == 0) {

@@ -21,8 +21,7 @@ public record Usage(long pid) {
 
     /** Call before the product is first started, to use {@link #direct} on it. */
     static void trackDirectMemory() {
-        String options = "evenkeel.java.options";
-        System.setProperty(options, System.getProperty(options, "") + " -XX:NativeMemoryTracking=summary");
+        Experiment.giveProduct("-XX:NativeMemoryTracking=summary");
     }
 
     /** Of all its threads, in user and in kernel mode. */
