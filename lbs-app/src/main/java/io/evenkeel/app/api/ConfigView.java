@@ -8,6 +8,7 @@ import io.evenkeel.db.config.StoredService;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +29,13 @@ public final class ConfigView implements AutoCloseable {
         this.folder = folder;
     }
 
-    /** By name. It is empty until the store has answered. */
-    synchronized Map<String, StoredService> services() {
+    /** By name. Absent until the store has answered, which is not the same as there being none. */
+    synchronized Optional<Map<String, StoredService>> services() {
         if (watch == null) {
             watch = folder.watch(this::apply);
             var unused = Uninterruptibles.awaitUninterruptibly(read, FIRST_READ_PATIENCE);
         }
-        return Collections.unmodifiableMap(services);
+        return read.getCount() == 0 ? Optional.of(Collections.unmodifiableMap(services)) : Optional.empty();
     }
 
     @Override

@@ -69,7 +69,8 @@ public record StatusRoutes(
 
     private OverviewJson overview() {
         ServiceRoutes.requireLoaded(tables);
-        Map<String, StoredService> settings = config.services();
+        Optional<Map<String, StoredService>> stored = config.services();
+        Map<String, StoredService> settings = stored.orElse(Map.of());
         Roster roster = inspector.roster();
         Map<Member, Overview.Answer> answers = inspector.ask(roster.members(), worker -> new Overview());
         Set<String> names = new HashSet<>(settings.keySet());
@@ -87,7 +88,7 @@ public record StatusRoutes(
         }
         services.sort(SummaryJson.WORST_FIRST);
 
-        List<String> troubles = troubles(roster.members(), answers.keySet());
+        List<String> troubles = troubles(stored.isPresent(), roster.members(), answers.keySet());
         int refusing =
                 answers.values().stream().mapToInt(Overview.Answer::refusing).sum();
         if (refusing > 0) {
@@ -106,7 +107,8 @@ public record StatusRoutes(
     private ServiceJson detail(Request request) {
         String service = Names.requireName("service", request.segment("service"));
         ServiceRoutes.requireLoaded(tables);
-        StoredService settings = config.services().getOrDefault(service, StoredService.none(service));
+        Optional<Map<String, StoredService>> stored = config.services();
+        StoredService settings = stored.orElse(Map.of()).getOrDefault(service, StoredService.none(service));
         if (settings.isNone() && tables.get(service).isEmpty()) {
             throw ServiceRoutes.unknown(service);
         }
@@ -117,7 +119,7 @@ public record StatusRoutes(
                 settings, tables.get(service).orElse(null), owner.orElse(null), !answers.isEmpty(), answer.vitals());
         return new ServiceJson(
                 datacenter,
-                troubles(owner.stream().toList(), answers.keySet()),
+                troubles(stored.isPresent(), owner.stream().toList(), answers.keySet()),
                 DetailJson.of(standing, answer, clock.instant()));
     }
 
@@ -145,12 +147,16 @@ public record StatusRoutes(
     }
 
     /** What is wrong beyond any one service. */
-    private List<String> troubles(List<Member> asked, Set<Member> answered) {
+    private List<String> troubles(boolean settingsRead, List<Member> asked, Set<Member> answered) {
         List<String> troubles = new ArrayList<>();
         storeProblem
                 .get()
                 .ifPresent(problem -> troubles.add("The routing DB cannot be reached, so routing tables are stale."
                         + " Clients keep the last ones. Cause: " + problem));
+        if (!settingsRead) {
+            troubles.add(
+                    "The settings have not been read for this view yet, so it shows the defaults in their place, and no refused file.");
+        }
         if (asked.isEmpty()) {
             troubles.add("No worker is registered, so no weight changes. Clients keep the last routing tables.");
         }
