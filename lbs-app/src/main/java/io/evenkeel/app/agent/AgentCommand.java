@@ -116,7 +116,7 @@ public final class AgentCommand implements Callable<Integer> {
         Credentials credentials = credentialOptions.load(reloader);
         Uplink uplink = new Uplink(new Access(credentials.forGrpc(), credentials.token())
                 .dial("dns:///" + reports.toString().replace("[", "%5B").replace("]", "%5D")));
-        List<Ward> wards = plans.stream().map(plan -> new Ward(plan, uplink)).toList();
+        List<Ward> wards = Ward.all(plans, uplink);
 
         String who =
                 Names.requireName("--name", name) + " in datacenter " + Names.requireName("--datacenter", datacenter);

@@ -15,7 +15,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +45,7 @@ final class Ward implements AutoCloseable {
     private final Sender sender;
     private final Notice noCpu;
     private final ScheduledExecutorService threads;
+    private final List<Future<?>> tasks = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Void> gone = new CompletableFuture<>();
 
     /** Guarded by the monitor, so that nothing is announced after a goodbye. */
@@ -50,19 +53,28 @@ final class Ward implements AutoCloseable {
 
     private @Nullable CompletableFuture<Void> goodbye;
 
-    Ward(Plan plan, Uplink uplink) {
+    /** Wards that share their threads: one for each task that can block, and one that is therefore always free. */
+    static List<Ward> all(List<Plan> plans, Uplink uplink) {
+        int blocking = plans.stream()
+                .mapToInt(plan -> plan.sources.size() + (plan.subject instanceof Probed ? 1 : 0))
+                .sum();
+        ScheduledExecutorService threads = Executors.newScheduledThreadPool(
+                1 + blocking,
+                new ThreadFactoryBuilder()
+                        .setNameFormat("ward-%d")
+                        .setDaemon(true)
+                        .build());
+        return plans.stream().map(plan -> new Ward(plan, uplink, threads)).toList();
+    }
+
+    private Ward(Plan plan, Uplink uplink, ScheduledExecutorService threads) {
         this.plan = plan;
         samplers = plan.sources.stream()
                 .map(source -> new Sampler(plan.who, source))
                 .toList();
         noCpu = new Notice(plan.who, "cpu is measured again");
         sender = new Sender(uplink, plan.who, plan.interval, this::measure, Clock.systemUTC(), new Random());
-        threads = Executors.newScheduledThreadPool(
-                1 + samplers.size(),
-                new ThreadFactoryBuilder()
-                        .setNameFormat("ward-%d")
-                        .setDaemon(true)
-                        .build());
+        this.threads = threads;
     }
 
     /** Whether a proxy has accepted a report from any of them. */
@@ -70,8 +82,11 @@ final class Ward implements AutoCloseable {
         return wards.stream().anyMatch(ward -> ward.sender.delivered() > 0);
     }
 
-    void start() {
+    synchronized void start() {
         watch();
+        if (state == Subject.State.ENDED) {
+            return;
+        }
         sender.start();
         repeat(this::watch, WATCH_PERIOD);
         samplers.forEach(sampler -> repeat(sampler::sample, plan.samplePeriod));
@@ -113,12 +128,12 @@ final class Ward implements AutoCloseable {
 
     @Override
     public void close() {
-        threads.shutdownNow();
+        tasks.forEach(task -> task.cancel(true));
         sender.close();
     }
 
     private void repeat(Runnable task, Duration period) {
-        var unused = threads.scheduleWithFixedDelay(task, 0, period.toNanos(), TimeUnit.NANOSECONDS);
+        tasks.add(threads.scheduleWithFixedDelay(task, 0, period.toNanos(), TimeUnit.NANOSECONDS));
     }
 
     private void watch() {
