@@ -34,10 +34,12 @@ import org.apache.zookeeper.server.PurgeTxnLog;
 
 /**
  * What routing tables cost a store. {@code large} stores tables of 20,000 and 50,000 endpoints and reads them back.
- * {@code day [HOURS]} makes a day's writes as fast as the store takes them, at the worst rate there is: every table in
- * every 5 s round. It exits 1 if a store that is set up as the docs say grows to 1 GB.
+ * {@code etcd}, {@code zookeeper} and {@code embedded} make a day's writes as fast as that store takes them: every table
+ * in every 5 s round. Without arguments it does all four. It exits 1 if a store that is set up as the docs say grows to
+ * 1 GB.
  */
 public final class StoreBenchmark {
+    private static final List<String> PARTS = List.of("large", "etcd", "zookeeper", "embedded");
     private static final int SERVICES = 4;
     private static final int ENDPOINTS = 250;
     private static final int ROUNDS_AN_HOUR = 720;
@@ -46,14 +48,20 @@ public final class StoreBenchmark {
     private StoreBenchmark() {}
 
     public static void main(String[] args) throws IOException {
-        boolean met = true;
-        if (args.length == 0 || args[0].equals("large")) {
-            large();
+        long largest = 0;
+        for (String part : args.length == 0 ? PARTS : List.of(args)) {
+            switch (part) {
+                case "large" -> large();
+                case "etcd" -> largest = Math.max(largest, dayOnEtcd());
+                case "zookeeper" -> largest = Math.max(largest, dayOnZooKeeper());
+                case "embedded" -> largest = Math.max(largest, dayOnEmbedded());
+                default -> {
+                    System.err.println("got " + part + ", expected any of " + PARTS);
+                    System.exit(2);
+                }
+            }
         }
-        if (args.length == 0 || args[0].equals("day")) {
-            met = day(args.length > 1 ? Integer.parseInt(args[1]) : 24);
-        }
-        System.exit(met ? 0 : 1);
+        System.exit(largest < 1_000_000_000 ? 0 : 1);
     }
 
     private static void large() {
@@ -76,42 +84,38 @@ public final class StoreBenchmark {
         }
     }
 
-    private static boolean day(int hours) throws IOException {
-        System.out.printf(
-                "%d services of %d endpoints, %,d writes an hour%n", SERVICES, ENDPOINTS, SERVICES * ROUNDS_AN_HOUR);
-        long largest = 0;
+    private static long dayOnEtcd() {
         try (StoreCluster etcd = StoreCluster.etcd(1);
                 RoutingDb db = open(etcd)) {
-            write("etcd, never compacted", db, Math.min(hours, 2), etcd.data(0).resolve("member/snap"), () -> {});
+            write("etcd, never compacted", db, 2, etcd.data(0).resolve("member/snap"), () -> {});
         }
         try (StoreCluster etcd = StoreCluster.etcd(1);
                 RoutingDb db = open(etcd)) {
-            Runnable compact = new HourlyCompaction(etcd, db);
-            largest = Math.max(
-                    largest, write("etcd, an hour kept", db, hours, etcd.data(0).resolve("member/snap"), compact));
+            return write(
+                    "etcd, an hour kept", db, 24, etcd.data(0).resolve("member/snap"), new HourlyCompaction(etcd, db));
         }
+    }
+
+    private static long dayOnZooKeeper() {
         try (StoreCluster zookeeper = StoreCluster.zookeeper(1);
                 RoutingDb db = open(zookeeper)) {
-            write("ZooKeeper, never purged", db, Math.min(hours, 2), zookeeper.data(0), () -> {});
+            write("ZooKeeper, never purged", db, 2, zookeeper.data(0), () -> {});
         }
-        try (StoreCluster zookeeper = StoreCluster.zookeeper(1, "snapSizeLimitInKb=65536");
+        // Only the size is measured, and that does not depend on waiting for the disk.
+        try (StoreCluster zookeeper = StoreCluster.zookeeper(1, "snapSizeLimitInKb=65536", "forceSync=no");
                 RoutingDb db = open(zookeeper)) {
-            largest = Math.max(
-                    largest,
-                    write(
-                            "ZooKeeper, purged hourly",
-                            db,
-                            hours,
-                            zookeeper.data(0),
-                            () -> purge(zookeeper.data(0).toFile())));
+            Path data = zookeeper.data(0);
+            return write("ZooKeeper, purged hourly", db, 24, data, () -> purge(data.toFile()));
         }
+    }
+
+    private static long dayOnEmbedded() throws IOException {
         Path folder = Files.createTempDirectory("evenkeel-embedded-");
         try (RoutingDb db = RoutingDb.embedded(folder, new SimpleMeterRegistry())) {
-            largest = Math.max(largest, write("embedded", db, hours, folder, () -> {}));
+            return write("embedded", db, 24, folder, () -> {});
         } finally {
             MoreFiles.deleteRecursively(folder);
         }
-        return largest < 1_000_000_000;
     }
 
     /** Prints and returns the largest size that the folder had at the end of an hour, before its upkeep. */
