@@ -31,6 +31,11 @@ public final class Http {
                 .POST(HttpRequest.BodyPublishers.ofString(json)));
     }
 
+    /** A request without a body, such as a {@code PUT} or a {@code DELETE}. */
+    public static HttpResponse<String> call(String method, HostPort server, String path) {
+        return send(request(server, path).method(method, HttpRequest.BodyPublishers.noBody()));
+    }
+
     /** The body of a response that must have this status. */
     @CanIgnoreReturnValue
     public static String body(HttpResponse<String> response, int status) {

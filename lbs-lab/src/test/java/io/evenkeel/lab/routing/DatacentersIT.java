@@ -20,7 +20,6 @@ import io.evenkeel.lab.harness.Traffic;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -91,21 +90,27 @@ class DatacentersIT {
         clients.forEach(client -> awaitWesternShare(client, western, 20));
 
         west.restart();
-        setDraining(west, western, true);
+        setDrained(west, western, true);
         clients.forEach(client -> awaitWesternShare(client, western, 0));
 
-        setDraining(west, western, false);
+        setDrained(west, western, false);
         clients.forEach(client -> awaitWesternShare(client, western, 20));
-        setDraining(east, eastern, true);
+        setDrained(east, eastern, true);
         clients.forEach(client -> awaitWesternShare(client, western, 100));
 
         traffic.forEach(flow -> assertThat(flow.stop().failures()).isEmpty());
     }
 
-    private static void setDraining(Server server, List<Backend> backends, boolean draining) {
-        server.report(backends.stream()
-                .map(backend -> Map.of("service", SERVICE, "address", backend.address(), "draining", draining))
-                .toList());
+    /** As an operator, because reports never drain the last endpoints. */
+    private static void setDrained(Server server, List<Backend> backends, boolean drained) {
+        for (Backend backend : backends) {
+            String path = "/v1/services/" + SERVICE + "/drains/" + backend.address();
+            Http.body(
+                    drained
+                            ? Http.call("PUT", server.http(), path + "?force")
+                            : Http.call("DELETE", server.http(), path),
+                    200);
+        }
     }
 
     private static void awaitWesternShare(Client client, List<Backend> western, double percent) {
