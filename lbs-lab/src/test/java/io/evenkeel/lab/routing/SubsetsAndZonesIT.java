@@ -1,6 +1,4 @@
 package io.evenkeel.lab.routing;
-import org.junit.jupiter.api.Timeout;
-import java.util.concurrent.TimeUnit;
 
 import static io.evenkeel.lab.harness.Backend.Protocol.GRPC;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,8 +15,10 @@ import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.harness.Tally;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
