@@ -13,15 +13,14 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One version of a routing table, narrowed by a selector, as the clients of one datacenter see it. Safe for several
- * threads.
+ * One version of a routing table, narrowed by a selector, as the clients of one datacenter see it. Immutable.
  *
  * <p>Which endpoints a client gets depends on membership alone, so weights and spill can change all day without costing
  * it a connection.
@@ -52,7 +51,8 @@ public final class Routes {
     /** Empty if every client gets every endpoint. */
     private final List<Ring> rings;
 
-    private final Map<String, Plan> plans = new ConcurrentHashMap<>();
+    /** By the zone of a class. */
+    private final Map<String, Plan> plans = new HashMap<>();
 
     public Routes(RoutingTable table, String datacenter, Selector selector) {
         home = datacenter;
@@ -74,6 +74,8 @@ public final class Routes {
         if (zones.size() < 2 || zones.size() > Limits.ZONES_PER_SERVICE) {
             zones.clear();
         }
+        plans.put("", plan(""));
+        zones.keySet().forEach(zone -> plans.put(zone, plan(zone)));
         boolean cut = serving.values().stream().mapToInt(List::size).sum() > subset;
         rings = IntStream.range(0, cut ? Ring.COUNT : 0)
                 .mapToObj(number -> new Ring(number, serving))
@@ -93,7 +95,7 @@ public final class Routes {
 
     /** {@code clients} must come from this object's {@link #classOf}. */
     public Assignment assign(ClientClass clients) {
-        Plan plan = plans.computeIfAbsent(clients.zone(), this::plan);
+        Plan plan = Objects.requireNonNull(plans.get(clients.zone()));
         List<Target> first = new ArrayList<>();
         List<Target> standby = new ArrayList<>();
         for (int i = 0; i < plan.pools().size(); i++) {
