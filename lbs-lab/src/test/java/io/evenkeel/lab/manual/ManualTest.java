@@ -78,8 +78,8 @@ class ManualTest {
         for (Page page : pages) {
             for (FencedCodeBlock block : page.blocks("sh", "bash", "console")) {
                 for (List<String> words : invocations(Page.commands(block))) {
-                    // What the shell would put for a variable is not known, so then only the names can be checked.
-                    if (hasKnownNames(page, words) && !words.toString().contains("$")) {
+                    // With a variable or an ellipsis in it, only its names can be checked.
+                    if (hasKnownNames(page, words) && !words.toString().contains("$") && !words.contains("…")) {
                         parse(page, words);
                     }
                     checked++;
@@ -109,7 +109,7 @@ class ManualTest {
                 }
                 String file = Files.writeString(folder.resolve("example.yaml"), block.getLiteral())
                         .toString();
-                if (example.has("events")) {
+                if (page.file().endsWith("simulate.md") && block.getInfo().equals("yaml")) {
                     run(page, "simulate", file, "--strategy", "round_robin");
                 } else if (isServiceFile(block, example, keys)) {
                     run(page, "check", file);
