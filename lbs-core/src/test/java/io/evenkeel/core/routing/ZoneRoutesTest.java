@@ -14,6 +14,7 @@ import io.evenkeel.api.Endpoint;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -36,10 +37,20 @@ class ZoneRoutesTest {
     @ParameterizedTest
     @ValueSource(ints = {12, 30})
     void eachZoneGetsThePartThatTheTableGivesIt(int subset) {
-        Assignment assignment = assign(routes(AFFINITY.withSubset(subset), fleet, SPILL, Map.of()), "web", zone(0));
+        Routes routes = routes(AFFINITY.withSubset(subset), fleet, SPILL, Map.of());
+        List<Assignment> assignments = IntStream.range(0, 500)
+                .mapToObj(client -> assign(routes, "web-" + client, zone(0)))
+                .toList();
 
-        assertThat(share(assignment, in(zone(0)))).isCloseTo(0.5, within(1e-6));
-        assertThat(share(assignment, in(zone(1)))).isCloseTo(0.4, within(1e-6));
+        assertThat(assignments)
+                .allSatisfy(
+                        assignment -> assertThat(share(assignment, in(zone(0)))).isCloseTo(0.5, within(1e-6)));
+        // A subset may have an entry more of one far zone than of another, so their parts hold over many clients.
+        assertThat(assignments.stream()
+                        .mapToDouble(assignment -> share(assignment, in(zone(1))))
+                        .average()
+                        .orElseThrow())
+                .isCloseTo(0.4, within(0.01));
     }
 
     @Test
