@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.google.common.util.concurrent.FutureCallback;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.MoreExecutors;
+import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.BytesValue;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.bootstrap.GrpcBootstrap;
@@ -40,6 +41,8 @@ final class Callers implements Closeable {
     private static final int MAX_IN_FLIGHT = 200;
 
     private static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
+
+    private static final Duration LAST_CALLS = Duration.ofSeconds(10);
 
     private final List<ManagedChannel> channels;
     private final ScheduledExecutorService pacer = Executors.newSingleThreadScheduledExecutor();
@@ -88,6 +91,8 @@ final class Callers implements Closeable {
     @Override
     public void close() {
         pacer.shutdownNow();
+        // A backend logs a stack trace for each answer that finds its connection closed.
+        var unused = Uninterruptibles.tryAcquireUninterruptibly(inFlight, MAX_IN_FLIGHT, LAST_CALLS);
         channels.forEach(ManagedChannel::shutdownNow);
     }
 

@@ -61,9 +61,10 @@ final class Demo {
         try (Closer running = Closer.create()) {
             ControlPlane controlPlane = new ControlPlane(SERVICE, settings("round_robin", TICK), http, running);
             Work fastest = Work.taking(FASTEST_CALL);
+            Processor processor = running.register(new Processor());
             List<Backend> backends = new ArrayList<>();
             for (double slowness : SLOWNESS) {
-                backends.add(running.register(new Backend(fastest, slowness)));
+                backends.add(running.register(new Backend(processor, fastest, slowness)));
             }
             Fleet fleet = running.register(new Fleet(SERVICE, backends, controlPlane.reports()));
             Demo demo = new Demo(controlPlane, fleet, new Screen(out, ansi, backends), cancelled);
