@@ -60,6 +60,8 @@ public record Usage(long pid) {
 
     /** Of a JVM. Counting the objects takes a full collection. */
     long liveHeap() {
+        // The histogram skips its own collection while a thread is in zlib.
+        jcmd("GC.run");
         return find("(?m)^Total +\\d+ +(\\d+)", jcmd("GC.class_histogram"));
     }
 
