@@ -57,7 +57,7 @@ public final class GrpcListener implements Listener {
                 .channelFactory(() ->
                         sockets.stream(binding, connection -> handshakes.began(connection.remoteAddress(), connection)))
                 .bossEventLoopGroup(sockets.acceptor())
-                .workerEventLoopGroup(sockets.connections())
+                .workerEventLoopGroup(sockets.newConnectionLoops())
                 .addTransportFilter(new HandshakeDone())
                 .addServices(offer.services())
                 .intercept(new GrpcAccess(gate, offer.rightByMethod()))

@@ -24,11 +24,11 @@ import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketAddress;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -46,9 +46,8 @@ public final class Sockets implements AutoCloseable {
     private final Map<String, FileDescriptor> inherited;
     private final boolean paused;
     private final Map<String, Channel> open = new LinkedHashMap<>();
-    private final List<EventLoopGroup> groups = new ArrayList<>();
+    private final List<EventLoopGroup> groups = new CopyOnWriteArrayList<>();
     private final EventLoopGroup acceptor = loops("accept", 1);
-    private final EventLoopGroup connections = loops("io", Runtime.getRuntime().availableProcessors());
 
     /** With anything inherited, nothing is accepted until {@link #startAccepting}: the other process still serves. */
     public Sockets(Map<String, FileDescriptor> inherited) {
@@ -82,22 +81,25 @@ public final class Sockets implements AutoCloseable {
         });
     }
 
-    /** The thread that serves the connection whose handler is calling. Any other caller gets one of those threads. */
+    /** The thread that serves the connection whose handler is calling. */
     public Executor currentLoop() {
-        for (EventExecutor loop : connections) {
-            if (loop.inEventLoop()) {
-                return loop;
+        for (EventLoopGroup group : groups) {
+            for (EventExecutor loop : group) {
+                if (loop.inEventLoop()) {
+                    return loop;
+                }
             }
         }
-        return connections.next();
+        throw new IllegalStateException(Thread.currentThread().getName() + " serves no connection");
     }
 
     EventLoopGroup acceptor() {
         return acceptor;
     }
 
-    EventLoopGroup connections() {
-        return connections;
+    /** Each listener has its own, so that a storm of xDS clients holds up no report. */
+    EventLoopGroup newConnectionLoops() {
+        return loops("io", Runtime.getRuntime().availableProcessors());
     }
 
     synchronized EventLoopGroup loops(String name, int threads) {
