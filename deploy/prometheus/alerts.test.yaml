@@ -16,6 +16,7 @@ tests:
       - {series: 'evenkeel_endpoints{job="a", instance="w", service="cart"}', values: 0x40}
       - {series: 'evenkeel_frozen{job="a", instance="w", service="cart"}', values: 1x40}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="cart"}', values: 1.4x40}
+      - {series: 'evenkeel_proxy_delivery_failures_total{job="a", instance="w"}', values: 0+60x40}
       - {series: 'evenkeel_proxy_dropped_total{job="a", instance="w", reason="expired"}', values: 0+5x40}
       - {series: 'evenkeel_xds_streams_refusing{job="a", instance="w"}', values: 2x40}
       - {series: 'evenkeel_xds_streams_waiting{job="a", instance="w"}', values: 2x40}
@@ -40,6 +41,7 @@ tests:
           - {labels: '{alertname="EvenkeelServiceEmpty"}', value: 1}
           - {labels: '{alertname="EvenkeelWeightsFrozen"}', value: 1}
           - {labels: '{alertname="EvenkeelImbalanced"}', value: 1}
+          - {labels: '{alertname="EvenkeelOwnerUnreachable"}', value: 1}
           - {labels: '{alertname="EvenkeelReportsDropped"}', value: 1}
           - {labels: '{alertname="EvenkeelClientsRefuse"}', value: 1}
           - {labels: '{alertname="EvenkeelWorkerBehind"}', value: 1}
@@ -64,6 +66,7 @@ tests:
       - {series: 'evenkeel_frozen{job="a", instance="w", service="cart"}', values: 0x12 1 1 0x26}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="cart"}', values: 1.6x10 1.02x30}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="no-reports"}', values: NaN+0x40}
+      - {series: 'evenkeel_proxy_delivery_failures_total{job="a", instance="w"}', values: 0x12 9x28}
       - {series: 'evenkeel_proxy_dropped_total{job="a", instance="w", reason="replaced"}', values: 0+5x40}
       - {series: 'evenkeel_proxy_dropped_total{job="a", instance="w", reason="expired"}', values: 0x12 90x28}
       - {series: 'evenkeel_xds_streams_refusing{job="a", instance="w"}', values: 0x40}

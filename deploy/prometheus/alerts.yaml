@@ -78,6 +78,15 @@ groups:
           summary: 'The busiest endpoint of {{ $labels.service }} has {{ $value | printf "%.2f" }} times the mean load.'
           runbook_url: docs/operate/runbook.md#evenkeelimbalanced
 
+      # Reports that cannot be delivered are replaced by newer ones before they expire, so they do not count as dropped.
+      - alert: EvenkeelOwnerUnreachable
+        expr: rate(evenkeel_proxy_delivery_failures_total[2m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} cannot deliver reports to a worker.'
+          runbook_url: docs/operate/runbook.md#evenkeelownerunreachable
+
       - alert: EvenkeelReportsDropped
         expr: sum by (job, instance, reason) (rate(evenkeel_proxy_dropped_total{reason!="replaced"}[5m])) > 0
         for: 10m
