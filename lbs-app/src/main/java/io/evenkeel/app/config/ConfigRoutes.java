@@ -114,7 +114,7 @@ public final class ConfigRoutes {
     }
 
     private Response push(Request request) {
-        boolean dryRun = request.flag("dry_run");
+        boolean dryRun = isDryRun(request);
         ConfigAdmin.Pushed pushed = admin.push(PushBody.read(request.body(), parser), dryRun);
         ObjectNode json = outcomes(pushed.outcomes(), dryRun);
         pushed.errors().forEach(json.putArray("errors")::add);
@@ -148,12 +148,17 @@ public final class ConfigRoutes {
     }
 
     private Response restore(Request request) {
-        boolean dryRun = request.flag("dry_run");
+        boolean dryRun = isDryRun(request);
         ConfigAdmin.Restored restored =
                 admin.restore(Backup.decode(request.body().toByteArray()), operator(request), dryRun);
         ObjectNode json = outcomes(restored.outcomes(), dryRun);
         restored.others().forEach(json.putArray("not_in_backup")::add);
         return Response.json(200, json);
+    }
+
+    private static boolean isDryRun(Request request) {
+        request.allowOnly("dry_run");
+        return request.flag("dry_run");
     }
 
     private static ObjectNode outcomes(List<Outcome> outcomes, boolean dryRun) {

@@ -18,6 +18,15 @@ public record Request(Caller caller, Map<String, String> segments, Map<String, S
         return Optional.ofNullable(query.get(name));
     }
 
+    /** Refuses any other query parameter, for a route where a misspelt one must not pass for its absence. */
+    public void allowOnly(String name) {
+        for (String given : query.keySet()) {
+            if (!given.equals(name)) {
+                throw new InvalidValueException("query", given, "no parameter but " + name);
+            }
+        }
+    }
+
     /** A query parameter that is given bare, as {@code true} or as {@code false}. */
     public boolean flag(String name) {
         String value = query.getOrDefault(name, "false");
