@@ -1,8 +1,11 @@
 package io.evenkeel.api;
 
+import java.util.regex.Pattern;
+
 /** A value from outside that cannot be used. It says where the value stood, what it was and what would do. */
 public final class InvalidValueException extends IllegalArgumentException {
     private static final int MAX_SHOWN = 80;
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cs}\\p{Cf}]");
 
     private final String field;
     private final String value;
@@ -41,6 +44,6 @@ public final class InvalidValueException extends IllegalArgumentException {
     /** Makes a stranger's text fit to be quoted in one line. */
     public static String printable(String text) {
         String shown = text.length() > MAX_SHOWN ? text.substring(0, MAX_SHOWN - 3) + "..." : text;
-        return shown.replaceAll("[\\p{Cc}\\p{Cs}\\p{Cf}]", "?");
+        return UNPRINTABLE.matcher(shown).replaceAll("?");
     }
 }

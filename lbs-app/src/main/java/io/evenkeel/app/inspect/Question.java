@@ -80,17 +80,22 @@ public sealed interface Question<A> {
 
     /** {@code names} is the most resource names to list for each type; one Envoy may ask for thousands. */
     record Clients(Census.Query query, int names) implements Question<Clients.Answer> {
+        /** In one answer, shared evenly among its clients. All the names of all streams could exhaust the heap. */
+        private static final int MAX_NAMES = 100_000;
+
         /** Each client is a {@link ClientStatus} as the HTTP API shows it. */
         public record Answer(int total, List<ObjectNode> clients) {}
 
         @Override
         public Clients.Answer putTo(Witness witness) {
             Census.Page page = witness.clients().find(query);
+            int each = Math.min(names, MAX_NAMES / Math.max(1, page.clients().size()));
             return new Clients.Answer(
-                    page.total(), page.clients().stream().map(this::shorten).toList());
+                    page.total(),
+                    page.clients().stream().map(client -> shorten(client, each)).toList());
         }
 
-        private ObjectNode shorten(ClientStatus status) {
+        private static ObjectNode shorten(ClientStatus status, int names) {
             ObjectNode client = Json.MAPPER.valueToTree(status);
             for (JsonNode holding : client.path("holdings")) {
                 JsonNode all = holding.path("names");

@@ -197,7 +197,7 @@ paths:
         - name: names
           in: query
           schema: {type: integer, minimum: 0, maximum: 200000, default: 200000}
-          description: The most resource names to list for each type.
+          description: The most resource names to list for each type. A worker lists 100,000 of a type at most, shared among its clients.
       responses:
         "200":
           description: Refusing streams come first.

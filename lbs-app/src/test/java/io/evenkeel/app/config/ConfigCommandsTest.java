@@ -104,7 +104,8 @@ class ConfigCommandsTest {
             Router router = new Router(ConfigRoutes.local(db));
             // The content is "x: 1".
             String push = "{'source': 'a', 'files': [{'path': 'cart.yaml', 'content': 'eDogMQ=='}]}";
-            assertThat(call(router, "POST", "/v1/config?dry-run", push, 400).toString()).contains("dry-run", "dry_run");
+            assertThat(call(router, "POST", "/v1/config?dry-run", push, 400).toString())
+                    .contains("dry-run", "dry_run");
             call(router, "GET", "/v1/config/cart", "", 404);
             call(router, "POST", "/v1/config", push, 200);
             JsonNode cart = call(router, "GET", "/v1/config/cart", "", 200);

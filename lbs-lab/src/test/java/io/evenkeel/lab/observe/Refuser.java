@@ -11,20 +11,25 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.stub.StreamObserver;
 import java.io.Closeable;
+import java.util.List;
 
-/** An xDS client that refuses every assignment of one service. */
+/** An xDS client that refuses every assignment of some services. */
 final class Refuser implements Closeable {
     private final ManagedChannel channel;
     private final DiscoveryRequest request;
     private final StreamObserver<DiscoveryRequest> requests;
 
     Refuser(HostPort xds, String node, String service, String reason) {
+        this(xds, node, List.of(service), reason);
+    }
+
+    Refuser(HostPort xds, String node, List<String> services, String reason) {
         channel = Grpc.newChannelBuilder(xds.toString(), InsecureChannelCredentials.create())
                 .build();
         request = DiscoveryRequest.newBuilder()
                 .setNode(Node.newBuilder().setId(node).setUserAgentName("envoy"))
                 .setTypeUrl("type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment")
-                .addResourceNames(service)
+                .addAllResourceNames(services)
                 .build();
         requests = AggregatedDiscoveryServiceGrpc.newStub(channel).streamAggregatedResources(new StreamObserver<>() {
             @Override

@@ -32,7 +32,9 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -105,6 +107,24 @@ class StatusIT {
                     assertThat(config.getConfigStatus()).isEqualTo(ConfigStatus.ERROR);
                     assertThat(config.getErrorState().getDetails()).startsWith("too ");
                 });
+    }
+
+    @Test
+    void aListOfClientsIsBoundedHoweverManyNamesTheyAskFor(Lab lab, Server serve) {
+        List<String> names =
+                IntStream.range(0, 20_000).mapToObj(i -> "wide-" + i).toList();
+        IntStream.range(0, 8).forEach(i -> lab.own(new Refuser(serve.xds(), "greedy-" + i, names, "no")));
+
+        Lab.await("all of them")
+                .untilAsserted(() -> assertThat(Http.json(Http.get(serve.http(), "/v1/clients?node=greedy")
+                                        .body())
+                                .path("clients"))
+                        .hasSize(8)
+                        .allSatisfy(client -> {
+                            assertThat(client.at("/holdings/0/name_count").asInt())
+                                    .isEqualTo(20_000);
+                            assertThat(client.at("/holdings/0/names").size()).isEqualTo(12_500);
+                        }));
     }
 
     @Test
