@@ -11,18 +11,20 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 
 /** The API of a running server. */
 final class RemoteApi implements ApiClient {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
-    private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(5);
 
     private final String origin;
     private final HttpClient client;
     private final Credentials credentials;
+    private final Duration patience;
 
-    RemoteApi(HostPort server, Credentials credentials) {
+    RemoteApi(HostPort server, Credentials credentials, Duration patience) {
+        this.patience = patience;
         this.origin = (credentials.tls() ? "https://" : "http://") + server;
         this.credentials = credentials;
         HttpClient.Builder builder =
@@ -36,7 +38,7 @@ final class RemoteApi implements ApiClient {
     @Override
     public Response send(String method, String uri, ByteString body) {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(origin + uri))
-                .timeout(ANSWER_TIMEOUT)
+                .timeout(patience)
                 .method(method, HttpRequest.BodyPublishers.ofByteArray(body.toByteArray()));
         credentials.authorization().ifPresent(value -> request.header("Authorization", value));
         try {
@@ -48,6 +50,10 @@ final class RemoteApi implements ApiClient {
         } catch (ConnectException e) {
             throw new Failure(
                     "nothing answers at " + origin + "; start `evenkeel serve`, or name a server with --http", e);
+        } catch (HttpTimeoutException e) {
+            throw new Failure(
+                    origin + " did not answer in time; it may be frozen or cut off, so name another server with --http",
+                    e);
         } catch (IOException e) {
             throw new Failure(
                     "cannot ask " + origin + ": " + Throwables.getRootCause(e).getMessage()

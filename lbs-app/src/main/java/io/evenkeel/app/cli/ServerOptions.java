@@ -7,6 +7,7 @@ import io.evenkeel.app.http.Route;
 import io.evenkeel.app.http.Router;
 import io.evenkeel.db.RoutingDb;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -14,6 +15,9 @@ import picocli.CommandLine.Mixin;
 
 /** The flags with which an operator's command finds a server, or a store. */
 public final class ServerOptions extends HttpOptions {
+    /** A push or a restore may write every service to the store. */
+    private static final Duration PATIENCE = Duration.ofMinutes(5);
+
     @Mixin
     private StoreFlags store = new StoreFlags();
 
@@ -21,7 +25,7 @@ public final class ServerOptions extends HttpOptions {
     public ApiClient connect(Function<RoutingDb, List<Route>> routes) {
         return store.open(Optional.empty(), new SimpleMeterRegistry())
                 .<ApiClient>map(db -> new Direct(db, new Router(routes.apply(db))))
-                .orElseGet(this::connect);
+                .orElseGet(() -> dial(PATIENCE));
     }
 
     private record Direct(RoutingDb db, Router router) implements ApiClient {

@@ -63,7 +63,10 @@ public final class Router {
         }
         String shown = InvalidValueException.printable(target.rawPath());
         throw otherMethods.isEmpty()
-                ? new HttpError(404, "there is no route " + shown + "; try /v1/services")
+                ? new HttpError(
+                        404,
+                        "there is no route " + shown
+                                + "; /openapi.yaml lists them all, and an aggregator has none for reports, tables or status")
                 : new HttpError(405, shown + " takes " + String.join(" or ", otherMethods) + ", not " + method);
     }
 
