@@ -20,8 +20,8 @@ public final class Product {
             .resolve("bin/evenkeel")
             .toAbsolutePath();
 
-    /** Tests set this to options that make short-lived JVMs cheap. Benchmarks leave it unset. */
-    private static final String JAVA_OPTIONS = System.getProperty("evenkeel.java.options", "");
+    /** Tests set this property to options that make short-lived JVMs cheap. Benchmarks leave it unset. */
+    static final String JAVA_OPTIONS = "evenkeel.java.options";
 
     public record Outcome(int status, String out, String err) {}
 
@@ -65,7 +65,7 @@ public final class Product {
     }
 
     private static Map<String, String> environment(String... javaOptions) {
-        return Map.of("EVENKEEL_JAVA_OPTS", JAVA_OPTIONS + " " + String.join(" ", javaOptions));
+        return Map.of("EVENKEEL_JAVA_OPTS", System.getProperty(JAVA_OPTIONS, "") + " " + String.join(" ", javaOptions));
     }
 
     private static String readOutput(Program program) {

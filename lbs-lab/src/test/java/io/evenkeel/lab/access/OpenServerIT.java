@@ -107,14 +107,14 @@ class OpenServerIT {
 
     @Test
     void soIsAnEndpoint(Server server) {
-        server.report(List.of(Map.of("service", "crowded", "address", "127.0.0.1:1")));
-        Lab.await("the service").until(() -> server.table("crowded").isPresent());
+        server.report(List.of(Map.of("service", "overfull", "address", "127.0.0.1:1")));
+        Lab.await("the service").until(() -> server.table("overfull").isPresent());
 
         assertThat(Http.body(
-                        post(server, Limits.ENDPOINTS_PER_SERVICE, i -> report("crowded", "127.0.0.1:" + (i + 2))),
+                        post(server, Limits.ENDPOINTS_PER_SERVICE, i -> report("overfull", "127.0.0.1:" + (i + 2))),
                         429))
                 .contains("limit of " + Limits.ENDPOINTS_PER_SERVICE);
-        assertThat(server.weights("crowded")).hasSize(1);
+        assertThat(server.weights("overfull")).hasSize(1);
     }
 
     @Test

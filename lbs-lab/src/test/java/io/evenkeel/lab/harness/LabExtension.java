@@ -34,6 +34,7 @@ public final class LabExtension
 
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
+        ClassArchive.share(() -> newLab("class-archive"));
         if (parameter.getParameter().getType() == Lab.class) {
             return lab(
                     context, OWN, context.getTestMethod().map(Method::getName).orElse("class"));
