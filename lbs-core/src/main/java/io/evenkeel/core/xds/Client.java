@@ -86,8 +86,8 @@ record Client(
                     "--peer", peerOf.getStringValue(), datacenter + ", which is the --datacenter of this worker");
         }
         return new Client(
-                node.getId(),
-                node.getLocality().getZone(),
+                bounded("node.id", node.getId()),
+                bounded("node.locality.zone", node.getLocality().getZone()),
                 InvalidValueException.printable(node.getUserAgentName()),
                 peerOf != null ? Kind.PEER : Kind.of(node.getUserAgentName()),
                 aggregated
@@ -96,7 +96,7 @@ record Client(
                                 cluster == null ? DEFAULT_XDS_CLUSTER : name(XDS_CLUSTER_KEY, cluster.getStringValue()),
                                 delta),
                 pickers(metadata.getOrDefault(LibraryNames.PICKERS_KEY, Value.getDefaultInstance())),
-                wanted == null ? null : names(wanted).map(Client::selector).collect(Collectors.toUnmodifiableSet()));
+                wanted == null ? null : selectors(wanted));
     }
 
     boolean wants(String name) {
@@ -123,9 +123,25 @@ record Client(
         };
     }
 
+    private static Set<String> selectors(Value wanted) {
+        Set<String> all = names(wanted).map(Client::selector).collect(Collectors.toUnmodifiableSet());
+        if (all.size() > XdsStream.MAX_NAMES) {
+            throw new InvalidValueException(
+                    "node.metadata." + WANTED_KEY, all.size() + " names", "at most " + XdsStream.MAX_NAMES);
+        }
+        return all;
+    }
+
+    private static String bounded(String field, String text) {
+        if (text.length() > XdsStream.MAX_NAME_LENGTH) {
+            throw new InvalidValueException(field, text, "at most " + XdsStream.MAX_NAME_LENGTH + " characters");
+        }
+        return text;
+    }
+
     private static String selector(String name) {
         name(WANTED_KEY, Selector.serviceOf(name));
-        return name;
+        return bounded("node.metadata." + WANTED_KEY, name);
     }
 
     private static String name(String key, String name) {

@@ -56,7 +56,10 @@ final class Subscription {
     private long nonce;
     private boolean unanswered;
     private @Nullable Version acknowledged;
+    /** It stands until no slot is refused: accepting other names says nothing about those. */
     private @Nullable String refusal;
+
+    private int refusedSlots;
 
     /** All that is known of one name. It exists while the client asks for the name, holds it, or may be due it. */
     private static final class Slot {
@@ -74,6 +77,10 @@ final class Subscription {
 
         long digest;
         long outline;
+        /** The nonce of the last response that carried it. */
+        long sentIn;
+        /** Whether the client refused it, and has accepted no later version. */
+        boolean refused;
 
         Slot(String name) {
             this.name = name;
@@ -221,6 +228,17 @@ final class Subscription {
         return hasName(service) || shards.containsKey(service);
     }
 
+    /** Walks the shorter list, since a restore reshapes every service and a stream follows few. */
+    void changed(Set<String> services) {
+        if ((wildcard && type == ResourceType.CLUSTER) || services.size() <= slots.size()) {
+            services.forEach(this::changed);
+        } else {
+            slots.values().stream()
+                    .filter(slot -> slot.named && services.contains(Selector.serviceOf(slot.name)))
+                    .forEach(this::makeStale);
+        }
+    }
+
     void changed(String service) {
         touch(service);
         if (shards.containsKey(service)) {
@@ -243,8 +261,17 @@ final class Subscription {
             return false;
         }
         unanswered = false;
-        refusal = reason;
-        acknowledged = reason == null ? version : acknowledged;
+        if (reason != null || refusedSlots > 0) {
+            slots.values().stream()
+                    .filter(slot -> slot.sentIn == nonce)
+                    .forEach(slot -> setRefused(slot, reason != null));
+        }
+        if (reason != null) {
+            refusal = reason;
+        } else if (refusedSlots == 0) {
+            refusal = null;
+            acknowledged = version;
+        }
         return true;
     }
 
@@ -258,15 +285,15 @@ final class Subscription {
         }
         // A client is sent nothing when its own assignment is the same, so its version stays where it was.
         return !unanswered
-                && refusal == null
                 && Stream.concat(Stream.of(service), shards.get(service).stream())
                         .filter(this::hasName)
                         .allMatch(name -> {
                             Resource current = catalog.find(type, name, client);
                             Slot slot = Objects.requireNonNull(slots.get(name));
                             return current == null
-                                    ? !slot.held
+                                    ? !slot.held && refusal == null
                                     : slot.held
+                                            && !slot.refused
                                             && (current.digest() == slot.digest || current.outline() == slot.outline);
                         });
     }
@@ -291,7 +318,7 @@ final class Subscription {
     /** Call only if {@link #mayAnswer}. The caller must send what it has to, and then call {@link #sent}. */
     Difference difference(Catalog catalog) {
         if (wildcardOwed) {
-            catalog.names().forEach(this::changed);
+            changed(catalog.names());
         }
         List<Resource> changed = new ArrayList<>();
         List<String> missing = new ArrayList<>();
@@ -312,6 +339,7 @@ final class Subscription {
                 }
                 deletes |= slot.held;
                 slot.held = false;
+                setRefused(slot, false);
                 slot.sentHere = false;
                 if (!slot.named) {
                     slots.remove(slot.name);
@@ -364,6 +392,10 @@ final class Subscription {
                 : version;
         for (Resource resource : resources) {
             next = next.orLater(resource.version());
+            Slot slot = slots.get(resource.name());
+            if (slot != null) {
+                slot.sentIn = nonce;
+            }
         }
         version = deletes ? next.orLater(catalog.version()) : next;
         this.nonce = nonce;
@@ -401,7 +433,16 @@ final class Subscription {
         return slot;
     }
 
+    private void setRefused(Slot slot, boolean refused) {
+        if (slot.refused != refused) {
+            slot.refused = refused;
+            refusedSlots += refused ? 1 : -1;
+            refusal = refusedSlots == 0 ? null : refusal;
+        }
+    }
+
     private void drop(Slot slot) {
+        setRefused(slot, false);
         slots.remove(slot.name);
         slot.stale = false;
         // Not each time, which would be quadratic; but a client that never answers must not grow the list.

@@ -12,7 +12,6 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -88,13 +87,6 @@ public final class XdsServer implements AutoCloseable {
 
     public Census census() {
         return new Census(hub);
-    }
-
-    public List<ClientStatus> clients() {
-        return hub.streams().stream()
-                .flatMap(stream -> stream.status().stream())
-                .sorted(Comparator.comparing(ClientStatus::node).thenComparing(ClientStatus::peer))
-                .toList();
     }
 
     public synchronized void apply(Changes<RoutingTable> changes) {

@@ -16,11 +16,13 @@ import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One client's stream: its subscriptions, and when each may be answered. Subclasses translate one variant of the
@@ -36,6 +38,8 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
 
     /** Thousands of streams have the same names. One copy takes less memory, and compares faster. */
     private static final Interner<String> TEXTS = Interners.newWeakInterner();
+
+    private static final Logger LOG = LoggerFactory.getLogger(XdsStream.class);
 
     private final Hub hub;
     private final Lane lane;
@@ -230,8 +234,8 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     }
 
     /** Notes that these services' resources may have changed. Returns whether the lane now owes it a {@link #push}. */
-    final synchronized boolean changed(Collection<String> services) {
-        Arrays.stream(subscriptions).forEach(subscription -> services.forEach(subscription::changed));
+    final synchronized boolean changed(Set<String> services) {
+        Arrays.stream(subscriptions).forEach(subscription -> subscription.changed(services));
         return becomeDue();
     }
 
@@ -254,7 +258,13 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
 
     final synchronized void push() {
         due = false;
-        flush();
+        try {
+            flush();
+        } catch (RuntimeException e) {
+            // Left open, it would miss this change for good, and so would the streams after it in its lane's task.
+            LOG.error("Cannot push to the client at {}; ending its stream, so that it asks again", peer, e);
+            end(Status.INTERNAL.withDescription("a push failed; this worker's log says why"));
+        }
     }
 
     final synchronized boolean isAheadOf(Catalog catalog) {

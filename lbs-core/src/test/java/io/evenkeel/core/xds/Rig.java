@@ -83,6 +83,10 @@ final class Rig implements AutoCloseable {
         return new Wire<>(channel, method, this::settle);
     }
 
+    List<ClientStatus> clients() {
+        return xds.census().find(new Census.Query(null, "", false, MAX_STREAMS)).clients();
+    }
+
     void put(String service, int... weights) {
         put(table(service, ClientSettings.DEFAULTS, weights));
     }
@@ -97,7 +101,7 @@ final class Rig implements AutoCloseable {
         apply(Map.of(), Set.of(services));
     }
 
-    private void apply(Map<String, Stored<RoutingTable>> put, Set<String> removed) {
+    void apply(Map<String, Stored<RoutingTable>> put, Set<String> removed) {
         xds.apply(new Changes<>(identity, revision, put, removed, Map.of()));
         settle();
     }

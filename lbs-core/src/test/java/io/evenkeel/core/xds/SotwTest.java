@@ -18,11 +18,15 @@ import io.envoyproxy.envoy.service.discovery.v3.AggregatedDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryRequest;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.db.Stored;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -110,13 +114,58 @@ class SotwTest {
                         .counter("evenkeel.xds.nacks", "type", "assignment")
                         .count())
                 .isEqualTo(1);
-        ClientStatus.Holding holding = rig.xds.clients().get(0).holdings().get(0);
+        ClientStatus.Holding holding = rig.clients().get(0).holdings().get(0);
         assertThat(holding.refusal()).isEqualTo("bad weights");
         assertThat(holding.version()).isEqualTo(accepted.getVersionInfo());
 
         rig.put("a", 1, 3);
         ads.send(ack(ads.take(), "a").build());
-        assertThat(rig.xds.clients().get(0).holdings().get(0).refusal()).isNull();
+        assertThat(rig.clients().get(0).holdings().get(0).refusal()).isNull();
+    }
+
+    @Test
+    void aRefusalStandsUntilThatServiceIsAcceptedOrDropped() {
+        subscribe(ads, ASSIGNMENT, "a", "b");
+        rig.put("a", 1, 2);
+        ads.send(ack(ads.take(), "a", "b")
+                .setErrorDetail(com.google.rpc.Status.newBuilder().setMessage("bad"))
+                .build());
+
+        rig.put("b", 1, 2);
+        DiscoveryResponse other = ads.take();
+        ads.send(ack(other, "a", "b").build());
+        ClientStatus.Holding holding = rig.clients().get(0).holdings().get(0);
+        assertThat(holding.refusal()).isEqualTo("bad");
+        assertThat(holding.version()).isEqualTo("store-a/2");
+
+        ads.send(ack(other, "b").build());
+        assertThat(rig.xds.census().refusing()).isZero();
+    }
+
+    @Test
+    void moreNewServicesAtOnceThanAStreamFollowsStillReachIt() {
+        try (Rig starting = new Rig()) {
+            Wire<DiscoveryRequest, DiscoveryResponse> early = ads(starting);
+            starting.put("a", 1);
+            early.send(request(ASSIGNMENT, "c").build());
+            starting.revision++;
+            starting.apply(
+                    Stream.of("b", "c", "d")
+                            .collect(Collectors.toMap(
+                                    name -> name,
+                                    name -> new Stored<>(
+                                            Rig.table(name, ClientSettings.DEFAULTS, 1), starting.revision))),
+                    Set.of());
+            assertThat(names(early.take())).containsExactly("c");
+        }
+    }
+
+    @Test
+    void anOverlongNodeIdEndsTheStreamWithTheReason() {
+        ads.send(request(CLUSTER)
+                .setNode(Node.newBuilder().setId("n".repeat(XdsStream.MAX_NAME_LENGTH + 1)))
+                .build());
+        assertThat(ads.status.getDescription()).contains("node.id", "at most 1024 characters");
     }
 
     @Test
@@ -252,7 +301,7 @@ class SotwTest {
         subscribe(ads, ASSIGNMENT, "a");
         ads.die();
         rig.put("a", 1, 2);
-        assertThat(rig.xds.clients()).isEmpty();
+        assertThat(rig.clients()).isEmpty();
         assertThat(rig.meters.get("evenkeel.xds.streams").gauge().value()).isZero();
     }
 
@@ -305,7 +354,7 @@ class SotwTest {
             again.send(request(LISTENER).setVersionInfo(listeners).build());
 
             assertThat(again.received).isEmpty();
-            assertThat(other.xds.clients().get(0).holdings())
+            assertThat(other.clients().get(0).holdings())
                     .hasSize(2)
                     .allMatch(holding -> holding.version() != null && !holding.pending());
             // A cluster may have been warming when the old stream broke.
