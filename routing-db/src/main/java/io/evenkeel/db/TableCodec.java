@@ -1,6 +1,8 @@
 package io.evenkeel.db;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.evenkeel.api.Address;
@@ -9,11 +11,15 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.config.ConfigJson;
 import io.evenkeel.db.proto.Protos.Table;
 import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Routing tables as {@code stored.proto} has them. Enum constants have the same names on both sides. */
 final class TableCodec implements Codec<RoutingTable> {
     private static final ObjectMapper JSON = new ObjectMapper();
+    /** Zones and the names of strategies, which would be a third of each row in every process. */
+    private static final Interner<String> WORDS = Interners.newWeakInterner();
 
     @Override
     public int format() {
@@ -67,14 +73,16 @@ final class TableCodec implements Codec<RoutingTable> {
     }
 
     private static Endpoint decode(Table.Row row) {
+        Map<String, Integer> proposals = new HashMap<>();
+        row.getProposalsMap().forEach((strategy, weight) -> proposals.put(WORDS.intern(strategy), weight));
         return new Endpoint(
                 Address.parse(row.getAddress()),
                 row.getHostname(),
-                row.getZone(),
+                WORDS.intern(row.getZone()),
                 row.getLabelsMap(),
                 row.getWeight(),
                 Endpoint.State.valueOf(row.getState().name()),
-                row.getProposalsMap(),
+                proposals,
                 row.hasRamp() ? row.getRamp() : 1);
     }
 }

@@ -21,14 +21,16 @@ import picocli.CommandLine.Option;
 public final class ReportsBenchmark extends Experiment {
     private static final int TARGET_RATE = 200_000;
 
-    @Option(names = "--rates", split = ",", description = "Reports offered each second. Default: 220000,500000.")
-    private List<Integer> rates = List.of(220_000, 500_000);
+    @Option(names = "--rates", split = ",", description = "Reports offered each second. Default: 50000,220000,400000.")
+    private List<Integer> rates = List.of(50_000, 220_000, 400_000);
 
     @Option(names = "--batch", description = "Reports in a message. Default: ${DEFAULT-VALUE}.")
     private int batch = 500;
 
-    @Option(names = "--warm-up", description = "Default: 20s.")
-    private Duration warmUp = Duration.ofSeconds(20);
+    @Option(
+            names = "--warm-up",
+            description = "At the first rate, for the JVMs to compile and the weights to settle. Default: 90s.")
+    private Duration warmUp = Duration.ofSeconds(90);
 
     private record Window(double delivered, double proxyCores, double workerCores) {}
 
@@ -57,7 +59,7 @@ public final class ReportsBenchmark extends Experiment {
                         Swarm callers = new Swarm(worker.xds())) {
                     fleet.follow(callers);
                     Uninterruptibles.sleepUninterruptibly(lead);
-                    lead = Duration.ofSeconds(2);
+                    lead = Duration.ofSeconds(5);
                     List<Window> windows = Stream.generate(() -> window(proxy, worker))
                             .limit(5)
                             .toList();
