@@ -1,5 +1,6 @@
 package io.evenkeel.config.file;
 
+import com.google.common.collect.Comparators;
 import com.google.common.io.Resources;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.InvalidValueException;
@@ -32,6 +33,9 @@ import java.util.function.Function;
 /** Turns a service file into a service's effective settings, or into a list of everything that is wrong with it. */
 public final class ServiceFileParser {
     private static final int MAX_DATACENTERS = 64;
+    /** Endpoints report about once an interval, so a default any shorter would remove them between two reports. */
+    private static final int EXPIRY_INTERVALS = 3;
+
     /** Three shares of 33.3 are a whole. */
     private static final double ROUNDING = 0.1001;
 
@@ -118,7 +122,7 @@ public final class ServiceFileParser {
                 interval,
                 top.get("expire_after")
                         .duration(Duration.ofMillis(100), Duration.ofDays(365))
-                        .orElse(defaults.expireAfter()),
+                        .orElse(Comparators.max(defaults.expireAfter(), interval.multipliedBy(EXPIRY_INTERVALS))),
                 top.get("slow_start")
                         .duration(Duration.ZERO, Duration.ofDays(1))
                         .orElse(interval.multipliedBy(ServiceConfig.DEFAULT_SLOW_START_INTERVALS)),

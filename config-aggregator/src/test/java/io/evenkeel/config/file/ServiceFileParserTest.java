@@ -101,6 +101,13 @@ class ServiceFileParserTest {
     }
 
     @Test
+    void aLongIntervalLengthensTheDefaultExpiry() {
+        assertThat(config("interval: 10s").expireAfter()).hasSeconds(60);
+        assertThat(config("interval: 2m").expireAfter()).hasMinutes(6);
+        assertThat(config("{interval: 2m, expire_after: 30s}").expireAfter()).hasSeconds(30);
+    }
+
+    @Test
     void readsTheKeysForBalancing() {
         assertThat(config(CLEAN))
                 .isEqualTo(new ServiceConfig(
