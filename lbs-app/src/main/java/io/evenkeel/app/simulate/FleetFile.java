@@ -31,7 +31,7 @@ final class FleetFile {
         Scenario.Servers servers = servers(top.get("endpoints"));
         Fields reports = top.get("reports").fields("noise", "every", "lag", "requests");
         Scenario.Routing routing = routing(top, servers.count());
-        Set<Metric> metrics = items(top.get("metrics")).stream()
+        Set<Metric> metrics = top.get("metrics").oneOrMany().stream()
                 .flatMap(item -> item.keyword(Metric.class).stream())
                 .collect(Collectors.toSet());
         List<Value> events = top.get("events").list();
@@ -56,7 +56,7 @@ final class FleetFile {
 
     private static Scenario.Servers servers(Value value) {
         Fields fields = value.fields("count", "hardware", "workers", "by_cores", "background");
-        List<Double> hardware = items(fields.get("hardware")).stream()
+        List<Double> hardware = fields.get("hardware").oneOrMany().stream()
                 .flatMap(item -> item.number(0.01, 100).stream())
                 .toList();
         return new Scenario.Servers(
@@ -163,9 +163,5 @@ final class FleetFile {
         if (!value.isAbsent()) {
             value.reject(expected);
         }
-    }
-
-    private static List<Value> items(Value value) {
-        return value.isList() ? value.list() : List.of(value);
     }
 }

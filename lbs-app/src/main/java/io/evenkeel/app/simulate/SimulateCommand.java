@@ -4,6 +4,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.app.cli.Failure;
 import io.evenkeel.app.http.Json;
 import io.evenkeel.config.yaml.Document;
+import io.evenkeel.config.yaml.Encodings;
 import io.evenkeel.core.control.Strategies;
 import io.evenkeel.core.control.Strategy;
 import io.evenkeel.core.simulation.Result;
@@ -11,7 +12,6 @@ import io.evenkeel.core.simulation.Scenario;
 import io.evenkeel.core.simulation.Simulation;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -112,7 +112,7 @@ public final class SimulateCommand implements Callable<Integer> {
             document.problems().forEach(problem -> commandLine().getErr().println(problem.describe(fleet)));
             return ExitCode.SOFTWARE;
         }
-        write(showFleet ? new String(yaml, StandardCharsets.UTF_8) : render(compare(scenario, strategies, blends)));
+        write(showFleet ? Encodings.text(yaml) : render(compare(scenario, strategies, blends)));
         return ExitCode.OK;
     }
 
