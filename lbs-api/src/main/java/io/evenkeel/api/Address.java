@@ -94,7 +94,9 @@ public final class Address implements Comparable<Address> {
 
     @Override
     public int hashCode() {
-        return 65_599 * ip.hashCode() + port;
+        // Neighbouring addresses have neighbouring hashes, which must not meet when HashMap folds the high bits into
+        // the low.
+        return 0x9e3779b9 * ip.hashCode() + port;
     }
 
     @Override

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -89,6 +90,16 @@ class AddressTest {
         } catch (InvalidValueException e) {
             return e.getMessage();
         }
+    }
+
+    @Test
+    void neighbouringAddressesSpreadOverAHashMapsBuckets() {
+        long buckets = IntStream.range(100, 200)
+                .map(i -> Address.parse("10.0.0." + i + ":8080").hashCode())
+                .map(hash -> (hash ^ (hash >>> 16)) & 255)
+                .distinct()
+                .count();
+        assertThat(buckets).isGreaterThan(70);
     }
 
     @Provide
