@@ -5,15 +5,16 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.ClusterSettings;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.core.control.Listed;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,7 @@ public final class OrcaFeed implements AutoCloseable {
     private final Orca shared;
     private final String service;
     private final Consumer<Report> listener;
-    private final Set<Address> leaving = ConcurrentHashMap.newKeySet();
+    private final Set<Address> leaving = new HashSet<>();
     private List<Listed> listed = List.of();
     private OrcaStream.@Nullable Terms terms;
 
@@ -56,19 +57,26 @@ public final class OrcaFeed implements AutoCloseable {
                 config.orca().get(),
                 config.interval(),
                 config.clients().cluster().tls().map(ClusterSettings.Tls::serverName));
-        list(listed);
+        subscribe();
     }
 
     /** Takes what discovery has found. An endpoint that only registered by reporting is never dialled. */
     public void list(List<Listed> endpoints) {
         listed = endpoints;
-        OrcaStream.Terms present = terms;
-        if (present != null) {
-            shared.thread.execute(() -> reconcile(present, endpoints));
+        if (!leaving.isEmpty()) {
+            leaving.retainAll(addresses(endpoints));
         }
+        subscribe();
     }
 
-    /** Notes a report that an endpoint sent itself. ORCA has no word for draining, and must not undo that one's. */
+    /** Notes the endpoints that told an earlier owner that they are draining. */
+    public void inherit(RoutingTable last) {
+        last.endpoints().stream()
+                .filter(endpoint -> endpoint.weight() == 0 && !last.drained().contains(endpoint.address()))
+                .forEach(endpoint -> leaving.add(endpoint.address()));
+    }
+
+    /** Notes an accepted report that an endpoint sent itself. ORCA has no word for draining, and must not undo that one's. */
     public void heard(Report report) {
         if (terms != null && report.draining()) {
             leaving.add(report.address());
@@ -79,9 +87,9 @@ public final class OrcaFeed implements AutoCloseable {
 
     @Override
     public void close() {
+        leaving.clear();
         if (terms != null) {
             terms = null;
-            leaving.clear();
             shared.thread.execute(() -> {
                 streams.values().forEach(OrcaStream::close);
                 streams.clear();
@@ -107,11 +115,22 @@ public final class OrcaFeed implements AutoCloseable {
         }
     }
 
+    private void subscribe() {
+        OrcaStream.Terms present = terms;
+        List<Listed> endpoints = listed;
+        if (present != null) {
+            shared.thread.execute(() -> reconcile(present, endpoints));
+        }
+    }
+
+    private static Set<Address> addresses(List<Listed> endpoints) {
+        return endpoints.stream().map(Listed::address).collect(Collectors.toSet());
+    }
+
     private void reconcile(OrcaStream.Terms next, List<Listed> endpoints) {
-        Set<Address> wanted = endpoints.stream().map(Listed::address).collect(Collectors.toSet());
+        Set<Address> wanted = addresses(endpoints);
         for (Address gone : List.copyOf(Sets.difference(streams.keySet(), wanted))) {
             Objects.requireNonNull(streams.remove(gone)).close();
-            leaving.remove(gone);
         }
         int opening = 0;
         for (Address endpoint : wanted) {

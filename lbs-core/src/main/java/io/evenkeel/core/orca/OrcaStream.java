@@ -12,6 +12,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.core.orca.OrcaMeters.Result;
+import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
@@ -169,6 +170,9 @@ final class OrcaStream {
             if (!equals(call)) {
                 return;
             }
+            if (first) {
+                channel.notifyWhenStateChanged(ConnectivityState.READY, () -> shared.thread.execute(this::letGo));
+            }
             enter(State.OPEN);
             awaitReport(Comparators.max(STOCK_PERIOD, terms.interval()).multipliedBy(MISSED_PERIODS));
             // A call's first report comes at once, whatever the server's pace. Taken after a reconnection, it would
@@ -201,6 +205,14 @@ final class OrcaStream {
         @Override
         public void onCompleted() {
             onError(Status.UNAVAILABLE.withDescription("it ended the stream").asRuntimeException());
+        }
+
+        /** The connection is closing. A server's graceful stop waits for every call, and this one never ends. */
+        private void letGo() {
+            if (equals(call)) {
+                hangUp();
+                retry(State.OPENING);
+            }
         }
 
         private void awaitReport(Duration patience) {

@@ -64,6 +64,7 @@ final class Draft implements AutoCloseable {
         table = last;
         if (last != null) {
             remote.putAll(last.remote());
+            orca.inherit(last);
             // The balancer learns who drained these, so that an undrain made while nobody was the owner still counts.
             drained = last.drained();
             balancer.drain(drained);
@@ -97,8 +98,11 @@ final class Draft implements AutoCloseable {
     }
 
     Receipt report(Report report, long now) {
-        orca.heard(report);
-        return balancer.report(report, now);
+        Receipt receipt = balancer.report(report, now);
+        if (receipt == Receipt.ACCEPTED) {
+            orca.heard(report);
+        }
+        return receipt;
     }
 
     Duration untilDue(long now) {

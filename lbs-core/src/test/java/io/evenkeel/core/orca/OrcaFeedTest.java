@@ -6,9 +6,11 @@ import com.github.xds.data.orca.v3.OrcaLoadReport;
 import com.github.xds.service.orca.v3.OpenRcaServiceGrpc;
 import com.github.xds.service.orca.v3.OrcaLoadReportRequest;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.core.control.Listed;
 import io.grpc.Server;
@@ -23,12 +25,14 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -124,6 +128,34 @@ class OrcaFeedTest {
 
         feed.close();
         await(() -> calls.get(1).isCancelled() && streams("open") == 0);
+    }
+
+    @Test
+    void theStreamDoesNotHoldUpAServersGracefulStop() {
+        send(cpu(0.5), "taken", 1);
+
+        server.shutdown();
+
+        await(server::isTerminated);
+    }
+
+    @Test
+    void aDrainThatAnEarlierOwnerHeardHoldsUntilTheEndpointIsDelisted() {
+        Address itself = Address.parse("127.0.0.1:1");
+        Address byOperator = Address.parse("127.0.0.1:2");
+        List<Endpoint> out = Stream.of(itself, byOperator)
+                .map(address -> new Endpoint(address, "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 1))
+                .toList();
+
+        feed.inherit(new RoutingTable("cart", CONFIG.clients(), out, Map.of(), Map.of(), Set.of(byOperator), false));
+        feed.configure(CONFIG);
+        feed.list(listed(1, 2));
+        assertThat(feed.wants(itself)).isFalse();
+        assertThat(feed.wants(byOperator)).isTrue();
+
+        feed.list(listed(2));
+        feed.list(listed(1, 2));
+        assertThat(feed.wants(itself)).isTrue();
     }
 
     /** Sends a report one interval after the last, and waits until that many have had this result. */
