@@ -39,6 +39,7 @@ final class XdsSession {
     private static final Logger LOG = LoggerFactory.getLogger(ControlPlane.class);
     private static final int MAX_RESPONSE_BYTES = 128 << 20;
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+    private static final Status CLOSED = Status.UNAVAILABLE.withDescription("the ControlPlane has been closed");
     static final MethodDescriptor<Wire.Request, Wire.Response> ADS = MethodDescriptor.newBuilder(
                     ProtoUtils.marshaller(Wire.Request.getDefaultInstance()),
                     ProtoUtils.marshaller(Wire.Response.getDefaultInstance()))
@@ -86,7 +87,7 @@ final class XdsSession {
 
     void watch(String name, Watcher watcher) {
         if (closed) {
-            watcher.unanswered(Status.UNAVAILABLE.withDescription("the ControlPlane has been closed"));
+            watcher.unanswered(CLOSED);
             return;
         }
         thread.execute(() -> {
@@ -115,8 +116,12 @@ final class XdsSession {
 
     void close() {
         closed = true;
-        channel.shutdownNow();
-        thread.shutdownNow();
+        thread.execute(() -> {
+            // Or their calls would wait for ever.
+            tellUnanswered(CLOSED);
+            channel.shutdownNow();
+            thread.shutdownNow();
+        });
     }
 
     private void connect() {

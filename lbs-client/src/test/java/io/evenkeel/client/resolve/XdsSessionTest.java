@@ -95,6 +95,13 @@ class XdsSessionTest {
         assertThat(next(requests).getUnsubscribeList()).containsExactly("cart");
     }
 
+    @Test
+    void closingEndsTheWaitOfAChannelThatHasHadNoAnswer() throws Exception {
+        session.close();
+
+        assertThat(next(cart.heard)).isEqualTo("UNAVAILABLE the ControlPlane has been closed");
+    }
+
     private void answer(String version, String ip) throws InterruptedException {
         Wire.Cluster.Builder cluster = Wire.Cluster.newBuilder();
         cluster.getMetadataBuilder().putEntries(LibraryNames.SERVICE_CONFIG_KEY, Struct.getDefaultInstance());
