@@ -1,9 +1,14 @@
 package io.evenkeel.app.agent.query;
 
+import java.util.OptionalDouble;
 import java.util.function.IntPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads the tokens that queries and pages have in common, skipping spaces before each. */
 final class Cursor {
+    private static final Pattern NUMBER = Pattern.compile("([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][-+]?[0-9]+)?");
+
     private final String text;
     private int at;
 
@@ -48,6 +53,16 @@ final class Cursor {
             return "";
         }
         return span(c -> Character.isLetterOrDigit(c) || c == '_' || c == ':' || c == '.');
+    }
+
+    /** A number without a sign, if one comes next. */
+    OptionalDouble number() {
+        Matcher number = NUMBER.matcher(text);
+        if (atEnd() || !number.region(at, text.length()).lookingAt()) {
+            return OptionalDouble.empty();
+        }
+        at = number.end();
+        return OptionalDouble.of(Double.parseDouble(number.group()));
     }
 
     /** Everything up to the first character that is not wanted. */

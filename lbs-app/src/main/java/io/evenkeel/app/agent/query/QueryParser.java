@@ -1,11 +1,11 @@
 package io.evenkeel.app.agent.query;
 
-import com.google.common.primitives.Doubles;
 import io.evenkeel.api.InvalidValueException;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
@@ -83,13 +83,13 @@ final class QueryParser {
         if (cursor.take("(")) {
             return closed(sum());
         }
+        OptionalDouble number = cursor.number();
+        if (number.isPresent()) {
+            return new Query.Constant(number.getAsDouble());
+        }
         String name = cursor.name();
         if (name.isEmpty()) {
-            Double number = Doubles.tryParse(cursor.span(c -> Character.isDigit(c) || c == '.' || c == 'e'));
-            if (number == null) {
-                throw cursor.unexpected("a metric or a number");
-            }
-            return new Query.Constant(number);
+            throw cursor.unexpected("a metric or a number");
         }
         ToDoubleFunction<DoubleSummaryStatistics> fold = FOLDS.get(name);
         return fold != null && cursor.take("(")

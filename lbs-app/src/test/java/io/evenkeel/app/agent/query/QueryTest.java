@@ -46,6 +46,8 @@ class QueryTest {
             active{path='say "hi"\\\\'};              5
             active / size;                            0.5
             size - active - 2 * (1 + 2);              12
+            size * .5;                                18
+            size * 2.5e-1-1;                          8
             size / limit;                             0
             ratio;                                    NaN
             missing + 1;                              NaN
