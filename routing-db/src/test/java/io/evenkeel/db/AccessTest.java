@@ -138,6 +138,26 @@ class AccessTest {
                                 e -> assertThat(e.field()).isEqualTo(field)));
     }
 
+    @Test
+    void aCertificateAndItsKeyMayShareAFileThatWasSavedOnWindows() throws IOException {
+        Certificates files = Certificates.create(folder, "127.0.0.1");
+        String both = Files.readString(files.clientCertificate()) + Files.readString(files.clientKey());
+        Optional<Path> file =
+                Optional.of(Files.writeString(folder.resolve("both.pem"), "\uFEFF" + both.replace("\n", "\r\n")));
+
+        assertThat(new StoreTls(Optional.empty(), file, file).keyManagers()).isPresent();
+    }
+
+    @Test
+    void theKeyOfAnotherCertificateIsRefused() throws IOException {
+        Certificates ours = Certificates.create(folder.resolve("ours"), "127.0.0.1");
+        Certificates theirs = Certificates.create(folder.resolve("theirs"), "127.0.0.1");
+        StoreTls mixed =
+                new StoreTls(Optional.empty(), Optional.of(ours.clientCertificate()), Optional.of(theirs.clientKey()));
+
+        assertThatThrownBy(mixed::keyManagers).hasMessageContaining("the key of the first certificate");
+    }
+
     private StoreCluster secure(Backend backend, Certificates files) {
         return rig.own(backend == Backend.ETCD ? StoreCluster.etcd(files) : StoreCluster.zookeeper(files));
     }

@@ -1,5 +1,6 @@
 package io.evenkeel.app.access;
 
+import io.evenkeel.db.store.SecretFiles;
 import io.grpc.util.AdvancedTlsX509TrustManager;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -44,7 +44,6 @@ public final class CredentialOptions {
                 pair.map(files -> files.keyManager(reloader)),
                 Optional.ofNullable(servers).map(file -> new Authorities("--tls-ca", file).trustManager(reloader)),
                 Optional.ofNullable(token)
-                        .map(file ->
-                                reloader.watch("token", () -> SecretFiles.token("--token-file", file), loaded -> {})));
+                        .map(file -> reloader.watch("token", () -> Tokens.read("--token-file", file), loaded -> {})));
     }
 }

@@ -10,6 +10,7 @@ import io.evenkeel.config.yaml.Document;
 import io.evenkeel.config.yaml.Fields;
 import io.evenkeel.config.yaml.Problem;
 import io.evenkeel.config.yaml.Value;
+import io.evenkeel.db.store.SecretFiles;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -40,7 +41,7 @@ record Policy(Map<HashCode, Caller> byToken, Map<String, Caller> byCertificate) 
             throw new InvalidValueException(
                     file + ":" + first.line() + (first.field().isEmpty() ? "" : ": " + first.field()),
                     // Someone may have pasted a token where it does not belong, or named a token file as this one.
-                    first.value().length() < SecretFiles.MIN_TOKEN || namesAFile(file, first) ? first.value() : "***",
+                    first.value().length() < Tokens.MIN_LENGTH || namesAFile(file, first) ? first.value() : "***",
                     first.expected());
         }
         return policy;
@@ -75,7 +76,7 @@ record Policy(Map<HashCode, Caller> byToken, Map<String, Caller> byCertificate) 
         }
         // A list lets an old and a new token overlap.
         for (Value path : token.oneOrMany()) {
-            path.as((field, text) -> digest(SecretFiles.token(field, sibling(file, field, text))))
+            path.as((field, text) -> digest(Tokens.read(field, sibling(file, field, text))))
                     .ifPresent(digest -> claim(byToken, digest, caller, path));
         }
         for (Value identity : certificate.oneOrMany()) {

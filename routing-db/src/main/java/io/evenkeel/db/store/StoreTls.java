@@ -2,25 +2,15 @@ package io.evenkeel.db.store;
 
 import io.evenkeel.api.InvalidValueException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyFactory;
 import java.security.KeyStore;
-import java.security.PrivateKey;
 import java.security.cert.Certificate;
-import java.security.cert.CertificateFactory;
-import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.Optional;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
-import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
-import org.bouncycastle.openssl.PEMKeyPair;
-import org.bouncycastle.openssl.PEMParser;
 
 /**
  * PEM files for TLS to the store. The server's certificate must name the host that is dialled. Each method reads the
@@ -44,7 +34,7 @@ public record StoreTls(Optional<Path> ca, Optional<Path> certificate, Optional<P
         return ca.map(file -> {
             try {
                 KeyStore trusted = emptyKeyStore();
-                for (Certificate authority : certificates("store CA", file)) {
+                for (Certificate authority : SecretFiles.certificates("store CA", file)) {
                     trusted.setCertificateEntry("ca-" + trusted.size(), authority);
                 }
                 TrustManagerFactory factory =
@@ -73,46 +63,19 @@ public record StoreTls(Optional<Path> ca, Optional<Path> certificate, Optional<P
     /** Our certificate and key in PKCS #12, if we have them. */
     public Optional<KeyStore> keyStore(char[] password) {
         return key.map(file -> {
-            Certificate[] chain = certificates("store certificate", certificate.orElseThrow());
+            SecretFiles.CertifiedKey pair =
+                    SecretFiles.certifiedKey("store certificate", certificate.orElseThrow(), "store key", file);
             try {
                 KeyStore keys = emptyKeyStore();
-                keys.setKeyEntry("client", privateKey(file, chain[0]), password, chain);
+                keys.setKeyEntry("client", pair.key(), password, pair.chain().toArray(Certificate[]::new));
                 return keys;
             } catch (GeneralSecurityException | IOException e) {
                 throw new InvalidValueException(
-                        "store key", file, "a readable PEM file with the certificate's private key, not encrypted");
+                        "store certificate",
+                        certificate.orElseThrow(),
+                        "a chain in which each certificate is followed by its issuer's");
             }
         });
-    }
-
-    private static PrivateKey privateKey(Path file, Certificate of) throws IOException, GeneralSecurityException {
-        try (PEMParser pem = new PEMParser(Files.newBufferedReader(file, StandardCharsets.ISO_8859_1))) {
-            for (Object block = pem.readObject(); block != null; block = pem.readObject()) {
-                if ((block instanceof PEMKeyPair pair ? pair.getPrivateKeyInfo() : block)
-                        instanceof PrivateKeyInfo info) {
-                    return KeyFactory.getInstance(of.getPublicKey().getAlgorithm())
-                            .generatePrivate(new PKCS8EncodedKeySpec(info.getEncoded()));
-                }
-            }
-        } catch (IllegalStateException | IllegalArgumentException e) {
-            throw new IOException("malformed PEM", e);
-        }
-        throw new IOException("no key");
-    }
-
-    private static Certificate[] certificates(String field, Path file) {
-        Certificate[] found;
-        try (InputStream in = Files.newInputStream(file)) {
-            found = CertificateFactory.getInstance("X.509")
-                    .generateCertificates(in)
-                    .toArray(Certificate[]::new);
-        } catch (GeneralSecurityException | IOException e) {
-            found = new Certificate[0];
-        }
-        if (found.length == 0) {
-            throw new InvalidValueException(field, file, "a readable PEM file with at least one certificate");
-        }
-        return found;
     }
 
     private static KeyStore emptyKeyStore() throws GeneralSecurityException, IOException {

@@ -1,4 +1,4 @@
-package io.evenkeel.app.access;
+package io.evenkeel.db.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,6 +12,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.PrivateKey;
+import java.security.Signature;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,15 +23,16 @@ import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 
-/** Reads tokens, keys and certificates. A refusal names the file, and never quotes from it. */
-final class SecretFiles {
-    static final int MAX_BYTES = 1 << 20;
-    static final int MIN_TOKEN = 16;
-    static final int MAX_TOKEN = 4096;
+/** Reads keys, certificates and other secrets, for the store and the listeners alike. A refusal names the file, and never quotes from it. */
+public final class SecretFiles {
+    private static final int MAX_BYTES = 1 << 20;
 
     private SecretFiles() {}
 
-    static byte[] bytes(String field, Path file) {
+    /** A certificate chain, and the private key of its first. */
+    public record CertifiedKey(List<X509Certificate> chain, PrivateKey key) {}
+
+    public static byte[] bytes(String field, Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
@@ -44,21 +46,21 @@ final class SecretFiles {
         }
     }
 
-    static String token(String field, Path file) {
-        String token = text(field, file).strip();
-        if (token.length() < MIN_TOKEN
-                || token.length() > MAX_TOKEN
-                || !CharMatcher.inRange('!', '~').matchesAllOf(token)) {
-            throw new InvalidValueException(
-                    field,
-                    file,
-                    "a file with one token of " + MIN_TOKEN + " to " + MAX_TOKEN
-                            + " ASCII characters and no spaces; `openssl rand -hex 32` makes one");
-        }
-        return token;
+    /** Without a byte order mark. */
+    public static String text(String field, Path file) {
+        return CharMatcher.is('\uFEFF').trimLeadingFrom(new String(bytes(field, file), UTF_8));
     }
 
-    static List<X509Certificate> certificates(String field, Path file) {
+    /** The two files are renewed one after the other, and the pair between the two would fail every handshake. */
+    public static CertifiedKey certifiedKey(String certificateField, Path certificate, String keyField, Path key) {
+        CertifiedKey pair = new CertifiedKey(certificates(certificateField, certificate), key(keyField, key));
+        if (!matches(pair)) {
+            throw new InvalidValueException(keyField, key, "the key of the first certificate in " + certificate);
+        }
+        return pair;
+    }
+
+    public static List<X509Certificate> certificates(String field, Path file) {
         String expected = "a PEM file with one or more certificates";
         List<X509Certificate> chain = new ArrayList<>();
         for (Object block : pem(field, file, expected)) {
@@ -77,7 +79,7 @@ final class SecretFiles {
     }
 
     /** PKCS #8, or the older RSA and EC forms that cert-manager and {@code openssl ecparam} write. */
-    static PrivateKey key(String field, Path file) {
+    private static PrivateKey key(String field, Path file) {
         String expected = "a PEM file with a private key that has no passphrase";
         for (Object block : pem(field, file, expected)) {
             if ((block instanceof PEMKeyPair pair ? pair.getPrivateKeyInfo() : block) instanceof PrivateKeyInfo key) {
@@ -104,7 +106,20 @@ final class SecretFiles {
         return blocks;
     }
 
-    private static String text(String field, Path file) {
-        return CharMatcher.is('\uFEFF').trimLeadingFrom(new String(bytes(field, file), UTF_8));
+    private static boolean matches(CertifiedKey pair) {
+        try {
+            Signature signature = Signature.getInstance(
+                    switch (pair.key().getAlgorithm()) {
+                        case "RSA" -> "SHA256withRSA";
+                        case "EC" -> "SHA256withECDSA";
+                        default -> pair.key().getAlgorithm();
+                    });
+            signature.initSign(pair.key());
+            byte[] signed = signature.sign();
+            signature.initVerify(pair.chain().get(0).getPublicKey());
+            return signature.verify(signed);
+        } catch (GeneralSecurityException e) {
+            return false;
+        }
     }
 }
