@@ -70,12 +70,16 @@ public final class Reloader implements Runnable {
                     current = next;
                     LOG.info("Reloaded {}", what);
                 }
-            } catch (InvalidValueException e) {
+            } catch (RuntimeException e) {
+                // Letting one through would end all reloading. Only our own messages are sure to quote no secret.
+                String reason = e instanceof InvalidValueException invalid
+                        ? invalid.getMessage()
+                        : e.getClass().getName();
                 failures.increment();
-                if (!e.getMessage().equals(complaint)) {
-                    LOG.warn("Keeping the last good {}: {}", what, e.getMessage());
+                if (!reason.equals(complaint)) {
+                    LOG.warn("Keeping the last good {}: {}", what, reason);
                 }
-                complaint = e.getMessage();
+                complaint = reason;
             }
         }
     }
