@@ -1,6 +1,7 @@
 package io.evenkeel.proxy;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Comparators;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.db.Member;
@@ -221,16 +222,25 @@ public final class Proxy {
     private synchronized void settle(
             Outbox outbox, List<Held> batch, @Nullable Set<String> notOwned, @Nullable Throwable failure) {
         inFlight -= batch.size();
-        batch.stream()
+        List<Held> returned = batch.stream()
                 .filter(held ->
                         notOwned == null || notOwned.contains(held.report().service()))
-                .forEach(this::route);
+                .toList();
+        returned.forEach(this::route);
         if (outbox.equals(outboxes.get(outbox.worker))) {
             note(outbox, failure);
-            sendAfter(outbox, notOwned == null ? FAILURE_PAUSE : notOwned.isEmpty() ? Duration.ZERO : NOT_OWNED_PAUSE);
+            sendAfter(outbox, notOwned == null ? FAILURE_PAUSE : pauseAfter(batch.size(), returned.size()));
         }
         wake();
         notifyAll();
+    }
+
+    /** A worker that has lost the store hands everything back for as long as that lasts, so the pause grows with the work. */
+    private static Duration pauseAfter(int sent, int returned) {
+        if (returned < sent) {
+            return returned == 0 ? Duration.ZERO : NOT_OWNED_PAUSE;
+        }
+        return Comparators.max(NOT_OWNED_PAUSE, FAILURE_PAUSE.multipliedBy(sent).dividedBy(MAX_BATCH));
     }
 
     private void note(Outbox outbox, @Nullable Throwable failure) {

@@ -115,6 +115,21 @@ class ProxyTest {
     }
 
     @Test
+    void aWorkerThatOwnsNothingIsNotFloodedWithWhatItHandsBack() {
+        rig.workers("a");
+        rig.owners = Roster.EMPTY;
+        rig.accept(IntStream.range(0, Proxy.MAX_BATCH)
+                .mapToObj(i -> report("cart", i, 0))
+                .toArray(Report[]::new));
+        link("a").answer();
+        rig.pass(Proxy.FAILURE_PAUSE.dividedBy(2));
+        assertThat(link("a").batch).isEmpty();
+        rig.pass(Proxy.FAILURE_PAUSE.dividedBy(2));
+
+        assertThat(link("a").batch).hasSize(Proxy.MAX_BATCH);
+    }
+
+    @Test
     void withNoWorkerReportsWaitForOneUnlessTheyGrowOld() {
         rig.accept(report("cart", 0, 0));
         rig.pass(Backlog.MAX_AGE);
