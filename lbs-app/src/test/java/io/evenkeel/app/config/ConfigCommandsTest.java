@@ -15,8 +15,12 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -54,6 +58,20 @@ class ConfigCommandsTest {
         assertThat(json.at("/services/0/slow_start").asText()).isEqualTo("12s");
         assertThat(json.at("/errors/0/line").asInt()).isEqualTo(2);
         assertThat(json.at("/errors/0/suggestion").asText()).isEqualTo("pid");
+    }
+
+    @Test
+    void aServerThatIsNamedIsAskedThoughTheEnvironmentNamesAStore() throws IOException {
+        try (Socket deaf = new Socket()) {
+            deaf.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+            String address = "127.0.0.1:" + deaf.getLocalPort();
+            for (String command : List.of("config show", "config rollback cart", "drain cart 10.0.0.1:80")) {
+                assertThat(run("etcd://" + address, (command + " --http " + address).split(" "))
+                                .err())
+                        .contains("http://" + address)
+                        .doesNotContain("routing DB");
+            }
+        }
     }
 
     @Test
