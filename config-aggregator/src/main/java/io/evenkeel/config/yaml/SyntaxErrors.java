@@ -52,6 +52,10 @@ final class SyntaxErrors {
                 return quoting(text, lineOf(text, match.start()), cause.expected());
             }
         }
+        if (detail.startsWith("mapping values are not allowed")) {
+            return quoting(
+                    text, line, "the indentation of the keys beside it, or quotes around a value that has \": \"");
+        }
         String reason = detail.length() > 200 ? InvalidValueException.printable(detail) : detail;
         return quoting(text, line, "valid YAML (" + reason.replaceAll("\\p{Cc}", "?") + ")");
     }

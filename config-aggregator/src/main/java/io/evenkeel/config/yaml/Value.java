@@ -159,6 +159,10 @@ public final class Value {
 
     /** A list, where a list of one may go without its brackets. */
     public List<Value> oneOrMany() {
+        if (node instanceof Node.Scalar scalar && scalar.text().contains(",")) {
+            report(scalar.text(), "brackets around a list", "[" + InvalidValueException.printable(scalar.text()) + "]");
+            return List.of();
+        }
         return isList() ? list() : List.of(this);
     }
 

@@ -245,6 +245,8 @@ class ServiceFileParserTest {
                 arguments("endpoints:\n  - address: a:1\n    zone: \u201Ca\u201D\n", 3, "curly"),
                 arguments("endpoints:\n\u00A0\u00A0- address: a:1\n", 2, "non-breaking"),
                 arguments("picker: p2c\n---\npicker: p2c\n", 2, "one document"),
+                arguments("interval: 5s\n  subset: 3\n", 2, "the indentation of the keys beside it"),
+                arguments("metrics: cpu, gpu\n", 1, "did you mean \"[cpu, gpu]\""),
                 arguments("metrics: [cpu,\n", 1, "valid YAML"),
                 arguments("picker: p2c\n\0\0\0\0", 2, "control characters"),
                 arguments("interval: !env X\n", 1, "no tag"),
