@@ -1,6 +1,8 @@
 package io.evenkeel.config.merge;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.ConditionFailedException;
@@ -32,6 +34,9 @@ import java.util.function.UnaryOperator;
 public final class ConfigWriter {
     /** Enough writes in flight for the store to share one disk sync among them. */
     private static final int PARALLEL_WRITES = 16;
+
+    /** As many new services as one transaction holds. */
+    private static final int BATCH = 100;
 
     private static final int ATTEMPTS = 20;
 
@@ -88,18 +93,27 @@ public final class ConfigWriter {
             }
         }
         List<Update> updates = new ArrayList<>();
-        try {
-            config.services()
-                    .putAll(created, fenced(Condition.ABSENT))
-                    .revisions()
-                    .forEach((service, revision) -> updates.add(new Update(
-                            StoredService.none(service), Objects.requireNonNull(created.get(service)), revision)));
-        } catch (ConditionFailedException e) {
-            rethrowIfFenced(e);
-            changed.addAll(created.keySet());
-        }
+        inParallel(Lists.partition(List.copyOf(created.keySet()), BATCH), batch -> create(batch, created, change))
+                .forEach(updates::addAll);
         updates.addAll(inParallel(changed, service -> update(service, change)));
         return updates;
+    }
+
+    /** If another writer has made one of the batch meanwhile, each is decided again. */
+    private List<Update> create(
+            List<String> batch, Map<String, StoredService> created, UnaryOperator<StoredService> change) {
+        Map<String, StoredService> values = Maps.toMap(batch, service -> Objects.requireNonNull(created.get(service)));
+        try {
+            return config.services().putAll(values, fenced(Condition.ABSENT)).revisions().entrySet().stream()
+                    .map(written -> new Update(
+                            StoredService.none(written.getKey()),
+                            Objects.requireNonNull(values.get(written.getKey())),
+                            written.getValue()))
+                    .toList();
+        } catch (ConditionFailedException e) {
+            rethrowIfFenced(e);
+            return batch.stream().map(service -> update(service, change)).toList();
+        }
     }
 
     /** For work that waits on the store, service by service. The first failure ends it. */

@@ -10,15 +10,20 @@ import io.evenkeel.config.file.ServiceFile;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.config.merge.ConfigWriter;
 import io.evenkeel.config.merge.Effect;
+import io.evenkeel.config.merge.Merge;
 import io.evenkeel.config.merge.Submission;
 import io.evenkeel.db.Codec;
 import io.evenkeel.db.RoutingDb;
+import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -76,6 +81,23 @@ class ConfigAdminTest {
                 .containsExactly(
                         tuple(1L, "push", 1L), tuple(2L, "push", 2L), tuple(3L, "operator", 1L), tuple(4L, "push", 3L));
         assertThatThrownBy(() -> admin.rollback("cart", 9, "operator")).hasMessageContaining("1 to 4");
+    }
+
+    @Test
+    void aServiceThatAnotherWriterMadeMeanwhileHidesNoOthersCreation() {
+        ServiceFile[] files =
+                IntStream.range(0, 250).mapToObj(i -> file("a/s" + i, 1)).toArray(ServiceFile[]::new);
+        Merge merge = new Merge(submission("push", List.of(), files), Map.of(), Instant.EPOCH);
+        push(file("a/s7", 1));
+
+        List<ConfigWriter.Update> updates = new ConfigWriter(new MegaConfig(db), Optional.empty())
+                .updateAll(
+                        merge.services(),
+                        Map.of(),
+                        stored -> merge.decide(stored).next());
+
+        assertThat(updates).filteredOn(update -> update.revision() > 0).hasSize(249);
+        assertThat(admin.list().services()).hasSize(250);
     }
 
     @Test
