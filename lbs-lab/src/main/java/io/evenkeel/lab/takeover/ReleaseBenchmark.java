@@ -67,6 +67,8 @@ public final class ReleaseBenchmark {
                     store.address(),
                     "--udp",
                     Ports.free().toString()));
+            // A probe's idle connection would otherwise keep each old process for the whole of its drain.
+            flags.addAll(List.of("--drain", "1s"));
             servers.add(release.launch(lab, role, flags));
         }
         Server observer = Server.start(lab, role.equals("proxy") ? "worker" : "proxy", "--store", store.address());
