@@ -38,8 +38,9 @@ import reactor.netty.resources.LoopResources;
 
 /** Serves a {@link Router} on one address. A request is matched and its caller checked before its body is read. */
 public final class HttpListener implements Listener {
-    /** Of all the bodies that are being read or handled. */
-    static final int MAX_BUFFERED_BYTES = 512 << 20;
+    /** Of all the bodies that are being read or handled. On a small heap, the refusal must come before memory ends. */
+    static final int MAX_BUFFERED_BYTES =
+            (int) Math.min(512 << 20, Runtime.getRuntime().maxMemory() / 3);
 
     private static final Duration BODY_TIMEOUT = Duration.ofMinutes(1);
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
@@ -173,7 +174,7 @@ public final class HttpListener implements Listener {
     }
 
     private static HttpError busy() {
-        return new HttpError(503, "this server has too many requests under way; try again shortly");
+        return new HttpError(503, "this server has too many requests under way for its memory; try again shortly");
     }
 
     /** Has Reactor Netty serve on the process's own socket and threads. */
