@@ -82,7 +82,8 @@ public final class ReconnectBenchmark extends Experiment {
             System.out.printf(
                     "Of %.0f rounds, %.0f began within 250 ms of their time, %.0f over 1 s late, and %.0f were skipped%n",
                     rounds, prompt, late, skipped);
-            return late == 0
+            return rounds > 0
+                    && late == 0
                     && skipped == 0
                     && storms.get(trials).heapMib() < 1.1 * storms.get(1).heapMib();
         }
