@@ -66,6 +66,11 @@ public final class LabExtension
         handleTestExecutionException(context, failure);
     }
 
+    @Override
+    public void handleBeforeEachMethodExecutionException(ExtensionContext context, Throwable failure) throws Throwable {
+        handleTestExecutionException(context, failure);
+    }
+
     /** JUnit closes what is in a store when its context ends. */
     private static Lab lab(ExtensionContext context, String key, String name) {
         return context.getStore(NAMESPACE).getOrComputeIfAbsent(key, unused -> newLab(name), Lab.class);
