@@ -71,7 +71,7 @@ final class Controller {
             strength = gain.forResent(filter.noise());
         } else {
             error = filter.pass(error, reading.under, fleetNoise);
-            strength = gain.next(error, filter.noise());
+            strength = gain.next(error, filter.noise(), reading.luck(fleetNoise));
         }
         double change = Double.isNaN(lastError) ? 0 : error - lastError;
         lastBend = change - lastChange;

@@ -12,10 +12,18 @@ import static io.evenkeel.core.control.Numbers.clamp;
  *
  * Each step pays doubt off, so the gain falls as 1/n and the weight becomes the mean of all the evidence. Doubt returns
  * when the recent errors are too one-sided to be noise. Overshoot, the sign of a slow or steep loop, lowers a ceiling.
+ *
+ * <p>Where a round has few requests, the noise is no error of measurement: some endpoints did get more work. Paying that
+ * back adds only {@code gain / 2} to a round's variance, and stops runs of bad luck, so it raises the gain's floor.
  */
 final class Gain {
     private static final double MAX = 0.32;
     private static final double MIN = 0.012;
+
+    /** The floor for each unit of luck, and the most that luck can make it. */
+    private static final double LUCK_GAIN = 0.5;
+
+    private static final double MAX_LUCK_GAIN = 0.08;
 
     /** A new endpoint's weight is taken to be wrong by about 20%. */
     private static final double NEW_DOUBT = 0.04;
@@ -70,8 +78,8 @@ final class Gain {
         return doubt > 4 * noise * noise ? ceiling : 0;
     }
 
-    /** {@code noise} is the standard deviation of this endpoint's errors. */
-    double next(double error, double noise) {
+    /** {@code noise} is the standard deviation of this endpoint's errors, and {@code luck} that of its real load. */
+    double next(double error, double noise, double luck) {
         quickMean += QUICK * (error - quickMean);
         slowMean += SLOW * (clamp(error, -3 * noise, 3 * noise) - slowMean);
         double sudden = Math.abs(quickMean) - QUICK_CHANCE * noise * Math.sqrt(QUICK / (2 - QUICK));
@@ -83,7 +91,8 @@ final class Gain {
         watchForOvershoot(sudden > 0);
 
         double variance = noise * noise;
-        double gain = clamp(doubt / (doubt + variance), MIN, ceiling);
+        double floor = clamp(LUCK_GAIN * luck, MIN, ceiling < MAX_LUCK_GAIN ? ceiling : MAX_LUCK_GAIN);
+        double gain = clamp(doubt / (doubt + variance), floor, ceiling);
         double left = 1 - PAYOFF * gain;
         doubt = left * left * doubt + PAYOFF * gain * gain * variance;
         return gain;

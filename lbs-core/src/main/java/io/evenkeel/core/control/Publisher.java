@@ -66,7 +66,7 @@ final class Publisher {
         Weights.normalise(weights);
         quietSteps += stepped ? 1 : 0;
         boolean overdue = stepped && quietSteps >= patience;
-        double large = Math.max(LARGE_MOVE, Math.min(4 * LARGE_MOVE, fleet.noise() * 0.75));
+        double large = Math.max(LARGE_MOVE, Math.min(8 * LARGE_MOVE, fleet.noise() * 0.75));
         double threshold = overdue ? SMALL_MOVE : large;
         double spillMove = zones.plan(weights);
         double weightMove = largestMove(rotation);

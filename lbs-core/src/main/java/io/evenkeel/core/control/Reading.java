@@ -125,6 +125,12 @@ final class Reading {
         return varies && repeats > 0 && repeats <= RESENDS;
     }
 
+    /** How much of this noise can be put down to the fewness of its requests. None, if it does not count them. */
+    double luck(double noise) {
+        double perRound = requests * (1 - FAILURE_MEMORY);
+        return perRound == 0 ? 0 : perRound * noise * noise < 1 ? noise : 1 / Math.sqrt(perRound);
+    }
+
     double failureRate() {
         return requests > 0 ? failures / requests : 0;
     }

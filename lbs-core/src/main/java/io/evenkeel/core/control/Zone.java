@@ -72,7 +72,7 @@ final class Zone {
         }
         double bounded = clamp(error, -MAX_ERROR, MAX_ERROR);
         double passed = filter.pass(bounded, 0, fleetNoise / Math.sqrt(members.size()));
-        return GENTLENESS * gain.next(passed, filter.noise()) * passed;
+        return GENTLENESS * gain.next(passed, filter.noise(), 0) * passed;
     }
 
     void carry(Checkpoint checkpoint) {

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -21,6 +22,35 @@ class ReportingTest {
     private static final Instant NOON = Instant.parse("2030-01-01T12:00:00Z");
 
     private final Rig rig = new Rig();
+
+    @Test
+    void runsOfBadLuckArePaidBackOnlyWhereRequestsAreTooFewToExplainThemOtherwise() {
+        assertThat(settledGain(4)).as("20 requests a round").isGreaterThan(0.05);
+        assertThat(settledGain(4000)).as("as noisy, so the meter's doing").isLessThan(0.03);
+    }
+
+    private static double settledGain(double rps) {
+        Rig noisy = new Rig();
+        Random random = new Random(1);
+        noisy.play(
+                300,
+                21,
+                i -> new Load(
+                        0.5 * noisy.share(i) * Math.exp(0.2 * random.nextGaussian()),
+                        null,
+                        null,
+                        null,
+                        rps * noisy.share(i),
+                        0.0));
+        return IntStream.range(0, 21)
+                .mapToDouble(i -> noisy.balancer
+                        .explain(Rig.address(i), noisy.now)
+                        .orElseThrow()
+                        .step()
+                        .gain())
+                .sorted()
+                .toArray()[10];
+    }
 
     @Test
     void aReportIsUsedOnce() {
