@@ -21,7 +21,7 @@ public final class UnreadableValueException extends RuntimeException {
                 true);
     }
 
-    static UnreadableValueException damaged(Key key, long revision, String reason) {
+    public static UnreadableValueException damaged(Key key, long revision, String reason) {
         return new UnreadableValueException(
                 key + " is damaged (" + reason + "); restore the key, or delete it from the store", revision, false);
     }

@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version every change up to this one is included; a table may be newer
  * @param young whether the store is so new to this worker that services which clients use may not have registered yet
+ * @param unknown services that exist, but whose table this worker has never been able to read
  */
-record Catalog(Version version, boolean young, BucketMap<ServiceResources> services) {
+record Catalog(Version version, boolean young, BucketMap<ServiceResources> services, Set<String> unknown) {
     @Nullable
     Resource find(ResourceType type, String name, Client client) {
         ServiceResources service = services.get(Selector.serviceOf(name));
@@ -24,6 +25,10 @@ record Catalog(Version version, boolean young, BucketMap<ServiceResources> servi
 
     boolean has(String name) {
         return services.containsKey(Selector.serviceOf(name));
+    }
+
+    boolean isUnknown(String name) {
+        return unknown.contains(Selector.serviceOf(name));
     }
 
     boolean isBehind(Version held) {

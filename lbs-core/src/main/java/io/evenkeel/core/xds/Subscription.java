@@ -312,7 +312,11 @@ final class Subscription {
 
     /** Whether there may be news, and the client may have it now. */
     boolean mayAnswer(Catalog catalog) {
-        return !unanswered && (!stale.isEmpty() || wildcardOwed) && !isAheadOf(catalog) && !couldDeleteTooSoon(catalog);
+        return !unanswered
+                && (!stale.isEmpty() || wildcardOwed)
+                && !isAheadOf(catalog)
+                && !couldDeleteTooSoon(catalog)
+                && !couldDeleteUnknown(catalog);
     }
 
     /** Call only if {@link #mayAnswer}. The caller must send what it has to, and then call {@link #sent}. */
@@ -348,7 +352,7 @@ final class Subscription {
                 changed.add(resource);
                 slot.hold(resource.digest(), resource.outline(), true);
             }
-            slot.owed = false;
+            slot.owed &= slot.stale;
         }
         stale.subList(kept, stale.size()).clear();
         Difference difference = new Difference(changed, missing, deletes, wildcardOwed);
@@ -356,10 +360,10 @@ final class Subscription {
         return difference;
     }
 
-    /** Whether a change has to wait: a removal until a new store has filled, or new weights until their pause ends. */
+    /** Whether a change has to wait: a removal until it is certain, or new weights until their pause ends. */
     private boolean isHeldBack(Slot slot, @Nullable Resource resource, Catalog catalog) {
         if (resource == null) {
-            return slot.held && catalog.young() && !type.isRoot();
+            return catalog.isUnknown(slot.name) || (slot.held && catalog.young() && !type.isRoot());
         }
         return weightsPaused
                 && !slot.owed
@@ -473,5 +477,16 @@ final class Subscription {
             return false;
         }
         return type.isRoot() && (wildcard || !names().stream().allMatch(catalog::has));
+    }
+
+    /** A state-of-the-world answer deletes what it leaves out, and the client may have read a table that we cannot. */
+    private boolean couldDeleteUnknown(Catalog catalog) {
+        if (keptSet == null || !type.isRoot() || catalog.unknown().isEmpty()) {
+            return false;
+        }
+        Set<String> covered = wildcard && type == ResourceType.CLUSTER
+                ? Objects.requireNonNullElse(client.wanted(), catalog.unknown())
+                : Set.of();
+        return Stream.concat(names().stream(), covered.stream()).anyMatch(catalog::isUnknown);
     }
 }

@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -112,9 +113,18 @@ public final class XdsServer implements AutoCloseable {
             }
             carriedOver.remove(name);
         });
+        // For a table that cannot be read, the last one stands.
+        carriedOver.removeAll(changes.unreadable().keySet());
+        BucketMap<ServiceResources> known = services.edit(removed, put);
+        Set<String> unknown = Sets.union(
+                        previous == null || newStore ? Set.of() : previous.unknown(),
+                        changes.unreadable().keySet())
+                .stream()
+                .filter(name -> !known.containsKey(name) && !removed.contains(name))
+                .collect(Collectors.toUnmodifiableSet());
         boolean young = newStore || Objects.requireNonNull(previous).young();
         hub.publish(
-                new Catalog(new Version(identity, changes.revision()), young, services.edit(removed, put)),
+                new Catalog(new Version(identity, changes.revision()), young, known, unknown),
                 Set.copyOf(Sets.difference(changes.put().keySet(), reshaped)),
                 reshaped);
     }
@@ -125,7 +135,10 @@ public final class XdsServer implements AutoCloseable {
             Set<String> gone = Set.copyOf(carriedOver);
             carriedOver.clear();
 
-            hub.publish(new Catalog(catalog.version(), false, catalog.services().edit(gone, Map.of())), Set.of(), gone);
+            hub.publish(
+                    new Catalog(catalog.version(), false, catalog.services().edit(gone, Map.of()), catalog.unknown()),
+                    Set.of(),
+                    gone);
         }
     }
 

@@ -182,6 +182,19 @@ class DeltaTest {
         }
     }
 
+    @Test
+    void aTableThatWasNeverReadIsCalledGoneOnlyOnceItIsDeleted() {
+        rig.damage("c");
+        Wire<DeltaDiscoveryRequest, DeltaDiscoveryResponse> wire = ads(rig);
+        wire.send(subscribe(ResourceType.ASSIGNMENT, "a", "c", "none").build());
+
+        assertThat(accept(wire).getRemovedResourcesList()).containsExactly("none");
+
+        rig.remove("c");
+
+        assertThat(accept(wire).getRemovedResourcesList()).containsExactly("c");
+    }
+
     private static void absorb(
             Wire<DeltaDiscoveryRequest, DeltaDiscoveryResponse> wire,
             Set<String> wanted,

@@ -10,6 +10,8 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
+import io.evenkeel.db.UnreadableValueException;
+import io.evenkeel.db.store.Key;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
@@ -99,6 +101,14 @@ final class Rig implements AutoCloseable {
     void remove(String... services) {
         revision++;
         apply(Map.of(), Set.of(services));
+    }
+
+    /** The service's table is written anew, in a form that cannot be read. */
+    void damage(String service) {
+        revision++;
+        var damage = UnreadableValueException.damaged(new Key("tables", service), revision, "wrong checksum");
+        xds.apply(new Changes<>(identity, revision, Map.of(), Set.of(), Map.of(service, damage)));
+        settle();
     }
 
     void apply(Map<String, Stored<RoutingTable>> put, Set<String> removed) {

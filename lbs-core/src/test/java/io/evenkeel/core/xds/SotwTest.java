@@ -85,6 +85,23 @@ class SotwTest {
     }
 
     @Test
+    void aTableThatWasNeverReadIsNotDeletedFromAClientThatMayHoldIt() {
+        String held = subscribe(ads, CLUSTER).getVersionInfo();
+        rig.damage("c");
+        rig.put("d", 1);
+        Wire<DiscoveryRequest, DiscoveryResponse> returning = ads(rig);
+        returning.send(request(CLUSTER).setVersionInfo(held).build());
+
+        assertThat(returning.received).isEmpty();
+        assertThat(names(subscribe(returning, ASSIGNMENT, "b"))).containsExactly("b");
+        assertThat(names(subscribe(ads(rig), CLUSTER))).containsExactlyInAnyOrder("a", "b", "d");
+
+        rig.put("c", 1);
+
+        assertThat(names(returning.received.element())).containsExactlyInAnyOrder("a", "b", "c", "d");
+    }
+
+    @Test
     void anEditedClusterIsFollowedByItsUnchangedAssignment() {
         subscribe(ads, CLUSTER);
         subscribe(ads, ASSIGNMENT, "a", "b");
