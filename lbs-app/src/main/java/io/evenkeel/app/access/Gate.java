@@ -56,6 +56,11 @@ public final class Gate {
         });
     }
 
+    /** The same object for as long as {@link #admit} answers as it does now. */
+    public Object edition() {
+        return policy.isPresent() ? policy.get().get() : this;
+    }
+
     /**
      * Returns the caller, if it has the right. A token, when there is one, decides who that is.
      *

@@ -11,10 +11,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 
 /** The flags that lead to an external routing DB. */
 public final class StoreFlags {
+    private static final Logger LOG = LoggerFactory.getLogger(StoreFlags.class);
+
     @Option(
             names = "--store",
             paramLabel = "URL",
@@ -45,6 +49,10 @@ public final class StoreFlags {
 
     /** Empty without {@code --store}. Does not wait for the store to answer. */
     public Optional<RoutingDb> open(Optional<Duration> compactAfter, MeterRegistry meters) {
+        if (compactAfter.isPresent() && (address == null || address.kind() != StoreAddress.Kind.ETCD)) {
+            LOG.warn(
+                    "--store-compact-after does nothing here: only etcd keeps history. ZooKeeper's logs are purged by its server");
+        }
         return Optional.ofNullable(address)
                 .map(store -> RoutingDb.open(store, new StoreOptions(tls(), login(), compactAfter), meters));
     }

@@ -67,7 +67,10 @@ public final class Router {
                         404,
                         "there is no route " + shown
                                 + "; /openapi.yaml lists them all, and an aggregator has none for reports, tables or status")
-                : new HttpError(405, shown + " takes " + String.join(" or ", otherMethods) + ", not " + method);
+                : new HttpError(
+                        405,
+                        shown + " takes " + String.join(" or ", otherMethods) + ", not " + method,
+                        Map.of("Allow", String.join(", ", otherMethods)));
     }
 
     public static Response refusal(Throwable failure) {

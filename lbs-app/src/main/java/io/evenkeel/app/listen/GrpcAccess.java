@@ -9,6 +9,8 @@ import io.evenkeel.app.access.Right;
 import io.grpc.CallCredentials;
 import io.grpc.Context;
 import io.grpc.Contexts;
+import io.grpc.ForwardingServerCall;
+import io.grpc.ForwardingServerCallListener;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
@@ -16,10 +18,12 @@ import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
 
 /** Applies the {@link Gate} to gRPC calls. */
 public final class GrpcAccess implements ServerInterceptor {
@@ -67,16 +71,71 @@ public final class GrpcAccess implements ServerInterceptor {
         SSLSession session = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
         Right right = rightByMethod.apply(call.getMethodDescriptor().getFullMethodName());
         Supplier<Caller> caller = () -> gate.admit(authorization, session, right);
+        Object edition = gate.edition();
         try {
             gate.admit(authorization, session, right);
         } catch (AccessDeniedException e) {
             call.close(status(e), new Metadata());
             return new ServerCall.Listener<>() {};
         }
+        if (right == Right.READ
+                && gate.authenticates()
+                && !call.getMethodDescriptor().getType().clientSendsOneMessage()) {
+            return new Revocable<>(call, caller, edition).start(headers, next);
+        }
         return Contexts.interceptCall(Context.current().withValue(CALLER, caller), call, headers, next);
     }
 
     private static Status status(AccessDeniedException e) {
         return (e.identified() ? Status.PERMISSION_DENIED : Status.UNAUTHENTICATED).withDescription(e.getMessage());
+    }
+
+    /**
+     * A stream whose caller is admitted again at its first message after the access file has changed. An xDS client is sent
+     * nothing more until it acknowledges, so one that was removed gets one more response of each type at most.
+     */
+    private final class Revocable<Q, R> extends ForwardingServerCall.SimpleForwardingServerCall<Q, R> {
+        private final Supplier<Caller> caller;
+        private Object admittedUnder;
+        private volatile @Nullable Status refusal;
+
+        Revocable(ServerCall<Q, R> call, Supplier<Caller> caller, Object admittedUnder) {
+            super(call);
+            this.caller = caller;
+            this.admittedUnder = admittedUnder;
+        }
+
+        ServerCall.Listener<Q> start(Metadata headers, ServerCallHandler<Q, R> next) {
+            return new ForwardingServerCallListener.SimpleForwardingServerCallListener<>(
+                    next.startCall(this, headers)) {
+                @Override
+                public void onMessage(Q message) {
+                    if (isStillAdmitted()) {
+                        super.onMessage(message);
+                    } else {
+                        // Only the service may close the call, since it may be sending on another thread.
+                        super.onHalfClose();
+                    }
+                }
+            };
+        }
+
+        @Override
+        public void close(Status status, Metadata trailers) {
+            super.close(Objects.requireNonNullElse(refusal, status), trailers);
+        }
+
+        private boolean isStillAdmitted() {
+            Object edition = gate.edition();
+            if (!edition.equals(admittedUnder)) {
+                admittedUnder = edition;
+                try {
+                    var unused = caller.get();
+                } catch (AccessDeniedException e) {
+                    refusal = status(e);
+                }
+            }
+            return refusal == null;
+        }
     }
 }

@@ -45,12 +45,18 @@ public final class Sockets implements AutoCloseable {
 
     private final Map<String, FileDescriptor> inherited;
     private final boolean paused;
+    private final ConnectionLimit limit;
     private final Map<String, Channel> open = new LinkedHashMap<>();
     private final List<EventLoopGroup> groups = new CopyOnWriteArrayList<>();
     private final EventLoopGroup acceptor = loops("accept", 1);
 
     /** With anything inherited, nothing is accepted until {@link #startAccepting}: the other process still serves. */
     public Sockets(Map<String, FileDescriptor> inherited) {
+        this(inherited, ConnectionLimit.ofProcess());
+    }
+
+    Sockets(Map<String, FileDescriptor> inherited, ConnectionLimit limit) {
+        this.limit = limit;
         this.inherited = new HashMap<>(inherited);
         this.paused = !inherited.isEmpty();
     }
@@ -119,8 +125,15 @@ public final class Sockets implements AutoCloseable {
                 () -> Epoll.isAvailable() ? new EpollServerSocketChannel() : new NioServerSocketChannel());
         channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
             @Override
-            public void channelRead(ChannelHandlerContext context, Object connection) {
-                accepted.accept((Channel) connection);
+            public void channelRead(ChannelHandlerContext context, Object message) {
+                Channel connection = (Channel) message;
+                if (!limit.admit(binding)) {
+                    // It has no event loop yet, which an orderly close needs.
+                    connection.unsafe().closeForcibly();
+                    return;
+                }
+                var unused = connection.closeFuture().addListener(closed -> limit.release(binding));
+                accepted.accept(connection);
                 context.fireChannelRead(connection);
             }
         });

@@ -2,7 +2,9 @@ package io.evenkeel.app.listen;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import com.google.common.io.Closer;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.access.CredentialOptions;
 import io.evenkeel.app.access.Gate;
@@ -16,6 +18,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.net.Socket;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.RejectedExecutionException;
@@ -31,7 +35,7 @@ class HttpListenerTest {
     private static final int LIMIT = 10;
 
     private final AtomicInteger handled = new AtomicInteger();
-    private final Sockets sockets = new Sockets(Map.of());
+    private final Sockets sockets = new Sockets(Map.of(), new ConnectionLimit(1));
     private volatile boolean full;
     private HttpListener listener;
 
@@ -86,9 +90,30 @@ class HttpListenerTest {
         assertThat(send("GET /probe", "Accept: */*", "")).endsWith("alive");
     }
 
+    @Test
+    void aConnectionPastTheLimitIsClosedAtOnceUntilAnotherEnds() throws IOException {
+        try (Closer closer = Closer.create()) {
+            List<Socket> held = new ArrayList<>();
+            for (int i = 0; i <= ConnectionLimit.ASSURED; i++) {
+                held.add(closer.register(
+                        new Socket(listener.address().host(), listener.address().port())));
+            }
+            Socket last = held.get(ConnectionLimit.ASSURED);
+            last.setSoTimeout(120_000);
+            assertThat(last.getInputStream().read()).isEqualTo(-1);
+
+            held.get(0).close();
+
+            await().atMost(Duration.ofMinutes(1))
+                    .ignoreExceptions()
+                    .until(() -> send("GET /probe", "Accept: */*", "").endsWith("alive"));
+        }
+    }
+
     @ParameterizedTest
     @CsvSource({
         "GET /echo, Accept: */*, 405, takes POST",
+        "GET /echo, Accept: */*, 405, Allow: POST",
         "GET /nothing, Accept: */*, 404, no route /nothing",
         "POST /echo, Content-Encoding: gzip, 415, compressed",
         "POST /echo, Origin: http://elsewhere.example, 403, elsewhere.example"

@@ -13,6 +13,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.util.concurrent.UncheckedExecutionException;
+import io.envoyproxy.controlplane.cache.Resources;
+import io.envoyproxy.envoy.service.discovery.v3.DiscoveryRequest;
 import io.envoyproxy.envoy.service.status.v3.ClientStatusDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.status.v3.ClientStatusRequest;
 import io.evenkeel.api.HostPort;
@@ -296,6 +298,29 @@ class AccessIT {
         assertThat(streamReports(datacenter.caller("temp").dial(proxy.reports()))
                         .once(heartbeats("temp")))
                 .isEqualTo(OK);
+    }
+
+    @Test
+    void anOpenXdsStreamEndsAtItsFirstRequestAfterItsCallerIsRemoved() throws IOException {
+        String without = Files.readString(datacenter.accessFile);
+        datacenter.replace(datacenter.tokenFile("guest"), datacenter.newSecret());
+        String with = without
+                + "  - {name: guest, token_file: %s, rights: [read]}\n".formatted(datacenter.tokenFile("guest"));
+        datacenter.awaitLog(worker, "Reloaded access file", () -> datacenter.replace(datacenter.accessFile, with));
+        try (var guest = streamXds(datacenter.caller("guest").dial(worker.xds()));
+                var resident = streamXds(holders.get("read").dial(worker.xds()))) {
+            assertThat(guest.ask(allClusters()).getCode()).isEqualTo(OK);
+            assertThat(resident.ask(allClusters()).getCode()).isEqualTo(OK);
+
+            datacenter.awaitLog(
+                    worker, "Reloaded access file", () -> datacenter.replace(datacenter.accessFile, without));
+
+            DiscoveryRequest listeners = DiscoveryRequest.newBuilder()
+                    .setTypeUrl(Resources.V3.LISTENER_TYPE_URL)
+                    .build();
+            assertThat(guest.ask(listeners).getCode()).isEqualTo(UNAUTHENTICATED);
+            assertThat(resident.ask(listeners).getCode()).isEqualTo(OK);
+        }
     }
 
     @ParameterizedTest
