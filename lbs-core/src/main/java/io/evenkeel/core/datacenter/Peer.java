@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -165,7 +166,9 @@ final class Peer {
             failing = true;
             stream = null;
             retrying = true;
-            var unused = thread.schedule(Peer.this::connect, RETRY_MILLIS, TimeUnit.MILLISECONDS);
+            // Every worker here lost the same peer at the same moment.
+            long pause = ThreadLocalRandom.current().nextLong(RETRY_MILLIS / 2, RETRY_MILLIS);
+            var unused = thread.schedule(Peer.this::connect, pause, TimeUnit.MILLISECONDS);
         }
 
         @Override

@@ -45,7 +45,10 @@ public final class ProofBenchmark implements Callable<Integer> {
                     "The seconds of a step; the warm-up takes three, and a compared step four. Default: ${DEFAULT-VALUE}.")
     private int step = 10;
 
-    @Option(names = "--seed", description = "Of arrivals, work and subsets. Default: ${DEFAULT-VALUE}.")
+    @Option(names = "--runs", description = "Of each scenario, with one seed after another. Default: ${DEFAULT-VALUE}.")
+    private int runs = 5;
+
+    @Option(names = "--seed", description = "Of the first run's arrivals, work and subsets. Default: ${DEFAULT-VALUE}.")
     private long seed = 1;
 
     public static void main(String[] args) {
@@ -58,29 +61,40 @@ public final class ProofBenchmark implements Callable<Integer> {
             System.err.println("bench proof: expected --clients of 1 or more, and with it a --subset of 12 at most");
             return CommandLine.ExitCode.USAGE;
         }
-        if (work < 1 || step < 1) {
-            System.err.println("bench proof: expected --work and --step of 1 or more");
+        if (work < 1 || step < 1 || runs < 1) {
+            System.err.println("bench proof: expected --work, --step and --runs of 1 or more");
             return CommandLine.ExitCode.USAGE;
         }
         boolean met = true;
-        for (Scenario scenario : scenarios()) {
-            try (Lab lab = new Lab(Files.createTempDirectory("evenkeel-proof-"))) {
-                System.out.printf("%n%s%n%n", scenario);
-                Arena arena = new Arena(lab, Server.start(lab, "serve"), scenario, seed);
-                Results results = climb(arena, scenario);
-                System.out.println();
-                results.print(System.out);
-                System.out.printf(
-                        Locale.ROOT,
-                        "%nLatencies are in ms. 99%% of requests were sent within %.1f ms of their time.%n%n",
-                        arena.p99Lateness());
-                met &= results.judge(System.out);
-            } catch (Failure e) {
-                System.err.println(e.getMessage());
-                return CommandLine.ExitCode.SOFTWARE;
+        try {
+            for (Scenario scenario : scenarios()) {
+                met &= run(scenario);
             }
+        } catch (Failure e) {
+            System.err.println(e.getMessage());
+            return CommandLine.ExitCode.SOFTWARE;
         }
         return met ? 0 : 1;
+    }
+
+    private boolean run(Scenario scenario) throws IOException {
+        Results results = new Results(scenario.p99Limit(), runs);
+        double lateness = 0;
+        for (long each = seed; each < seed + runs; each++) {
+            try (Lab lab = new Lab(Files.createTempDirectory("evenkeel-proof-"))) {
+                System.out.printf("%n%s; seed %d%n%n", scenario, each);
+                Arena arena = new Arena(lab, Server.start(lab, "serve"), scenario, each);
+                climb(arena, scenario, results);
+                lateness = Math.max(lateness, arena.p99Lateness());
+            }
+        }
+        System.out.println();
+        results.print(System.out);
+        System.out.printf(
+                Locale.ROOT,
+                "%nLatencies are in ms. 99%% of each run's requests were sent within %.1f ms of their time.%n%n",
+                lateness);
+        return results.judge(System.out);
     }
 
     private List<Scenario> scenarios() {
@@ -91,11 +105,11 @@ public final class ProofBenchmark implements Callable<Integer> {
         return new Scenario(envoys, known, Duration.ofMillis(work), Duration.ofSeconds(step));
     }
 
-    private static Results climb(Arena arena, Scenario scenario) {
+    private static void climb(Arena arena, Scenario scenario, Results results) {
         Duration brief = scenario.step();
         Duration thorough = brief.multipliedBy(4);
         Set<Contender> running = EnumSet.allOf(Contender.class);
-        Results results = new Results(scenario.p99Limit());
+
         // Gently at first, while connections open and code is compiled.
         arena.offer(WARM_UP_LOAD / 4, SETTLING, running);
         arena.offer(WARM_UP_LOAD, brief.multipliedBy(3), running);
@@ -122,7 +136,6 @@ public final class ProofBenchmark implements Callable<Integer> {
             });
         }
         arena.rest();
-        return results;
     }
 
     /** A stall falls on all contenders alike, and so does the repeat. */

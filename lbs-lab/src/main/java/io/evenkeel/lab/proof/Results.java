@@ -4,29 +4,36 @@ import com.google.common.collect.Table;
 import com.google.common.collect.TreeBasedTable;
 import io.evenkeel.lab.proof.Measurement.Result;
 import java.io.PrintStream;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Optional;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
-/** The figures of one scenario, by contender and by load in percent of capacity, and what follows from them. */
+/**
+ * The figures of one scenario, by contender and by load in percent of capacity, and what follows from them. Each is the
+ * median of the runs, in which a contender that had been dropped counts as the worst.
+ */
 final class Results {
     /** Near the most that round robin can hold, and a load that only good balancing can. */
     static final List<Integer> COMPARED_AT = List.of(60, 85);
 
-    private final Table<Contender, Integer, Result> figures = TreeBasedTable.create();
+    private final Table<Contender, Integer, List<Result>> figures = TreeBasedTable.create();
     private final double p99Limit;
+    private final int runs;
 
-    Results(double p99Limit) {
+    Results(double p99Limit, int runs) {
+        this.runs = runs;
         this.p99Limit = p99Limit;
     }
 
     void add(Contender contender, int percent, Result result) {
-        figures.put(contender, percent, result);
+        figures.row(contender)
+                .computeIfAbsent(percent, first -> new ArrayList<>())
+                .add(result);
     }
 
     /**
@@ -36,12 +43,13 @@ final class Results {
     double mostLoadHeld(Contender contender) {
         int held = 0;
         double from = 0;
-        for (Map.Entry<Integer, Result> step : figures.row(contender).entrySet()) {
-            double to = 1 / step.getValue().p99();
-            if (step.getValue().p99() > p99Limit) {
-                return held == 0 ? 0 : held + (step.getKey() - held) * (from - 1 / p99Limit) / (from - to);
+        for (int percent : figures.row(contender).keySet()) {
+            double p99 = median(contender, percent, Result::p99);
+            double to = 1 / p99;
+            if (p99 > p99Limit) {
+                return held == 0 ? 0 : held + (percent - held) * (from - 1 / p99Limit) / (from - to);
             }
-            held = step.getKey();
+            held = percent;
             from = to;
         }
         return held;
@@ -55,15 +63,7 @@ final class Results {
         out.println("|---".repeat(2 + 4 * COMPARED_AT.size()) + "|");
         for (Contender contender : figures.rowKeySet()) {
             out.print("| " + contender.title + " |");
-            COMPARED_AT.forEach(percent -> out.print(at(contender, percent)
-                    .map(result -> String.format(
-                            Locale.ROOT,
-                            " %.3f | %s | %s | %s |",
-                            result.maxOverAvg(),
-                            millis(result.p50()),
-                            millis(result.p90()),
-                            millis(result.p99())))
-                    .orElse(" – |".repeat(4))));
+            COMPARED_AT.forEach(percent -> out.print(cells(contender, percent)));
             double held = mostLoadHeld(contender);
             String bound = held == Collections.max(figures.columnKeySet()) ? "at least " : "";
             out.println(held == 0 ? " none |" : String.format(Locale.ROOT, " %s%.0f%% |", bound, held));
@@ -101,8 +101,7 @@ final class Results {
             String name,
             ToDoubleFunction<Result> figure,
             Contender... peers) {
-        ToDoubleFunction<Contender> score =
-                contender -> at(contender, percent).map(figure::applyAsDouble).orElse(Double.POSITIVE_INFINITY);
+        ToDoubleFunction<Contender> score = contender -> median(contender, percent, figure);
         Contender best =
                 Arrays.stream(peers).min(Comparator.comparingDouble(score)).orElseThrow();
         double own = score.applyAsDouble(ours);
@@ -125,7 +124,32 @@ final class Results {
         return met;
     }
 
-    private Optional<Result> at(Contender contender, int percent) {
-        return Optional.ofNullable(figures.get(contender, percent));
+    private String cells(Contender contender, int percent) {
+        double maxOverAvg = median(contender, percent, Result::maxOverAvg);
+        if (!Double.isFinite(maxOverAvg)) {
+            return " – |".repeat(4);
+        }
+        var all = at(contender, percent).mapToDouble(Result::maxOverAvg).summaryStatistics();
+        return String.format(
+                Locale.ROOT,
+                " %.3f%s | %s | %s | %s |",
+                maxOverAvg,
+                runs == 1 ? "" : String.format(Locale.ROOT, " (%.3f–%.3f)", all.getMin(), all.getMax()),
+                millis(median(contender, percent, Result::p50)),
+                millis(median(contender, percent, Result::p90)),
+                millis(median(contender, percent, Result::p99)));
+    }
+
+    private double median(Contender contender, int percent, ToDoubleFunction<Result> figure) {
+        return at(contender, percent)
+                .mapToDouble(figure)
+                .sorted()
+                .skip(runs / 2)
+                .findFirst()
+                .orElse(Double.POSITIVE_INFINITY);
+    }
+
+    private Stream<Result> at(Contender contender, int percent) {
+        return figures.row(contender).getOrDefault(percent, List.of()).stream();
     }
 }

@@ -9,12 +9,13 @@ import com.google.common.collect.Multiset;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.util.List;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The arithmetic behind the proof's figures. */
 class ProofTest {
-    private final Results results = new Results(400);
+    private Results results = new Results(400, 1);
 
     @Test
     void aMachineQueuesWhatItsSlotsCannotTakeAndIsBusyOnlyForWorkDone() {
@@ -69,20 +70,40 @@ class ProofTest {
     }
 
     @Test
+    void aFigureIsTheMedianOfTheRunsAndARunWithoutItIsTheWorst() {
+        results = new Results(400, 3);
+        DoubleStream.of(100, 900, 300).forEach(p99 -> add(Contender.ROUND_ROBIN, 50, 1, p99));
+        add(Contender.ROUND_ROBIN, 60, 1, 100);
+
+        assertThat(results.mostLoadHeld(Contender.ROUND_ROBIN)).isCloseTo(52.5, within(1e-9));
+    }
+
+    @Test
     void aPeerThatWinsIsNamed() {
-        for (Contender contender : Contender.values()) {
-            Results.COMPARED_AT.forEach(load -> add(contender, load, contender.isPeer ? 1.2 : 1.01, 300));
-        }
+        tieOnLatencyButFor(300);
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         PrintStream out = new PrintStream(text, true, UTF_8);
         assertThat(results.judge(out)).isTrue();
 
-        add(Contender.LEAST_OF_ALL, 85, 1.2, 299);
+        tieOnLatencyButFor(299);
 
         assertThat(results.judge(out)).isFalse();
         assertThat(text.toString(UTF_8).lines().filter(line -> line.startsWith("MISSED")))
                 .hasSize(2)
                 .allMatch(line -> line.contains("p99 at 85%") && line.contains("full scan"));
+    }
+
+    private void tieOnLatencyButFor(double fullScanAt85) {
+        results = new Results(400, 1);
+        for (Contender contender : Contender.values()) {
+            for (int load : Results.COMPARED_AT) {
+                add(
+                        contender,
+                        load,
+                        contender.isPeer ? 1.2 : 1.01,
+                        contender == Contender.LEAST_OF_ALL && load == 85 ? fullScanAt85 : 300);
+            }
+        }
     }
 
     private void add(Contender contender, int percent, double maxOverAvg, double p99) {
