@@ -34,6 +34,9 @@ final class Entrant {
     /** The last acknowledgements are still on their way when the last client has its change. */
     private static final Duration SETTLE = Duration.ofMillis(20);
 
+    private static final Duration BURST = Duration.ofSeconds(1);
+    private static final Duration QUIET = Duration.ofMillis(100);
+
     /**
      * A push changes {@code changing} services at once.
      *
@@ -76,10 +79,19 @@ final class Entrant {
         awaitArrival();
     }
 
-    /** Pushes without pause, so that a JIT compiler does its work before the trials. */
+    /** Pushes in bursts, and lets a JIT compiler finish after each: while pushes go on, it hardly gets a core. */
     void warmUp(Duration time) {
+        Usage its = new Usage(server.pid());
         for (Stopwatch watch = Stopwatch.createStarted(); watch.elapsed().compareTo(time) < 0; ) {
-            push();
+            for (Stopwatch burst = Stopwatch.createStarted(); burst.elapsed().compareTo(BURST) < 0; ) {
+                push();
+            }
+            Duration before;
+            do {
+                before = its.cpu();
+                Uninterruptibles.sleepUninterruptibly(QUIET);
+            } while (its.cpu().minus(before).compareTo(QUIET.dividedBy(4)) > 0
+                    && watch.elapsed().compareTo(time.multipliedBy(2)) < 0);
         }
     }
 

@@ -20,8 +20,8 @@ final class Race {
     @Option(names = "--trials", description = "Default: ${DEFAULT-VALUE}.")
     private int trials = 5;
 
-    @Option(names = "--warm-up", description = "Of each JVM. Go, which compiles nothing, gets a tenth. Default: 20s.")
-    private Duration warmUp = Duration.ofSeconds(20);
+    @Option(names = "--warm-up", description = "Of each JVM. Go, which compiles nothing, gets a tenth. Default: 30s.")
+    private Duration warmUp = Duration.ofSeconds(30);
 
     @Option(names = "--per-connection", description = "Streams on each connection. Default: ${DEFAULT-VALUE}.")
     int perConnection = 10;
