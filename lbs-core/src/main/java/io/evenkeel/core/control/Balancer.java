@@ -139,7 +139,7 @@ public final class Balancer {
         Map<Address, Duration> ages = new HashMap<>();
         for (Member member : roster.members()) {
             if (member.loads.hasBegun()) {
-                loads.put(member.address(), member.reading.latest);
+                loads.put(member.address(), member.reading.latest());
                 ages.put(member.address(), member.loads.age(now));
             }
         }
@@ -166,7 +166,7 @@ public final class Balancer {
         Explanation.Step step = controller == null ? null : controller.lastStep();
         return Optional.of(new Explanation(
                 member.shown,
-                member.reading.latest,
+                member.reading.latest(),
                 member.loads.hasBegun() ? member.loads.age(now) : null,
                 member.load(),
                 signals.typical(),

@@ -48,7 +48,7 @@ final class Liveness {
         if (isOutOfOrder(member, report, period, now)) {
             return false;
         }
-        member.reporterTime = report.time();
+        member.setReporterTime(report.time());
         member.reports.beat(now, interval);
         if (!report.load().isEmpty()) {
             awaited -= member.awaited ? 1 : 0;
@@ -117,7 +117,7 @@ final class Liveness {
 
     private static boolean isOutOfOrder(Member member, Report report, long period, long now) {
         Instant time = report.time();
-        Instant newest = member.reporterTime;
+        Instant newest = member.reporterTime();
         if (time == null || newest == null || time.isAfter(newest)) {
             return false;
         }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** All that is known of one endpoint. Each group of fields has one writer, which is named above it. */
 final class Member implements Observation {
     private static final double COLD = 0.1;
+    private static final int NO_TIME = -1;
 
     private final Address address;
 
@@ -25,8 +26,10 @@ final class Member implements Observation {
     String zone = "";
     Map<String, String> labels = Map.of();
 
-    @Nullable
-    Instant reporterTime;
+    /** The reporter's own time of its last report, in parts so that no object of the report is kept. */
+    private long reporterSeconds;
+
+    private int reporterNanos = NO_TIME;
 
     long heardAt;
     long rampedAt;
@@ -72,6 +75,16 @@ final class Member implements Observation {
             return Endpoint.State.SILENT;
         }
         return isWarm() ? Endpoint.State.ACTIVE : Endpoint.State.WARMING;
+    }
+
+    @Nullable
+    Instant reporterTime() {
+        return reporterNanos == NO_TIME ? null : Instant.ofEpochSecond(reporterSeconds, reporterNanos);
+    }
+
+    void setReporterTime(@Nullable Instant time) {
+        reporterSeconds = time == null ? 0 : time.getEpochSecond();
+        reporterNanos = time == null ? NO_TIME : time.getNano();
     }
 
     boolean isWarm() {
@@ -128,7 +141,7 @@ final class Member implements Observation {
         hostname = checkpoint.text(hostname);
         zone = checkpoint.text(zone);
         labels = checkpoint.labels(labels);
-        reporterTime = checkpoint.instant(reporterTime);
+        setReporterTime(checkpoint.instant(reporterTime()));
         heardAt = checkpoint.time(heardAt);
         rampedAt = checkpoint.time(rampedAt);
         ramp = checkpoint.number(ramp);

@@ -14,15 +14,15 @@ final class Reading {
 
     private static final double FAILURE_MEMORY = 0.5;
 
+    /** Copied out of the report. Kept as it came, it would outlive a young collection, and die in the old generation. */
+    private final double[] latest = {Double.NaN, Double.NaN, Double.NaN, Double.NaN, Double.NaN, Double.NaN};
+
     private final double[] means = new double[FIGURES];
     private final int[] counts = new int[FIGURES];
     private int pending;
     private boolean seen;
     private boolean varies;
     private int repeats;
-
-    /** The last report's figures. */
-    Load latest = Load.NONE;
 
     /** The means of the last round's reports; NaN where they gave none. Boxes would cost a cache miss each. */
     double cpu = Double.NaN;
@@ -64,17 +64,18 @@ final class Reading {
     boolean stuck;
 
     void add(Load report) {
-        latest = report;
         if (pending++ == 0) {
             Arrays.fill(means, Double.NaN);
             Arrays.fill(counts, 0);
         }
-        add(0, report.cpu());
-        add(1, report.gpu());
-        add(2, report.utilization());
-        add(3, report.inflight());
-        add(4, report.rps());
-        add(5, report.eps());
+        remember(report);
+        for (int i = 0; i < FIGURES; i++) {
+            if (!Double.isNaN(latest[i])) {
+                counts[i]++;
+                // A running mean, which equal values leave exactly as it is.
+                means[i] = counts[i] == 1 ? latest[i] : means[i] + (latest[i] - means[i]) / counts[i];
+            }
+        }
     }
 
     boolean hasPending() {
@@ -103,8 +104,13 @@ final class Reading {
         }
     }
 
+    /** The last report's figures. */
+    Load latest() {
+        return load(latest);
+    }
+
     Load load() {
-        return new Load(given(cpu), given(gpu), given(utilization), given(inflight), given(rps), given(eps));
+        return load(figures());
     }
 
     double figure(Metric metric) {
@@ -142,7 +148,7 @@ final class Reading {
         seen = checkpoint.flag(seen);
         varies = checkpoint.flag(varies);
         repeats = checkpoint.number(repeats);
-        latest = checkpoint.load(latest);
+        remember(checkpoint.load(latest()));
         take(checkpoint.numbers(figures()));
         requests = checkpoint.number(requests);
         failures = checkpoint.number(failures);
@@ -175,15 +181,24 @@ final class Reading {
         eps = figures[5];
     }
 
+    private void remember(Load report) {
+        latest[0] = orNaN(report.cpu());
+        latest[1] = orNaN(report.gpu());
+        latest[2] = orNaN(report.utilization());
+        latest[3] = orNaN(report.inflight());
+        latest[4] = orNaN(report.rps());
+        latest[5] = orNaN(report.eps());
+    }
+
+    private static Load load(double[] of) {
+        return new Load(given(of[0]), given(of[1]), given(of[2]), given(of[3]), given(of[4]), given(of[5]));
+    }
+
     private static @Nullable Double given(double figure) {
         return Double.isNaN(figure) ? null : figure;
     }
 
-    private void add(int figure, @Nullable Double value) {
-        if (value != null) {
-            counts[figure]++;
-            // A running mean, which equal values leave exactly as it is.
-            means[figure] = counts[figure] == 1 ? value : means[figure] + (value - means[figure]) / counts[figure];
-        }
+    private static double orNaN(@Nullable Double figure) {
+        return figure == null ? Double.NaN : figure;
     }
 }

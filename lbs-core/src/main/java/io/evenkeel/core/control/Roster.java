@@ -266,9 +266,11 @@ final class Roster {
         Listed listing = member.listing;
         String hostname = firstGiven(listing == null ? "" : listing.hostname(), reportedHostname, member.hostname);
         String zone = firstGiven(listing == null ? "" : listing.zone(), reportedZone, member.zone);
-        changed |= !hostname.equals(member.hostname) || !zone.equals(member.zone);
-        member.hostname = hostname;
-        member.zone = zone;
+        if (!hostname.equals(member.hostname) || !zone.equals(member.zone)) {
+            changed = true;
+            member.hostname = hostname;
+            member.zone = zone;
+        }
     }
 
     private static String firstGiven(String listed, String reported, String known) {

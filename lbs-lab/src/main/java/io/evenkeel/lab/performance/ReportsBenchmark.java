@@ -21,16 +21,16 @@ import picocli.CommandLine.Option;
 public final class ReportsBenchmark extends Experiment {
     private static final int TARGET_RATE = 200_000;
 
-    @Option(names = "--rates", split = ",", description = "Reports offered each second. Default: 50000,220000,400000.")
-    private List<Integer> rates = List.of(50_000, 220_000, 400_000);
+    @Option(names = "--rates", split = ",", description = "Reports offered each second. Default: 20000,220000,300000.")
+    private List<Integer> rates = List.of(20_000, 220_000, 300_000);
 
     @Option(names = "--batch", description = "Reports in a message. Default: ${DEFAULT-VALUE}.")
     private int batch = 500;
 
     @Option(
             names = "--warm-up",
-            description = "At the first rate, for the JVMs to compile and the weights to settle. Default: 90s.")
-    private Duration warmUp = Duration.ofSeconds(90);
+            description = "At the first rate, for the JVMs to compile and the weights to settle. Default: 3m.")
+    private Duration warmUp = Duration.ofMinutes(3);
 
     private record Window(double delivered, double proxyCores, double workerCores) {}
 
