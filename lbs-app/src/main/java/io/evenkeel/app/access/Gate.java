@@ -3,9 +3,12 @@ package io.evenkeel.app.access;
 import io.evenkeel.api.InvalidValueException;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ClientAuth;
-import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslProvider;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SupportedCipherSuiteFilter;
+import java.security.GeneralSecurityException;
 import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import javax.net.ssl.TrustManager;
@@ -43,16 +47,38 @@ public final class Gate {
         this.denied = meters.counter("evenkeel.access.denied");
     }
 
+    public boolean encrypts() {
+        return identity.isPresent();
+    }
+
     public boolean authenticates() {
         return policy.isPresent() || clients.isPresent();
     }
 
-    /** A handshake without a certificate succeeds, because probes have none. {@link #admit} is what turns callers away. */
-    public Optional<SslContextBuilder> tls() {
+    /**
+     * A handshake without a certificate succeeds, because probes have none. {@link #admit} is what turns callers away.
+     * Netty's builder is not used: it loads all of Bouncy Castle's algorithms, which would take an agent past its budget.
+     */
+    public Optional<SslContext> tls(@Nullable List<String> ciphers, ApplicationProtocolConfig protocols) {
         return identity.map(keys -> {
-            SslContextBuilder tls = SslContextBuilder.forServer(keys).sslProvider(SslProvider.JDK);
-            clients.ifPresent(trust -> tls.trustManager(trust).clientAuth(ClientAuth.OPTIONAL));
-            return tls;
+            try {
+                SSLContext context = SSLContext.getInstance("TLS");
+                context.init(
+                        new KeyManager[] {keys},
+                        clients.map(trust -> new TrustManager[] {trust}).orElse(null),
+                        null);
+                return new JdkSslContext(
+                        context,
+                        false,
+                        ciphers,
+                        SupportedCipherSuiteFilter.INSTANCE,
+                        protocols,
+                        clients.isPresent() ? ClientAuth.OPTIONAL : ClientAuth.NONE,
+                        null,
+                        false);
+            } catch (GeneralSecurityException e) {
+                throw new IllegalStateException("this JVM has no TLS", e);
+            }
         });
     }
 

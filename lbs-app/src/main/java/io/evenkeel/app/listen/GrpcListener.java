@@ -8,10 +8,10 @@ import io.grpc.Grpc;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerTransportFilter;
-import io.grpc.netty.GrpcSslContexts;
 import io.grpc.netty.NettyServerBuilder;
-import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslProvider;
+import io.netty.handler.codec.http2.Http2SecurityUtil;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
+import io.netty.handler.ssl.ApplicationProtocolNames;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -27,6 +27,12 @@ public final class GrpcListener implements Listener {
     private static final int MAX_STREAMS_PER_CONNECTION = 25_000;
 
     private static final Duration HANDSHAKE = Duration.ofSeconds(2);
+
+    private static final ApplicationProtocolConfig HTTP_2 = new ApplicationProtocolConfig(
+            ApplicationProtocolConfig.Protocol.ALPN,
+            ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+            ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
+            ApplicationProtocolNames.HTTP_2);
 
     private final Sockets sockets;
     private final Binding binding;
@@ -71,12 +77,8 @@ public final class GrpcListener implements Listener {
                 .keepAliveTimeout(30, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
+        gate.tls(Http2SecurityUtil.CIPHERS, HTTP_2).ifPresent(builder::sslContext);
         try {
-            Optional<SslContextBuilder> tls = gate.tls();
-            if (tls.isPresent()) {
-                builder.sslContext(
-                        GrpcSslContexts.configure(tls.get(), SslProvider.JDK).build());
-            }
             server = builder.build().start();
         } catch (IOException e) {
             throw binding.failure(e);

@@ -13,8 +13,8 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.time.Duration;
@@ -78,14 +78,11 @@ public final class HttpListener implements Listener {
                         .doFirst(() -> requests.began(request))
                         .doFinally(signal -> requests.ended(request)));
         try {
-            Optional<SslContextBuilder> tls = gate.tls();
+            Optional<SslContext> tls = gate.tls(null, ApplicationProtocolConfig.DISABLED);
             if (tls.isPresent()) {
-                SslContext context = tls.get().build();
-                builder = builder.secure(spec -> spec.sslContext(context));
+                builder = builder.secure(spec -> spec.sslContext(tls.get()));
             }
             server = builder.bindNow();
-        } catch (IOException e) {
-            throw binding.failure(e);
         } catch (ChannelBindException e) {
             // Reactor Netty leaves the cause out when the port is taken.
             throw binding.failure(e.getCause() == null ? new IOException("in use", null) : e);

@@ -41,7 +41,7 @@ public final class LogOptions {
             context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.ERROR);
         }
         if (format == Format.JSON
-                && context.getLogger(Logger.ROOT_LOGGER_NAME).getAppender("stderr")
+                && context.getLogger(Logger.ROOT_LOGGER_NAME).getAppender(DefaultLogging.APPENDER)
                         instanceof OutputStreamAppender<ILoggingEvent> stderr) {
             stderr.setEncoder(new JsonLines());
         }

@@ -235,7 +235,7 @@ public final class Node implements AutoCloseable {
 
     private Binding bind(String flag, HostPort address, Gate gate) {
         Binding binding = Binding.of(flag, address, gate, plan.process().insecure);
-        if (!binding.isLoopback() && gate.authenticates() && gate.tls().isEmpty()) {
+        if (!binding.isLoopback() && gate.authenticates() && !gate.encrypts()) {
             LOG.warn(
                     "{} {} has no TLS, so tokens cross the network in clear; add --tls-cert and --tls-key",
                     flag,

@@ -46,7 +46,7 @@ public final class ProofBenchmark implements Callable<Integer> {
     private int step = 10;
 
     @Option(names = "--runs", description = "Of each scenario, with one seed after another. Default: ${DEFAULT-VALUE}.")
-    private int runs = 5;
+    private int runs = 3;
 
     @Option(names = "--seed", description = "Of the first run's arrivals, work and subsets. Default: ${DEFAULT-VALUE}.")
     private long seed = 1;

@@ -3,6 +3,7 @@ package io.evenkeel.lab.reporting;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.base.Preconditions;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
@@ -32,7 +33,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** The agent's peak resident memory, after reporting at a fast pace. Needs Linux and openssl. Exits 1 at 100 MiB. */
+/** The agent's peak resident memory, after reporting at a fast pace. Needs Linux, openssl and curl. Exits 1 at 100 MiB. */
 public final class AgentBenchmark {
     private static final int BUDGET_MIB = 100;
     private static final int PAGE_SERIES = 2000;
@@ -43,17 +44,23 @@ public final class AgentBenchmark {
     private final Lab lab;
     private final Multiset<String> measuredReports = ConcurrentHashMultiset.create();
 
+    private final Path certificate;
+    private final HostPort http = Ports.free();
+
     private record Case(String name, Program agent, int reports) {}
 
     private AgentBenchmark(Lab lab) {
         this.lab = lab;
+        certificate = lab.newPath("certificate.pem");
     }
 
     public static void main(String[] args) throws IOException {
         boolean met = true;
         try (Lab lab = new Lab(Files.createTempDirectory("evenkeel-agent-"))) {
             AgentBenchmark benchmark = new AgentBenchmark(lab);
-            for (Case each : benchmark.start()) {
+            List<Case> cases = benchmark.start();
+            benchmark.scrape();
+            for (Case each : cases) {
                 met &= benchmark.peakMib(each) < BUDGET_MIB;
             }
         }
@@ -61,7 +68,7 @@ public final class AgentBenchmark {
     }
 
     private List<Case> start() throws IOException {
-        Path certificate = lab.newPath("certificate.pem");
+
         Path key = lab.newPath("key.pem");
         String openssl = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=bench -addext subjectAltName=IP:127.0.0.1"
                 + " -out " + certificate.getFileName() + " -keyout " + key.getFileName();
@@ -95,9 +102,18 @@ public final class AgentBenchmark {
                         "--tls-ca=" + certificate,
                         "--tls-cert=" + certificate,
                         "--tls-key=" + key,
-                        "--http=" + Ports.free(),
+                        "--http=" + http,
                         "--takeover=agent.sock"),
                 agent("100-endpoints", 2 * REPORTS, plain, many, "--interval=5s"));
+    }
+
+    /** As Prometheus would, which loads the classes that write the page. */
+    private void scrape() {
+        String curl = "curl -sSf -o /dev/null --retry 60 --retry-delay 1 --retry-connrefused --cacert "
+                + certificate.getFileName() + " https://" + http + "/metrics";
+        Preconditions.checkState(
+                lab.start("curl", Map.of(), Splitter.on(' ').splitToList(curl)).awaitExit() == 0,
+                "cannot read the agent's metrics");
     }
 
     private Case agent(String name, int reports, String... flags) {
