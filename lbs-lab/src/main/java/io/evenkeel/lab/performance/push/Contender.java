@@ -16,7 +16,8 @@ import java.util.stream.Stream;
 enum Contender {
     EVENKEEL,
     JAVA,
-    GO;
+    GO,
+    FLOOR;
 
     private static final Path GO_SOURCE =
             Path.of("lbs-lab/src/main/go/linearcache").toAbsolutePath();
@@ -41,6 +42,7 @@ enum Contender {
                         "-XX:+UseTransparentHugePages",
                         "-Dio.netty.leakDetection.level=disabled");
             case GO -> go(lab, arguments);
+            case FLOOR -> java(lab, FloorContender.class, arguments);
         };
         Lab.await(this + " to listen").until(() -> {
             program.requireAlive();
@@ -55,6 +57,7 @@ enum Contender {
             case EVENKEEL -> "Evenkeel";
             case JAVA -> "java-control-plane";
             case GO -> "go-control-plane";
+            case FLOOR -> "grpc-java alone";
         };
     }
 
@@ -62,7 +65,7 @@ enum Contender {
         List<String> command = new ArrayList<>(List.of(options));
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         command.addAll(arguments);
-        if (this == EVENKEEL) {
+        if (this != JAVA) {
             // The launcher puts its own options first, so these get a worker's. What it puts after them is ignored.
             return Product.start(lab, List.of("worker"), command.toArray(String[]::new));
         }

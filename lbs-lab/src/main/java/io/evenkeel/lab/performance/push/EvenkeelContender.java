@@ -18,11 +18,13 @@ import io.evenkeel.core.xds.XdsServer;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
 import io.evenkeel.lab.performance.load.Services;
+import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executors;
@@ -50,14 +52,7 @@ public final class EvenkeelContender {
                     var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
                 meters);
-        Reloader reloader = new Reloader(meters);
-        Gate gate = new GateOptions().load(new CredentialOptions().load(reloader), reloader, meters);
-        var unused = new GrpcListener(
-                sockets,
-                Binding.of("--xds", new HostPort("127.0.0.1", feed.port()), gate, false),
-                gate,
-                new GrpcListener.Offer(xds.services(), method -> Right.READ, 1 << 20, xds::streamEnds),
-                MoreExecutors.directExecutor());
+        listen(feed, sockets, meters, xds.services());
         feed.play(generations -> {
             long at = revision.incrementAndGet();
             Map<String, Stored<RoutingTable>> tables = new HashMap<>();
@@ -65,6 +60,17 @@ public final class EvenkeelContender {
                     tables.put(Services.name(service), new Stored<>(table(feed, service, generation), at)));
             xds.apply(new Changes<>("0123456789abcdef", at, tables, Set.of(), Map.of()));
         });
+    }
+
+    static void listen(Feed feed, Sockets sockets, MeterRegistry meters, List<ServerServiceDefinition> services) {
+        Reloader reloader = new Reloader(meters);
+        Gate gate = new GateOptions().load(new CredentialOptions().load(reloader), reloader, meters);
+        var unused = new GrpcListener(
+                sockets,
+                Binding.of("--xds", new HostPort("127.0.0.1", feed.port()), gate, false),
+                gate,
+                new GrpcListener.Offer(services, method -> Right.READ, 1 << 20, List::of),
+                MoreExecutors.directExecutor());
     }
 
     private static RoutingTable table(Feed feed, int service, int generation) {

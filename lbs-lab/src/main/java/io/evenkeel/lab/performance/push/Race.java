@@ -14,8 +14,11 @@ import picocli.CommandLine.Option;
 
 /** The contenders run side by side and take turns, so that whatever else the machine does falls on them alike. */
 final class Race {
-    @Option(names = "--contenders", split = ",", description = "Any of evenkeel, java and go. Default: all.")
-    private List<Contender> contenders = List.of(Contender.values());
+    @Option(
+            names = "--contenders",
+            split = ",",
+            description = "Any of evenkeel, java, go and, for fan-out, floor. Default: the first three.")
+    private List<Contender> contenders = List.of(Contender.EVENKEEL, Contender.JAVA, Contender.GO);
 
     @Option(names = "--trials", description = "Default: ${DEFAULT-VALUE}.")
     private int trials = 5;

@@ -57,7 +57,7 @@ public final class SimpleCacheContender {
         });
     }
 
-    private static ClusterLoadAssignment assignment(Feed feed, int service, int generation) {
+    static ClusterLoadAssignment assignment(Feed feed, int service, int generation) {
         LocalityLbEndpoints.Builder locality = LocalityLbEndpoints.newBuilder()
                 .setLocality(Locality.newBuilder().setRegion("local").setZone("a"));
         int sum = 0;
