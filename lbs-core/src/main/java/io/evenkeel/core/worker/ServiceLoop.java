@@ -46,6 +46,7 @@ final class ServiceLoop {
     private Draft draft;
     private @Nullable RoutingTable stored;
     private long revision;
+    private long awaitsReportsUntil;
     private boolean writing;
     private Runnable afterWrite = () -> {};
     private boolean stopped;
@@ -75,6 +76,7 @@ final class ServiceLoop {
         holding = new Notice(service);
         writeTrouble = new Notice(service);
         logbook = new Logbook(shop.clock());
+        awaitsReportsUntil = shop.clock().getAsLong();
         draft = startFrom(last);
     }
 
@@ -112,8 +114,9 @@ final class ServiceLoop {
         }
     }
 
-    /** Has the table written again, because the stored one cannot be read. */
+    /** Has the table written again, because the stored one cannot be read; or deleted, if no endpoint reports in time. */
     synchronized void rewrite() {
+        awaitsReportsUntil = shop.clock().getAsLong() + config().expireAfter().toNanos();
         change(() -> stored = null);
     }
 
@@ -210,7 +213,9 @@ final class ServiceLoop {
             RoutingTable table = draft.table();
             if (file == null
                     && !draft.isAnnotated()
-                    && (table == null || table.endpoints().isEmpty())) {
+                    && (table == null
+                            ? shop.clock().getAsLong() - awaitsReportsUntil >= 0
+                            : table.endpoints().isEmpty())) {
                 write(null);
                 return;
             }

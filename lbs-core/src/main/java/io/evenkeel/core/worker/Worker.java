@@ -1,5 +1,6 @@
 package io.evenkeel.core.worker;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.evenkeel.api.Address;
@@ -53,6 +54,9 @@ public final class Worker implements Owner, AutoCloseable {
     private final Map<String, Set<Address>> drains = new HashMap<>();
     /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
     private final Set<String> unreadable = new HashSet<>();
+
+    /** Services whose stored table is damaged. Some clients wait until it is written again or deleted. */
+    private final Set<String> damaged = new HashSet<>();
 
     /** Until the next tenure, which uses those of the services that it brings. */
     private final Map<String, Checkpoint> inherited = new HashMap<>();
@@ -138,6 +142,12 @@ public final class Worker implements Owner, AutoCloseable {
         notifyAll();
         boolean newStore = !changes.identity().equals(tablesIdentity);
         tablesIdentity = changes.identity();
+        damaged.removeIf(service -> newStore
+                || changes.put().containsKey(service)
+                || changes.removed().contains(service)
+                || changes.unreadable().containsKey(service));
+        damaged.addAll(Maps.filterValues(changes.unreadable(), problem -> !problem.newer())
+                .keySet());
         if (newStore) {
             // What the old store held is written to the new one, weights and all.
             List.copyOf(running.keySet()).forEach(this::release);
@@ -150,6 +160,7 @@ public final class Worker implements Owner, AutoCloseable {
         tables.putAll(changes.put());
         changes.removed().forEach(service -> ifRunning(service, loop -> loop.observe(null, changes.revision())));
         changes.unreadable().keySet().forEach(service -> ifRunning(service, ServiceLoop::rewrite));
+        List.copyOf(damaged).forEach(this::adopt);
         changes.put().forEach((service, table) -> {
             ifRunning(service, loop -> loop.observe(table, table.revision()));
             adopt(service);
@@ -243,7 +254,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private void adoptAll() {
-        Sets.union(tables.keySet(), files.keySet()).forEach(this::adopt);
+        Iterables.concat(tables.keySet(), files.keySet(), damaged).forEach(this::adopt);
         annotations.services().stream().takeWhile(service -> !isFull()).forEach(this::adopt);
         if (tenure != null && !suspended) {
             List.copyOf(inherited.keySet()).forEach(this::adopt);
@@ -261,6 +272,9 @@ public final class Worker implements Owner, AutoCloseable {
                     service, files.get(service), tables.get(service), tenure.fence(), shop, meters, this::retired);
             Optional.ofNullable(inherited.remove(service)).ifPresent(loop::carryOnFrom);
             running.put(service, new Running(loop, meters.adopt(service, loop)));
+            if (damaged.contains(service)) {
+                loop.rewrite();
+            }
             configure(service, loop);
         }
     }
@@ -282,6 +296,7 @@ public final class Worker implements Owner, AutoCloseable {
         if (known != null && known.loop().equals(loop)) {
             release(service);
             tables.remove(service);
+            damaged.remove(service);
             if (files.containsKey(service) || annotations.services().contains(service)) {
                 adopt(service);
             }

@@ -174,6 +174,23 @@ class WorkerTest {
     }
 
     @Test
+    void aDamagedTableThatNobodyRemembersIsDeletedOnceItsEndpointsHaveHadTimeToReport() {
+        publishing().close();
+        scribbleInFormat(1);
+        Worker next = informed(NO_FILES);
+        double rounds = meters.counter("evenkeel.rounds", "outcome", "held").count();
+        now.addAndGet(ServiceConfig.DEFAULT_EXPIRE_AFTER.dividedBy(2).toNanos());
+
+        soon().until(() -> meters.counter("evenkeel.rounds", "outcome", "held").count() > rounds);
+        assertThat(next.status("cart")).isPresent();
+        assertThat(db.tables().names()).containsExactly("cart");
+
+        now.addAndGet(ServiceConfig.DEFAULT_EXPIRE_AFTER.toNanos());
+
+        soon().until(() -> db.tables().names().isEmpty());
+    }
+
+    @Test
     void aTableOfALaterReleaseIsLeftAlone() {
         Worker worker = publishing();
         scribbleInFormat(2);
