@@ -4,6 +4,7 @@ import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import io.evenkeel.api.Address;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Repeater;
@@ -57,7 +58,7 @@ public final class ReleaseBenchmark {
         }
     }
 
-    private void measure(StoreCluster store, String role, Release release, int releases) {
+    private void measure(StoreCluster store, String role, Release release, int releases) throws IOException {
         List<Server> servers = new ArrayList<>();
         for (String name : List.of("a", "b")) {
             List<String> flags = new ArrayList<>(List.of(
@@ -74,6 +75,10 @@ public final class ReleaseBenchmark {
         Server observer = Server.start(lab, role.equals("proxy") ? "worker" : "proxy", "--store", store.address());
         servers.forEach(Server::awaitReady);
         Pair pair = new Pair(servers);
+        // This JVM's first gRPC call takes seconds, which would pass for a wait of the first method's.
+        for (Transport transport : Transport.values()) {
+            pair.send(transport, Address.parse("127.0.0.3:1"), 0);
+        }
         for (int i = 0; i < releases; i++) {
             int turn = i % servers.size();
             underLoad(observer, pair, () -> servers.set(turn, release.replace(servers.get(turn), pair)));

@@ -64,10 +64,13 @@ final class Trial {
         handOver();
         assertSafe();
 
+        // Counted before the totals, since traffic goes on.
+        int tables = writers().judged();
+        int assignments = order().judged();
         int writes = ledger.writes().size();
         int sightings = roamer.sightings().size();
-        assertThat(writers().judged()).as("tables judged").isGreaterThan(writes / 2);
-        assertThat(order().judged()).as("assignments judged").isGreaterThan(sightings / 2);
+        assertThat(tables).as("tables judged").isGreaterThan(writes / 2);
+        assertThat(assignments).as("assignments judged").isGreaterThan(sightings / 2);
         say("%d faults in %d episodes: %,d calls, %,d of %,d tables and %,d of %,d assignments judged, no violation"
                 .formatted(
                         episodes.stream()
@@ -75,9 +78,9 @@ final class Trial {
                                 .sum(),
                         episodes.size(),
                         fleet.calls().served(),
-                        writers().judged(),
+                        tables,
                         writes,
-                        order().judged(),
+                        assignments,
                         sightings));
         wipe();
     }
