@@ -115,6 +115,7 @@ public final class Proxy {
     public void onRoster(Roster next) {
         List<Outbox> gone = new ArrayList<>();
         synchronized (this) {
+            announce(roster, next);
             roster = next;
             List<Held> held = new ArrayList<>(drain(ownerless));
             for (Outbox outbox : List.copyOf(outboxes.values())) {
@@ -156,6 +157,23 @@ public final class Proxy {
             }
         }
         onRoster(Roster.EMPTY);
+    }
+
+    /** Not the first list, nor the empty one with which this closes. */
+    private static void announce(Roster before, Roster next) {
+        if (!before.members().isEmpty() && !next.members().isEmpty() && !next.equals(before)) {
+            LOG.info(
+                    "Services change owner: {} joined, and {} left",
+                    namesNotIn(next, before),
+                    namesNotIn(before, next));
+        }
+    }
+
+    private static List<String> namesNotIn(Roster these, Roster those) {
+        return these.members().stream()
+                .filter(member -> !those.members().contains(member))
+                .map(Member::name)
+                .toList();
     }
 
     private synchronized int waiting() {

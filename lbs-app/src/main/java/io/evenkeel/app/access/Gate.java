@@ -3,6 +3,7 @@ package io.evenkeel.app.access;
 import io.evenkeel.api.InvalidValueException;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.handler.codec.http2.Http2SecurityUtil;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.JdkSslContext;
@@ -59,7 +60,7 @@ public final class Gate {
      * A handshake without a certificate succeeds, because probes have none. {@link #admit} is what turns callers away.
      * Netty's builder is not used: it loads all of Bouncy Castle's algorithms, which would take an agent past its budget.
      */
-    public Optional<SslContext> tls(@Nullable List<String> ciphers, ApplicationProtocolConfig protocols) {
+    public Optional<SslContext> tls(ApplicationProtocolConfig protocols) {
         return identity.map(keys -> {
             try {
                 SSLContext context = SSLContext.getInstance("TLS");
@@ -70,7 +71,7 @@ public final class Gate {
                 return new JdkSslContext(
                         context,
                         false,
-                        ciphers,
+                        Http2SecurityUtil.CIPHERS,
                         SupportedCipherSuiteFilter.INSTANCE,
                         protocols,
                         clients.isPresent() ? ClientAuth.OPTIONAL : ClientAuth.NONE,

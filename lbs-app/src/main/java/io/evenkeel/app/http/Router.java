@@ -66,7 +66,7 @@ public final class Router {
                 ? new HttpError(
                         404,
                         "there is no route " + shown
-                                + "; /openapi.yaml lists them all, and an aggregator has none for reports, tables or status")
+                                + "; each role has only some, and a worker's /openapi.yaml lists them all")
                 : new HttpError(
                         405,
                         shown + " takes " + String.join(" or ", otherMethods) + ", not " + method,

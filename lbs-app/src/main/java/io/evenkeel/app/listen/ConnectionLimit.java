@@ -5,12 +5,14 @@ import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.RateLimiter;
 import com.sun.management.UnixOperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.HashMap;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps clients from taking the descriptors that the store, the files and the probes need. */
+/** Keeps clients from taking the descriptors that the store and the files need. */
 final class ConnectionLimit {
-    /** Each listener may have this many whatever the others hold, so a flood of xDS clients fails no probe. */
+    /** Each listener may have this many whatever the others hold, so that a flood of one does not shut the rest. */
     static final int ASSURED = 64;
 
     private static final int MAX_CONNECTIONS = 500_000;
@@ -19,7 +21,8 @@ final class ConnectionLimit {
 
     private final long limit;
     private final Multiset<Binding> open = HashMultiset.create();
-    private final RateLimiter warnings = RateLimiter.create(0.1);
+    private final Map<Binding, RateLimiter> warnings = new HashMap<>();
+    private long refused;
 
     ConnectionLimit(long limit) {
         this.limit = limit;
@@ -38,13 +41,22 @@ final class ConnectionLimit {
         if (open.size() < limit || open.count(listener) < ASSURED) {
             return open.add(listener);
         }
-        if (warnings.tryAcquire()) {
+        refused++;
+        if (warnings.computeIfAbsent(listener, first -> RateLimiter.create(0.1)).tryAcquire()) {
             LOG.warn(
                     "{} refuses connections: this process has its limit of {}; add processes, or raise `ulimit -n`",
                     listener,
                     limit);
         }
         return false;
+    }
+
+    synchronized int open() {
+        return open.size();
+    }
+
+    synchronized long refused() {
+        return refused;
     }
 
     synchronized void release(Binding listener) {

@@ -9,7 +9,6 @@ import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerTransportFilter;
 import io.grpc.netty.NettyServerBuilder;
-import io.netty.handler.codec.http2.Http2SecurityUtil;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import java.io.IOException;
@@ -77,7 +76,7 @@ public final class GrpcListener implements Listener {
                 .keepAliveTimeout(30, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
-        gate.tls(Http2SecurityUtil.CIPHERS, HTTP_2).ifPresent(builder::sslContext);
+        gate.tls(HTTP_2).ifPresent(builder::sslContext);
         try {
             server = builder.build().start();
         } catch (IOException e) {

@@ -78,7 +78,7 @@ public final class HttpListener implements Listener {
                         .doFirst(() -> requests.began(request))
                         .doFinally(signal -> requests.ended(request)));
         try {
-            Optional<SslContext> tls = gate.tls(null, ApplicationProtocolConfig.DISABLED);
+            Optional<SslContext> tls = gate.tls(ApplicationProtocolConfig.DISABLED);
             if (tls.isPresent()) {
                 builder = builder.secure(spec -> spec.sslContext(tls.get()));
             }

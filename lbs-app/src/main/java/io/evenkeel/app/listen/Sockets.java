@@ -1,5 +1,7 @@
 package io.evenkeel.app.listen;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -59,6 +61,12 @@ public final class Sockets implements AutoCloseable {
         this.limit = limit;
         this.inherited = new HashMap<>(inherited);
         this.paused = !inherited.isEmpty();
+    }
+
+    public void meter(MeterRegistry meters) {
+        meters.gauge("evenkeel.connections", limit, ConnectionLimit::open);
+        meters.more()
+                .counter("evenkeel.connections.refused", Tags.empty(), limit, counted -> (double) counted.refused());
     }
 
     /** Call once every listener is open. An inherited socket that none has claimed is closed. */

@@ -1,4 +1,4 @@
-/** How the log is written. Its levels and its one appender are in logback.xml, and flags change them. */
+/** How the log is written. {@link DefaultLogging} sets its levels and its one appender, and flags change them. */
 @NullMarked
 package io.evenkeel.app.log;
 

@@ -157,6 +157,7 @@ public final class Node implements AutoCloseable {
                 : Predecessor.call(socket.get(), plan.role()).map(lifetime::own);
         Sockets sockets =
                 lifetime.own(new Sockets(predecessor.map(Predecessor::sockets).orElse(Map.of())));
+        sockets.meter(meters);
         OpenStore store = OpenStore.open(plan, predecessor.flatMap(Predecessor::embeddedStore), meters);
         RoutingDb db = lifetime.own(store.db());
         Executor calls = lifetime.scheduler("call", Runtime.getRuntime().availableProcessors());

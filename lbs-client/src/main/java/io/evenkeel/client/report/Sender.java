@@ -204,7 +204,10 @@ public final class Sender implements AutoCloseable {
         }
         failures++;
         undelivered.raise(
-                "cannot report to " + uplink.channel.authority() + ", and will keep trying: " + describe(status));
+                "cannot report to " + uplink.channel.authority() + ", and will keep trying: " + describe(status)
+                        + (status.getCode() == Status.Code.UNAVAILABLE && delivered == 0
+                                ? "; check the address, and that both ends use TLS or neither does"
+                                : ""));
         if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
             uplink.abandon(connection);
         }
