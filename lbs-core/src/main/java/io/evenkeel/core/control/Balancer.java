@@ -87,6 +87,14 @@ public final class Balancer {
         roster.list(endpoints, now);
     }
 
+    /**
+     * Says that the list is gone for good, after {@link #configure}. If no endpoint has reported, or does in time, they all
+     * expire: otherwise their silence would be taken for an outage, and keep them for ever.
+     */
+    public void retireList() {
+        roster.liveness().forsake();
+    }
+
     /** Sets all the addresses that an operator has taken out of rotation. These can empty a service. */
     public void drain(Set<Address> addresses) {
         roster.drain(addresses);

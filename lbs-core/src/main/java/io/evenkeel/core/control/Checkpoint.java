@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Checkpoint {
     /** Raise it with any change to what is carried. A successor that cannot read it starts from the published table. */
-    private static final int FORMAT = 3;
+    private static final int FORMAT = 4;
 
     private static final Address BLANK_ADDRESS = Address.parse("192.0.2.1:1");
     private static final Endpoint BLANK_ROW = Endpoint.active(BLANK_ADDRESS, 1);

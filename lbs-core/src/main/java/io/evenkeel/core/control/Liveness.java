@@ -21,6 +21,9 @@ final class Liveness {
     private int awaited;
     private int reporters;
 
+    /** Whether silence is no sign of a broken reporting path, because nobody was ever expected to report. */
+    private boolean forsaken;
+
     /** {@code members} is the roster's own list, which this only reads. */
     Liveness(List<Member> members, ServiceConfig config, long now) {
         this.members = members;
@@ -29,9 +32,14 @@ final class Liveness {
     }
 
     void configure(ServiceConfig config) {
+        forsaken = false;
         interval = config.interval().toNanos();
         expireAfter = config.expireAfter().toNanos();
         leastAssumed = config.orca().isPresent() ? OrcaSettings.STOCK_PERIOD.toNanos() : 0;
+    }
+
+    void forsake() {
+        forsaken = members.stream().noneMatch(member -> member.reports.hasBegun());
     }
 
     /** Returns whether the report is in order, and so was taken. Even one that is not shows its sender to be alive. */
@@ -44,6 +52,7 @@ final class Liveness {
             }
         }
         heardAt = now;
+        forsaken = false;
         member.heardAt = now;
         if (isOutOfOrder(member, report, period, now)) {
             return false;
@@ -62,7 +71,7 @@ final class Liveness {
 
     /** The newest report is the clock, so that nobody expires while nobody is heard, unless it said goodbye. */
     boolean hasExpired(Member member, long now) {
-        return (member.saidDraining ? now : heardAt) - member.heardAt >= expireAfter;
+        return (member.saidDraining || forsaken ? now : heardAt) - member.heardAt >= expireAfter;
     }
 
     /** Begins a round, and returns whether anyone has expired. The caller then closes every reading. */
@@ -106,6 +115,7 @@ final class Liveness {
         typicalPeriod = checkpoint.number(typicalPeriod);
         awaited = checkpoint.number(awaited);
         reporters = checkpoint.number(reporters);
+        forsaken = checkpoint.flag(forsaken);
     }
 
     private void expect(Member member, long ownPeriod, long now) {

@@ -91,6 +91,10 @@ final class Draft implements AutoCloseable {
         orca.configure(next);
     }
 
+    void retireList() {
+        balancer.retireList();
+    }
+
     void drain(Set<Address> addresses) {
         amended |= !addresses.equals(drained);
         drained = addresses;

@@ -88,12 +88,16 @@ final class ServiceLoop {
     }
 
     synchronized void configure(@Nullable ServiceConfig next, Verdict verdict, Set<Address> drains) {
+        boolean retired = next == null && !(config().discovery() instanceof ServiceConfig.Discovery.ByReport);
         annotation = verdict;
         file = next;
         drained = drains;
         change(() -> {
             draft.drain(drains);
             draft.configure(config(), verdict);
+            if (retired) {
+                draft.retireList();
+            }
         });
     }
 

@@ -11,6 +11,7 @@ import io.evenkeel.api.Endpoint.State;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
+import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.core.control.Round.Outcome;
 import java.util.List;
 import java.util.Map;
@@ -93,6 +94,24 @@ class MembershipTest {
         assertThat(rig.weight(2)).isLessThan(2000);
         rig.pass(100 * Rig.INTERVAL);
         assertThat(rig.weights()).containsExactly(10_000, 10_000, 10_000);
+    }
+
+    @Test
+    void theEndpointsOfARetiredListExpireUnlessTheyHaveReported() {
+        assertThat(longAfterRetiring(false)).isEmpty();
+        assertThat(longAfterRetiring(true)).as("the reporting path may be down").hasSize(2);
+    }
+
+    private static List<Integer> longAfterRetiring(boolean reported) {
+        Rig rig = new Rig(Rig.LISTED, Rig.PID);
+        rig.balancer.list(listed(1, 1), rig.now);
+        rig.play(1, 2, i -> reported ? cpu(0.5) : null);
+        rig.balancer.configure(Rig.config(Rig.BY_REPORT, Rig.PID), rig.now);
+        rig.balancer.retireList();
+        rig.pass(ServiceConfig.DEFAULT_EXPIRE_AFTER.toNanos() - 1);
+        assertThat(rig.weights()).hasSize(2);
+        rig.pass(3 * Rig.INTERVAL);
+        return rig.weights();
     }
 
     @Test

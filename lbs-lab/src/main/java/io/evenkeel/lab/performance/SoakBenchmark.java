@@ -76,6 +76,7 @@ public final class SoakBenchmark extends Experiment {
             gauges.put("live heap, KiB", () -> usage.liveHeap() >> 10);
             gauges.put("direct, KiB", () -> usage.direct() >> 10);
             gauges.put("resident, MiB", () -> usage.resident() >> 20);
+            gauges.put("services", () -> (long) Metrics.of(serve).sum("evenkeel_services_owned"));
             gauges.put("threads", usage::threads);
             gauges.put("descriptors", usage::descriptors);
             gauges.put(
