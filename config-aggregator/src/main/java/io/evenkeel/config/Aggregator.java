@@ -184,7 +184,8 @@ public final class Aggregator implements AutoCloseable {
             merged = now;
             mirror.view().ifPresent(view -> reconcile(view, now));
         }
-        return ready.isDone() ? Comparators.min(LONGEST_PAUSE, Comparators.max(SHORTEST_PAUSE, pause)) : SHORTEST_PAUSE;
+        boolean hurried = !ready.isDone() || (readable && folder != null && folder.hasUnread());
+        return hurried ? SHORTEST_PAUSE : Comparators.min(LONGEST_PAUSE, Comparators.max(SHORTEST_PAUSE, pause));
     }
 
     /** An aggregator is in the group only while it can read its folder, so that one which can takes over. */

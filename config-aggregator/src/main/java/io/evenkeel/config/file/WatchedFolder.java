@@ -30,6 +30,9 @@ public final class WatchedFolder {
         private FileTree.@Nullable Entry seen;
         private Instant seenSince = Instant.MIN;
         private @Nullable ServiceFile file;
+
+        /** A new file as it first was. Parsing is most of a large load, and can be done while the files settle. */
+        private @Nullable ServiceFile preview;
         /** Whether {@code file} is the content that goes with {@code seen}, for certain. */
         private boolean trusted;
     }
@@ -85,7 +88,13 @@ public final class WatchedFolder {
             FileTree.Stamp stamp = scanned || entry == null ? null : entry.stamp();
             watched.seenSince = stamp != null && stamp.changed().isBefore(now) ? stamp.changed() : now;
         }
-        if (watched.trusted || now.isBefore(watched.seenSince.plus(SETTLE))) {
+        if (watched.trusted) {
+            return false;
+        }
+        if (now.isBefore(watched.seenSince.plus(SETTLE))) {
+            if (entry != null && watched.file == null && watched.preview == null) {
+                watched.preview = parser.parse(entry);
+            }
             return false;
         }
         ServiceFile before = watched.file;
@@ -101,9 +110,11 @@ public final class WatchedFolder {
         try {
             byte[] content = entry.read();
             if (FileTree.Stamp.of(entry.location()).equals(entry.stamp())) {
-                if (watched.file == null || !watched.file.digest().equals(ServiceFile.digestOf(content))) {
-                    watched.file = parser.parse(entry.path(), content);
-                }
+                ServiceFile known = watched.file != null ? watched.file : watched.preview;
+                watched.file = known != null && known.digest().equals(ServiceFile.digestOf(content))
+                        ? known
+                        : parser.parse(entry.path(), content);
+                watched.preview = null;
                 watched.trusted = now.isAfter(watched.seenSince.plus(STAMP_RESOLUTION));
             }
         } catch (NoSuchFileException e) {
