@@ -88,8 +88,8 @@ public final class Balancer {
     }
 
     /**
-     * Says that the list is gone for good, after {@link #configure}. If no endpoint has reported, or does in time, they all
-     * expire: otherwise their silence would be taken for an outage, and keep them for ever.
+     * Says that the list is gone for good; call it after {@link #configure}. Endpoints of which none has ever reported then
+     * expire by the clock, since their silence is no outage. The first report puts the usual rule back.
      */
     public void retireList() {
         roster.liveness().forsake();

@@ -266,6 +266,7 @@ final class Roster {
         Listed listing = member.listing;
         String hostname = firstGiven(listing == null ? "" : listing.hostname(), reportedHostname, member.hostname);
         String zone = firstGiven(listing == null ? "" : listing.zone(), reportedZone, member.zone);
+        // Equal texts are not stored: each report has its own copies, which would then outlive it.
         if (!hostname.equals(member.hostname) || !zone.equals(member.zone)) {
             changed = true;
             member.hostname = hostname;
