@@ -2,6 +2,8 @@ package io.evenkeel.api;
 
 import com.google.common.net.InetAddresses;
 import java.net.InetAddress;
+import java.util.Comparator;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,12 +13,36 @@ import org.jspecify.annotations.Nullable;
 public final class Address implements Comparable<Address> {
     private static final int FIRST_MULTICAST = 224;
 
-    private final String ip;
+    private static final Comparator<String> SHORTER_FIRST =
+            Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
+    private static final int LENGTH_SHIFT = 60;
+    /** The characters of an IPv4 address, in their order. Each is packed as its place here. */
+    private static final String ALPHABET = ".0123456789";
+
+    /**
+     * The text of an IPv4 address: four bits for its length, and four for each character. It compares and hashes as the text
+     * would, and spares every report and table row two objects.
+     */
+    private final long ipv4;
+
+    private final @Nullable String ipv6;
     private final int port;
 
-    private Address(String ip, int port) {
-        this.ip = ip;
+    /** The IP address is {@code text} up to {@code length}, in canonical form. */
+    private Address(String text, int length, int port) {
+        boolean isIpv4 = text.lastIndexOf(':', length - 1) < 0;
+        this.ipv4 = isIpv4 ? pack(text, length) : 0;
+        this.ipv6 = isIpv4 ? null : text.substring(0, length);
         this.port = port;
+    }
+
+    private static long pack(String text, int length) {
+        long packed = (long) length << LENGTH_SHIFT;
+        for (int i = 0; i < length; i++) {
+            long symbol = text.charAt(i) == '.' ? 0 : text.charAt(i) - '0' + 1;
+            packed |= symbol << (4 * (length - 1 - i));
+        }
+        return packed;
     }
 
     public static Address parse(String text) {
@@ -49,7 +75,7 @@ public final class Address implements Comparable<Address> {
                 return null;
             }
         }
-        return numbers == 4 && value > 0 && value <= 65_535 ? new Address(text.substring(0, start - 1), value) : null;
+        return numbers == 4 && value > 0 && value <= 65_535 ? new Address(text, start - 1, value) : null;
     }
 
     static Address parseAny(String field, String text) {
@@ -63,7 +89,7 @@ public final class Address implements Comparable<Address> {
             throw new InvalidValueException(
                     field, text, "an address that clients can dial: not a wildcard, a multicast group or port 0");
         }
-        return new Address(parsed.host(), parsed.port());
+        return new Address(parsed.host(), parsed.host().length(), parsed.port());
     }
 
     public static Address of(InetAddress ip, int port) {
@@ -72,7 +98,14 @@ public final class Address implements Comparable<Address> {
 
     /** The IP address, without brackets. */
     public String ip() {
-        return ip;
+        if (ipv6 != null) {
+            return ipv6;
+        }
+        char[] text = new char[(int) (ipv4 >>> LENGTH_SHIFT)];
+        for (int i = 0; i < text.length; i++) {
+            text[i] = ALPHABET.charAt((int) (ipv4 >>> (4 * (text.length - 1 - i))) & 0xf);
+        }
+        return new String(text);
     }
 
     public int port() {
@@ -82,25 +115,28 @@ public final class Address implements Comparable<Address> {
     /** An order that is the same everywhere. Shorter texts come first, so 10.0.0.2 precedes 10.0.0.10. */
     @Override
     public int compareTo(Address other) {
-        int order = Integer.compare(ip.length(), other.ip.length());
-        order = order != 0 ? order : ip.compareTo(other.ip);
+        int order = ipv6 == null && other.ipv6 == null
+                ? Long.compareUnsigned(ipv4, other.ipv4)
+                : SHORTER_FIRST.compare(ip(), other.ip());
         return order != 0 ? order : Integer.compare(port, other.port);
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Address that && port == that.port && ip.equals(that.ip);
+        return other instanceof Address that
+                && port == that.port
+                && ipv4 == that.ipv4
+                && Objects.equals(ipv6, that.ipv6);
     }
 
     @Override
     public int hashCode() {
-        // Neighbouring addresses have neighbouring hashes, which must not meet when HashMap folds the high bits into
-        // the low.
-        return 0x9e3779b9 * ip.hashCode() + port;
+        // The high bits of a product depend on all of its factor's, so neighbouring addresses land far apart.
+        return (int) (((ipv6 == null ? ipv4 : ipv6.hashCode()) * 0x9e3779b97f4a7c15L) >>> 32) + port;
     }
 
     @Override
     public String toString() {
-        return new HostPort(ip, port).toString();
+        return new HostPort(ip(), port).toString();
     }
 }

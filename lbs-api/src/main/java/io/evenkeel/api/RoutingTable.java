@@ -43,11 +43,13 @@ public record RoutingTable(
     }
 
     private static List<Endpoint> inOrder(List<Endpoint> endpoints) {
-        Comparator<Endpoint> byAddress = Comparator.comparing(Endpoint::address);
-        if (Comparators.isInStrictOrder(endpoints, byAddress)) {
-            return List.copyOf(endpoints);
+        // Copied first, since the list may be a view that makes each row anew whenever it is read.
+        List<Endpoint> given = List.copyOf(endpoints);
+        Comparator<Endpoint> byAddress = (one, other) -> one.address().compareTo(other.address());
+        if (Comparators.isInStrictOrder(given, byAddress)) {
+            return given;
         }
-        List<Endpoint> sorted = endpoints.stream().sorted(byAddress).toList();
+        List<Endpoint> sorted = given.stream().sorted(byAddress).toList();
         for (int i = 1; i < sorted.size(); i++) {
             if (sorted.get(i).address().equals(sorted.get(i - 1).address())) {
                 throw new InvalidValueException("endpoints", sorted.get(i).address(), "each address once");

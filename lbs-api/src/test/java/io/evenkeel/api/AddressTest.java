@@ -3,8 +3,14 @@ package io.evenkeel.api;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -57,6 +63,26 @@ class AddressTest {
     void anEndpointIsAnIpThatClientsCanDial(String text) {
         assertThat(HostPort.parse("address", text)).hasToString(text);
         assertThatThrownBy(() -> Address.parse(text)).isInstanceOf(InvalidValueException.class);
+    }
+
+    @Property(seed = "7")
+    void addressesKeepTheirTextAndAreInOrderOfItsLengthAndThenOfItself(@ForAll long seed) {
+        Random random = new Random(seed);
+        List<String> ips = Stream.generate(() -> random.nextInt(4) == 0
+                        ? "fd::" + Integer.toHexString(1 + random.nextInt(0xffff))
+                        : random.ints(4, 1, 1 + List.of(2, 20, 223).get(random.nextInt(3)))
+                                .mapToObj(String::valueOf)
+                                .collect(Collectors.joining(".")))
+                .limit(20)
+                .sorted(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()))
+                .toList();
+
+        List<Address> addresses = ips.stream()
+                .map(ip -> Address.parse(new HostPort(ip, 80).toString()))
+                .toList();
+
+        assertThat(addresses).isSorted().extracting(Address::ip).isEqualTo(ips);
+        assertThat(Set.copyOf(addresses)).hasSameSizeAs(Set.copyOf(ips));
     }
 
     @Test
