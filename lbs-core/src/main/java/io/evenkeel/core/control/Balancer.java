@@ -1,6 +1,7 @@
 package io.evenkeel.core.control;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
@@ -9,6 +10,7 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.api.Spread;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -53,9 +55,9 @@ public final class Balancer {
             roster.restore(published, now);
             roster.settle(now);
             blend.restore(roster.rotation());
-            publisher.restore(published, roster.members());
+            publisher.restore(published, roster);
             zones.seat(config.clients().zoneAffinity(), roster.rotation());
-            zones.restore(published.spill());
+            zones.restore(roster.ledger(), published.spill());
             changed = !published.clients().equals(config.clients());
         }
     }
@@ -131,10 +133,10 @@ public final class Balancer {
         Round.Outcome outcome = due ? observe() : Round.Outcome.REFRESHED;
         boolean stepped = outcome == Round.Outcome.STEPPED;
         if (!stepped) {
-            roster.rotation().forEach(member -> member.reading.fresh = false);
+            Arrays.fill(roster.ledger().readings.fresh, false);
         }
         if (roster.isKnown()) {
-            Law.Fleet fleet = new Law.Fleet(roster.rotation(), config.metrics(), noise.deviation());
+            Law.Fleet fleet = new Law.Fleet(roster.rotation(), roster.ledger(), config.metrics(), noise.deviation());
             publisher.offer(config, roster, blend, zones, fleet, stepped, changed);
         }
         changed = false;
@@ -145,10 +147,11 @@ public final class Balancer {
     public ServiceStatus status(long now) {
         Map<Address, Load> loads = new HashMap<>();
         Map<Address, Duration> ages = new HashMap<>();
+        Ledger ledger = roster.ledger();
         for (Member member : roster.members()) {
-            if (member.loads.hasBegun()) {
-                loads.put(member.address(), member.reading.latest());
-                ages.put(member.address(), member.loads.age(now));
+            if (ledger.loads.hasBegun(member.row)) {
+                loads.put(member.address(), ledger.inbox.latest(member.row));
+                ages.put(member.address(), ledger.loads.age(member.row, now));
             }
         }
         return status(now, loads, ages);
@@ -167,26 +170,28 @@ public final class Balancer {
     /** Empty unless the address is in the table. */
     public Optional<Explanation> explain(Address address, long now) {
         Member member = roster.find(address);
-        if (member == null || member.shown == null) {
+        Ledger ledger = roster.ledger();
+        Endpoint shown = member == null ? null : ledger.shown[member.row];
+        if (member == null || shown == null) {
             return Optional.empty();
         }
-        Controller controller = blend.controllerOf(member);
-        Explanation.Step step = controller == null ? null : controller.lastStep();
+        Pid.LastStep last = blend.lastStep(member);
         return Optional.of(new Explanation(
-                member.shown,
-                member.reading.latest(),
-                member.loads.hasBegun() ? member.loads.age(now) : null,
+                shown,
+                ledger.inbox.latest(member.row),
+                ledger.loads.hasBegun(member.row) ? ledger.loads.age(member.row, now) : null,
                 member.load(),
                 signals.typical(),
-                step,
-                member.inRotation
-                        ? Reasons.inRotation(member, config.strategy(), holding(), step == null ? null : controller)
+                last == null ? null : last.step(),
+                member.isInRotation()
+                        ? Reasons.inRotation(
+                                ledger, member.row, config.strategy(), holding(), last == null ? null : last.bound())
                         : Reasons.outOfRotation(roster.isDrained(address))));
     }
 
     /** All that it has learned and been told, but for its settings and a third-party strategy's own state. */
     public byte[] checkpoint(long now) {
-        Checkpoint checkpoint = Checkpoint.toWrite(now);
+        Checkpoint checkpoint = Checkpoint.toWrite(now, roster.ledger());
         carry(checkpoint, null);
         return checkpoint.finish();
     }
@@ -200,7 +205,7 @@ public final class Balancer {
     public boolean resume(byte[] bytes, long now) {
         Balancer resumed = new Balancer(config, strategies, now);
         try {
-            Checkpoint checkpoint = Checkpoint.toRead(bytes, now);
+            Checkpoint checkpoint = Checkpoint.toRead(bytes, now, resumed.roster.ledger());
             resumed.carry(checkpoint, publisher.table());
             if (!checkpoint.isExhausted()) {
                 return false;
@@ -245,11 +250,12 @@ public final class Balancer {
     }
 
     private ServiceStatus status(long now, Map<Address, Load> loads, Map<Address, Duration> ages) {
+        Ledger ledger = roster.ledger();
         long oldest = -1;
-        for (Member member : roster.rotation()) {
-            oldest = member.loads.hasBegun() ? Math.max(oldest, Math.max(0, member.loads.since(now))) : oldest;
+        for (int row = 0; row < ledger.serving(); row++) {
+            oldest = ledger.loads.hasBegun(row) ? Math.max(oldest, Math.max(0, ledger.loads.since(row, now))) : oldest;
         }
-        Spread spread = Spreads.of(roster.rotation(), config.metrics());
+        Spread spread = Spreads.of(ledger, config.metrics());
         return new ServiceStatus(
                 spread == null ? null : spread.maxOverAvg(),
                 holding(),
@@ -271,8 +277,7 @@ public final class Balancer {
      */
     private long nextRound() {
         long interval = config.interval().toNanos();
-        long period = roster.liveness().typicalPeriod();
-        if (period > 0 && (period < interval * 0.8 || period > interval * 1.2)) {
+        if (!roster.liveness().isInStep()) {
             return roundAt + interval;
         }
         if (roster.liveness().hasHeardEveryone()) {
@@ -282,20 +287,20 @@ public final class Balancer {
     }
 
     private Round.Outcome observe() {
-        List<Member> rotation = roster.rotation();
+        Ledger ledger = roster.ledger();
         blend.advance();
         zones.advance();
-
+        Publisher.advance(ledger);
         long interval = config.interval().toNanos();
+        for (int row = 0; row < ledger.size(); row++) {
+            double seconds = (double) Numbers.greater(interval, ledger.loads.period(row)) * 1e-9;
+            ledger.readings.close(row, ledger.inbox, ledger.applied[row], seconds);
+        }
         int silent = 0;
         int reporters = 0;
-        for (Member member : roster.members()) {
-            if (member.inRotation) {
-                Publisher.advance(member);
-            }
-            member.reading.close(member.applied, Math.max(interval, member.loads.periodOr(0)) * 1e-9);
-            silent += member.inRotation && member.silent ? 1 : 0;
-            reporters += member.inRotation && (member.silent || member.loads.hasBegun()) ? 1 : 0;
+        for (int row = 0; row < ledger.serving(); row++) {
+            silent += ledger.silent[row] ? 1 : 0;
+            reporters += ledger.silent[row] || ledger.loads.hasBegun(row) ? 1 : 0;
         }
         if (100 * silent > MAX_SILENT_PERCENT * reporters) {
             skippedRounds++;
@@ -306,16 +311,17 @@ public final class Balancer {
             holding = reporters == 0 ? "waiting for load reports" : holding;
             return Round.Outcome.HELD;
         }
-        boolean enoughTraffic = signals.measure(rotation, config.metrics());
-        if (rotation.stream().noneMatch(Member::isMeasured)) {
+        boolean enoughTraffic = signals.measure(ledger, config.metrics());
+        if (!ledger.anyServing(ledger::isMeasured)) {
             holding = "no report shows load in any of the service's metrics";
             return Round.Outcome.HELD;
         }
-        if (!zones.learn(enoughTraffic, some -> Signals.isBusy(some, config.metrics()), noise.deviation())) {
+        if (!zones.learn(
+                ledger, enoughTraffic, rows -> Signals.isBusy(ledger, rows, config.metrics()), noise.deviation())) {
             holding = "too little traffic to learn from";
             return Round.Outcome.HELD;
         }
-        noise.learn(rotation);
+        noise.learn(ledger);
         holding = null;
         return Round.Outcome.STEPPED;
     }

@@ -86,28 +86,27 @@ final class Blend {
         return faults;
     }
 
-    @Nullable
-    Controller controllerOf(Member member) {
+    Pid.@Nullable LastStep lastStep(Member member) {
         Part part = parts.get("pid");
-        return part != null && part.law instanceof Pid pid ? pid.controllerOf(member) : null;
+        return part != null && part.law instanceof Pid pid ? pid.lastStep(member) : null;
     }
 
-    Map<String, Integer> proposals(Member member) {
+    Map<String, Integer> proposals(int row) {
         if (parts.size() == 1) {
             // The usual case, in which a table's rows need no copy of this.
             Part only = parts.values().iterator().next();
-            return Map.of(only.name, Publisher.toInteger(only.weights[member.slot]));
+            return Map.of(only.name, Publisher.toInteger(only.weights[row]));
         }
         Map<String, Integer> proposals = new HashMap<>();
-        parts.forEach((name, part) -> proposals.put(name, Publisher.toInteger(part.weights[member.slot])));
+        parts.forEach((name, part) -> proposals.put(name, Publisher.toInteger(part.weights[row])));
         return proposals;
     }
 
     /** Whether {@link #proposals} would differ from these by more than the threshold. */
-    boolean hasMoved(Member member, Map<String, Integer> shown, double threshold) {
+    boolean hasMoved(int row, Map<String, Integer> shown, double threshold) {
         for (Part part : parts.values()) {
             Integer before = shown.get(part.name);
-            if (before == null || Publisher.move(Publisher.toInteger(part.weights[member.slot]), before) > threshold) {
+            if (before == null || Publisher.move(Publisher.toInteger(part.weights[row]), before) > threshold) {
                 return true;
             }
         }

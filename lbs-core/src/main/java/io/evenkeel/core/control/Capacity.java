@@ -1,7 +1,5 @@
 package io.evenkeel.core.control;
 
-import java.util.List;
-
 /**
  * Weighs by requests served per unit of load, as gRPC's client-side weighted round robin does: {@code rps / (load + eps
  * / rps)}, smoothed. It needs no feedback, so delay cannot upset it. Nor can it see what it fails to level: background
@@ -11,29 +9,22 @@ final class Capacity implements Law.Learning {
     private static final double MIN_SMOOTHING = 0.05;
     private static final double SURPRISE = 0.3;
 
-    private static final class Estimate {
-        int reports;
-        double rps;
-        double load;
+    private final Seating seating = new Seating();
 
-        void carry(Checkpoint checkpoint) {
-            reports = checkpoint.number(reports);
-            rps = checkpoint.number(rps);
-            load = checkpoint.number(load);
-        }
-    }
-
-    private final PerMember<Estimate> estimates = new PerMember<>(member -> new Estimate());
+    // By row: the smoothed figures, and how many reports they are of.
+    private double[] meanRps = {};
+    private double[] meanLoad = {};
+    private int[] reports = {};
 
     @Override
     public void weigh(Fleet fleet, double[] weights) {
-        List<Member> members = fleet.members();
-        List<Estimate> states = estimates.of(members);
+        Ledger ledger = fleet.ledger();
+        var unused = seating.follow(fleet.members(), this::apply);
         boolean[] measured = new boolean[weights.length];
         boolean news = false;
         for (int i = 0; i < weights.length; i++) {
-            measured[i] = members.get(i).isMeasured();
-            news |= members.get(i).isFresh() && learn(states.get(i), members.get(i).reading, fleet);
+            measured[i] = ledger.isMeasured(i);
+            news |= ledger.isFresh(i) && learn(i, fleet);
         }
         if (!news) {
             return;
@@ -43,14 +34,14 @@ final class Capacity implements Law.Learning {
         double held = 0;
         double capacity = 0;
         for (int i = 0; i < weights.length; i++) {
-            if (measured[i] && states.get(i).reports > 0) {
+            if (measured[i] && reports[i] > 0) {
                 held += weights[i];
-                capacity += states.get(i).rps / states.get(i).load;
+                capacity += meanRps[i] / meanLoad[i];
             }
         }
         for (int i = 0; i < weights.length; i++) {
-            if (measured[i] && states.get(i).reports > 0) {
-                weights[i] = held * states.get(i).rps / states.get(i).load / capacity;
+            if (measured[i] && reports[i] > 0) {
+                weights[i] = held * meanRps[i] / meanLoad[i] / capacity;
             }
         }
         Weights.conserve(measured, weights, total);
@@ -58,23 +49,31 @@ final class Capacity implements Law.Learning {
 
     @Override
     public void carry(Checkpoint checkpoint) {
-        estimates.carry(checkpoint, Estimate::carry);
+        seating.carry(checkpoint);
+        apply(checkpoint);
     }
 
-    private static boolean learn(Estimate estimate, Reading reading, Fleet fleet) {
-        double rps = reading.rps;
-        double load = Signals.principal(reading, fleet.metrics());
+    private void apply(Columns columns) {
+        meanRps = columns.of(meanRps, 0);
+        meanLoad = columns.of(meanLoad, 0);
+        reports = columns.of(reports);
+    }
+
+    private boolean learn(int row, Fleet fleet) {
+        Readings readings = fleet.ledger().readings;
+        double rps = readings.rps[row];
+        double load = Signals.principal(readings, row, fleet.metrics());
         if (Double.isNaN(rps) || rps < 1e-9 || load < 1e-9) {
             return false;
         }
-        load += reading.eps > 0 ? Math.min(1, reading.eps / rps) : 0;
+        load += readings.eps[row] > 0 ? Math.min(1, readings.eps[row] / rps) : 0;
         // A change that noise cannot explain makes the past worthless.
-        double surprise = Math.abs(Math.log(rps / load * estimate.load / estimate.rps));
-        estimate.reports = surprise > Math.max(SURPRISE, 10 * fleet.noise()) ? 1 : estimate.reports;
-        estimate.reports = Math.min(estimate.reports + 1, 1000);
-        double smoothing = Math.max(MIN_SMOOTHING, 1.0 / estimate.reports);
-        estimate.rps += smoothing * (rps - estimate.rps);
-        estimate.load += smoothing * (load - estimate.load);
+        double surprise = Math.abs(Math.log(rps / load * meanLoad[row] / meanRps[row]));
+        reports[row] = surprise > Math.max(SURPRISE, 10 * fleet.noise()) ? 1 : reports[row];
+        reports[row] = Math.min(reports[row] + 1, 1000);
+        double smoothing = Math.max(MIN_SMOOTHING, 1.0 / reports[row]);
+        meanRps[row] += smoothing * (rps - meanRps[row]);
+        meanLoad[row] += smoothing * (load - meanLoad[row]);
         return true;
     }
 }

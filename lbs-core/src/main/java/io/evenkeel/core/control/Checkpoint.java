@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Load;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,38 +23,41 @@ import org.jspecify.annotations.Nullable;
  * disagree. Writing returns the argument; reading ignores it, and throws a {@link RuntimeException} on damage. A
  * <em>blank</em> is any value of the right type, to stand as that argument.
  */
-final class Checkpoint {
+final class Checkpoint implements Columns {
     /** Raise it with any change to what is carried. A successor that cannot read it starts from the published table. */
-    private static final int FORMAT = 4;
+    private static final int FORMAT = 5;
 
     private static final Address BLANK_ADDRESS = Address.parse("192.0.2.1:1");
     private static final Endpoint BLANK_ROW = Endpoint.active(BLANK_ADDRESS, 1);
     private static final Listed BLANK_LISTING = new Listed(BLANK_ADDRESS, "", "", Map.of(), 1);
-    private static final Member BLANK_MEMBER = new Member(BLANK_ADDRESS, 0);
+    private static final Member BLANK_MEMBER = new Member(BLANK_ADDRESS, new Ledger());
 
     private final boolean reading;
     private final long now;
+    private final Ledger ledger;
     private final List<Member> members = new ArrayList<>();
     private final Map<Member, Integer> numbers = new HashMap<>();
     private ByteBuffer buffer;
 
-    private Checkpoint(boolean reading, ByteBuffer buffer, long now) {
+    private Checkpoint(boolean reading, ByteBuffer buffer, long now, Ledger ledger) {
+        this.ledger = ledger;
         this.reading = reading;
         this.buffer = buffer;
         this.now = now;
     }
 
-    static Checkpoint toWrite(long now) {
-        return new Checkpoint(false, ByteBuffer.allocate(4096).putInt(FORMAT), now);
+    static Checkpoint toWrite(long now, Ledger ledger) {
+        return new Checkpoint(false, ByteBuffer.allocate(4096).putInt(FORMAT), now, ledger);
     }
 
-    static Checkpoint toRead(byte[] bytes, long now) {
+    /** The members that it reads will belong to this ledger. */
+    static Checkpoint toRead(byte[] bytes, long now, Ledger ledger) {
         int length = bytes.length - Integer.BYTES;
         ByteBuffer buffer = ByteBuffer.wrap(bytes);
         if (buffer.getInt() != FORMAT || buffer.getInt(length) != checksum(bytes, length)) {
             throw new IllegalArgumentException("another format, or damage");
         }
-        return new Checkpoint(true, buffer.limit(length), now);
+        return new Checkpoint(true, buffer.limit(length), now, ledger);
     }
 
     byte[] finish() {
@@ -112,6 +114,50 @@ final class Checkpoint {
         return carried;
     }
 
+    @Override
+    public double[] of(double[] column, int width, double blank) {
+        return numbers(column);
+    }
+
+    @Override
+    public int[] of(int[] column, int width) {
+        int[] carried = Arrays.copyOf(column, size(column.length));
+        Arrays.setAll(carried, i -> number(carried[i]));
+        return carried;
+    }
+
+    @Override
+    public long[] of(long[] column) {
+        return Arrays.stream(Arrays.copyOf(column, size(column.length)))
+                .map(this::number)
+                .toArray();
+    }
+
+    @Override
+    public long[] ofTimes(long[] column) {
+        return Arrays.stream(Arrays.copyOf(column, size(column.length)))
+                .map(this::time)
+                .toArray();
+    }
+
+    @Override
+    public boolean[] of(boolean[] column) {
+        boolean[] carried = Arrays.copyOf(column, size(column.length));
+        for (int i = 0; i < carried.length; i++) {
+            carried[i] = flag(carried[i]);
+        }
+        return carried;
+    }
+
+    @Override
+    public @Nullable Endpoint[] of(@Nullable Endpoint[] column) {
+        @Nullable Endpoint[] carried = Arrays.copyOf(column, size(column.length));
+        for (int i = 0; i < carried.length; i++) {
+            carried[i] = row(carried[i]);
+        }
+        return carried;
+    }
+
     String text(String value) {
         byte[] bytes = value.getBytes(UTF_8);
         int size = size(bytes.length);
@@ -154,7 +200,7 @@ final class Checkpoint {
         return list(values, BLANK_MEMBER, value -> {
             int number = number(numbers.getOrDefault(value, members.size()));
             if (number == members.size()) {
-                Member member = either(value, new Member(address(value.address()), now));
+                Member member = either(value, new Member(address(value.address()), ledger));
                 member.carry(this);
                 members.add(member);
                 numbers.put(member, number);
@@ -169,18 +215,6 @@ final class Checkpoint {
 
     Map<String, String> labels(Map<String, String> value) {
         return map(value, "", this::text);
-    }
-
-    Load load(Load value) {
-        return either(
-                value,
-                new Load(
-                        figure(value.cpu()),
-                        figure(value.gpu()),
-                        figure(value.utilization()),
-                        figure(value.inflight()),
-                        figure(value.rps()),
-                        figure(value.eps())));
     }
 
     @Nullable
@@ -205,17 +239,17 @@ final class Checkpoint {
     }
 
     @Nullable
-    Endpoint row(Address address, @Nullable Endpoint value) {
-        return optional(value, BLANK_ROW, row -> rowAt(address, row));
+    Endpoint row(@Nullable Endpoint value) {
+        return optional(value, BLANK_ROW, this::endpoint);
     }
 
     List<Endpoint> rows(List<Endpoint> values) {
-        return list(values, BLANK_ROW, row -> rowAt(address(row.address()), row));
+        return list(values, BLANK_ROW, this::endpoint);
     }
 
-    private Endpoint rowAt(Address address, Endpoint row) {
+    private Endpoint endpoint(Endpoint row) {
         return new Endpoint(
-                address,
+                address(row.address()),
                 text(row.hostname()),
                 text(row.zone()),
                 labels(row.labels()),
@@ -228,10 +262,6 @@ final class Checkpoint {
     private Address address(Address value) {
         String text = text(reading ? "" : value.toString());
         return reading ? Address.parse(text) : value;
-    }
-
-    private @Nullable Double figure(@Nullable Double value) {
-        return optional(value, 0.0, this::number);
     }
 
     private <T> T either(@Nullable T written, T read) {

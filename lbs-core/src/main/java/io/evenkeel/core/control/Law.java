@@ -20,8 +20,8 @@ interface Law {
     /**
      * What a law is shown.
      *
-     * @param members those in rotation; the same list until they change
-     * @param noise the standard deviation of one reading's {@link Reading#level}
+     * @param members those in rotation; the same list until they change. A member's place in it is its row.
+     * @param noise the standard deviation of one reading's {@link Readings#level}
      */
-    record Fleet(List<Member> members, Set<Metric> metrics, double noise) {}
+    record Fleet(List<Member> members, Ledger ledger, Set<Metric> metrics, double noise) {}
 }

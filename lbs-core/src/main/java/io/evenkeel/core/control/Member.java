@@ -7,74 +7,45 @@ import java.time.Instant;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** All that is known of one endpoint. Each group of fields has one writer, which is named above it. */
+/** Who one endpoint is. Its figures are in its row of the {@link Ledger}. Each group of fields has one writer, named above it. */
 final class Member implements Observation {
-    private static final double COLD = 0.1;
+    static final int NO_ROW = -1;
     private static final int NO_TIME = -1;
 
     private final Address address;
+    private final Ledger ledger;
+
+    // Ledger
+    /** {@link #NO_ROW} once it has left the service. */
+    int row = NO_ROW;
 
     // Roster, with its Liveness
-    final Cadence reports;
-    final Cadence loads;
-    final Reading reading = new Reading();
-
     @Nullable
     Listed listing;
 
     String hostname = "";
     String zone = "";
     Map<String, String> labels = Map.of();
-
     /** The reporter's own time of its last report, in parts so that no object of the report is kept. */
     private long reporterSeconds;
 
     private int reporterNanos = NO_TIME;
-
-    long heardAt;
     long rampedAt;
-    double ramp;
-    boolean saidDraining;
-    boolean inRotation;
-    boolean silent;
-
-    /** Whether the next round waits for its report. */
-    boolean awaited;
-
     /** Its row in the previous owner's table, until it first leaves rotation. */
     @Nullable
     Endpoint inherited;
 
     // Blend
-    /** Its place in the arrays of weights, or -1 if it has none. */
+    /** Its row when the arrays of weights were last laid out, or -1 if they have no weight of its. */
     int slot = -1;
 
-    // Publisher
-    /** Its row in the published table. */
-    @Nullable
-    Endpoint shown;
-
-    /** The log of the published weight over the mean, and of the one that clients are thought to be using. */
-    double offered;
-
-    double applied;
-
-    Member(Address address, long now) {
+    Member(Address address, Ledger ledger) {
         this.address = address;
-        reports = new Cadence(now);
-        loads = new Cadence(now);
-        heardAt = now;
-        rampedAt = now;
+        this.ledger = ledger;
     }
 
-    Endpoint.State state() {
-        if (!inRotation) {
-            return Endpoint.State.DRAINING;
-        }
-        if (silent) {
-            return Endpoint.State.SILENT;
-        }
-        return isWarm() ? Endpoint.State.ACTIVE : Endpoint.State.WARMING;
+    boolean isInRotation() {
+        return row != NO_ROW && row < ledger.serving();
     }
 
     @Nullable
@@ -85,10 +56,6 @@ final class Member implements Observation {
     void setReporterTime(@Nullable Instant time) {
         reporterSeconds = time == null ? 0 : time.getEpochSecond();
         reporterNanos = time == null ? NO_TIME : time.getNano();
-    }
-
-    boolean isWarm() {
-        return ramp >= 1;
     }
 
     @Override
@@ -113,44 +80,33 @@ final class Member implements Observation {
 
     @Override
     public Load load() {
-        return reading.load();
+        return row == NO_ROW ? Load.NONE : ledger.readings.load(row);
     }
 
     @Override
     public boolean isMeasured() {
-        return !silent && !Double.isNaN(reading.level);
+        return row != NO_ROW && ledger.isMeasured(row);
     }
 
     @Override
     public boolean isFresh() {
-        return reading.fresh && isMeasured();
+        return row != NO_ROW && ledger.isFresh(row);
     }
 
     @Override
     public double warmth() {
-        return isWarm() ? 1 : COLD + (1 - COLD) * ramp;
+        return row == NO_ROW ? 1 : ledger.warmth(row);
     }
 
     void carry(Checkpoint checkpoint) {
-        reports.carry(checkpoint);
-        loads.carry(checkpoint);
-        reading.carry(checkpoint);
+        row = checkpoint.number(row);
         listing = checkpoint.listing(address, listing);
-        inherited = checkpoint.row(address, inherited);
-        shown = checkpoint.row(address, shown);
+        inherited = checkpoint.row(inherited);
         hostname = checkpoint.text(hostname);
         zone = checkpoint.text(zone);
         labels = checkpoint.labels(labels);
         setReporterTime(checkpoint.instant(reporterTime()));
-        heardAt = checkpoint.time(heardAt);
         rampedAt = checkpoint.time(rampedAt);
-        ramp = checkpoint.number(ramp);
-        saidDraining = checkpoint.flag(saidDraining);
-        inRotation = checkpoint.flag(inRotation);
-        silent = checkpoint.flag(silent);
-        awaited = checkpoint.flag(awaited);
         slot = checkpoint.number(slot);
-        offered = checkpoint.number(offered);
-        applied = checkpoint.number(applied);
     }
 }

@@ -1,7 +1,5 @@
 package io.evenkeel.core.control;
 
-import java.util.List;
-
 /** Estimates the noise in a fleet's levels, from how much the cost of a unit of weight jumps between reports. */
 final class Noise {
     private static final double MIN = 0.002;
@@ -12,32 +10,32 @@ final class Noise {
     /** Where weights move by this much of the jump, the jump may be only our ignorance of when they took effect. */
     private static final double TOO_MUCH_MOTION = 0.4;
 
-    private final Sample jumps = new Sample();
-    private final Sample moves = new Sample();
     private double deviation;
     private double evidence;
 
-    void learn(List<Member> members) {
-        jumps.clear();
-        moves.clear();
-        for (Member member : members) {
-            Reading reading = member.reading;
-            if (member.isFresh() && member.isWarm() && !reading.isRepeat()) {
-                double cost = reading.busy - reading.under;
-                if (!Double.isNaN(reading.cost)) {
-                    jumps.add(cost - reading.cost);
-                    moves.add(Math.max(
-                            Math.abs(reading.under - reading.costUnder), Math.abs(member.offered - reading.under)));
+    void learn(Ledger ledger) {
+        Readings readings = ledger.readings;
+        Sample jumps = ledger.sample();
+        double[] moves = new double[ledger.serving()];
+        for (int row = 0; row < moves.length; row++) {
+            if (ledger.isFresh(row) && ledger.isWarm(row) && !readings.isRepeat(row)) {
+                double under = readings.under[row];
+                double cost = readings.busy[row] - under;
+                if (!Double.isNaN(readings.cost[row])) {
+                    moves[jumps.size()] =
+                            Math.max(Math.abs(under - readings.costUnder[row]), Math.abs(ledger.offered[row] - under));
+                    jumps.add(cost - readings.cost[row]);
                 }
-                reading.cost = cost;
-                reading.costUnder = reading.under;
+                readings.cost[row] = cost;
+                readings.costUnder[row] = under;
             }
         }
-        if (jumps.size() == 0) {
+        int count = jumps.size();
+        if (count == 0) {
             return;
         }
         double jump = jumps.spread();
-        double motion = moves.upperQuartile() / Math.max(jump, MIN) / TOO_MUCH_MOTION;
+        double motion = ledger.sample().addFirst(moves, count).upperQuartile() / Math.max(jump, MIN) / TOO_MUCH_MOTION;
         // A jump is the difference of two readings. One wild round must not blind the controllers for many.
         double seen = Math.min(jump / Math.sqrt(2), GROWTH * Math.max(deviation, USUAL));
         // Motion only adds to a jump, so a small one is evidence all the same.

@@ -1,6 +1,6 @@
 package io.evenkeel.core.control;
 
-import java.util.List;
+import io.evenkeel.api.Explanation;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,71 +15,87 @@ import org.jspecify.annotations.Nullable;
  * still on its way to clients, a change too small to publish, a blend, a dry run. None of them can wind it up.
  */
 final class Pid implements Law.Learning {
-    private final PerMember<Controller> controllers =
-            new PerMember<>(member -> new Controller(member.inherited != null));
-    private final Sample free = new Sample();
-    private final Sample bounded = new Sample();
+    private final Seating seating = new Seating();
+    private final Controllers controllers = new Controllers();
 
     @Override
     public void weigh(Fleet fleet, double[] weights) {
-        List<Member> members = fleet.members();
-        List<Controller> states = controllers.of(members);
-        if (members.stream().noneMatch(Member::isFresh)) {
+        Ledger ledger = fleet.ledger();
+        for (int row : seating.follow(fleet.members(), controllers::apply)) {
+            if (fleet.members().get(row).inherited != null) {
+                controllers.inherit(row);
+            }
+        }
+        if (!ledger.anyServing(ledger::isFresh)) {
             return;
         }
-
         boolean[] measured = new boolean[weights.length];
         double[] logWeights = new double[weights.length];
-
         // When all are in slow start, those furthest along stand in for the warm.
         double warmest = 0;
-        for (int i = 0; i < weights.length; i++) {
-            Member member = members.get(i);
-            measured[i] = member.isMeasured();
-            logWeights[i] = Math.log(weights[i]);
-            if (measured[i] && member.warmth() > warmest) {
-                warmest = member.warmth();
-                free.clear();
-                bounded.clear();
-            }
-            if (measured[i] && member.warmth() == warmest) {
-                (states.get(i).bound() == Bound.NONE ? free : bounded).add(expectedLevel(member, logWeights[i]));
-            }
+        for (int row = 0; row < weights.length; row++) {
+            measured[row] = ledger.isMeasured(row);
+            logWeights[row] = Numbers.log(weights[row]);
+            warmest = measured[row] && ledger.warmth(row) > warmest ? ledger.warmth(row) : warmest;
         }
-        // Endpoints that cannot reach the average are left out of it, or they would give all the others an error.
-        double setPoint = (free.size() > 0 ? free : bounded).robustMean(3 * fleet.noise());
-
+        double setPoint = setPoint(fleet, logWeights, warmest);
         double total = Weights.total(measured, weights);
         double[] deltas = new double[weights.length];
-        for (int i = 0; i < weights.length; i++) {
-            Member member = members.get(i);
-            if (member.isFresh()) {
-                double error = expectedLevel(member, logWeights[i]) - setPoint;
-                deltas[i] = states.get(i)
-                        .step(member.reading, member.warmth() < warmest, logWeights[i], error, fleet.noise());
+        for (int row = 0; row < weights.length; row++) {
+            if (ledger.isFresh(row)) {
+                double error = expectedLevel(ledger, row, logWeights[row]) - setPoint;
+                boolean ramping = ledger.warmth(row) < warmest;
+                deltas[row] = controllers.step(ledger.readings, row, ramping, logWeights[row], error, fleet.noise());
             }
         }
         // Apart from the steps, whose long chains of arithmetic the processor can then overlap.
-        for (int i = 0; i < weights.length; i++) {
-            weights[i] *= Math.exp(deltas[i]);
+        for (int row = 0; row < weights.length; row++) {
+            weights[row] *= Numbers.exp(deltas[row]);
         }
         Weights.conserve(measured, weights, total);
     }
 
+    /** What a controller last did, and what held it back. */
+    record LastStep(Explanation.Step step, Bound bound) {}
+
+    /** Null before its first. */
     @Nullable
-    Controller controllerOf(Member member) {
-        return controllers.find(member);
+    LastStep lastStep(Member member) {
+        int row = seating.rowOf(member);
+        Explanation.Step step = row < 0 ? null : controllers.lastStep(row);
+        return step == null ? null : new LastStep(step, controllers.bound(row));
     }
 
     @Override
     public void carry(Checkpoint checkpoint) {
-        controllers.carry(checkpoint, Controller::carry);
+        seating.carry(checkpoint);
+        controllers.apply(checkpoint);
     }
 
-    private static double expectedLevel(Member member, double logWeight) {
-        return member.reading.level
+    /** Endpoints that cannot reach the average are left out of it, or they would give all the others an error. */
+    private double setPoint(Fleet fleet, double[] logWeights, double warmest) {
+        Ledger ledger = fleet.ledger();
+        Sample levels = ledger.sample();
+        boolean anyFree = false;
+        for (int row = 0; row < logWeights.length; row++) {
+            if (ledger.isMeasured(row) && ledger.warmth(row) == warmest) {
+                boolean free = controllers.bound(row) == Bound.NONE;
+                if (free && !anyFree) {
+                    anyFree = true;
+                    levels.clear();
+                }
+                if (free == anyFree) {
+                    levels.add(expectedLevel(ledger, row, logWeights[row]));
+                }
+            }
+        }
+        return levels.robustMean(3 * fleet.noise());
+    }
+
+    private static double expectedLevel(Ledger ledger, int row, double logWeight) {
+        return ledger.readings.level[row]
                 + logWeight
-                + (member.isWarm() ? 0 : Math.log(member.warmth()))
-                - member.reading.under;
+                + (ledger.isWarm(row) ? 0 : Math.log(ledger.warmth(row)))
+                - ledger.readings.under[row];
     }
 }

@@ -36,14 +36,16 @@ final class Publisher {
         return table;
     }
 
-    void restore(RoutingTable restored, List<Member> members) {
-        show(restored, members);
-        members.forEach(member -> member.applied = member.offered);
+    void restore(RoutingTable restored, Roster roster) {
+        show(restored, roster);
+        roster.ledger().applied = roster.ledger().offered.clone();
     }
 
-    /** Lets a round's time pass for the clients of a member in rotation. */
-    static void advance(Member member) {
-        member.applied += UPTAKE * (member.offered - member.applied);
+    /** Lets a round's time pass for the clients of the members in rotation. */
+    static void advance(Ledger ledger) {
+        for (int row = 0; row < ledger.serving(); row++) {
+            ledger.applied[row] += UPTAKE * (ledger.offered[row] - ledger.applied[row]);
+        }
     }
 
     /**
@@ -59,25 +61,25 @@ final class Publisher {
             boolean stepped,
             boolean changed) {
         double[] blended = blend.weigh(fleet);
-        List<Member> rotation = fleet.members();
+        Ledger ledger = fleet.ledger();
         weights = weights.length == blended.length ? weights : new double[blended.length];
         System.arraycopy(blended, 0, weights, 0, weights.length);
-        roster.warming().forEach(member -> weights[member.slot] *= member.warmth());
+        roster.warming().forEach(member -> weights[member.row] *= member.warmth());
         Weights.normalise(weights);
         quietSteps += stepped ? 1 : 0;
         boolean overdue = stepped && quietSteps >= patience;
         double large = Math.max(LARGE_MOVE, Math.min(8 * LARGE_MOVE, fleet.noise() * 0.75));
         double threshold = overdue ? SMALL_MOVE : large;
         double spillMove = zones.plan(weights);
-        double weightMove = largestMove(rotation);
+        double weightMove = largestMove(ledger);
         if (changed
                 || spillMove > threshold
                 || weightMove > threshold
-                || (overdue && haveProposalsMoved(rotation, blend, SMALL_MOVE))) {
+                || (overdue && haveProposalsMoved(ledger, blend, SMALL_MOVE))) {
             List<Endpoint> rows = new ArrayList<>(roster.members().size());
             // Weights that came back from a table must not change by being rounded a second time.
-            boolean still = weightMove <= ROUNDING && !haveProposalsMoved(rotation, blend, ROUNDING);
-            roster.members().forEach(member -> rows.add(row(member, blend, still)));
+            boolean still = weightMove <= ROUNDING && !haveProposalsMoved(ledger, blend, ROUNDING);
+            roster.members().forEach(member -> rows.add(endpoint(ledger, member, blend, still)));
             Map<String, Map<String, Double>> spill = table != null
                             && still
                             && table.clients().equals(config.clients())
@@ -91,7 +93,7 @@ final class Publisher {
                 patience = Math.max(spillMove, weightMove) > UPHEAVAL * large
                         ? 1
                         : Math.min(patience + 1, STEPS_BETWEEN_SMALL_MOVES);
-                show(next, roster.members());
+                show(next, roster);
                 quietSteps = 0;
             }
         }
@@ -124,29 +126,25 @@ final class Publisher {
     }
 
     /** Infinite if anyone's state is not as shown. */
-    private double largestMove(List<Member> rotation) {
+    private double largestMove(Ledger ledger) {
         double largest = 0;
-        for (int i = 0; i < weights.length; i++) {
-            Member member = rotation.get(i);
-            Endpoint shown = member.shown;
-            if (shown == null || shown.state() != member.state()) {
+        for (int row = 0; row < weights.length; row++) {
+            Endpoint shown = ledger.shown[row];
+            if (shown == null || shown.state() != ledger.state(row)) {
                 return Double.POSITIVE_INFINITY;
             }
-            double move = move(toInteger(weights[i]), shown.weight());
+            double move = move(toInteger(weights[row]), shown.weight());
             largest = move > largest ? move : largest;
         }
         return largest;
     }
 
     /** A dry run moves no weight, and must still be seen. */
-    private static boolean haveProposalsMoved(List<Member> rotation, Blend blend, double threshold) {
-        for (Member member : rotation) {
-            Map<String, Integer> shown = member.shown == null ? Map.of() : member.shown.proposals();
-            if (blend.hasMoved(member, shown, threshold)) {
-                return true;
-            }
-        }
-        return false;
+    private static boolean haveProposalsMoved(Ledger ledger, Blend blend, double threshold) {
+        return ledger.anyServing(row -> {
+            Endpoint shown = ledger.shown[row];
+            return blend.hasMoved(row, shown == null ? Map.of() : shown.proposals(), threshold);
+        });
     }
 
     /** A difference of 1 may be rounding, and a light endpoint's moves matter little to anyone. */
@@ -154,13 +152,14 @@ final class Publisher {
         return (Math.abs(weight - shown) - 1.0) / Math.max(shown, Endpoint.MEAN_WEIGHT / 2);
     }
 
-    private Endpoint row(Member member, Blend blend, boolean still) {
+    private Endpoint endpoint(Ledger ledger, Member member, Blend blend, boolean still) {
+        int row = member.row;
         int weight = 0;
         Map<String, Integer> proposals = Map.of();
-        if (member.inRotation) {
-            Endpoint kept = still ? member.shown : null;
-            weight = kept != null ? kept.weight() : toInteger(weights[member.slot]);
-            proposals = kept != null ? kept.proposals() : blend.proposals(member);
+        if (member.isInRotation()) {
+            Endpoint kept = still ? ledger.shown[row] : null;
+            weight = kept != null ? kept.weight() : toInteger(weights[row]);
+            proposals = kept != null ? kept.proposals() : blend.proposals(row);
         }
         return new Endpoint(
                 member.address(),
@@ -168,21 +167,24 @@ final class Publisher {
                 member.zone,
                 member.labels,
                 weight,
-                member.state(),
+                ledger.state(row),
                 proposals,
-                member.inRotation ? member.ramp : 0);
+                member.isInRotation() ? ledger.ramp[row] : 0);
     }
 
-    private void show(RoutingTable next, List<Member> members) {
+    private void show(RoutingTable next, Roster roster) {
         table = next;
-        for (int i = 0; i < members.size(); i++) {
-            Member member = members.get(i);
-            Endpoint row = next.endpoints().get(i);
-            if (row.weight() > 0) {
-                member.offered = Math.log((double) row.weight() / Endpoint.MEAN_WEIGHT);
-                member.applied = member.shown == null || member.shown.weight() == 0 ? member.offered : member.applied;
+        Ledger ledger = roster.ledger();
+        for (int i = 0; i < ledger.size(); i++) {
+            int row = roster.members().get(i).row;
+            Endpoint endpoint = next.endpoints().get(i);
+            Endpoint before = ledger.shown[row];
+            if (endpoint.weight() > 0) {
+                ledger.offered[row] = Numbers.log((double) endpoint.weight() / Endpoint.MEAN_WEIGHT);
+                ledger.applied[row] =
+                        before == null || before.weight() == 0 ? ledger.offered[row] : ledger.applied[row];
             }
-            member.shown = row;
+            ledger.shown[row] = endpoint;
         }
     }
 }

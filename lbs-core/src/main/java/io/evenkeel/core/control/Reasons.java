@@ -18,10 +18,10 @@ final class Reasons {
 
     /**
      * @param holding why the last round left the weights alone, if it did
-     * @param controller null if {@code pid} has not stepped it
+     * @param bound what held back its last step; null if {@code pid} has not stepped it
      */
     static String inRotation(
-            Member member, Map<String, Double> strategy, @Nullable String holding, @Nullable Controller controller) {
+            Ledger ledger, int row, Map<String, Double> strategy, @Nullable String holding, @Nullable Bound bound) {
         List<String> sentences = new ArrayList<>();
         Map<String, Double> used = new TreeMap<>(strategy);
         used.values().removeIf(percentage -> percentage == 0);
@@ -33,35 +33,35 @@ final class Reasons {
             sentences.add("The strategy " + String.join("", used.keySet()) + " sets its weight.");
         }
         if (used.containsKey("pid") || used.containsKey("capacity")) {
-            String idle = whyNotLearning(member, holding);
+            String idle = whyNotLearning(ledger, row, holding);
             if (idle != null) {
                 sentences.add(idle);
-            } else if (controller != null && used.containsKey("pid")) {
-                sentences.add(signal(member.reading));
-                sentences.add(controller.bound().words());
+            } else if (bound != null && used.containsKey("pid")) {
+                sentences.add(signal(ledger.readings, row));
+                sentences.add(bound.words());
             }
         }
-        if (!member.isWarm()) {
-            sentences.add("In slow start, it has " + Math.round(100 * member.warmth()) + "% of its weight.");
+        if (!ledger.isWarm(row)) {
+            sentences.add("In slow start, it has " + Math.round(100 * ledger.warmth(row)) + "% of its weight.");
         }
         return sentences.isEmpty() ? "It keeps its weight until its next report." : String.join(" ", sentences);
     }
 
-    private static @Nullable String whyNotLearning(Member member, @Nullable String holding) {
-        if (member.silent) {
+    private static @Nullable String whyNotLearning(Ledger ledger, int row, @Nullable String holding) {
+        if (ledger.silent[row]) {
             return "It is silent, so it keeps its weight.";
         }
         if (holding != null) {
             return "The service's weights hold: " + holding + ".";
         }
-        return member.isMeasured() ? null : "It reports none of the service's metrics, so it keeps its weight.";
+        return ledger.isMeasured(row) ? null : "It reports none of the service's metrics, so it keeps its weight.";
     }
 
-    private static String signal(Reading reading) {
-        if (reading.failing) {
+    private static String signal(Readings readings, int row) {
+        if (readings.failing[row]) {
             return "It fails more requests than the fleet does, which counts as load.";
         }
-        return reading.queueing
+        return readings.queueing[row]
                 ? "The controller is levelling its requests in flight."
                 : "The controller is levelling its load.";
     }

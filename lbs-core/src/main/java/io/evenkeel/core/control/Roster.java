@@ -24,6 +24,7 @@ final class Roster {
 
     private final Map<Address, Member> byAddress = new HashMap<>();
     private final List<Member> members = new ArrayList<>();
+    private final Ledger ledger = new Ledger();
     private final Liveness liveness;
     private List<Member> rotation = List.of();
     private List<Member> warming = List.of();
@@ -39,7 +40,7 @@ final class Roster {
 
     Roster(ServiceConfig config, long now) {
         this.config = config;
-        this.liveness = new Liveness(members, config, now);
+        this.liveness = new Liveness(ledger, config, now);
         this.foundingEnds = now;
         wasListed = isListed();
         wasExact = isExact();
@@ -52,13 +53,13 @@ final class Roster {
             member.hostname = endpoint.hostname();
             member.zone = endpoint.zone();
             member.labels = endpoint.labels();
-            member.ramp = endpoint.ramp();
+            ledger.ramp[member.row] = endpoint.ramp();
             member.rampedAt = now;
-            member.inRotation = endpoint.weight() > 0;
-            member.saidDraining = !member.inRotation;
-            member.silent = endpoint.state() == Endpoint.State.SILENT;
+            ledger.saidDraining[member.row] = endpoint.weight() == 0;
+            ledger.silent[member.row] = endpoint.state() == Endpoint.State.SILENT;
             member.inherited = endpoint;
         }
+        ledger.seat(select(members, member -> !ledger.saidDraining[member.row]), now);
     }
 
     void configure(ServiceConfig next, long now) {
@@ -94,7 +95,7 @@ final class Roster {
                 wanted.putIfAbsent(listing.address(), listing);
             }
         }
-        remove(member -> !wanted.containsKey(member.address()));
+        remove(member -> !wanted.containsKey(member.address()), now);
         for (Listed listing : wanted.values()) {
             Member member = byAddress.get(listing.address());
             member = member != null ? member : join(listing.address(), now);
@@ -117,8 +118,8 @@ final class Roster {
         for (Address address : drained) {
             Member member = byAddress.get(address);
             // A table does not say who drained an endpoint. One that has not spoken since was the operator's.
-            if (member != null && !addresses.contains(address) && !member.reports.hasBegun()) {
-                member.saidDraining = false;
+            if (member != null && !addresses.contains(address) && !ledger.reports.hasBegun(member.row)) {
+                ledger.saidDraining[member.row] = false;
             }
         }
         changed |= !drained.equals(addresses);
@@ -145,23 +146,24 @@ final class Roster {
             return Receipt.OUT_OF_ORDER;
         }
         describe(member, report.hostname(), report.zone());
-        changed |= member.saidDraining != report.draining();
-        member.saidDraining = report.draining();
+        changed |= ledger.saidDraining[member.row] != report.draining();
+        ledger.saidDraining[member.row] = report.draining();
         return Receipt.ACCEPTED;
     }
 
     /** Lets a round's time pass. */
     void advance(long now) {
         if (liveness.advance(now) && !isListed()) {
-            remove(member -> liveness.hasExpired(member, now));
+            remove(member -> liveness.hasExpired(member.row, now), now);
             liveness.advance(now);
         }
         double slowStart = (double) config.slowStart().toNanos();
-        for (Member member : warming) {
-            member.ramp = slowStart > 0 ? Math.min(1, member.ramp + (now - member.rampedAt) / slowStart) : 1;
+        for (Member member : select(warming, Member::isInRotation)) {
+            ledger.ramp[member.row] =
+                    slowStart > 0 ? Math.min(1, ledger.ramp[member.row] + (now - member.rampedAt) / slowStart) : 1;
             member.rampedAt = now;
         }
-        warming = select(warming, member -> !member.isWarm());
+        warming = select(warming, this::isWarming);
     }
 
     /** Decides who is in rotation. Returns whether anything that a table shows may have changed since last time. */
@@ -172,25 +174,24 @@ final class Roster {
         changed = false;
         members.sort(Comparator.comparing(Member::address));
         List<Member> allowed = select(members, member -> !drained.contains(member.address()));
-        List<Member> next = select(allowed, member -> !member.saidDraining);
+        List<Member> next = select(allowed, member -> !ledger.saidDraining[member.row]);
         // Reports never drain a service to nothing: the last ones to serve go on serving.
-        next = next.isEmpty() ? select(allowed, member -> member.inRotation) : next;
+        next = next.isEmpty() ? select(allowed, Member::isInRotation) : next;
         next = next.isEmpty() ? allowed : next;
-        boolean level = next.stream().noneMatch(member -> member.inRotation)
+        boolean level = next.stream().noneMatch(Member::isInRotation)
                 || config.slowStart().isZero();
         for (Member member : next) {
-            if (!member.inRotation) {
-                boolean returning = member.shown != null;
-                member.ramp = level || (!returning && (isExact() || now - foundingEnds < 0)) ? 1 : 0;
+            if (!member.isInRotation()) {
+                boolean returning = ledger.shown[member.row] != null;
+                ledger.ramp[member.row] = level || (!returning && (isExact() || now - foundingEnds < 0)) ? 1 : 0;
                 member.rampedAt = now;
                 member.inherited = null;
                 member.slot = -1;
             }
         }
-        members.forEach(member -> member.inRotation = false);
-        next.forEach(member -> member.inRotation = true);
+        ledger.seat(next, now);
         rotation = next.equals(rotation) ? rotation : next;
-        warming = select(rotation, member -> !member.isWarm());
+        warming = select(rotation, this::isWarming);
         return true;
     }
 
@@ -225,19 +226,23 @@ final class Roster {
         return changed;
     }
 
+    Ledger ledger() {
+        return ledger;
+    }
+
     Liveness liveness() {
         return liveness;
     }
 
     private void adapt(long now) {
         if (isExact() && !wasExact) {
-            members.forEach(member -> member.ramp = 1);
+            members.forEach(member -> ledger.ramp[member.row] = 1);
         }
         if (wasListed && !isListed()) {
             for (Member member : members) {
                 member.listing = null;
                 member.labels = Map.of();
-                member.heardAt = now;
+                ledger.heardAt[member.row] = now;
             }
         }
         changed |= wasExact != isExact() || wasListed != isListed();
@@ -259,6 +264,7 @@ final class Roster {
         wasListed = checkpoint.flag(wasListed);
         wasExact = checkpoint.flag(wasExact);
         foundingEnds = checkpoint.time(foundingEnds);
+        ledger.carry(checkpoint);
         liveness.carry(checkpoint);
     }
 
@@ -279,22 +285,30 @@ final class Roster {
     }
 
     private Member join(Address address, long now) {
-        Member member = new Member(address, now);
+        Member member = ledger.add(address, now);
+        member.rampedAt = now;
         byAddress.put(address, member);
         members.add(member);
         changed = true;
         return member;
     }
 
-    private void remove(Predicate<Member> gone) {
-        if (members.removeIf(gone)) {
-            byAddress.values().removeIf(gone);
+    private void remove(Predicate<Member> test, long now) {
+        Set<Member> gone = Set.copyOf(select(members, test));
+        if (!gone.isEmpty()) {
+            members.removeAll(gone);
+            gone.forEach(member -> byAddress.remove(member.address()));
+            ledger.remove(gone, now);
             changed = true;
         }
     }
 
+    private boolean isWarming(Member member) {
+        return member.isInRotation() && !ledger.isWarm(member.row);
+    }
+
     private static List<Member> select(List<Member> members, Predicate<Member> wanted) {
-        return members.stream().filter(wanted).toList();
+        return members.isEmpty() ? List.of() : members.stream().filter(wanted).toList();
     }
 
     private boolean isListed() {

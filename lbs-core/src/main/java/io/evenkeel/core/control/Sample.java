@@ -2,29 +2,42 @@ package io.evenkeel.core.control;
 
 import static io.evenkeel.core.control.Numbers.clamp;
 
-import java.util.Arrays;
-
 /** A reusable bag of numbers, with quantiles in linear time. */
 final class Sample {
-    private double[] values = new double[8];
+    /** Among fewer values than this, a pivot is not worth a sample. */
+    private static final int SAMPLED = 200;
+
+    private double[] values = {};
     private int size;
 
     void clear() {
         size = 0;
     }
 
+    /** Empties it, and makes room for so many. Growing in {@link #add} would keep the compiler from tuning its callers' loops. */
+    void reset(int room) {
+        values = values.length < room ? new double[room] : values;
+        size = 0;
+    }
+
     void add(double value) {
-        if (size == values.length) {
-            values = Arrays.copyOf(values, 2 * size);
-        }
         values[size++] = value;
     }
 
-    /** NaN stands for a figure that was not reported. */
-    void addIfGiven(double value) {
-        if (!Double.isNaN(value)) {
-            add(value);
+    /** Adds a column's figures in these rows. NaN stands for one that was not reported. */
+    Sample addGiven(double[] column, int[] rows) {
+        for (int row : rows) {
+            if (!Double.isNaN(column[row])) {
+                add(column[row]);
+            }
         }
+        return this;
+    }
+
+    Sample addFirst(double[] numbers, int count) {
+        System.arraycopy(numbers, 0, values, size, count);
+        size += count;
+        return this;
     }
 
     int size() {
@@ -93,10 +106,13 @@ final class Sample {
         if (size == 0) {
             return Double.NaN;
         }
-        int low = 0;
-        int high = size - 1;
+        select(rank, 0, size - 1);
+        return values[rank];
+    }
+
+    private void select(int rank, int low, int high) {
         while (low < high) {
-            swap(pivot(low, rank, high), high);
+            swap(high - low < SAMPLED ? middleOfThree(low, rank, high) : sampledPivot(low, rank, high), high);
             int place = partition(low, high);
             if (rank < place) {
                 high = place - 1;
@@ -106,11 +122,28 @@ final class Sample {
                 high = low > rank ? low : high;
             }
         }
-        return values[rank];
+    }
+
+    /**
+     * The place of a value just to the middle of the rank, as judged by a sample, so that one partition leaves the rank near
+     * the end of the smaller part and the next leaves few. This is Floyd and Rivest's idea; it halves the work.
+     */
+    private int sampledPivot(int low, int rank, int high) {
+        int count = high - low + 1;
+        int stride = (int) Math.sqrt(count) / 2 + 2;
+        int taken = count / stride;
+        for (int i = 1; i < taken; i++) {
+            swap(low + i, low + i * stride);
+        }
+        double share = (rank - low + 0.5) / count;
+        double margin = Math.copySign(Math.sqrt(taken * share * (1 - share)) + 0.5, 0.5 - share);
+        int place = low + (int) (taken * share + margin);
+        select(place, low, low + taken - 1);
+        return place;
     }
 
     /** The place of the middle value of three. */
-    private int pivot(int low, int middle, int high) {
+    private int middleOfThree(int low, int middle, int high) {
         int other = middle == low || middle == high ? (low + high) >>> 1 : middle;
         boolean rises = values[low] < values[other];
         if (rises == values[other] < values[high]) {

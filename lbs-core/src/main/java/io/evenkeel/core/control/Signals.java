@@ -5,9 +5,7 @@ import static io.evenkeel.core.control.Numbers.clamp;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,10 +30,6 @@ final class Signals {
 
     private static final double NOTABLE_PENALTY = 0.02;
 
-    private final Sample[] figures =
-            Stream.generate(Sample::new).limit(METRICS.length).toArray(Sample[]::new);
-    private final Sample rates = new Sample();
-    private final Sample failureRates = new Sample();
     private final Traffic traffic = new Traffic();
 
     /** By metric; NaN for one that is not chosen, or that nobody reports. */
@@ -49,25 +43,32 @@ final class Signals {
     }
 
     /** Sets every member's level. Returns whether there is traffic enough for the levels to mean something. */
-    boolean measure(List<Member> members, Set<Metric> metrics) {
-        boolean enough = survey(members, metrics);
-        int moving = 0;
-        int still = 0;
-        for (Member member : members) {
-            setLevel(member.reading);
-            member.reading.stuck = false;
-            moving += member.isMeasured() && !member.reading.isRepeat() ? 1 : 0;
-            still += member.isMeasured() && member.reading.isRepeat() ? 1 : 0;
+    boolean measure(Ledger ledger, Set<Metric> metrics) {
+        Readings readings = ledger.readings;
+        int[] rows = new int[ledger.serving()];
+        for (int row = 0; row < rows.length; row++) {
+            rows[row] = row;
         }
-        if (still > 0 && moving > still) {
-            members.forEach(member -> member.reading.stuck = member.reading.isRepeat());
+        boolean enough = survey(ledger, rows, metrics);
+        int measured = 0;
+        int still = 0;
+        for (int row = 0; row < rows.length; row++) {
+            setLevel(readings, row);
+            readings.stuck[row] = false;
+            if (ledger.isMeasured(row)) {
+                measured++;
+                still += readings.isRepeat(row) ? 1 : 0;
+            }
+        }
+        for (int row = 0; row < rows.length && still > 0 && measured > 2 * still; row++) {
+            readings.stuck[row] = readings.isRepeat(row);
         }
         return enough;
     }
 
     /** Whether these few have traffic enough by themselves. It leaves their levels alone. */
-    static boolean isBusy(List<Member> members, Set<Metric> metrics) {
-        return new Signals().survey(members, metrics);
+    static boolean isBusy(Ledger ledger, int[] rows, Set<Metric> metrics) {
+        return new Signals().survey(ledger, rows, metrics);
     }
 
     /** The medians that the last round compared endpoints with. */
@@ -82,13 +83,14 @@ final class Signals {
     }
 
     /** The greatest of the chosen fractions, or failing those the requests in flight; 0 if there is neither. */
-    static double principal(Reading reading, Set<Metric> metrics) {
+    static double principal(Readings readings, int row, Set<Metric> metrics) {
         double greatest = 0;
         for (Metric metric : metrics) {
-            greatest =
-                    metric != Metric.INFLIGHT && reading.figure(metric) > greatest ? reading.figure(metric) : greatest;
+            double figure = readings.figures(metric)[row];
+            greatest = metric != Metric.INFLIGHT && figure > greatest ? figure : greatest;
         }
-        return greatest == 0 && reading.inflight > 0 && metrics.contains(Metric.INFLIGHT) ? reading.inflight : greatest;
+        double inflight = readings.inflight[row];
+        return greatest == 0 && inflight > 0 && metrics.contains(Metric.INFLIGHT) ? inflight : greatest;
     }
 
     void carry(Checkpoint checkpoint) {
@@ -99,60 +101,54 @@ final class Signals {
     }
 
     /** Finds the typical figures, and returns whether they show traffic enough. */
-    private boolean survey(List<Member> members, Set<Metric> metrics) {
-        double requests = gather(members);
+    private boolean survey(Ledger ledger, int[] rows, Set<Metric> metrics) {
+        int[] standard = standard(ledger, rows);
         double busiest = Double.NaN;
         for (Metric metric : METRICS) {
-            double figure = metrics.contains(metric) ? middle(figures(metric)) : Double.NaN;
+            double figure = metrics.contains(metric)
+                    ? middle(ledger.sample().addGiven(ledger.readings.figures(metric), standard))
+                    : Double.NaN;
             typical[metric.ordinal()] = figure;
             if (metric != Metric.INFLIGHT && (Double.isNaN(busiest) || figure > busiest)) {
                 busiest = figure;
             }
         }
-        usualFailures = usualFailureRate(requests);
+        usualFailures = usualFailureRate(ledger, rows);
+        Sample rates = ledger.sample().addGiven(ledger.readings.rps, standard);
         typicalRps = middle(rates);
         double upperRps = rates.upperQuartile();
-        return traffic.isEnough(
-                members.size(), upperRps > 0 ? upperRps : typicalRps, typical(Metric.INFLIGHT), busiest);
+        return traffic.isEnough(rows.length, upperRps > 0 ? upperRps : typicalRps, typical(Metric.INFLIGHT), busiest);
     }
 
-    /** Fills the samples, and returns how many requests the failure rates are of. */
-    private double gather(List<Member> members) {
-        // Endpoints in slow start are lightly loaded on purpose, so they are no standard for the others.
-        boolean anyWarm = members.stream().anyMatch(m -> m.isWarm() && !m.silent && m.loads.hasBegun());
-        for (Sample sample : figures) {
-            sample.clear();
+    /** Endpoints in slow start are lightly loaded on purpose, so they are no standard for the others. */
+    private static int[] standard(Ledger ledger, int[] rows) {
+        boolean anyWarm = false;
+        boolean all = true;
+        for (int row : rows) {
+            boolean sound = ledger.isWarm(row) && !ledger.silent[row];
+            anyWarm = anyWarm || (sound && ledger.loads.hasBegun(row));
+            all &= sound;
         }
-        rates.clear();
-        failureRates.clear();
-        double requests = 0;
-        for (Member member : members) {
-            Reading reading = member.reading;
-            if (!member.silent && (member.isWarm() || !anyWarm)) {
-                figures(Metric.CPU).addIfGiven(reading.cpu);
-                figures(Metric.GPU).addIfGiven(reading.gpu);
-                figures(Metric.UTILIZATION).addIfGiven(reading.utilization);
-                figures(Metric.INFLIGHT).addIfGiven(reading.inflight);
-                rates.addIfGiven(reading.rps);
-            }
-            if (!member.silent && reading.requests > 0 && !Double.isNaN(reading.eps)) {
-                failureRates.add(reading.failureRate());
-                requests += reading.requests;
-            }
-        }
-        return requests;
+        boolean warmOnly = anyWarm;
+        return all
+                ? rows
+                : Arrays.stream(rows)
+                        .filter(row -> !ledger.silent[row] && (ledger.isWarm(row) || !warmOnly))
+                        .toArray();
     }
 
-    private void setLevel(Reading reading) {
-        double greatest = greater(-1, reading.cpu, typical(Metric.CPU));
-        greatest = greater(greatest, reading.gpu, typical(Metric.GPU));
-        greatest = greater(greatest, reading.utilization, typical(Metric.UTILIZATION));
-        double queue = relativeInflight(reading, greatest < 0);
-        reading.queueing = queue > greatest;
-        reading.busy = log(greatest < 0 ? queue : greatest);
-        double penalty = FAILURE_PENALTY * excessFailures(reading);
-        reading.failing = penalty > NOTABLE_PENALTY;
-        reading.level = (reading.queueing && greatest >= 0 ? log(queue) : reading.busy) + penalty;
+    private void setLevel(Readings readings, int row) {
+        double greatest = greater(-1, readings.cpu[row], typical(Metric.CPU));
+        greatest = greater(greatest, readings.gpu[row], typical(Metric.GPU));
+        greatest = greater(greatest, readings.utilization[row], typical(Metric.UTILIZATION));
+        double queue = relativeInflight(readings.inflight[row], readings.rps[row], greatest < 0);
+        boolean queueing = queue > greatest;
+        double busy = log(greatest < 0 ? queue : greatest);
+        double penalty = FAILURE_PENALTY * excessFailures(readings.failures[row], readings.requests[row]);
+        readings.queueing[row] = queueing;
+        readings.busy[row] = busy;
+        readings.failing[row] = penalty > NOTABLE_PENALTY;
+        readings.level[row] = (queueing && greatest >= 0 ? log(queue) : busy) + penalty;
     }
 
     private static double greater(double ratio, double figure, double usual) {
@@ -160,25 +156,37 @@ final class Signals {
     }
 
     private static double log(double ratio) {
-        return ratio < 0 ? Double.NaN : Math.log(clamp(ratio, 1 / RANGE, RANGE));
+        return ratio < 0 ? Double.NaN : Numbers.log(clamp(ratio, 1 / RANGE, RANGE));
     }
 
     /** Negative if it says nothing. */
-    private double relativeInflight(Reading reading, boolean alone) {
+    private double relativeInflight(double inflight, double rps, boolean alone) {
         double usual = typical(Metric.INFLIGHT);
-        if (Double.isNaN(reading.inflight) || !(usual > 0)) {
+        if (Double.isNaN(inflight) || !(usual > 0)) {
             return -1;
         }
         if (alone) {
-            return reading.inflight / usual;
+            return inflight / usual;
         }
         // A machine with more cores rightly holds more requests. Only those beyond its share of the traffic count.
-        double size = reading.rps > 0 && typicalRps > 0 ? Math.max(1, Math.min(RANGE, reading.rps / typicalRps)) : 1;
-        return reading.inflight / (INFLIGHT_MARGIN * usual * size + INFLIGHT_SLACK);
+        double size = rps > 0 && typicalRps > 0 ? Math.max(1, Math.min(RANGE, rps / typicalRps)) : 1;
+        return inflight / (INFLIGHT_MARGIN * usual * size + INFLIGHT_SLACK);
     }
 
     /** The lower quartile, so that the healthy are the standard even when most endpoints fail. */
-    private double usualFailureRate(double requests) {
+    private static double usualFailureRate(Ledger ledger, int[] rows) {
+        Readings readings = ledger.readings;
+        if (!ledger.anyServing(row -> readings.failures[row] > 0)) {
+            return 0;
+        }
+        Sample failureRates = ledger.sample();
+        double requests = 0;
+        for (int row : rows) {
+            if (!ledger.silent[row] && readings.requests[row] > 0 && !Double.isNaN(readings.eps[row])) {
+                failureRates.add(readings.failures[row] / readings.requests[row]);
+                requests += readings.requests[row];
+            }
+        }
         double mean = failureRates.mean();
         if (!(mean > 0)) {
             return 0;
@@ -188,13 +196,9 @@ final class Signals {
         return 1.2 * failureRates.lowerQuartile() + 2 * chance;
     }
 
-    private double excessFailures(Reading reading) {
+    private double excessFailures(double failures, double requests) {
         // One imagined success keeps a lone failure from counting as a certainty.
-        return reading.failures == 0 ? 0 : Math.max(0, reading.failures / (reading.requests + 1) - usualFailures);
-    }
-
-    private Sample figures(Metric metric) {
-        return figures[metric.ordinal()];
+        return failures == 0 ? 0 : Math.max(0, failures / (requests + 1) - usualFailures);
     }
 
     private double typical(Metric metric) {

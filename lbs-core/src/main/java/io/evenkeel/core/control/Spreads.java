@@ -1,9 +1,11 @@
 package io.evenkeel.core.control;
 
+import com.google.common.collect.Iterables;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Spread;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Sums up a fleet's load for its operators. The control law uses none of this. */
@@ -14,16 +16,12 @@ final class Spreads {
     private Spreads() {}
 
     /** By the first of the service's metrics that shows any load; null if none does. */
-    static @Nullable Spread of(List<Member> members, Set<Metric> metrics) {
-        Sample figures = new Sample();
-        for (Metric metric : PREFERRED) {
-            figures.clear();
-            for (Member member : metrics.contains(metric) ? members : List.<Member>of()) {
-                double figure = member.reading.figure(metric);
-                if (!Double.isNaN(figure) && !member.silent) {
-                    figures.add(figure);
-                }
-            }
+    static @Nullable Spread of(Ledger ledger, Set<Metric> metrics) {
+        int[] heard = IntStream.range(0, ledger.serving())
+                .filter(row -> !ledger.silent[row])
+                .toArray();
+        for (Metric metric : Iterables.filter(PREFERRED, metrics::contains)) {
+            Sample figures = ledger.sample().addGiven(ledger.readings.figures(metric), heard);
             double mean = figures.mean();
             if (mean > 0) {
                 return new Spread(metric, figures.percentile(100), figures.percentile(95), mean, figures.percentile(5));

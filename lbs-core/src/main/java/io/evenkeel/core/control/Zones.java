@@ -34,7 +34,6 @@ final class Zones {
     /** Each round, reports are assumed to come this much of the way to showing the published spill. */
     private static final double UPTAKE = 0.4;
 
-    private final Sample sample = new Sample();
     private boolean on;
     private int opening = OPENING_ROUNDS;
 
@@ -69,7 +68,7 @@ final class Zones {
             rename(next, byName.values().stream().mapToDouble(List::size).toArray());
         }
         for (int i = 0; i < names.size(); i++) {
-            zones.get(i).members = byName.getOrDefault(names.get(i), List.of());
+            zones.get(i).rows = Ledger.rows(byName.getOrDefault(names.get(i), List.of()));
         }
         if (underTraffic) {
             // So far clients have kept next to nothing at home.
@@ -79,8 +78,8 @@ final class Zones {
     }
 
     /** Carries on from the previous owner's table, whose endpoints are seated. */
-    void restore(Map<String, Map<String, Double>> rows) {
-        Arrays.setAll(capacity, i -> zones.get(i).weight());
+    void restore(Ledger ledger, Map<String, Map<String, Double>> rows) {
+        Arrays.setAll(capacity, i -> zones.get(i).weight(ledger));
         normalise(capacity);
         shown = Spill.of(rows, names);
         applied = shown;
@@ -99,29 +98,30 @@ final class Zones {
      * Learns from the levels just measured, and takes each zone's intensity out of them.
      *
      * @param enough whether the fleet as a whole has traffic enough to learn from
-     * @param isBusy the same question of some endpoints, for when one zone has nearly all the traffic
+     * @param isBusy the same question of some rows, for when one zone has nearly all the traffic
      * @return whether there was enough
      */
-    boolean learn(boolean enough, Predicate<List<Member>> isBusy, double noise) {
+    boolean learn(Ledger ledger, boolean enough, Predicate<int[]> isBusy, double noise) {
         if (zones.size() < 2) {
             return enough;
         }
-        boolean byRequests = zones.stream().allMatch(Zone::countsRequests);
-        double[] weight = normalise(zones.stream().mapToDouble(Zone::weight).toArray());
-        double[] traffic = traffic(weight, byRequests);
+        boolean byRequests = zones.stream().allMatch(zone -> zone.countsRequests(ledger));
+        double[] weight = normalise(
+                zones.stream().mapToDouble(zone -> zone.weight(ledger)).toArray());
+        double[] traffic = traffic(ledger, weight, byRequests);
         double[] intensity = new double[weight.length];
         boolean swamped = false;
         for (int i = 0; i < weight.length; i++) {
             intensity[i] = Math.log(traffic[i] / weight[i]);
-            swamped |= !enough && intensity[i] > FAR_FROM_LEVEL && isBusy.test(zones.get(i).members);
+            swamped |= !enough && intensity[i] > FAR_FROM_LEVEL && isBusy.test(zones.get(i).rows);
         }
         if (!enough && !swamped) {
             return false;
         }
         // An assumption that has swamped a zone is worth nothing beside a measurement.
         boolean refuted = !learned && Arrays.stream(intensity).anyMatch(log -> log > FAR_FROM_LEVEL);
-        estimate(applied.demand(traffic), refuted, noise);
-        discount(intensity, weight, byRequests);
+        estimate(ledger, applied.demand(traffic), refuted, noise);
+        discount(ledger, intensity, weight, byRequests);
         return true;
     }
 
@@ -132,8 +132,8 @@ final class Zones {
         }
         for (int i = 0; i < capacity.length; i++) {
             capacity[i] = 0;
-            for (Member member : zones.get(i).members) {
-                capacity[i] += weights[member.slot];
+            for (int row : zones.get(i).rows) {
+                capacity[i] += weights[row];
             }
         }
         planned = Spill.least(demand, normalise(capacity), (double) opening / OPENING_ROUNDS);
@@ -200,13 +200,13 @@ final class Zones {
     }
 
     /** Each zone's share. One that nobody reports from is taken to have what was expected. */
-    private double[] traffic(double[] weight, boolean byRequests) {
+    private double[] traffic(Ledger ledger, double[] weight, boolean byRequests) {
         double[] expected = applied.traffic(demand);
         double[] traffic = new double[weight.length];
         double seen = 0;
         double unseen = 0;
         for (int i = 0; i < traffic.length; i++) {
-            traffic[i] = weight[i] * zones.get(i).trafficPerWeight(byRequests, sample);
+            traffic[i] = weight[i] * zones.get(i).trafficPerWeight(ledger, byRequests);
             expected[i] = Math.max(expected[i], 1e-9);
             seen += Double.isNaN(traffic[i]) ? 0 : traffic[i];
             unseen += Double.isNaN(traffic[i]) ? expected[i] : 0;
@@ -217,13 +217,13 @@ final class Zones {
         return normalise(traffic);
     }
 
-    private void estimate(double[] observed, boolean inFull, double noise) {
+    private void estimate(Ledger ledger, double[] observed, boolean inFull, double noise) {
         double[] scale = new double[demand.length];
         for (int i = 0; i < demand.length; i++) {
             scale[i] = Math.max(demand[i], capacity[i]);
 
             double error = (clamp(observed[i], 1 - MAX_DEMAND, MAX_DEMAND) - demand[i]) / scale[i];
-            demand[i] += scale[i] * (inFull ? error : zones.get(i).correct(error, noise));
+            demand[i] += scale[i] * (inFull ? error : zones.get(i).correct(ledger, error, noise));
         }
         makeWhole(scale);
         learned = true;
@@ -233,13 +233,13 @@ final class Zones {
      * A zone that is swamped has a clipped CPU and long queues, and an idle one shows only its background work. Until
      * spill has brought such a zone near level, its endpoints are compared with each other instead.
      */
-    private void discount(double[] intensity, double[] weight, boolean byRequests) {
+    private void discount(Ledger ledger, double[] intensity, double[] weight, boolean byRequests) {
         double[] trust = new double[weight.length];
         double[] own = new double[weight.length];
         double usual = 0;
         double trusted = 1e-9;
         for (int i = 0; i < own.length; i++) {
-            own[i] = zones.get(i).level(intensity[i] > 0, sample);
+            own[i] = zones.get(i).level(ledger, intensity[i] > 0);
             trust[i] = Math.exp(-Math.pow(intensity[i] / FAR_FROM_LEVEL, 4));
             if (!Double.isNaN(own[i])) {
                 usual += trust[i] * weight[i] * (own[i] - intensity[i]);
@@ -249,10 +249,10 @@ final class Zones {
         for (int i = 0; i < own.length; i++) {
             double discount = trust[i] * intensity[i] + (1 - trust[i]) * (own[i] - usual / trusted);
             boolean idle = byRequests && intensity[i] < -2 * FAR_FROM_LEVEL;
-            for (Member member : zones.get(i).members) {
-                member.reading.level -= Double.isNaN(discount) ? 0 : discount;
-                member.reading.busy -= Double.isNaN(discount) ? 0 : discount;
-                member.reading.fresh &= !idle;
+            for (int row : zones.get(i).rows) {
+                ledger.readings.level[row] -= Double.isNaN(discount) ? 0 : discount;
+                ledger.readings.busy[row] -= Double.isNaN(discount) ? 0 : discount;
+                ledger.readings.fresh[row] &= !idle;
             }
         }
     }

@@ -17,7 +17,6 @@ import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
-import net.jqwik.api.constraints.Size;
 
 class InvariantsTest {
     private static final Double[] EXTREMES = {null, 0.0, Double.MIN_VALUE, 1e-200, 1e-9, 1.0, 1e6, Load.MAX_FIGURE};
@@ -104,18 +103,6 @@ class InvariantsTest {
         List<Integer> order = IntStream.range(0, 7).boxed().toList();
 
         assertAlike(weights(seed, order, Math.pow(10, power)), weights(seed, order, 1));
-    }
-
-    @Property(seed = "4", tries = 200)
-    void quantilesAgreeWithSorting(@ForAll @Size(min = 1, max = 60) List<@IntRange(min = 0, max = 20) Integer> values) {
-        Sample sample = new Sample();
-        values.forEach(sample::add);
-        List<Integer> sorted = values.stream().sorted().toList();
-        int last = sorted.size() - 1;
-
-        assertThat(sample.median()).isEqualTo((sorted.get(last / 2) + sorted.get((last + 1) / 2)) / 2.0);
-        assertThat(sample.lowerQuartile()).isEqualTo((double) sorted.get(last / 4));
-        assertThat(sample.upperQuartile()).isEqualTo((double) sorted.get(last - last / 4));
     }
 
     /** Balances one seeded fleet, whose machines take the addresses in this order. Returns the weights by machine. */

@@ -3,7 +3,7 @@ package io.evenkeel.core.control;
 import static io.evenkeel.core.control.Numbers.clamp;
 
 /**
- * How hard one endpoint's controller acts on its error.
+ * How hard each row's controller acts on its error.
  *
  * <p>No fixed gain will do: a high one chases noise, and a low one takes 30 rounds. So, as a Kalman filter does, this
  * keeps the variance of what is still wrong with the weight, its <em>doubt</em>, and sets
@@ -16,7 +16,7 @@ import static io.evenkeel.core.control.Numbers.clamp;
  * <p>Where a round has few requests, the noise is no error of measurement: some endpoints did get more work. Paying that
  * back adds only {@code gain / 2} to a round's variance, and stops runs of bad luck, so it raises the gain's floor.
  */
-final class Gain {
+final class Gains {
     private static final double MAX = 0.32;
     private static final double MIN = 0.012;
 
@@ -49,79 +49,79 @@ final class Gain {
     private static final double CEILING_RECOVERY = 0.01;
     private static final int CALM_STEPS = 12;
 
-    private double doubt;
-    private double ceiling = MAX;
-    private double quickMean;
-    private double slowMean;
+    private double[] doubt = {};
+    private double[] ceiling = {};
+    private double[] quickMean = {};
+    private double[] slowMean = {};
 
     /** The furthest that the quick mean has gone in the present disturbance, or 0 if there is none. */
-    private double swing;
+    private double[] swing = {};
 
-    private int calmSteps;
+    private int[] calmSteps = {};
 
-    Gain(boolean inherited) {
-        doubt = inherited ? INHERITED_DOUBT : NEW_DOUBT;
+    void inherit(int row) {
+        doubt[row] = INHERITED_DOUBT;
     }
 
-    double recentError() {
-        return quickMean;
+    double recentError(int row) {
+        return quickMean[row];
     }
 
     /** In slow start, errors say too little about the final weight to settle any doubt. */
-    double whileWarming(double noise) {
-        doubt = NEW_DOUBT;
-        return Math.min(ceiling, doubt / (doubt + 4 * noise * noise));
+    double whileWarming(int row, double noise) {
+        doubt[row] = NEW_DOUBT;
+        return Math.min(ceiling[row], doubt[row] / (doubt[row] + 4 * noise * noise));
     }
 
     /** An old measurement is no new evidence. It can only finish a correction that is beyond doubt. */
-    double forResent(double noise) {
-        return doubt > 4 * noise * noise ? ceiling : 0;
+    double forResent(int row, double noise) {
+        return doubt[row] > 4 * noise * noise ? ceiling[row] : 0;
     }
 
     /** {@code noise} is the standard deviation of this endpoint's errors, and {@code luck} that of its real load. */
-    double next(double error, double noise, double luck) {
-        quickMean += QUICK * (error - quickMean);
-        slowMean += SLOW * (clamp(error, -3 * noise, 3 * noise) - slowMean);
-        double sudden = Math.abs(quickMean) - QUICK_CHANCE * noise * Math.sqrt(QUICK / (2 - QUICK));
-        double lasting = Math.abs(slowMean) - SLOW_CHANCE * noise * Math.sqrt(SLOW / (2 - SLOW));
+    double next(int row, double error, double noise, double luck) {
+        quickMean[row] += QUICK * (error - quickMean[row]);
+        slowMean[row] += SLOW * (clamp(error, -3 * noise, 3 * noise) - slowMean[row]);
+        double sudden = Math.abs(quickMean[row]) - QUICK_CHANCE * noise * Math.sqrt(QUICK / (2 - QUICK));
+        double lasting = Math.abs(slowMean[row]) - SLOW_CHANCE * noise * Math.sqrt(SLOW / (2 - SLOW));
         if (sudden > 0 || lasting > 0) {
             double unexplained = Math.max(sudden, lasting);
-            doubt = Math.max(doubt, unexplained * unexplained);
+            doubt[row] = Math.max(doubt[row], unexplained * unexplained);
         }
-        watchForOvershoot(sudden > 0);
+        watchForOvershoot(row, sudden > 0);
 
         double variance = noise * noise;
-        double floor = clamp(LUCK_GAIN * luck, MIN, ceiling < MAX_LUCK_GAIN ? ceiling : MAX_LUCK_GAIN);
-        double gain = clamp(doubt / (doubt + variance), floor, ceiling);
+        double floor = clamp(LUCK_GAIN * luck, MIN, ceiling[row] < MAX_LUCK_GAIN ? ceiling[row] : MAX_LUCK_GAIN);
+        double gain = clamp(doubt[row] / (doubt[row] + variance), floor, ceiling[row]);
         double left = 1 - PAYOFF * gain;
-        doubt = left * left * doubt + PAYOFF * gain * gain * variance;
+        doubt[row] = left * left * doubt[row] + PAYOFF * gain * gain * variance;
         return gain;
     }
 
-    void carry(Checkpoint checkpoint) {
-        doubt = checkpoint.number(doubt);
-        ceiling = checkpoint.number(ceiling);
-        quickMean = checkpoint.number(quickMean);
-        slowMean = checkpoint.number(slowMean);
-        swing = checkpoint.number(swing);
-        calmSteps = checkpoint.number(calmSteps);
+    void apply(Columns columns) {
+        doubt = columns.of(doubt, NEW_DOUBT);
+        ceiling = columns.of(ceiling, MAX);
+        quickMean = columns.of(quickMean, 0);
+        slowMean = columns.of(slowMean, 0);
+        swing = columns.of(swing, 0);
+        calmSteps = columns.of(calmSteps);
     }
 
-    private void watchForOvershoot(boolean disturbed) {
+    private void watchForOvershoot(int row, boolean disturbed) {
         if (!disturbed) {
-            calmSteps = Math.min(calmSteps + 1, CALM_STEPS);
-            if (calmSteps == CALM_STEPS) {
-                swing = 0;
-                ceiling += CEILING_RECOVERY * (MAX - ceiling);
+            calmSteps[row] = Math.min(calmSteps[row] + 1, CALM_STEPS);
+            if (calmSteps[row] == CALM_STEPS) {
+                swing[row] = 0;
+                ceiling[row] += CEILING_RECOVERY * (MAX - ceiling[row]);
             }
             return;
         }
-        calmSteps = 0;
-        if (swing * quickMean < 0 && Math.abs(quickMean) > OVERSHOOT * Math.abs(swing)) {
-            ceiling = Math.max(MIN_CEILING, ceiling * CEILING_CUT);
-            swing = quickMean;
-        } else if (Math.abs(quickMean) > Math.abs(swing)) {
-            swing = quickMean;
+        calmSteps[row] = 0;
+        if (swing[row] * quickMean[row] < 0 && Math.abs(quickMean[row]) > OVERSHOOT * Math.abs(swing[row])) {
+            ceiling[row] = Math.max(MIN_CEILING, ceiling[row] * CEILING_CUT);
+            swing[row] = quickMean[row];
+        } else if (Math.abs(quickMean[row]) > Math.abs(swing[row])) {
+            swing[row] = quickMean[row];
         }
     }
 }
