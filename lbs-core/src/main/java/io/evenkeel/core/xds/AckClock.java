@@ -2,6 +2,7 @@ package io.evenkeel.core.xds;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 
@@ -10,6 +11,9 @@ import java.util.stream.LongStream;
  * together, the oldest counts. Guarded by its stream's lock.
  */
 final class AckClock {
+    /** A thread with more streams times a random share of the answers: all threads count in one histogram, and contend for it. */
+    private static final int SAMPLE = 250;
+
     private final io.micrometer.core.instrument.Timer times;
     // Not optionals: storing a new object in each of ten thousand old ones is dear to the collector.
     private boolean unsent;
@@ -42,8 +46,9 @@ final class AckClock {
         unsent = false;
     }
 
-    void answered(boolean accepted) {
-        if (accepted && unanswered) {
+    /** @param streams how many its thread serves */
+    void answered(boolean accepted, int streams) {
+        if (accepted && unanswered && ThreadLocalRandom.current().nextInt(Math.max(streams, SAMPLE)) < SAMPLE) {
             times.record(System.nanoTime() - unansweredSince, TimeUnit.NANOSECONDS);
         }
         unanswered = false;

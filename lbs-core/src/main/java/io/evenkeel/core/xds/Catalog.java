@@ -31,11 +31,8 @@ record Catalog(Version version, boolean young, BucketMap<ServiceResources> servi
         return unknown.contains(Selector.serviceOf(name));
     }
 
-    boolean isBehind(Version held) {
-        return !isForeign(held) && held.revision() > version.revision();
-    }
-
-    boolean isForeign(Version held) {
-        return !held.identity().equals(version.identity());
+    /** Whether its tables are from the store of this identity. */
+    boolean isOf(@Nullable String store) {
+        return version.identity().equals(store);
     }
 }

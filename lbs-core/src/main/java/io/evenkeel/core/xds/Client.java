@@ -87,7 +87,8 @@ record Client(
         }
         return new Client(
                 bounded("node.id", node.getId()),
-                bounded("node.locality.zone", node.getLocality().getZone()),
+                XdsStream.TEXTS.intern(
+                        bounded("node.locality.zone", node.getLocality().getZone())),
                 InvalidValueException.printable(node.getUserAgentName()),
                 peerOf != null ? Kind.PEER : Kind.of(node.getUserAgentName()),
                 aggregated

@@ -71,7 +71,7 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
         }
         held.forEach((name, version) -> {
             subscription.holds(name, Version.digestIn(version));
-            subscription.resumesFrom(Version.parse(version));
+            subscription.progress().resumesFrom(Version.parse(version));
         });
     }
 
@@ -82,10 +82,7 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
             return Optional.empty();
         }
         Version version = subscription.sent(nonce, difference.changed(), difference.deletes(), catalog);
-        Response response = subscription
-                .type()
-                .newResponse(nonce)
-                .add(Response.field(DeltaDiscoveryResponse.SYSTEM_VERSION_INFO_FIELD_NUMBER, version.toString()));
+        Response response = subscription.type().newResponse(nonce).add(version.field());
         difference.changed().forEach(resource -> resource.addTo(response, true));
         difference
                 .missing()

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The resources of one version of one routing table. Each is built when the first client of its class asks. */
@@ -27,7 +27,7 @@ final class ServiceResources {
     /** {@code forPeer}: another datacenter does its own routing, and wants all of this one's endpoints and no others. */
     private record View(String name, boolean forPeer) {}
 
-    private record AssignmentKey(String name, Client.Kind kind, ClientClass clients) {}
+    private record AssignmentKey(View view, Client.Kind kind, ClientClass clients) {}
 
     private record SettingsKey(
             ResourceType type, String name, Client.Kind kind, Client.Source source, Set<String> pickers) {}
@@ -47,14 +47,17 @@ final class ServiceResources {
                     : keep(
                             built,
                             new SettingsKey(type, name, client.kind(), client.source(), client.pickers()),
-                            this::build);
+                            ServiceResources::build);
         }
-        return keep(routes, new View(name, client.kind() == Client.Kind.PEER), this::routes)
-                .map(all -> keep(
-                        built,
-                        new AssignmentKey(name, client.kind(), all.classOf(client.id(), client.zone())),
-                        key -> build(key, all)))
-                .orElse(null);
+        View view = new View(name, client.kind() == Client.Kind.PEER);
+        Routes all = keep(routes, view, ServiceResources::routes).orElse(null);
+        if (all == null) {
+            return null;
+        }
+        return keep(
+                built,
+                new AssignmentKey(view, client.kind(), all.classOf(client.id(), client.zone())),
+                ServiceResources::build);
     }
 
     ServiceResources at(Version other) {
@@ -88,20 +91,24 @@ final class ServiceResources {
                 });
     }
 
-    private Resource build(AssignmentKey key, Routes all) {
-        ClusterLoadAssignment assignment =
-                Assignments.of(key.name(), all.assign(key.clients()), table.clients(), key.kind());
-        Resource resource = Resource.of(key.name(), version, assignment);
+    private Resource build(AssignmentKey key) {
+        String name = key.view().name();
+        Routes all = keep(routes, key.view(), ServiceResources::routes).orElseThrow();
+        ClusterLoadAssignment assignment = Assignments.of(name, all.assign(key.clients()), table.clients(), key.kind());
+        Resource resource = Resource.of(name, version, assignment);
         return key.kind() == Client.Kind.GRPC_NODE
                 ? resource.withOutline(Assignments.withoutWeights(assignment))
                 : resource;
     }
 
-    private static <K, V> V keep(Map<? super K, V> cache, K key, Function<K, V> build) {
+    /** {@code build} takes this object as an argument, so that a push does not make a closure for each stream. */
+    private <K, V> V keep(Map<? super K, V> cache, K key, BiFunction<ServiceResources, K, V> build) {
         V kept = cache.get(key);
         if (kept != null) {
             return kept;
         }
-        return cache.size() < MAX_KEPT ? cache.computeIfAbsent(key, same -> build.apply(key)) : build.apply(key);
+        return cache.size() < MAX_KEPT
+                ? cache.computeIfAbsent(key, same -> build.apply(this, key))
+                : build.apply(this, key);
     }
 }

@@ -2,7 +2,6 @@ package io.evenkeel.core.xds;
 
 import com.google.protobuf.Parser;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryRequest;
-import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import io.grpc.ServerCall;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -55,8 +54,8 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
     @Override
     void read(DiscoveryRequest request, Subscription subscription, boolean first) {
         if (first && !request.getVersionInfo().isEmpty()) {
-            subscription.resumesFrom(Version.parse(request.getVersionInfo()));
-            subscription.holdsSet(Version.digestIn(request.getVersionInfo()));
+            subscription.progress().resumesFrom(Version.parse(request.getVersionInfo()));
+            subscription.progress().keptSet(Version.digestIn(request.getVersionInfo()));
         }
         Set<String> wanted = new HashSet<>(request.getResourceNamesList());
         if (!wanted.isEmpty()) {
@@ -91,15 +90,14 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
         // A client that names a resource waits for an answer about it, so only a bare wildcard can go without.
         if (subscription.isWildcard()
                 && subscription.nameCount() == 0
-                && subscription.confirmsSet(Resource.digest(resources), catalog)) {
+                && subscription.progress().confirmsSet(Resource.digest(resources), catalog)) {
             return Optional.empty();
         }
         Version sent = subscription.sent(nonce, resources, deletes, catalog);
-        String version = subscription.isWildcard() ? sent.with(Resource.digest(resources)) : sent.toString();
         Response response = subscription
                 .type()
                 .newResponse(nonce)
-                .add(Response.field(DiscoveryResponse.VERSION_INFO_FIELD_NUMBER, version));
+                .add(subscription.isWildcard() ? sent.fieldWith(Resource.digest(resources)) : sent.field());
         resources.forEach(resource -> resource.addTo(response, false));
         return Optional.of(response);
     }

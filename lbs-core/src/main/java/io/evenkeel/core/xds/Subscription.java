@@ -8,7 +8,6 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.core.routing.Selector;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -33,6 +32,7 @@ final class Subscription {
 
     private final ResourceType type;
     private final Client client;
+    private final Progress progress = new Progress();
     private final Map<String, Slot> slots = new HashMap<>(2);
     /** Every stale slot, and some that were dropped since. */
     private final List<Slot> stale = new ArrayList<>(1);
@@ -46,16 +46,9 @@ final class Subscription {
     private boolean wildcardOwed;
 
     private boolean weightsPaused;
-    /** Whether {@link #version} is the client's word, from another stream. */
-    private boolean resuming;
 
-    /** The digest of all that it kept from that stream, until the first answer. */
-    private @Nullable Long keptSet;
-
-    private @Nullable Version version;
     private long nonce;
     private boolean unanswered;
-    private @Nullable Version acknowledged;
     /** It stands until no slot is refused: accepting other names says nothing about those. */
     private @Nullable String refusal;
 
@@ -113,6 +106,10 @@ final class Subscription {
 
     ResourceType type() {
         return type;
+    }
+
+    Progress progress() {
+        return progress;
     }
 
     /** A copy. */
@@ -197,27 +194,6 @@ final class Subscription {
         }
     }
 
-    /** Notes a version that the client kept from an earlier stream. */
-    void resumesFrom(Version held) {
-        version = version == null ? held : version.orLater(held);
-        resuming = true;
-    }
-
-    void holdsSet(long digest) {
-        keptSet = digest;
-    }
-
-    /** Whether the client kept exactly this set from an earlier stream. If so, that counts as its acknowledgement. */
-    boolean confirmsSet(long digest, Catalog catalog) {
-        boolean same = keptSet != null && keptSet == digest && version != null && !catalog.isForeign(version);
-        keptSet = null;
-        if (same) {
-            acknowledged = version;
-            resuming = false;
-        }
-        return same;
-    }
-
     boolean wasSentHere(String name) {
         Slot slot = slots.get(name);
         return slot != null && slot.sentHere;
@@ -270,7 +246,7 @@ final class Subscription {
             refusal = reason;
         } else if (refusedSlots == 0) {
             refusal = null;
-            acknowledged = version;
+            progress.accept();
         }
         return true;
     }
@@ -280,7 +256,7 @@ final class Subscription {
         if (catalog.version().revision() < revision) {
             return false;
         }
-        if (acknowledged != null && !catalog.isForeign(acknowledged) && acknowledged.revision() >= revision) {
+        if (progress.hasAccepted(revision, catalog)) {
             return true;
         }
         // A client is sent nothing when its own assignment is the same, so its version stays where it was.
@@ -298,23 +274,11 @@ final class Subscription {
                         });
     }
 
-    /** Whether the client has seen tables that this worker has not. Nothing is sent until it has. */
-    boolean isAheadOf(Catalog catalog) {
-        return resuming && version != null && catalog.isBehind(version);
-    }
-
-    /** Forgets a version that the store has lost, as when it was restored from a backup. */
-    void rewind(long storeRevision) {
-        if (resuming && version != null && version.revision() > storeRevision) {
-            version = null;
-        }
-    }
-
     /** Whether there may be news, and the client may have it now. */
     boolean mayAnswer(Catalog catalog) {
         return !unanswered
                 && (!stale.isEmpty() || wildcardOwed)
-                && !isAheadOf(catalog)
+                && !progress.isAheadOf(catalog)
                 && !couldDeleteTooSoon(catalog)
                 && !couldDeleteUnknown(catalog);
     }
@@ -324,7 +288,7 @@ final class Subscription {
         if (wildcardOwed) {
             changed(catalog.names());
         }
-        List<Resource> changed = new ArrayList<>();
+        List<Resource> changed = new ArrayList<>(stale.size());
         List<String> missing = new ArrayList<>();
         boolean deletes = false;
         int kept = 0;
@@ -354,7 +318,7 @@ final class Subscription {
             }
             slot.owed &= slot.stale;
         }
-        stale.subList(kept, stale.size()).clear();
+        (kept == 0 ? stale : stale.subList(kept, stale.size())).clear();
         Difference difference = new Difference(changed, missing, deletes, wildcardOwed);
         wildcardOwed = false;
         return difference;
@@ -386,27 +350,22 @@ final class Subscription {
         return resources;
     }
 
-    /**
-     * Records a response, and returns its version: that of the newest table the client then holds. The catalog's own
-     * version would make a client look ahead of another worker over changes that it never saw.
-     */
-    Version sent(long nonce, Collection<Resource> resources, boolean deletes, Catalog catalog) {
-        Version next = version == null || catalog.isForeign(version)
-                ? new Version(catalog.version().identity(), 0)
-                : version;
+    /** Records a response, and returns its version. */
+    Version sent(long nonce, List<Resource> resources, boolean deletes, Catalog catalog) {
+        Version newest = null;
         for (Resource resource : resources) {
-            next = next.orLater(resource.version());
+            newest = newest == null ? resource.version() : newest.orLater(resource.version());
             Slot slot = slots.get(resource.name());
             if (slot != null) {
                 slot.sentIn = nonce;
             }
         }
-        version = deletes ? next.orLater(catalog.version()) : next;
+        if (deletes) {
+            newest = newest == null ? catalog.version() : newest.orLater(catalog.version());
+        }
         this.nonce = nonce;
         unanswered = true;
-        keptSet = null;
-        resuming = false;
-        return version;
+        return progress.sent(newest, catalog);
     }
 
     ClientStatus.Holding status() {
@@ -414,7 +373,7 @@ final class Subscription {
                 type,
                 wildcard,
                 names().stream().map(InvalidValueException::printable).sorted().toList(),
-                acknowledged == null ? null : acknowledged.toString(),
+                Objects.toString(progress.accepted(), null),
                 unanswered,
                 refusal);
     }
@@ -473,7 +432,7 @@ final class Subscription {
      * keeps its clusters and listeners meanwhile, since an answer would delete those that are not back yet.
      */
     private boolean couldDeleteTooSoon(Catalog catalog) {
-        if (!catalog.young() || version == null || !catalog.isForeign(version)) {
+        if (!catalog.young() || !progress.isFromAnotherStore(catalog)) {
             return false;
         }
         return type.isRoot() && (wildcard || !names().stream().allMatch(catalog::has));
@@ -481,7 +440,7 @@ final class Subscription {
 
     /** A state-of-the-world answer deletes what it leaves out, and the client may have read a table that we cannot. */
     private boolean couldDeleteUnknown(Catalog catalog) {
-        if (keptSet == null || !type.isRoot() || catalog.unknown().isEmpty()) {
+        if (!progress.hasKeptSet() || !type.isRoot() || catalog.unknown().isEmpty()) {
             return false;
         }
         Set<String> covered = wildcard && type == ResourceType.CLUSTER

@@ -8,6 +8,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -86,13 +87,18 @@ public final class XdsServer implements AutoCloseable {
                 .toList();
     }
 
+    /** Whether this is the full name of a discovery method. Those take each request as it comes. */
+    public static boolean isDiscovery(String method) {
+        return DiscoveryServices.NAMES.contains(MethodDescriptor.extractFullServiceName(method));
+    }
+
     public Census census() {
         return new Census(hub);
     }
 
     public synchronized void apply(Changes<RoutingTable> changes) {
         Catalog previous = hub.catalog();
-        String identity = changes.identity();
+        String identity = XdsStream.TEXTS.intern(changes.identity());
         BucketMap<ServiceResources> services = previous == null ? new BucketMap<>() : previous.services();
         Map<String, ServiceResources> put = new HashMap<>();
         boolean newStore = previous == null || !previous.version().identity().equals(identity);

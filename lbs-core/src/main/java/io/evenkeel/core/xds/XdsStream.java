@@ -37,7 +37,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     private static final int MAX_REASON_LENGTH = 1024;
 
     /** Thousands of streams have the same names. One copy takes less memory, and compares faster. */
-    private static final Interner<String> TEXTS = Interners.newWeakInterner();
+    static final Interner<String> TEXTS = Interners.newWeakInterner();
 
     private static final Logger LOG = LoggerFactory.getLogger(XdsStream.class);
 
@@ -86,7 +86,8 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     abstract Optional<Response> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce);
 
-    final synchronized void start() {
+    /** Not under the monitor: the JVM would inflate it to hold the first identity hash, and each push would miss the cache on it. */
+    final void start() {
         lane.streams().add(this);
         call.request(1);
     }
@@ -157,7 +158,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
             hub.refused(Objects.requireNonNull(client), subscription.type(), reason);
         }
         if (subscription.type() == ResourceType.ASSIGNMENT) {
-            ackClock.answered(reason == null);
+            ackClock.answered(reason == null, lane.streams().size());
         }
     }
 
@@ -268,11 +269,13 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     }
 
     final synchronized boolean isAheadOf(Catalog catalog) {
-        return Arrays.stream(subscriptions).anyMatch(subscription -> subscription.isAheadOf(catalog));
+        return Arrays.stream(subscriptions)
+                .anyMatch(subscription -> subscription.progress().isAheadOf(catalog));
     }
 
     final synchronized void rewind(long storeRevision) {
-        Arrays.stream(subscriptions).forEach(subscription -> subscription.rewind(storeRevision));
+        Arrays.stream(subscriptions)
+                .forEach(subscription -> subscription.progress().rewind(storeRevision));
         flush();
     }
 
@@ -287,7 +290,7 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
             if (subscription.mayAnswer(catalog) && call.isReady()) {
                 respond(subscription, subscription.difference(catalog), catalog);
             }
-            ahead |= subscription.isAheadOf(catalog);
+            ahead |= subscription.progress().isAheadOf(catalog);
         }
         if (ahead != waiting) {
             waiting = ahead;

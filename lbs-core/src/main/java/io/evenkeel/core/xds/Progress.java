@@ -1,0 +1,110 @@
+package io.evenkeel.core.xds;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far one subscription has come in the routing DB's history: the version that the client was sent, and the one that
+ * it accepted. They are kept in parts, since the collector rescans every old object that is given a new one, and for ten
+ * thousand streams that made its pauses five times as long.
+ */
+final class Progress {
+    /** Null until the client has a version. */
+    private @Nullable String store;
+
+    private long revision;
+    private @Nullable String acceptedStore;
+    private long acceptedRevision;
+    /** Whether the version is the client's word, from another stream. */
+    private boolean resuming;
+    /** The digest of all that it kept from that stream, until the first answer. */
+    private @Nullable Long keptSet;
+
+    /** Notes a version that the client kept from an earlier stream. */
+    void resumesFrom(Version held) {
+        set(orLater(held));
+        resuming = true;
+    }
+
+    void keptSet(long digest) {
+        keptSet = digest;
+    }
+
+    boolean hasKeptSet() {
+        return keptSet != null;
+    }
+
+    /** Whether the client kept exactly this set from an earlier stream. If so, that counts as its acknowledgement. */
+    boolean confirmsSet(long digest, Catalog catalog) {
+        boolean same = keptSet != null && keptSet == digest && catalog.isOf(store);
+        keptSet = null;
+        if (same) {
+            accept();
+            resuming = false;
+        }
+        return same;
+    }
+
+    /**
+     * Records a response, and returns its version: that of the newest table the client then holds. The catalog's own
+     * version would make a client look ahead of another worker over changes that it never saw.
+     *
+     * @param newest of the tables in the response, if it has any
+     */
+    Version sent(@Nullable Version newest, Catalog catalog) {
+        if (!catalog.isOf(store)) {
+            set(new Version(catalog.version().identity(), 0));
+        }
+        Version version = newest == null ? new Version(catalog.version().identity(), revision) : orLater(newest);
+        set(version);
+        keptSet = null;
+        resuming = false;
+        return version;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only to spare a store.
+    void accept() {
+        if (acceptedStore != store) {
+            acceptedStore = store;
+        }
+        acceptedRevision = revision;
+    }
+
+    boolean hasAccepted(long wanted, Catalog catalog) {
+        return catalog.isOf(acceptedStore) && acceptedRevision >= wanted;
+    }
+
+    @Nullable
+    Version accepted() {
+        return acceptedStore == null ? null : new Version(acceptedStore, acceptedRevision);
+    }
+
+    /** Whether the client has seen tables that this worker has not. Nothing is sent until it has. */
+    boolean isAheadOf(Catalog catalog) {
+        return resuming && catalog.isOf(store) && revision > catalog.version().revision();
+    }
+
+    boolean isFromAnotherStore(Catalog catalog) {
+        return store != null && !catalog.isOf(store);
+    }
+
+    /** Forgets a version that the store has lost, as when it was restored from a backup. */
+    void rewind(long storeRevision) {
+        if (resuming && revision > storeRevision) {
+            store = null;
+        }
+    }
+
+    private Version orLater(Version other) {
+        return other.identity().equals(store) && revision > other.revision()
+                ? new Version(other.identity(), revision)
+                : other;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only to spare a store.
+    private void set(Version version) {
+        if (store != version.identity()) {
+            store = version.identity();
+        }
+        revision = version.revision();
+    }
+}
