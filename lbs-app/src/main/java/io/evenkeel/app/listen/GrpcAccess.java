@@ -83,6 +83,9 @@ public final class GrpcAccess implements ServerInterceptor {
                 && !call.getMethodDescriptor().getType().clientSendsOneMessage()) {
             return new Revocable<>(call, caller, edition).start(headers, next);
         }
+        if (right != Right.REPORT) {
+            return next.startCall(call, headers);
+        }
         return Contexts.interceptCall(Context.current().withValue(CALLER, caller), call, headers, next);
     }
 

@@ -1,6 +1,5 @@
 package io.evenkeel.app.roles;
 
-import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
@@ -141,7 +140,7 @@ final class WorkerRole {
     }
 
     GrpcListener listen(Binding binding) {
-        return new GrpcListener(
+        return GrpcListener.forPushes(
                 commons.sockets(),
                 binding,
                 commons.gate(),
@@ -149,8 +148,7 @@ final class WorkerRole {
                         new GrpcListener.Offer(
                                 xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
                         commons.serving()),
-                // An acknowledgement costs less than handing it to another thread would.
-                MoreExecutors.directExecutor());
+                XdsServer::isDiscovery);
     }
 
     void onTables(Changes<RoutingTable> changes) {

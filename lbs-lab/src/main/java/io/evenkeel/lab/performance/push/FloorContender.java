@@ -6,17 +6,14 @@ import com.google.protobuf.Empty;
 import io.envoyproxy.envoy.service.discovery.v3.AggregatedDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import io.evenkeel.app.listen.Sockets;
-import io.grpc.Drainable;
-import io.grpc.KnownLength;
+import io.evenkeel.lab.performance.load.Verbatim;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +48,8 @@ public final class FloorContender {
                 new SimpleMeterRegistry(),
                 List.of(ServerServiceDefinition.builder(AggregatedDiscoveryServiceGrpc.SERVICE_NAME)
                         .addMethod(method, (call, headers) -> floor.open(call, sockets.currentLoop()))
-                        .build()));
+                        .build()),
+                name -> false);
         feed.play(generations ->
                 generations.forEach((service, generation) -> floor.publish(DiscoveryResponse.newBuilder()
                         .addResources(Any.pack(SimpleCacheContender.assignment(feed, service, generation)))
@@ -88,30 +86,6 @@ public final class FloorContender {
         @Override
         public InputStream stream(Empty request) {
             throw new UnsupportedOperationException("a server writes no requests");
-        }
-    }
-
-    private static final class Verbatim implements MethodDescriptor.Marshaller<byte[]> {
-        @Override
-        public byte[] parse(InputStream response) {
-            throw new UnsupportedOperationException("a server reads no responses");
-        }
-
-        @Override
-        public InputStream stream(byte[] response) {
-            return new Bytes(response);
-        }
-    }
-
-    /** These two interfaces have gRPC copy the bytes once, straight into its buffer. */
-    private static final class Bytes extends ByteArrayInputStream implements KnownLength, Drainable {
-        Bytes(byte[] bytes) {
-            super(bytes);
-        }
-
-        @Override
-        public int drainTo(OutputStream target) throws IOException {
-            return (int) transferTo(target);
         }
     }
 }
