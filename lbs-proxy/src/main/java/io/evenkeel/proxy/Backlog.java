@@ -7,12 +7,15 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
-/** Reports that wait for a worker: the newest of each endpoint, first come first served. Not thread-safe. */
+/**
+ * Reports that wait for a worker: the newest of each endpoint. Services take turns, and each one's reports leave together,
+ * so the longer the backlog, the less a worker pays for each. Not thread-safe.
+ */
 final class Backlog {
     /** An older report would pass for fresh, and could bring back an endpoint that is gone. */
     static final Duration MAX_AGE = Duration.ofSeconds(30);
@@ -20,11 +23,12 @@ final class Backlog {
     /** A report, and when the proxy took it, in monotonic nanoseconds. */
     record Held(Report report, long takenAt) {}
 
-    private record Key(String service, Address address) {}
+    /** By service and address, each in order of arrival. The values are {@link Packed}. */
+    private final Map<String, Map<Address, byte[]>> waiting = new LinkedHashMap<>();
 
-    private final Map<Key, Held> waiting = new LinkedHashMap<>();
     private final Counter replaced;
     private final Counter expired;
+    private int size;
 
     Backlog(MeterRegistry meters) {
         replaced = meters.counter("evenkeel.proxy.dropped", "reason", "replaced");
@@ -32,38 +36,51 @@ final class Backlog {
     }
 
     int size() {
-        return waiting.size();
+        return size;
     }
 
     /** A replacement keeps its predecessor's place, so a frequent reporter is not pushed back for ever. */
     void add(Held held) {
-        waiting.merge(new Key(held.report().service(), held.report().address()), held, (present, arriving) -> {
-            replaced.increment();
-            return isOlder(arriving, present) ? present : arriving;
-        });
+        Map<Address, byte[]> service = waiting.computeIfAbsent(held.report().service(), first -> new LinkedHashMap<>());
+        byte[] present = service.put(held.report().address(), Packed.of(held));
+        if (present == null) {
+            size++;
+            return;
+        }
+        replaced.increment();
+        if (isOlder(held, present)) {
+            service.put(held.report().address(), present);
+        }
     }
 
     /** Removes and returns up to {@code most}, and drops those it passes that are too old. */
     List<Held> take(int most, long now) {
-        List<Held> taken = new ArrayList<>(Math.min(most, waiting.size()));
-        for (Iterator<Held> all = waiting.values().iterator(); all.hasNext() && taken.size() < most; ) {
-            Held held = all.next();
-            all.remove();
-            if (now - held.takenAt() > MAX_AGE.toNanos()) {
-                expired.increment();
-            } else {
-                taken.add(held);
+        List<Held> taken = new ArrayList<>(Math.min(most, size));
+        while (size > 0 && taken.size() < most) {
+            String service = waiting.keySet().iterator().next();
+            Map<Address, byte[]> reports = Objects.requireNonNull(waiting.remove(service));
+            for (var all = reports.entrySet().iterator(); all.hasNext() && taken.size() < most; size--) {
+                Map.Entry<Address, byte[]> report = all.next();
+                if (now - Packed.takenAt(report.getValue()) > MAX_AGE.toNanos()) {
+                    expired.increment();
+                } else {
+                    taken.add(Packed.unpack(service, report.getKey(), report.getValue()));
+                }
+                all.remove();
+            }
+            if (!reports.isEmpty()) {
+                waiting.put(service, reports);
             }
         }
         return taken;
     }
 
-    private static boolean isOlder(Held one, Held other) {
+    private static boolean isOlder(Held one, byte[] other) {
         Instant time = one.report().time();
-        Instant otherTime = other.report().time();
+        Instant otherTime = Packed.time(other);
         // A goodbye may bear the same time as the report before it, which may come back from a failed delivery.
         return (time != null && otherTime != null && !time.equals(otherTime))
                 ? time.isBefore(otherTime)
-                : one.takenAt() - other.takenAt() < 0;
+                : one.takenAt() - Packed.takenAt(other) < 0;
     }
 }

@@ -18,13 +18,20 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** The published tables as this process last saw them: what the HTTP API shows, and what limits are judged by. */
 public final class TableCache {
     private final Map<String, Stored<RoutingTable>> tables = new ConcurrentHashMap<>();
     private volatile boolean loaded;
+    /** No table has ever had more endpoints. */
+    private final AtomicInteger largest = new AtomicInteger();
 
     public void apply(Changes<RoutingTable> changes) {
+        changes.put()
+                .values()
+                .forEach(table ->
+                        largest.accumulateAndGet(table.value().endpoints().size(), Math::max));
         tables.putAll(changes.put());
         tables.keySet().removeAll(changes.removed());
         loaded = true;
@@ -51,6 +58,10 @@ public final class TableCache {
      * lags, so the owner holds the same limits.
      */
     public void admit(Collection<Report> reports) {
+        if (tables.size() + reports.size() <= Limits.SERVICES
+                && largest.get() + reports.size() <= Limits.ENDPOINTS_PER_SERVICE) {
+            return;
+        }
         Set<String> newServices = new HashSet<>();
         Map<String, Set<Address>> crowded = new HashMap<>();
         for (Report report : reports) {

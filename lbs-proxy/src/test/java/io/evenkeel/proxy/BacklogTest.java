@@ -11,6 +11,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Instant;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Supplier;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -29,6 +30,30 @@ class BacklogTest {
         assertThat(backlog.take(2, 3)).containsExactly(held("a", 1, 3), held("a", 2, 1));
         assertThat(backlog.take(2, 3)).containsExactly(held("b", 1, 2));
         assertThat(dropped("replaced")).isEqualTo(1);
+    }
+
+    @Test
+    void aServicesReportsLeaveTogetherAndALargeOneLetsTheOthersHaveTheirTurn() {
+        List.of(held("a", 1, 0), held("b", 1, 0), held("a", 2, 0), held("a", 3, 0))
+                .forEach(backlog::add);
+
+        assertThat(backlog.take(2, 0)).containsExactly(held("a", 1, 0), held("a", 2, 0));
+        assertThat(backlog.take(2, 0)).containsExactly(held("b", 1, 0), held("a", 3, 0));
+    }
+
+    @Property(seed = "2", tries = 200)
+    void aReportLeavesAsItCame(@ForAll Random random, @ForAll long takenAt) {
+        Supplier<Double> figure = () -> random.nextBoolean() ? null : random.nextInt(3) * random.nextDouble();
+        Supplier<String> text =
+                () -> List.of("h", "ö", "主").get(random.nextInt(3)).repeat(random.nextInt(254));
+        Load load = new Load(figure.get(), figure.get(), figure.get(), figure.get(), figure.get(), figure.get());
+        Instant time = random.nextBoolean() ? null : Instant.ofEpochSecond(random.nextInt(), random.nextInt());
+        Held held = new Held(
+                new Report("a", Address.parse("[fd::1]:80"), text.get(), text.get(), load, random.nextBoolean(), time),
+                takenAt);
+        backlog.add(held);
+
+        assertThat(backlog.take(1, takenAt)).containsExactly(held);
     }
 
     @Test
