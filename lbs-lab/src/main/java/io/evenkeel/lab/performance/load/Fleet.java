@@ -1,29 +1,36 @@
 package io.evenkeel.lab.performance.load;
 
 import com.google.common.net.InetAddresses;
+import com.google.common.primitives.SignedBytes;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.Timestamp;
+import com.google.protobuf.WireFormat;
 import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
 import io.envoyproxy.envoy.config.endpoint.v3.LbEndpoint;
 import io.envoyproxy.envoy.config.endpoint.v3.LocalityLbEndpoints;
-import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.proto.v1.LoadReport;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.ReportAck;
 import io.evenkeel.proto.v1.ReportBatch;
+import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.ClientCallStreamObserver;
+import io.grpc.stub.ClientCalls;
 import io.grpc.stub.StreamObserver;
 import java.io.Closeable;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
-import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.LongAdder;
@@ -38,6 +45,13 @@ import org.jspecify.annotations.Nullable;
 public final class Fleet implements Closeable {
     private static final Duration TICK = Duration.ofMillis(2);
     private static final int FIRST_PORT = 8000;
+    private static final int MAX_REPORT_BYTES = 2 + Byte.MAX_VALUE;
+    /** Batches are encoded here, at a fifth of what building their messages would take from the servers' cores. */
+    private static final MethodDescriptor<byte[], ReportAck> STREAM_REPORTS =
+            LoadReportingGrpc.getStreamReportsMethod().toBuilder(
+                            new Verbatim(),
+                            LoadReportingGrpc.getStreamReportsMethod().getResponseMarshaller())
+                    .build();
 
     /**
      * How many endpoints there are, and how they report.
@@ -52,13 +66,16 @@ public final class Fleet implements Closeable {
     }
 
     private final Shape shape;
-    private final Random random = new Random(1);
-    private final List<LoadReport.Builder> reports = new ArrayList<>();
+    private final SplittableRandom random = new SplittableRandom(1);
+    /** The fields that are the same in all of an endpoint's reports, encoded. */
+    private final byte[][] identities;
+
+    private final int[] ports;
     private final double[] capacities;
     private final AtomicIntegerArray weights;
     private final Queue<Integer> leaving = new ConcurrentLinkedQueue<>();
     private final List<ManagedChannel> channels = new ArrayList<>();
-    private final List<ClientCallStreamObserver<ReportBatch>> streams = new ArrayList<>();
+    private final List<ClientCallStreamObserver<byte[]>> streams = new ArrayList<>();
     private final Thread thread = new Thread(this::run, "fleet");
     private final LongAdder accepted = new LongAdder();
     private volatile boolean closed;
@@ -68,13 +85,11 @@ public final class Fleet implements Closeable {
         this.shape = shape;
         capacities = random.doubles(shape.endpoints(), 0.7, 1.3).toArray();
         weights = new AtomicIntegerArray(shape.endpoints());
+        identities = new byte[shape.endpoints()][];
+        ports = new int[shape.endpoints()];
         for (int i = 0; i < shape.endpoints(); i++) {
             weights.set(i, Endpoint.MEAN_WEIGHT);
-            reports.add(LoadReport.newBuilder()
-                    .setService(Services.name(i / shape.endpointsEach()))
-                    .setAddress(ip(i) + ":" + FIRST_PORT)
-                    .setHostname("host-" + i)
-                    .setZone("zone-" + i % 3));
+            rename(i);
         }
         for (int i = 0; i < shape.streams(); i++) {
             ManagedChannel channel = NettyChannelBuilder.forAddress(server.host(), server.port())
@@ -84,8 +99,8 @@ public final class Fleet implements Closeable {
                     .flowControlWindow(1 << 20)
                     .build();
             channels.add(channel);
-            streams.add((ClientCallStreamObserver<ReportBatch>)
-                    LoadReportingGrpc.newStub(channel).streamReports(new Acks()));
+            streams.add((ClientCallStreamObserver<byte[]>) ClientCalls.asyncBidiStreamingCall(
+                    channel.newCall(STREAM_REPORTS, CallOptions.DEFAULT), new Acks()));
         }
         thread.setDaemon(true);
         thread.start();
@@ -130,12 +145,10 @@ public final class Fleet implements Closeable {
         double nanosPerBatch = (double) shape.interval().toNanos() * shape.batch() / shape.endpoints();
         for (long batch = 0; !closed; LockSupport.parkNanos(TICK.toNanos())) {
             for (Integer endpoint; (endpoint = leaving.poll()) != null; ) {
-                LoadReport.Builder report = reports.get(endpoint);
-                report.setAddress(
-                        ip(endpoint) + ":" + (Address.parse(report.getAddress()).port() + 1));
+                rename(endpoint);
             }
             for (; !closed && (double) batch * nanosPerBatch < (double) (System.nanoTime() - start); batch++) {
-                ClientCallStreamObserver<ReportBatch> stream = streams.get((int) (batch % streams.size()));
+                ClientCallStreamObserver<byte[]> stream = streams.get((int) (batch % streams.size()));
                 if (stream.isReady()) {
                     stream.onNext(batch(batch * shape.batch()));
                 }
@@ -143,27 +156,53 @@ public final class Fleet implements Closeable {
         }
     }
 
+    private void rename(int endpoint) {
+        identities[endpoint] = LoadReport.newBuilder()
+                .setService(Services.name(endpoint / shape.endpointsEach()))
+                .setAddress(ip(endpoint) + ":" + (FIRST_PORT + ports[endpoint]++))
+                .setHostname("host-" + endpoint)
+                .setZone("zone-" + endpoint % 3)
+                .build()
+                .toByteArray();
+    }
+
     /** Neighbours in a batch are of different services, as they are on a real proxy. */
-    private ReportBatch batch(long first) {
-        Instant now = Instant.now();
-        Timestamp time = Timestamp.newBuilder()
-                .setSeconds(now.getEpochSecond())
-                .setNanos(now.getNano())
-                .build();
-        ReportBatch.Builder batch = ReportBatch.newBuilder();
+    private byte[] batch(long first) {
+        byte[] time = LoadReport.newBuilder()
+                .setTime(timestamp(Instant.now()))
+                .build()
+                .toByteArray();
+        ByteBuffer batch = ByteBuffer.allocate(shape.batch() * MAX_REPORT_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         for (long turn = first; turn < first + shape.batch(); turn++) {
             int place = (int) (turn % shape.endpoints());
             int endpoint = place % shape.services() * shape.endpointsEach() + place / shape.services();
             double share = (double) weights.get(endpoint) / Endpoint.MEAN_WEIGHT;
             double load = share / capacities[endpoint] * (1 + 0.03 * random.nextGaussian());
-            batch.addReports(reports.get(endpoint)
-                    .setCpu(0.5 * load)
-                    .setInflight(8 * load)
-                    .setRps(400 * share)
-                    .setEps(0)
-                    .setTime(time));
+            batch.put(tag(ReportBatch.REPORTS_FIELD_NUMBER, WireFormat.WIRETYPE_LENGTH_DELIMITED));
+            int length = batch.position();
+            batch.put((byte) 0).put(identities[endpoint]);
+            figure(batch, LoadReport.CPU_FIELD_NUMBER, 0.5 * load);
+            figure(batch, LoadReport.INFLIGHT_FIELD_NUMBER, 8 * load);
+            figure(batch, LoadReport.RPS_FIELD_NUMBER, 400 * share);
+            figure(batch, LoadReport.EPS_FIELD_NUMBER, 0);
+            batch.put(time).put(length, SignedBytes.checkedCast(batch.position() - length - 1));
         }
-        return batch.build();
+        return Arrays.copyOf(batch.array(), batch.position());
+    }
+
+    private static Timestamp timestamp(Instant time) {
+        return Timestamp.newBuilder()
+                .setSeconds(time.getEpochSecond())
+                .setNanos(time.getNano())
+                .build();
+    }
+
+    private static void figure(ByteBuffer report, int field, double value) {
+        report.put(tag(field, WireFormat.WIRETYPE_FIXED64)).putDouble(value);
+    }
+
+    private static byte tag(int field, int type) {
+        return (byte) (field << 3 | type);
     }
 
     private void reweigh(Fields assignment) {
