@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Reports that wait for a worker: the newest of each endpoint. Services take turns, and each one's reports leave together,
+ * Reports that wait for a worker: the newest of each endpoint. Services take turns, and each one's reports leave in a row,
  * so the longer the backlog, the less a worker pays for each. Not thread-safe.
  */
 final class Backlog {
@@ -29,6 +29,8 @@ final class Backlog {
     private final Counter replaced;
     private final Counter expired;
     private int size;
+    /** What the first service may still send. A turn outlasts a batch, or small services would starve a large one. */
+    private int turnLeft;
 
     Backlog(MeterRegistry meters) {
         replaced = meters.counter("evenkeel.proxy.dropped", "reason", "replaced");
@@ -58,8 +60,9 @@ final class Backlog {
         List<Held> taken = new ArrayList<>(Math.min(most, size));
         while (size > 0 && taken.size() < most) {
             String service = waiting.keySet().iterator().next();
-            Map<Address, byte[]> reports = Objects.requireNonNull(waiting.remove(service));
-            for (var all = reports.entrySet().iterator(); all.hasNext() && taken.size() < most; size--) {
+            Map<Address, byte[]> reports = Objects.requireNonNull(waiting.get(service));
+            turnLeft = turnLeft > 0 ? turnLeft : reports.size();
+            for (var all = reports.entrySet().iterator(); turnLeft > 0 && taken.size() < most; size--, turnLeft--) {
                 Map.Entry<Address, byte[]> report = all.next();
                 if (now - Packed.takenAt(report.getValue()) > MAX_AGE.toNanos()) {
                     expired.increment();
@@ -68,8 +71,11 @@ final class Backlog {
                 }
                 all.remove();
             }
-            if (!reports.isEmpty()) {
-                waiting.put(service, reports);
+            if (turnLeft == 0) {
+                waiting.remove(service);
+                if (!reports.isEmpty()) {
+                    waiting.put(service, reports);
+                }
             }
         }
         return taken;

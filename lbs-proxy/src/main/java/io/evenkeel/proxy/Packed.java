@@ -15,13 +15,15 @@ import org.jspecify.annotations.Nullable;
  * behind spent half its time collecting those, and so stayed behind. The bytes never leave the process.
  */
 final class Packed {
+    private static final int FIGURES_OF_A_LOAD = 6;
+
     // The places of the fields. The host name and then the zone follow.
     private static final int TAKEN_AT = 0;
     private static final int SECONDS = TAKEN_AT + Long.BYTES;
     private static final int NANOS = SECONDS + Long.BYTES;
     private static final int DRAINING = NANOS + Integer.BYTES;
     private static final int FIGURES = DRAINING + 1;
-    private static final int HOSTNAME_LENGTH = FIGURES + 6 * Double.BYTES;
+    private static final int HOSTNAME_LENGTH = FIGURES + FIGURES_OF_A_LOAD * Double.BYTES;
     private static final int TEXTS = HOSTNAME_LENGTH + Short.BYTES;
 
     private static final int NO_TIME = -1;

@@ -9,8 +9,10 @@ import io.evenkeel.proxy.Backlog.Held;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Supplier;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -33,12 +35,37 @@ class BacklogTest {
     }
 
     @Test
-    void aServicesReportsLeaveTogetherAndALargeOneLetsTheOthersHaveTheirTurn() {
+    void aServicesTurnCoversWhatItHadWhenTheTurnBegan() {
         List.of(held("a", 1, 0), held("b", 1, 0), held("a", 2, 0), held("a", 3, 0))
                 .forEach(backlog::add);
 
         assertThat(backlog.take(2, 0)).containsExactly(held("a", 1, 0), held("a", 2, 0));
-        assertThat(backlog.take(2, 0)).containsExactly(held("b", 1, 0), held("a", 3, 0));
+        backlog.add(held("a", 1, 1));
+
+        assertThat(backlog.take(9, 1)).containsExactly(held("a", 3, 0), held("b", 1, 0), held("a", 1, 1));
+    }
+
+    @Property(seed = "3", tries = 50)
+    void underOverloadEveryEndpointIsSoonHeardWhateverItsServicesSize(
+            @ForAll @Size(min = 1, max = 8) List<@IntRange(min = 1, max = 60) Integer> sizes,
+            @ForAll @IntRange(min = 1, max = 20) int batch) {
+        Backlog overloaded = new Backlog(meters);
+        List<Held> fleet = new ArrayList<>();
+        for (int service = 0; service < sizes.size(); service++) {
+            for (int port = 1; port <= sizes.get(service); port++) {
+                fleet.add(held("s" + service, port, 0));
+            }
+        }
+        List<Held> heard = new ArrayList<>();
+        int twoPasses = 2 * fleet.size() + batch;
+
+        while (heard.size() < 3 * twoPasses) {
+            fleet.forEach(overloaded::add);
+            heard.addAll(overloaded.take(batch, 0));
+        }
+
+        assertThat(Set.copyOf(heard.subList(heard.size() - twoPasses, heard.size())))
+                .hasSameSizeAs(fleet);
     }
 
     @Property(seed = "2", tries = 200)
