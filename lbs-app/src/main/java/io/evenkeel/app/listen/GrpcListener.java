@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.access.Gate;
 import io.evenkeel.app.access.Right;
+import io.evenkeel.app.listen.shortcut.Shortcuts;
 import io.grpc.Attributes;
 import io.grpc.Grpc;
 import io.grpc.Server;

@@ -203,6 +203,21 @@ class ShortcutsTest {
         }
     }
 
+    @Example
+    void nothingIsReadOfACallThatHasEnded() throws IOException {
+        try (RawClient client = open(1 << 20, 1)) {
+            await().until(() -> !calls.isEmpty());
+            calls.get(0).onHalfClose();
+            client.await(HEADERS);
+
+            client.send(DATA, 1, RawClient.message((byte) 7));
+            client.send(PING, 0, new byte[8]);
+            client.await(PING);
+        }
+
+        assertThat(readByShortcut).hasValue(0);
+    }
+
     private RawClient open(int window, int... streams) throws IOException {
         RawClient client = new RawClient(listener.address(), window);
         for (int stream : streams) {

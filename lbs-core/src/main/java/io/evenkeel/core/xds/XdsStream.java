@@ -265,6 +265,10 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
             // Left open, it would miss this change for good, and so would the streams after it in its lane's task.
             LOG.error("Cannot push to the client at {}; ending its stream, so that it asks again", peer, e);
             end(Status.INTERNAL.withDescription("a push failed; this worker's log says why"));
+        } catch (OutOfMemoryError e) {
+            // Of direct memory, which does not end the process. gRPC has ended the call.
+            LOG.error("No buffer for a push to the client at {}; raise -XX:MaxDirectMemorySize", peer, e);
+            close();
         }
     }
 

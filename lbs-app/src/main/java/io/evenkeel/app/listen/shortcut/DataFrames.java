@@ -1,4 +1,4 @@
-package io.evenkeel.app.listen;
+package io.evenkeel.app.listen.shortcut;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
@@ -16,14 +16,17 @@ import io.netty.handler.codec.http2.Http2Stream;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** The DATA frames of one gRPC connection, for its {@link ShortcutCall}s. Only its event loop uses it, but for {@link #isHere}. */
-final class Wire extends Http2FrameListenerDecorator {
+/**
+ * The DATA frames of one gRPC connection, for its {@link ShortcutCall}s. Only its event loop uses it, but for {@link
+ * #isHere}. gRPC does not see the frames that are taken, so it pings a busy client as it would an idle one.
+ */
+final class DataFrames extends Http2FrameListenerDecorator {
     private static final int NO_FLAGS = 0;
 
     private final ChannelHandlerContext codec;
     private final Http2Connection connection;
     private final Http2RemoteFlowController windows;
-    private final Http2FrameWriter frames;
+    private final Http2FrameWriter writer;
     private final Http2Connection.PropertyKey readers;
     private final Gathering gathering = new Gathering();
     private final Runnable flush = this::flush;
@@ -41,22 +44,22 @@ final class Wire extends Http2FrameListenerDecorator {
         void appendTo(ByteBuf frame) throws IOException;
     }
 
-    private Wire(ChannelHandlerContext codec, Http2ConnectionHandler handler) {
+    private DataFrames(ChannelHandlerContext codec, Http2ConnectionHandler handler) {
         super(handler.decoder().frameListener());
         this.codec = codec;
         connection = handler.connection();
         windows = handler.encoder().flowController();
-        frames = handler.encoder().frameWriter();
+        writer = handler.encoder().frameWriter();
         readers = connection.newKey();
     }
 
     /** Comes between the codec, whose context this is, and gRPC. */
-    static Wire tap(ChannelHandlerContext codec) {
+    static DataFrames tap(ChannelHandlerContext codec) {
         Http2ConnectionHandler handler = (Http2ConnectionHandler) codec.handler();
-        Wire wire = new Wire(codec, handler);
-        handler.decoder().frameListener(wire);
-        codec.pipeline().addBefore(codec.name(), null, wire.gathering);
-        return wire;
+        DataFrames frames = new DataFrames(codec, handler);
+        handler.decoder().frameListener(frames);
+        codec.pipeline().addBefore(codec.name(), null, frames.gathering);
+        return frames;
     }
 
     boolean isHere() {
@@ -74,26 +77,34 @@ final class Wire extends Http2FrameListenerDecorator {
     }
 
     /**
-     * Sends data, unless flow control would hold any of it back. All that one task sends on this connection leaves in one
+     * Sends data, unless flow control would hold any of it back or there is no buffer for it. All that one task sends on this connection leaves in one
      * write.
      */
     boolean send(Http2Stream stream, int bytes, Content content) throws IOException {
-        if (!spendWindow(stream, bytes)) {
+        if (!hasWindow(stream, bytes)) {
             return false;
         }
-        if (flushDue && bytes <= Http2CodecUtil.MAX_FRAME_SIZE_LOWER_BOUND) {
-            content.appendTo(gathering
-                    .room(Http2CodecUtil.FRAME_HEADER_LENGTH + bytes)
-                    .writeInt(bytes << Byte.SIZE | Http2FrameTypes.DATA)
+        boolean gather = flushDue && bytes <= Http2CodecUtil.MAX_FRAME_SIZE_LOWER_BOUND;
+        ByteBuf data;
+        try {
+            data = gather
+                    ? gathering.room(Http2CodecUtil.FRAME_HEADER_LENGTH + bytes)
+                    : codec.alloc().ioBuffer(bytes);
+        } catch (OutOfMemoryError direct) {
+            // gRPC asks for smaller buffers, and ends the call if it cannot have those.
+            return false;
+        }
+        spendWindow(stream, bytes);
+        if (gather) {
+            content.appendTo(data.writeInt(bytes << Byte.SIZE | Http2FrameTypes.DATA)
                     .writeByte(NO_FLAGS)
                     .writeInt(stream.id()));
             return true;
         }
         // gRPC's writer splits what is large. It must also see some data go, or it takes the pings with which clients
         // answer data for abuse.
-        ByteBuf data = codec.alloc().ioBuffer(bytes);
         content.appendTo(data);
-        var unused = frames.writeData(codec, stream.id(), data, 0, false, codec.newPromise());
+        var unused = writer.writeData(codec, stream.id(), data, 0, false, codec.newPromise());
         if (!flushDue) {
             flushDue = true;
             codec.executor().execute(flush);
@@ -101,18 +112,17 @@ final class Wire extends Http2FrameListenerDecorator {
         return true;
     }
 
-    private boolean spendWindow(Http2Stream stream, int bytes) {
-        Http2Stream whole = connection.connectionStream();
-        if (!stream.state().localSideOpen()
-                || stream.isResetSent()
-                || !codec.channel().isWritable()
-                || Math.min(windows.windowSize(stream), windows.windowSize(whole)) < bytes) {
-            return false;
-        }
+    private boolean hasWindow(Http2Stream stream, int bytes) {
+        return stream.state().localSideOpen()
+                && !stream.isResetSent()
+                && codec.channel().isWritable()
+                && Math.min(windows.windowSize(stream), windows.windowSize(connection.connectionStream())) >= bytes;
+    }
+
+    private void spendWindow(Http2Stream stream, int bytes) {
         try {
             windows.incrementWindowSize(stream, -bytes);
-            windows.incrementWindowSize(whole, -bytes);
-            return true;
+            windows.incrementWindowSize(connection.connectionStream(), -bytes);
         } catch (Http2Exception e) {
             throw new AssertionError("only a window that grows can overflow", e);
         }

@@ -1,4 +1,4 @@
-package io.evenkeel.app.listen;
+package io.evenkeel.app.listen.shortcut;
 
 import io.grpc.Drainable;
 import io.grpc.ForwardingServerCall;
@@ -19,36 +19,40 @@ import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call whose ordinary messages go by its {@link Wire}, and all others through gRPC. Their order holds because a message
+ * A call whose ordinary messages go by its {@link DataFrames}, and all others through gRPC. Their order holds because a message
  * takes the shortcut only while gRPC has none of that stream's going the same way.
  *
  * <p>As with any call, the service must not send on two threads at once.
  */
-final class ShortcutCall<Q, R> extends ForwardingServerCall.SimpleForwardingServerCall<Q, R> implements Wire.Reader {
+final class ShortcutCall<Q, R> extends ForwardingServerCall.SimpleForwardingServerCall<Q, R>
+        implements DataFrames.Reader {
     /** Before each message: whether it is compressed, and its length. */
     private static final int PREFIX = 1 + Integer.BYTES;
 
     private final MethodDescriptor<Q, R> method;
-    private final Wire wire;
+    private final DataFrames frames;
     private final Http2Stream stream;
     private ServerCall.Listener<Q> service = new ServerCall.Listener<>() {};
 
     /** The first response follows the headers through gRPC. */
     private boolean begun;
     /** Whether gRPC is known to have written all that it was given. */
-    private boolean drained;
+    private boolean caughtUp;
 
     /** Requests of which gRPC has had some bytes, and which it has not delivered. */
     private int undelivered;
     /** The bytes that the last of those still lacks. */
     private long lacking;
     /** Once a prefix has come in pieces, the rest of the stream is left to gRPC. */
-    private boolean lost;
+    private boolean leftToGrpc;
 
-    ShortcutCall(ServerCall<Q, R> call, Wire wire, Http2Stream stream) {
+    /** Any thread may close the call. */
+    private volatile boolean ended;
+
+    ShortcutCall(ServerCall<Q, R> call, DataFrames frames, Http2Stream stream) {
         super(call);
         this.method = call.getMethodDescriptor();
-        this.wire = wire;
+        this.frames = frames;
         this.stream = stream;
     }
 
@@ -56,7 +60,7 @@ final class ShortcutCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
         // From here on, gRPC is ready exactly when it holds nothing unwritten.
         super.setOnReadyThreshold(1);
         service = next.startCall(this, headers);
-        wire.listen(stream, this);
+        frames.listen(stream, this);
         super.request(1);
         return new ForwardingServerCallListener.SimpleForwardingServerCallListener<>(service) {
             @Override
@@ -64,6 +68,18 @@ final class ShortcutCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
                 undelivered--;
                 super.onMessage(request);
                 ShortcutCall.super.request(1);
+            }
+
+            @Override
+            public void onCancel() {
+                ended = true;
+                super.onCancel();
+            }
+
+            @Override
+            public void onComplete() {
+                ended = true;
+                super.onComplete();
             }
         };
     }
@@ -74,33 +90,34 @@ final class ShortcutCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
 
     @Override
     public boolean isReady() {
-        drained = drained || super.isReady();
-        return drained;
+        caughtUp = caughtUp || super.isReady();
+        return caughtUp;
     }
 
     @Override
     public void sendMessage(R response) {
-        if (!begun || !wire.isHere() || !isReady() || !sendByWire(response)) {
+        if (!begun || !frames.isHere() || !isReady() || !sendDirectly(response)) {
             begun = true;
-            drained = false;
+            caughtUp = false;
             super.sendMessage(response);
         }
     }
 
     @Override
     public void close(Status status, Metadata trailers) {
-        drained = false;
+        ended = true;
+        caughtUp = false;
         super.close(status, trailers);
     }
 
-    private boolean sendByWire(R response) {
+    private boolean sendDirectly(R response) {
         InputStream bytes = method.streamResponse(response);
         if (!(bytes instanceof KnownLength known && bytes instanceof Drainable source)) {
             return false;
         }
         try {
             int length = known.available();
-            return wire.send(stream, PREFIX + length, data -> {
+            return frames.send(stream, PREFIX + length, data -> {
                 data.writeByte(0).writeInt(length);
                 source.drainTo(new ByteBufOutputStream(data));
             });
@@ -111,7 +128,7 @@ final class ShortcutCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
 
     @Override
     public boolean take(ByteBuf data, boolean last) {
-        Q request = last || lost || undelivered > 0 ? null : wholeRequest(data);
+        Q request = last || ended || leftToGrpc || undelivered > 0 ? null : wholeRequest(data);
         if (request == null) {
             follow(data);
             return false;
@@ -137,10 +154,10 @@ final class ShortcutCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
     /** Counts the requests that begin in a frame which goes to gRPC. */
     private void follow(ByteBuf data) {
         int left = data.readableBytes();
-        while (!lost && left > lacking) {
+        while (!leftToGrpc && left > lacking) {
             left -= (int) lacking;
-            lost = left < PREFIX;
-            lacking = lost ? 0 : PREFIX + data.getUnsignedInt(data.writerIndex() - left + 1);
+            leftToGrpc = left < PREFIX;
+            lacking = leftToGrpc ? 0 : PREFIX + data.getUnsignedInt(data.writerIndex() - left + 1);
             undelivered++;
         }
         lacking -= left;

@@ -1,4 +1,4 @@
-package io.evenkeel.app.listen;
+package io.evenkeel.app.listen.shortcut;
 
 import io.grpc.Attributes;
 import io.grpc.Grpc;
@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * <p>gRPC still opens, guards and ends each call, and carries every message that is at all unusual; see {@link
  * ShortcutCall}. The server must run its services on the event loop, with this as its outermost interceptor.
  */
-final class Shortcuts extends ServerTransportFilter implements ServerInterceptor {
-    private static final Attributes.Key<Wire> WIRE = Attributes.Key.create("wire");
+public final class Shortcuts extends ServerTransportFilter implements ServerInterceptor {
+    private static final Attributes.Key<DataFrames> FRAMES = Attributes.Key.create("frames");
 
     private final Predicate<String> chosen;
     /** gRPC tells a filter nothing of a connection but its two ends. */
@@ -35,11 +35,12 @@ final class Shortcuts extends ServerTransportFilter implements ServerInterceptor
             @Nullable SocketAddress local, @Nullable SocketAddress remote) {}
 
     /** @param chosen by its full name, whether a method streams both ways and takes each request as it comes */
-    Shortcuts(Predicate<String> chosen) {
+    public Shortcuts(Predicate<String> chosen) {
         this.chosen = chosen;
     }
 
-    void accepted(Channel connection) {
+    /** Call it for each new connection, before gRPC has it. */
+    public void accepted(Channel connection) {
         Ends ends = new Ends(connection.localAddress(), connection.remoteAddress());
         connecting.put(ends, connection);
         var unused = connection.closeFuture().addListener(closed -> connecting.remove(ends, connection));
@@ -53,19 +54,19 @@ final class Shortcuts extends ServerTransportFilter implements ServerInterceptor
                 connection == null ? null : connection.pipeline().context(Http2ConnectionHandler.class);
         return codec == null
                 ? transport
-                : transport.toBuilder().set(WIRE, Wire.tap(codec)).build();
+                : transport.toBuilder().set(FRAMES, DataFrames.tap(codec)).build();
     }
 
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
-        Wire wire = call.getAttributes().get(WIRE);
-        Http2Stream stream = wire == null ? null : wire.opening();
-        if (wire == null
+        DataFrames frames = call.getAttributes().get(FRAMES);
+        Http2Stream stream = frames == null ? null : frames.opening();
+        if (frames == null
                 || stream == null
                 || !chosen.test(call.getMethodDescriptor().getFullMethodName())) {
             return next.startCall(call, headers);
         }
-        return new ShortcutCall<>(call, wire, stream).start(headers, next);
+        return new ShortcutCall<>(call, frames, stream).start(headers, next);
     }
 }

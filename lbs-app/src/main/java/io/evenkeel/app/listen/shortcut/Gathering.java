@@ -1,4 +1,4 @@
-package io.evenkeel.app.listen;
+package io.evenkeel.app.listen.shortcut;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
