@@ -8,6 +8,7 @@ import io.grpc.Status;
 import io.grpc.SynchronizationContext.ScheduledHandle;
 import java.net.SocketAddress;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,10 +25,17 @@ final class WeightedBalancer extends LoadBalancer {
     /** A machine that has vanished refuses nothing. The next priority stands in after this long, as in gRPC's xDS. */
     static final long FAILOVER_SECONDS = 10;
 
+    /**
+     * For the calls that are picking an endpoint as it leaves. gRPC's outlier detection forgets a connection once it is shut
+     * down, and a call that has picked it then never ends.
+     */
+    private static final long LINGER_SECONDS = 1;
+
     private final Helper helper;
     private final Policy policy;
     private Map<List<SocketAddress>, Member> members = new LinkedHashMap<>();
     private List<List<Member>> priorities = List.of();
+    private final Map<Subchannel, ScheduledHandle> lingering = new HashMap<>();
     private @Nullable ScheduledHandle failover;
 
     WeightedBalancer(Helper helper, Policy policy) {
@@ -70,6 +78,8 @@ final class WeightedBalancer extends LoadBalancer {
         cancelFailover();
         members.values().forEach(Member::leave);
         members.clear();
+        lingering.values().forEach(ScheduledHandle::cancel);
+        List.copyOf(lingering.keySet()).forEach(this::close);
     }
 
     private void publish() {
@@ -102,17 +112,22 @@ final class WeightedBalancer extends LoadBalancer {
 
     private void failOverLater(List<Member> priority) {
         if (failover == null) {
-            failover = helper.getSynchronizationContext()
-                    .schedule(
-                            () -> {
-                                failover = null;
-                                priority.forEach(member -> member.overdue = true);
-                                publish();
-                            },
-                            FAILOVER_SECONDS,
-                            TimeUnit.SECONDS,
-                            helper.getScheduledExecutorService());
+            failover = after(FAILOVER_SECONDS, () -> {
+                failover = null;
+                priority.forEach(member -> member.overdue = true);
+                publish();
+            });
         }
+    }
+
+    private ScheduledHandle after(long seconds, Runnable task) {
+        return helper.getSynchronizationContext()
+                .schedule(task, seconds, TimeUnit.SECONDS, helper.getScheduledExecutorService());
+    }
+
+    private void close(Subchannel subchannel) {
+        lingering.remove(subchannel);
+        subchannel.shutdown();
     }
 
     private void cancelFailover() {
@@ -162,7 +177,7 @@ final class WeightedBalancer extends LoadBalancer {
 
         void leave() {
             state = ConnectivityState.SHUTDOWN;
-            subchannel.shutdown();
+            lingering.put(subchannel, after(LINGER_SECONDS, () -> close(subchannel)));
         }
 
         @Override

@@ -43,7 +43,7 @@ class WeightedBalancerTest {
     }
 
     @Test
-    void anUpdateClosesOnlyTheConnectionsThatAreNoLongerListed() {
+    void anUpdateClosesOnlyTheConnectionsThatAreNoLongerListedAndThoseAMomentLater() {
         resolve(endpoint("a", 1, 0), endpoint("b", 1, 0), endpoint("c", 1, 0));
         channel.connections.forEach(connection -> connection.becomes(READY));
 
@@ -52,7 +52,10 @@ class WeightedBalancerTest {
 
         assertThat(picks(3)).containsExactlyInAnyOrder("a", "b", "b");
         assertThat(channel.connections).extracting(each -> each.dials).containsExactly(1, 1, 1);
+        assertThat(channel.connections).noneMatch(each -> each.closed);
+        channel.fireTimers();
         assertThat(channel.connections).extracting(each -> each.closed).containsExactly(false, false, true);
+        resolve(endpoint("b", 2, 0));
         balancer.shutdown();
         assertThat(channel.connections).allMatch(each -> each.closed);
     }

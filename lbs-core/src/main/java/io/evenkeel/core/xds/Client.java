@@ -36,6 +36,8 @@ record Client(
     enum Kind {
         ENVOY,
         GRPC,
+        /** grpc-java, whose outlier detection can lose a call for good when the endpoint that it picked is leaving. */
+        GRPC_JAVA,
         /** gRPC's C core, under Python, C++ and Ruby, which ends a route's timeout early. */
         GRPC_CORE,
         /** grpc-js, which reconnects to every backend whenever an assignment changes. */
@@ -51,7 +53,7 @@ record Client(
         PEER;
 
         boolean isGrpc() {
-            return this == GRPC || this == GRPC_CORE || this == GRPC_NODE;
+            return this == GRPC || this == GRPC_JAVA || this == GRPC_CORE || this == GRPC_NODE;
         }
 
         static Kind of(String agent) {
@@ -60,6 +62,9 @@ record Client(
             }
             if (agent.startsWith("armeria")) {
                 return ARMERIA;
+            }
+            if (agent.startsWith("gRPC Java")) {
+                return GRPC_JAVA;
             }
             if (agent.startsWith("gRPC C-core")) {
                 return GRPC_CORE;

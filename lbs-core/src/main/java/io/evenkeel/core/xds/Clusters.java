@@ -51,7 +51,7 @@ final class Clusters {
             return cluster.build();
         }
         ClusterSettings.OutlierDetection outliers = settings.cluster().outlierDetection();
-        if (outliers.enabled()) {
+        if (outliers.enabled() && kind != Client.Kind.GRPC_JAVA) {
             cluster.setOutlierDetection(kind.isGrpc() ? grpcOutliers(outliers) : envoyOutliers(outliers));
         }
         return (kind.isGrpc() ? forGrpc(cluster, settings) : forEnvoy(cluster, settings)).build();

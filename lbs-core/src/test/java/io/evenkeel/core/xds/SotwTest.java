@@ -29,6 +29,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SotwTest {
     private final Rig rig = Rig.settled();
@@ -243,6 +245,15 @@ class SotwTest {
         assertThat(subscribe(ads, LISTENER).getResourcesList()).isEmpty();
         rig.put("c", 1);
         assertThat(ads.received).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"gRPC Java, false", "gRPC Go, true"})
+    void grpcJavaAloneIsSentNoOutlierDetection(String agent, boolean sent) {
+        ads.send(request(CLUSTER, "a").setNode(agent(agent)).build());
+
+        assertThat(Rig.unpack(ads.take().getResources(0), Cluster.class).hasOutlierDetection())
+                .isEqualTo(sent);
     }
 
     @Test

@@ -6,13 +6,16 @@ import io.evenkeel.lab.harness.Client.Answer;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
-import io.grpc.StatusRuntimeException;
+import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /** The one method of a gRPC {@link Backend}. Its messages are bare text, so no client needs generated code. */
 public final class Identify {
@@ -22,14 +25,23 @@ public final class Identify {
             .setFullMethodName(SERVICE + "/Identify")
             .build();
 
+    private static final Duration GRACE = Duration.ofSeconds(10);
+
     private Identify() {}
 
+    /** It does not trust gRPC to end the call: one whose tracer throws outlives its deadline, and ignores interrupts. */
     static Answer call(Channel channel, Duration timeout) {
+        CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(timeout);
         try {
-            CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(timeout);
-            return new Answer.Served(ClientCalls.blockingUnaryCall(channel, METHOD, options, ""));
-        } catch (StatusRuntimeException e) {
-            return new Answer.Failed(e.getStatus().toString());
+            return new Answer.Served(ClientCalls.futureUnaryCall(channel.newCall(METHOD, options), "")
+                    .get(timeout.plus(GRACE).toMillis(), TimeUnit.MILLISECONDS));
+        } catch (ExecutionException e) {
+            return new Answer.Failed(Status.fromThrowable(e).toString());
+        } catch (TimeoutException e) {
+            return new Answer.Failed("the call outlived its deadline");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return new Answer.Failed("interrupted");
         }
     }
 

@@ -13,7 +13,10 @@ import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Server;
+import io.evenkeel.lab.harness.Traffic;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,6 +39,32 @@ class MembershipIT {
                 .until(() -> client.send(service.name(), 100).failures().isEmpty());
         service.awaitShares(client, 1, 1, 0);
         assertThat(serve.weights(service.name()).values()).hasSize(3).doesNotContain(0);
+    }
+
+    /** grpc-java's outlier detection loses a call that picks an endpoint just as it leaves. */
+    @ParameterizedTest
+    @EnumSource(names = {"JAVA", "LIBRARY"})
+    void noCallIsLostToAnEndpointThatLeavesUnderLoad(ClientKind kind, Lab lab, Server serve) {
+        FixedService service = FixedService.of(lab, serve, GRPC, 3);
+        service.publish(1, 1, 8);
+        Client client = kind.start(lab, serve.xds());
+        List<Traffic> callers = Stream.generate(() -> Traffic.start(lab, client, service.name(), Duration.ZERO))
+                .limit(4)
+                .toList();
+        String drain = "/v1/services/%s/drains/%s"
+                .formatted(service.name(), service.backends().get(2).address());
+
+        for (int i = 0; i < 40; i++) {
+            client.awaitReaching(service.name(), service.backends());
+            Http.body(Http.call("PUT", serve.http(), drain), 200);
+            Lab.await("the drain")
+                    .until(() -> Http.json(Http.get(serve.http(), drain).body())
+                            .path("done")
+                            .asBoolean());
+            Http.body(Http.call("DELETE", serve.http(), drain), 200);
+        }
+
+        assertThat(callers).flatMap(caller -> caller.stop().failures()).isEmpty();
     }
 
     /** Retries would hide it if Envoy went on dialling the dead endpoint. */

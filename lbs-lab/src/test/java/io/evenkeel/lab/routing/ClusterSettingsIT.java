@@ -62,6 +62,9 @@ class ClusterSettingsIT {
             return stalled.calls() > 0;
         });
 
+        if (kind == ClientKind.JAVA) {
+            return; // It is sent no outlier detection.
+        }
         client.awaitReaching(guarded.name(), guarded.backends());
         Backend broken = guarded.backends().get(0);
         broken.setFailing(true);
