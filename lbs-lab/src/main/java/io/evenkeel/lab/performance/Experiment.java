@@ -26,6 +26,9 @@ public abstract class Experiment implements Callable<Integer> {
         boolean met = true;
         for (double scale : scales) {
             met &= run(scale) || scale < 1;
+            if (scale < 1) {
+                System.out.println("Only the full size is held to the target.");
+            }
         }
         System.out.println(met ? "" : "\nA target was missed.");
         return met ? 0 : 1;
@@ -52,6 +55,11 @@ public abstract class Experiment implements Callable<Integer> {
 
     public static Lab newLab() throws IOException {
         return new Lab(Files.createTempDirectory("evenkeel-bench-"));
+    }
+
+    public static void header(Object... names) {
+        row(names);
+        System.out.println("|---".repeat(names.length) + "|");
     }
 
     /** Prints a row of a Markdown table. */

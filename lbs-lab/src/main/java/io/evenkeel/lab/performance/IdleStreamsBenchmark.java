@@ -32,7 +32,7 @@ public final class IdleStreamsBenchmark extends Experiment {
     protected boolean run(double scale) throws IOException {
         int streams = (int) (10_000 * scale);
         System.out.printf("%n%,d streams; bytes per stream%n", streams);
-        row("streams per connection", "subscriptions", "heap", "direct", "together");
+        header("streams per connection", "subscriptions", "heap", "direct", "together");
         boolean met = true;
         for (int together : perConnection) {
             for (int wanted : subscriptions) {

@@ -44,7 +44,7 @@ public final class LargeFleetBenchmark extends Experiment {
                 new Fleet.Shape((int) (1_000 * scale), 100, INTERVAL, batch, (int) Math.ceil(streams * scale));
         System.out.printf(
                 "%n%,d endpoints, in batches of %,d on %,d streams%n", shape.endpoints(), batch, shape.streams());
-        row("until, s", "reports a second", "rounds a second", "writes a second", "cores", "resident, MiB");
+        header("until, s", "reports a second", "rounds a second", "writes a second", "cores", "resident, MiB");
         try (Lab lab = newLab()) {
             Server serve = Server.start(lab, "serve");
             Swarm callers = lab.own(new Swarm(serve.xds()));

@@ -91,7 +91,7 @@ public final class ReconnectBenchmark extends Experiment {
 
     private static void print(int streams, List<Storm> storms) {
         System.out.printf("%n%,d streams on %,d connections%n", streams, streams / PER_CONNECTION);
-        row("storm", "all served after, s", "server CPU, s", "peak resident, MiB", "live heap after, MiB");
+        header("storm", "all served after, s", "server CPU, s", "peak resident, MiB", "live heap after, MiB");
         print("first, on a cold JVM", storms.subList(0, 1));
         print("reconnects", storms.subList(1, storms.size()));
     }

@@ -44,7 +44,7 @@ public final class ReportsBenchmark extends Experiment {
         System.out.printf(
                 "%n%,d endpoints in %,d services, in batches of %,d; 5 windows of 5 s%n",
                 services * 100, services, batch);
-        row("offered a second", "taken by the worker", "proxy's cores", "worker's cores");
+        header("offered a second", "taken by the worker", "proxy's cores", "worker's cores");
         try (Lab lab = newLab()) {
             Etcd etcd = Etcd.start(lab);
             String store = etcd.address();

@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -83,7 +84,7 @@ public final class SoakBenchmark extends Experiment {
                     "store, KiB",
                     () -> store.map(Etcd::bytes).orElseGet(() -> bytesIn(Path.of(serve.flag("--data")))) >> 10);
             ListMultimap<String, Long> seen = ArrayListMultimap.create();
-            row("minute", String.join(" | ", gauges.keySet()));
+            header(Stream.concat(Stream.of("minute"), gauges.keySet().stream()).toArray());
             Stopwatch watch = Stopwatch.createStarted();
             int steps = 0;
             for (int sample = 1; sample <= SAMPLES; sample++) {

@@ -45,14 +45,14 @@ final class Race {
             }
         }
         System.out.printf(
-                "%n%s: %,d services, %,d streams on %,d connections; %d trials of %d pushes; in ms%n",
+                "%n%s, in ms; services: %,d, streams: %,d, connections: %,d, trials: %d, pushes in each: %d%n",
                 work.protocol(),
                 work.services(),
                 work.clients(),
                 work.clients() / work.perConnection(),
                 trials,
                 pushes);
-        Experiment.row("server", "p50", "p99", "CPU per push", "clients' CPU");
+        Experiment.header("server", "p50", "p99", "CPU per push", "clients' CPU");
         results.forEach((contender, all) -> Experiment.row(
                 contender,
                 Samples.of(all, Trial::p50),
