@@ -20,7 +20,7 @@ public final class Address implements Comparable<Address> {
     private static final String ALPHABET = ".0123456789";
 
     /**
-     * The text of an IPv4 address: four bits for its length, and four for each character. It compares and hashes as the text
+     * The text of an IPv4 address: four bits for its length, and four for each character. It compares as the text
      * would, and spares every report and table row two objects.
      */
     private final long ipv4;

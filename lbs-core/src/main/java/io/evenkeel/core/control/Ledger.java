@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * passes over a few fields of all members; with an object for each, it spent most of its time waiting for memory.
  *
  * <p>The members in rotation have the first rows, in order of address, so a row is also a place in an array of weights.
- * Arrays are replaced whenever members come, go or move. Each group of columns has one writer, which is named above it.
+ * Arrays are replaced whenever members come, go or move. Above each group of columns stand the classes that write it.
  */
 final class Ledger {
     private static final double COLD = 0.1;
@@ -31,7 +31,7 @@ final class Ledger {
     /** Whether the next round waits for its report. */
     boolean[] awaited = {};
 
-    // Signals, Zones and Noise
+    // Balancer, then Signals, Zones and Noise, in the course of a round
     final Readings readings = new Readings();
 
     // Publisher

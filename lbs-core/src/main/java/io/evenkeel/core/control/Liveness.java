@@ -112,7 +112,7 @@ final class Liveness {
         return hasNewLoads() && (anyPeriod ? awaited == 0 : reporters >= ledger.size());
     }
 
-    /** Whether the median endpoint reports about once an interval. So it is presumed until one has reported twice. */
+    /** False if most endpoints report much more often than once an interval, or most much less. */
     boolean isInStep() {
         return inStep;
     }

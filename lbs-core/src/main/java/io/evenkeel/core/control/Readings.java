@@ -146,7 +146,7 @@ final class Readings {
         return Double.doubleToLongBits(one) == Double.doubleToLongBits(other);
     }
 
-    private static @Nullable Double given(double figure) {
+    static @Nullable Double given(double figure) {
         return Double.isNaN(figure) ? null : figure;
     }
 }

@@ -212,6 +212,6 @@ final class Signals {
     }
 
     private static @Nullable Double given(double figure) {
-        return Double.isNaN(figure) ? null : Math.min(figure, Load.MAX_FIGURE);
+        return Readings.given(Math.min(figure, Load.MAX_FIGURE));
     }
 }
