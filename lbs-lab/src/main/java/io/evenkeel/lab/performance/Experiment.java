@@ -15,6 +15,8 @@ import picocli.CommandLine.Option;
 /** What the benchmarks share. Each runs at a tenth of its size and then in full, and exits 1 if it misses its target. */
 @Command(mixinStandardHelpOptions = true)
 public abstract class Experiment implements Callable<Integer> {
+    private static final int MAX_STEAL_PERCENT = 5;
+
     @Option(names = "--scales", split = ",", description = "Fractions of the full size. Default: ${DEFAULT-VALUE}.")
     private List<Double> scales = List.of(0.1, 1.0);
 
@@ -25,7 +27,12 @@ public abstract class Experiment implements Callable<Integer> {
     public final Integer call() throws IOException {
         boolean met = true;
         for (double scale : scales) {
+            Steal before = Steal.now();
             met &= run(scale) || scale < 1;
+            double stolen = Steal.now().percentSince(before);
+            System.out.printf(
+                    "The hypervisor withheld %.0f%% of the CPU time that was asked for%s%n",
+                    stolen, stolen > MAX_STEAL_PERCENT ? ", so these times say little." : ".");
             if (scale < 1) {
                 System.out.println("Only the full size is held to the target.");
             }
