@@ -72,6 +72,10 @@ final class Subscription {
         long outline;
         /** The nonce of the last response that carried it. */
         long sentIn;
+        /** The catalog's revision when it was last brought up to date, and the time before. */
+        long currentAt;
+
+        long earlierAt;
         /** Whether the client refused it, and has accepted no later version. */
         boolean refused;
 
@@ -256,22 +260,27 @@ final class Subscription {
         if (catalog.version().revision() < revision) {
             return false;
         }
-        if (progress.hasAccepted(revision, catalog)) {
+        List<Slot> named = Stream.concat(Stream.of(service), shards.get(service).stream())
+                .filter(this::hasName)
+                .map(name -> Objects.requireNonNull(slots.get(name)))
+                .toList();
+        // The version alone may be that of another service's later table, which overtook the news of this one.
+        if (progress.hasAccepted(revision, catalog) && named.stream().allMatch(slot -> answeredAt(slot) >= revision)) {
             return true;
         }
         // A client is sent nothing when its own assignment is the same, so its version stays where it was.
-        return !unanswered
-                && Stream.concat(Stream.of(service), shards.get(service).stream())
-                        .filter(this::hasName)
-                        .allMatch(name -> {
-                            Resource current = catalog.find(type, name, client);
-                            Slot slot = Objects.requireNonNull(slots.get(name));
-                            return current == null
-                                    ? !slot.held && refusal == null
-                                    : slot.held
-                                            && !slot.refused
-                                            && (current.digest() == slot.digest || current.outline() == slot.outline);
-                        });
+        return !unanswered && named.stream().allMatch(slot -> hasCurrentEndpoints(slot, catalog));
+    }
+
+    private long answeredAt(Slot slot) {
+        return unanswered && slot.sentIn == nonce ? slot.earlierAt : slot.currentAt;
+    }
+
+    private boolean hasCurrentEndpoints(Slot slot, Catalog catalog) {
+        Resource current = catalog.find(type, slot.name, client);
+        return current == null
+                ? !slot.held && refusal == null
+                : slot.held && !slot.refused && (current.digest() == slot.digest || current.outline() == slot.outline);
     }
 
     /** Whether there may be news, and the client may have it now. */
@@ -299,6 +308,10 @@ final class Subscription {
             }
             Resource resource = slot.named || wildcardCovers(slot.name) ? catalog.find(type, slot.name, client) : null;
             slot.stale = isHeldBack(slot, resource, catalog);
+            if (!slot.stale) {
+                slot.earlierAt = slot.currentAt;
+                slot.currentAt = catalog.version().revision();
+            }
             if (slot.stale) {
                 stale.set(kept++, slot);
             } else if (resource == null) {

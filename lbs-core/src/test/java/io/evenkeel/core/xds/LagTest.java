@@ -79,6 +79,26 @@ class LagTest {
         assertThat(lag(rig.revision + 1).nodes()).containsExactly("content");
     }
 
+    @Test
+    void aLaterVersionOfAnotherServiceIsNoProofOfThisOnesTable() {
+        Follower both = new Follower("both", "a", "b");
+        rig.put("b", 2, 1);
+        rig.put("b", 3, 1);
+        long drained = rig.revision + 1;
+
+        rig.whilePushesStall(() -> {
+            rig.put("a", 1);
+            rig.put("b", 4, 1);
+            both.accept();
+            both.accept();
+            assertThat(lag(drained).behind()).isOne();
+        });
+
+        assertThat(lag(drained).behind()).isOne();
+        both.accept();
+        assertThat(lag(drained).behind()).isZero();
+    }
+
     private Census.Lag lag(long revision) {
         return rig.xds.census().lag("a", revision, 10);
     }
@@ -88,11 +108,11 @@ class LagTest {
                 rig.open(AggregatedDiscoveryServiceGrpc.getStreamAggregatedResourcesMethod());
         private final DiscoveryRequest request;
 
-        Follower(String node, String service) {
+        Follower(String node, String... services) {
             request = DiscoveryRequest.newBuilder()
                     .setNode(Node.newBuilder().setId(node))
                     .setTypeUrl(ResourceType.ASSIGNMENT.url())
-                    .addResourceNames(service)
+                    .addAllResourceNames(List.of(services))
                     .build();
             wire.send(request);
             accept();

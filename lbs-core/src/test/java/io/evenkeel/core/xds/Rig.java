@@ -46,7 +46,9 @@ final class Rig implements AutoCloseable {
 
     private final Queue<Runnable> tasks = new ArrayDeque<>();
     private final Queue<Alarm> alarms = new PriorityQueue<>(Comparator.comparing(Alarm::at));
-    private final Executor home = tasks::add;
+    private final Queue<Runnable> stalled = new ArrayDeque<>();
+    private boolean stalling;
+    private final Executor home = task -> (stalling ? stalled : tasks).add(task);
     private final Server server;
     private final ManagedChannel channel;
     private Duration now = Duration.ZERO;
@@ -125,6 +127,16 @@ final class Rig implements AutoCloseable {
             settle();
         }
         now = end;
+    }
+
+    /** Streams hear of no change until this is over, as on a worker whose threads are busy. */
+    void whilePushesStall(Runnable meanwhile) {
+        stalling = true;
+        meanwhile.run();
+        stalling = false;
+        tasks.addAll(stalled);
+        stalled.clear();
+        settle();
     }
 
     void settle() {
