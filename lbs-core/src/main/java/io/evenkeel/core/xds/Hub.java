@@ -80,9 +80,7 @@ final class Hub {
     }
 
     Collection<XdsStream<?>> followers(String service) {
-        return lanes.values().stream()
-                .flatMap(lane -> lane.followers(service).stream())
-                .toList();
+        return lanes.values().stream().flatMap(lane -> lane.followers(service)).toList();
     }
 
     int refusing() {

@@ -10,6 +10,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * The streams whose connections one thread serves. Pushes run on that thread, so nothing is handed between threads, and
@@ -21,7 +23,8 @@ final class Lane {
 
     private final Executor thread;
     private final Set<XdsStream<?>> streams = ConcurrentHashMap.newKeySet();
-    private final Map<String, Set<XdsStream<?>>> followers = new ConcurrentHashMap<>();
+    /** By service and connection. The lists are immutable. */
+    private final Map<String, Map<String, List<XdsStream<?>>>> followers = new ConcurrentHashMap<>();
 
     // Guarded by the lane's monitor. Changes that come faster than the thread takes them merge here.
     private Map<String, Long> reweighted = new HashMap<>();
@@ -29,8 +32,33 @@ final class Lane {
     private boolean everyone;
     private boolean running;
 
-    /** Streams with news, by connection. Only the lane's task uses it, and there is one at a time. */
-    private final Map<String, List<XdsStream<?>>> due = new LinkedHashMap<>();
+    /** The connections with news. Only the lane's task uses it, and there is one at a time. */
+    private final Map<String, Visit> due = new LinkedHashMap<>();
+
+    /** A service's new weights, for its followers on one connection. */
+    private record News(long since, List<XdsStream<?>> followers) {
+        News then(News later) {
+            return new News(since, later.followers);
+        }
+    }
+
+    /** What one connection is owed. Its streams are told only now, so that each is fetched from memory once. */
+    private static final class Visit {
+        final Map<String, News> reweighted = new HashMap<>();
+        final List<XdsStream<?>> streams = new ArrayList<>();
+
+        /** All of the news is noted before any is sent, so that a client gets one response for it. */
+        void pay() {
+            reweighted.forEach((service, news) -> {
+                for (XdsStream<?> stream : news.followers()) {
+                    if (stream.assignmentChanged(service, news.since())) {
+                        streams.add(stream);
+                    }
+                }
+            });
+            streams.forEach(XdsStream::push);
+        }
+    }
 
     Lane(Executor thread) {
         this.thread = thread;
@@ -40,20 +68,30 @@ final class Lane {
         return streams;
     }
 
-    Set<XdsStream<?>> followers(String service) {
-        return followers.getOrDefault(service, Set.of());
+    Stream<XdsStream<?>> followers(String service) {
+        return followers.getOrDefault(service, Map.of()).values().stream().flatMap(List::stream);
     }
 
     void follow(String service, XdsStream<?> stream) {
-        followers.compute(service, (name, present) -> {
-            Set<XdsStream<?>> all = present == null ? ConcurrentHashMap.newKeySet() : present;
-            all.add(stream);
-            return all;
+        edit(service, stream.peer(), all -> {
+            if (!all.contains(stream)) {
+                all.add(stream);
+            }
         });
     }
 
     void unfollow(String service, XdsStream<?> stream) {
-        followers.computeIfPresent(service, (name, all) -> all.remove(stream) && all.isEmpty() ? null : all);
+        edit(service, stream.peer(), all -> all.remove(stream));
+    }
+
+    private void edit(String service, String connection, Consumer<List<XdsStream<?>>> change) {
+        followers.compute(service, (name, present) -> {
+            Map<String, List<XdsStream<?>>> connections = present == null ? new ConcurrentHashMap<>() : present;
+            List<XdsStream<?>> all = new ArrayList<>(connections.getOrDefault(connection, List.of()));
+            change.accept(all);
+            connections.compute(connection, (same, before) -> all.isEmpty() ? null : List.copyOf(all));
+            return connections.isEmpty() ? null : connections;
+        });
     }
 
     /** With {@code all}, even a stream that none of the services concerns looks at the catalog again. */
@@ -76,7 +114,7 @@ final class Lane {
 
     private void work() {
         try {
-            mark();
+            plan();
             send();
         } finally {
             if (goesOn()) {
@@ -90,8 +128,7 @@ final class Lane {
         return running;
     }
 
-    /** All of the news is noted before any is sent, so that a client gets one response for it. */
-    private void mark() {
+    private void plan() {
         Map<String, Long> weights;
         Set<String> shapes;
         boolean all;
@@ -107,28 +144,27 @@ final class Lane {
             everyone = false;
         }
         if (all) {
-            streams.forEach(stream -> enlist(stream, stream.changed(shapes)));
+            streams.stream()
+                    .filter(stream -> stream.changed(shapes))
+                    .forEach(stream -> visit(stream.peer()).streams.add(stream));
         }
-        weights.forEach((service, at) -> {
-            for (XdsStream<?> stream : followers(service)) {
-                enlist(stream, stream.assignmentChanged(service, at));
-            }
-        });
+        weights.forEach((service, at) -> followers
+                .getOrDefault(service, Map.of())
+                .forEach((connection, together) ->
+                        visit(connection).reweighted.merge(service, new News(at, together), News::then)));
     }
 
-    private void enlist(XdsStream<?> stream, boolean newlyDue) {
-        if (newlyDue) {
-            due.computeIfAbsent(stream.peer(), connection -> new ArrayList<>()).add(stream);
-        }
+    private Visit visit(String connection) {
+        return due.computeIfAbsent(connection, first -> new Visit());
     }
 
     private void send() {
-        Iterator<List<XdsStream<?>>> connections = due.values().iterator();
-        for (int sent = 0; sent < STREAMS_PER_TASK && connections.hasNext(); ) {
-            List<XdsStream<?>> together = connections.next();
-            connections.remove();
-            together.forEach(XdsStream::push);
-            sent += together.size();
+        Iterator<Visit> visits = due.values().iterator();
+        for (int sent = 0; sent < STREAMS_PER_TASK && visits.hasNext(); ) {
+            Visit visit = visits.next();
+            visits.remove();
+            visit.pay();
+            sent += visit.streams.size();
         }
     }
 }
