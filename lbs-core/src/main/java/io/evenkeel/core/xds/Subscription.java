@@ -72,9 +72,9 @@ final class Subscription {
         long outline;
         /** The nonce of the last response that carried it. */
         long sentIn;
-        /** The catalog's revision when it was last brought up to date, and the time before. */
+        /** The catalog's revision when it was last brought up to date. */
         long currentAt;
-
+        /** The previous {@link #currentAt}, which stands while its response is unanswered. */
         long earlierAt;
         /** Whether the client refused it, and has accepted no later version. */
         boolean refused;
@@ -265,7 +265,8 @@ final class Subscription {
                 .map(name -> Objects.requireNonNull(slots.get(name)))
                 .toList();
         // The version alone may be that of another service's later table, which overtook the news of this one.
-        if (progress.hasAccepted(revision, catalog) && named.stream().allMatch(slot -> answeredAt(slot) >= revision)) {
+        if (progress.hasAccepted(revision, catalog)
+                && named.stream().allMatch(slot -> !slot.refused && answeredAt(slot) >= revision)) {
             return true;
         }
         // A client is sent nothing when its own assignment is the same, so its version stays where it was.
@@ -297,6 +298,9 @@ final class Subscription {
         if (wildcardOwed) {
             changed(catalog.names());
         }
+        if (progress.isFromAnotherStore(catalog)) {
+            slots.values().forEach(slot -> slot.currentAt = 0);
+        }
         List<Resource> changed = new ArrayList<>(stale.size());
         List<String> missing = new ArrayList<>();
         boolean deletes = false;
@@ -310,7 +314,9 @@ final class Subscription {
             slot.stale = isHeldBack(slot, resource, catalog);
             if (!slot.stale) {
                 slot.earlierAt = slot.currentAt;
-                slot.currentAt = catalog.version().revision();
+                slot.currentAt = Math.max(
+                        catalog.version().revision(),
+                        resource == null ? 0 : resource.version().revision());
             }
             if (slot.stale) {
                 stale.set(kept++, slot);
