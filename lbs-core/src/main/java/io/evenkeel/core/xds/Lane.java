@@ -1,6 +1,8 @@
 package io.evenkeel.core.xds;
 
+import com.google.common.collect.Sets;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -21,10 +23,13 @@ final class Lane {
     /** The transport writes between tasks. Few enough that it finds the bytes in the cache, and clients start early. */
     private static final int STREAMS_PER_TASK = 16;
 
+    /** Up to this many followers on one connection are an immutable list, which is smaller and quicker to walk than a set. */
+    private static final int FEW = 32;
+
     private final Executor thread;
     private final Set<XdsStream<?>> streams = ConcurrentHashMap.newKeySet();
-    /** By service and connection. The lists are immutable. */
-    private final Map<String, Map<String, List<XdsStream<?>>>> followers = new ConcurrentHashMap<>();
+    /** By service and connection. */
+    private final Map<String, Map<String, Collection<XdsStream<?>>>> followers = new ConcurrentHashMap<>();
 
     // Guarded by the lane's monitor. Changes that come faster than the thread takes them merge here.
     private Map<String, Long> reweighted = new HashMap<>();
@@ -36,7 +41,7 @@ final class Lane {
     private final Map<String, Visit> due = new LinkedHashMap<>();
 
     /** A service's new weights, for its followers on one connection. */
-    private record News(long since, List<XdsStream<?>> followers) {
+    private record News(long since, Collection<XdsStream<?>> followers) {
         News then(News later) {
             return new News(since, later.followers);
         }
@@ -69,27 +74,25 @@ final class Lane {
     }
 
     Stream<XdsStream<?>> followers(String service) {
-        return followers.getOrDefault(service, Map.of()).values().stream().flatMap(List::stream);
+        return followers.getOrDefault(service, Map.of()).values().stream().flatMap(Collection::stream);
     }
 
     void follow(String service, XdsStream<?> stream) {
-        edit(service, stream.peer(), all -> {
-            if (!all.contains(stream)) {
-                all.add(stream);
-            }
-        });
+        edit(service, stream.peer(), all -> all.add(stream));
     }
 
     void unfollow(String service, XdsStream<?> stream) {
         edit(service, stream.peer(), all -> all.remove(stream));
     }
 
-    private void edit(String service, String connection, Consumer<List<XdsStream<?>>> change) {
+    private void edit(String service, String connection, Consumer<Set<XdsStream<?>>> change) {
         followers.compute(service, (name, present) -> {
-            Map<String, List<XdsStream<?>>> connections = present == null ? new ConcurrentHashMap<>() : present;
-            List<XdsStream<?>> all = new ArrayList<>(connections.getOrDefault(connection, List.of()));
+            Map<String, Collection<XdsStream<?>>> connections = present == null ? new ConcurrentHashMap<>() : present;
+            Collection<XdsStream<?>> before = connections.getOrDefault(connection, List.of());
+            Set<XdsStream<?>> all = before instanceof Set<XdsStream<?>> many ? many : Sets.newConcurrentHashSet(before);
             change.accept(all);
-            connections.compute(connection, (same, before) -> all.isEmpty() ? null : List.copyOf(all));
+            connections.compute(
+                    connection, (same, old) -> all.isEmpty() ? null : all.size() > FEW ? all : List.copyOf(all));
             return connections.isEmpty() ? null : connections;
         });
     }

@@ -7,9 +7,14 @@ import io.envoyproxy.envoy.config.core.v3.Node;
 import io.envoyproxy.envoy.service.discovery.v3.AggregatedDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryRequest;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code drain --wait} relies on. */
 class LagTest {
@@ -79,8 +84,9 @@ class LagTest {
         assertThat(lag(rig.revision + 1).nodes()).containsExactly("content");
     }
 
-    @Test
-    void aLaterVersionOfAnotherServiceIsNoProofOfThisOnesTable() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLaterVersionOfAnotherServiceIsNoProofOfThisOnesTable(boolean accepts) {
         Follower both = new Follower("both", "a", "b");
         rig.put("b", 2, 1);
         rig.put("b", 3, 1);
@@ -95,8 +101,28 @@ class LagTest {
         });
 
         assertThat(lag(drained).behind()).isOne();
-        both.accept();
-        assertThat(lag(drained).behind()).isZero();
+        DiscoveryRequest.Builder answer = both.answer();
+        if (!accepts) {
+            answer.getErrorDetailBuilder().setMessage("no");
+        }
+        both.wire.send(answer.build());
+        assertThat(lag(drained).behind()).isEqualTo(accepts ? 0 : 1);
+    }
+
+    @Test
+    void aCrowdOnOneConnectionIsFollowedAsItGrowsAndShrinks() {
+        List<Follower> crowd = Stream.generate(() -> new Follower("crowd", "a"))
+                .limit(Rig.MAX_STREAMS)
+                .collect(Collectors.toCollection(ArrayList::new));
+
+        while (!crowd.isEmpty()) {
+            rig.put("a", 1, 1 + crowd.size());
+            assertThat(lag(rig.revision).behind()).isEqualTo(crowd.size());
+            crowd.forEach(Follower::accept);
+            crowd.remove(0).wire.die();
+        }
+
+        assertThat(lag(rig.revision + 1).behind()).isZero();
     }
 
     private Census.Lag lag(long revision) {

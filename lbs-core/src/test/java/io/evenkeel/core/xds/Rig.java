@@ -34,7 +34,7 @@ import java.util.stream.IntStream;
 
 /** An xDS server on the test's own thread and clock, so that "nothing was sent" is a fact and not a timeout. */
 final class Rig implements AutoCloseable {
-    static final int MAX_STREAMS = 8;
+    static final int MAX_STREAMS = 40;
 
     private record Alarm(Duration at, Runnable task) {}
 
