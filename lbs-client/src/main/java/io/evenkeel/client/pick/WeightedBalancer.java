@@ -35,7 +35,7 @@ final class WeightedBalancer extends LoadBalancer {
     private final Policy policy;
     private Map<List<SocketAddress>, Member> members = new LinkedHashMap<>();
     private List<List<Member>> priorities = List.of();
-    private final Map<Subchannel, ScheduledHandle> lingering = new HashMap<>();
+    private final Map<Member, ScheduledHandle> lingering = new HashMap<>();
     private @Nullable ScheduledHandle failover;
 
     WeightedBalancer(Helper helper, Policy policy) {
@@ -76,10 +76,10 @@ final class WeightedBalancer extends LoadBalancer {
     @Override
     public void shutdown() {
         cancelFailover();
-        members.values().forEach(Member::leave);
+        members.values().forEach(Member::close);
         members.clear();
         lingering.values().forEach(ScheduledHandle::cancel);
-        List.copyOf(lingering.keySet()).forEach(this::close);
+        List.copyOf(lingering.keySet()).forEach(Member::close);
     }
 
     private void publish() {
@@ -123,11 +123,6 @@ final class WeightedBalancer extends LoadBalancer {
     private ScheduledHandle after(long seconds, Runnable task) {
         return helper.getSynchronizationContext()
                 .schedule(task, seconds, TimeUnit.SECONDS, helper.getScheduledExecutorService());
-    }
-
-    private void close(Subchannel subchannel) {
-        lingering.remove(subchannel);
-        subchannel.shutdown();
     }
 
     private void cancelFailover() {
@@ -177,7 +172,13 @@ final class WeightedBalancer extends LoadBalancer {
 
         void leave() {
             state = ConnectivityState.SHUTDOWN;
-            lingering.put(subchannel, after(LINGER_SECONDS, () -> close(subchannel)));
+            lingering.put(this, after(LINGER_SECONDS, this::close));
+        }
+
+        void close() {
+            state = ConnectivityState.SHUTDOWN;
+            lingering.remove(this);
+            subchannel.shutdown();
         }
 
         @Override
