@@ -23,6 +23,7 @@
     <module>routing-db</module>
     <module>config-aggregator</module>
     <module>lbs-proxy</module>
+    <module>lbs-control</module>
     <module>lbs-core</module>
     <module>lbs-client</module>
     <module>lbs-app</module>
@@ -107,6 +108,11 @@
       <dependency>
         <groupId>io.evenkeel</groupId>
         <artifactId>lbs-proxy</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.evenkeel</groupId>
+        <artifactId>lbs-control</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

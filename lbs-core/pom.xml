@@ -10,13 +10,17 @@
   </parent>
 
   <artifactId>lbs-core</artifactId>
-  <description>The load-balancing service: control law, workers and xDS.</description>
+  <description>The load-balancing service: workers and xDS.</description>
 
   <properties>
     <fabric8.version>8.0.0</fabric8.version>
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-control</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.evenkeel</groupId>
       <artifactId>routing-db</artifactId>

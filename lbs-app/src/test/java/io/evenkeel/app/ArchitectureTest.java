@@ -1,5 +1,8 @@
 package io.evenkeel.app;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
@@ -24,9 +27,7 @@ class ArchitectureTest {
             .withImportOption(location -> !location.contains("/testkit/"))
             .importPackages("io.evenkeel");
 
-    private static final String[] PURE = {
-        "io.evenkeel.core.control..", "io.evenkeel.core.routing..", "io.evenkeel.core.simulation.."
-    };
+    private static final String[] PURE = {"io.evenkeel.control..", "io.evenkeel.core.control"};
 
     @Test
     void modulesUseOnlyThoseBelowThem() {
@@ -41,7 +42,9 @@ class ArchitectureTest {
                 .layer("proxy")
                 .definedBy("io.evenkeel.proxy..")
                 .layer("core")
-                .definedBy("io.evenkeel.core..")
+                .definedBy(resideInAPackage("io.evenkeel.core..").and(not(resideInAnyPackage(PURE))))
+                .layer("control")
+                .definedBy(PURE)
                 .layer("client")
                 .definedBy("io.evenkeel.client..")
                 .layer("app")
@@ -56,8 +59,10 @@ class ArchitectureTest {
                 .mayOnlyAccessLayers("api", "db")
                 .whereLayer("proxy")
                 .mayOnlyAccessLayers("api", "db")
+                .whereLayer("control")
+                .mayOnlyAccessLayers("api")
                 .whereLayer("core")
-                .mayOnlyAccessLayers("api", "db")
+                .mayOnlyAccessLayers("api", "db", "control")
                 .check(PRODUCT);
     }
 

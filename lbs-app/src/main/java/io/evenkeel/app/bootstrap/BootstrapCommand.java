@@ -7,7 +7,7 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.cli.Failure;
-import io.evenkeel.core.routing.Selector;
+import io.evenkeel.control.routing.Selector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

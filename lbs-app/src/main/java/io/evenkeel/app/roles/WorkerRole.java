@@ -11,7 +11,7 @@ import io.evenkeel.app.kubernetes.KubernetesOptions;
 import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.GrpcListener;
 import io.evenkeel.app.listen.GrpcProbes;
-import io.evenkeel.core.control.Strategies;
+import io.evenkeel.control.Strategies;
 import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.core.discovery.EndpointSource;
 import io.evenkeel.core.discovery.FixedLists;

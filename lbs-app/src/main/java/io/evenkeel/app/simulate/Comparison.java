@@ -1,6 +1,6 @@
 package io.evenkeel.app.simulate;
 
-import io.evenkeel.core.simulation.Result;
+import io.evenkeel.control.simulation.Result;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

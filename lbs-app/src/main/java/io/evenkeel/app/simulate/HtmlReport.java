@@ -1,7 +1,7 @@
 package io.evenkeel.app.simulate;
 
 import com.google.common.html.HtmlEscapers;
-import io.evenkeel.core.simulation.Result;
+import io.evenkeel.control.simulation.Result;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.List;

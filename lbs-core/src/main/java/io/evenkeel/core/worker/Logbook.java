@@ -3,7 +3,7 @@ package io.evenkeel.core.worker;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.core.control.Round;
+import io.evenkeel.control.Round;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

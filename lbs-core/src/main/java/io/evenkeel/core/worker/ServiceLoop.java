@@ -6,7 +6,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.core.control.Round;
+import io.evenkeel.control.Round;
 import io.evenkeel.core.discovery.kubernetes.Annotations.Verdict;
 import io.evenkeel.core.worker.WorkerMeters.Write;
 import io.evenkeel.db.Fence;

@@ -1,6 +1,6 @@
 package io.evenkeel.core.xds;
 
-import io.evenkeel.core.routing.Selector;
+import io.evenkeel.control.routing.Selector;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

@@ -6,7 +6,7 @@ import io.envoyproxy.envoy.config.core.v3.Node;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.LibraryNames;
 import io.evenkeel.api.Names;
-import io.evenkeel.core.routing.Selector;
+import io.evenkeel.control.routing.Selector;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;

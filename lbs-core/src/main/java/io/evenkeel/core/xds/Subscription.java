@@ -6,7 +6,7 @@ import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.core.routing.Selector;
+import io.evenkeel.control.routing.Selector;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

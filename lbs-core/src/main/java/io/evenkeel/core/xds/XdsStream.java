@@ -9,7 +9,7 @@ import com.google.protobuf.Parser;
 import io.envoyproxy.envoy.config.core.v3.Node;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
-import io.evenkeel.core.routing.Selector;
+import io.evenkeel.control.routing.Selector;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;

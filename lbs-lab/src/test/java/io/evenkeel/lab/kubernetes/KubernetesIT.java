@@ -9,11 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Sets;
+import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.app.kubernetes.KubernetesOptions;
 import io.evenkeel.app.roles.Node;
 import io.evenkeel.app.roles.ServeCommand;
-import io.evenkeel.core.control.Listed;
 import io.evenkeel.core.discovery.kubernetes.Annotations;
 import io.evenkeel.core.discovery.kubernetes.Annotations.Verdict;
 import io.evenkeel.core.discovery.kubernetes.ApiServer;

@@ -1,8 +1,8 @@
 package io.evenkeel.core.discovery.kubernetes;
 
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
-import io.evenkeel.core.control.Listed;
 import io.evenkeel.core.discovery.EndpointSource;
 import io.evenkeel.db.Subscription;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
-import io.evenkeel.core.control.Listed;
 import io.evenkeel.core.discovery.kubernetes.ServiceFacts.Port;
 import io.evenkeel.core.discovery.kubernetes.Slice.Condition;
 import io.evenkeel.core.discovery.kubernetes.Slice.Entry;

@@ -1,0 +1,29 @@
+package io.evenkeel.api;
+
+import java.util.Map;
+
+/**
+ * An endpoint that discovery has found.
+ *
+ * @param hostname empty to take it from the endpoint's reports; so is {@code zone}
+ * @param weight read by the {@code static} strategy
+ * @param node the machine that it runs on, where {@code hostname} names something else, such as a pod; or empty
+ * @param instance changes when another server takes the address, as a pod's UID does; or empty
+ */
+public record Listed(
+        Address address,
+        String hostname,
+        String zone,
+        Map<String, String> labels,
+        double weight,
+        String node,
+        String instance) {
+    public Listed {
+        labels = Map.copyOf(labels);
+    }
+
+    /** From a list that knows nothing of machines or processes. */
+    public Listed(Address address, String hostname, String zone, Map<String, String> labels, double weight) {
+        this(address, hostname, zone, labels, weight, "", "");
+    }
+}

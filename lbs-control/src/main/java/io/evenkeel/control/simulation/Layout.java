@@ -1,0 +1,61 @@
+package io.evenkeel.control.simulation;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.RoutingTable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The address and zone of each endpoint of a model fleet, by its number. */
+final class Layout {
+    private final List<Address> addresses = new ArrayList<>();
+    private final Map<Address, Integer> numbers = new HashMap<>();
+    private final String[] zones;
+    private final boolean zoned;
+
+    Layout(int count, List<Scenario.Zone> parts) {
+        for (int i = 0; i < count; i++) {
+            addresses.add(Address.parse("10." + (i >> 16) + "." + (i >> 8 & 255) + "." + (i & 255) + ":8080"));
+            numbers.put(addresses.get(i), i);
+        }
+        zoned = !parts.isEmpty();
+        zones = new String[count];
+        Arrays.fill(zones, "");
+        double total = parts.stream().mapToDouble(Scenario.Zone::endpoints).sum();
+        double before = 0;
+        for (int zone = 0; zone < parts.size(); zone++) {
+            Arrays.fill(zones, (int) Math.round(count * before / total), count, zoneName(zone));
+            before += parts.get(zone).endpoints();
+        }
+    }
+
+    int size() {
+        return zones.length;
+    }
+
+    Address address(int endpoint) {
+        return addresses.get(endpoint);
+    }
+
+    String zoneOf(int endpoint) {
+        return zones[endpoint];
+    }
+
+    String zoneName(int zone) {
+        return zoned ? "zone-" + zone : "";
+    }
+
+    int number(Endpoint endpoint) {
+        return numbers.getOrDefault(endpoint.address(), -1);
+    }
+
+    /** 0 for those that the table lacks. */
+    double[] weights(RoutingTable table) {
+        double[] weights = new double[size()];
+        table.endpoints().forEach(endpoint -> weights[number(endpoint)] = endpoint.weight());
+        return weights;
+    }
+}

@@ -1,8 +1,0 @@
-/**
- * Which endpoints each client gets, and at what weights: shards, subsets, zones and datacenters. It is a pure function
- * of the routing table, so every worker gives a client the same answer.
- */
-@NullMarked
-package io.evenkeel.core.routing;
-
-import org.jspecify.annotations.NullMarked;
