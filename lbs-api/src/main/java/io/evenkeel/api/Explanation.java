@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param typical the fleet's medians, which it was compared with
  * @param step the last that its PID controller took; null if it has taken none
  * @param rule in a sentence or a few, the bound or rule that set the weight
+ * @param suspicion null unless its load is not believed
  */
 public record Explanation(
         Endpoint endpoint,
@@ -21,7 +22,8 @@ public record Explanation(
         Load measured,
         Load typical,
         @Nullable Step step,
-        String rule) {
+        String rule,
+        @Nullable Suspicion suspicion) {
 
     /**
      * All but the gain are natural logarithms of ratios, so 0.1 is about 10%.

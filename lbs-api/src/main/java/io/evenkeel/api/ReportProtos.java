@@ -43,6 +43,7 @@ public final class ReportProtos {
                 Address.parse(report.getAddress()),
                 report.getHostname(),
                 report.getZone(),
+                "",
                 new Load(
                         report.hasCpu() ? report.getCpu() : null,
                         report.hasGpu() ? report.getGpu() : null,

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param ages how long ago those were reported
  * @param oldestReport the greatest age among the endpoints in rotation; null if none has reported load
  * @param crossZoneShare the estimated fraction of traffic that leaves its client's zone; null without zone affinity
+ * @param suspects the endpoints whose load is not believed
  */
 public record ServiceStatus(
         @Nullable Double maxOverAvg,
@@ -24,14 +25,17 @@ public record ServiceStatus(
         Map<Address, Duration> ages,
         @Nullable Duration oldestReport,
         @Nullable Spread spread,
-        @Nullable Double crossZoneShare) {
+        @Nullable Double crossZoneShare,
+        Map<Address, Suspicion> suspects) {
     public ServiceStatus {
         loads = Map.copyOf(loads);
         ages = Map.copyOf(ages);
+        // A worker of an earlier release sends none.
+        suspects = suspects == null ? Map.of() : Map.copyOf(suspects);
     }
 
     public ServiceStatus(
             @Nullable Double maxOverAvg, @Nullable String holding, long skippedRounds, Map<Address, Load> loads) {
-        this(maxOverAvg, holding, skippedRounds, loads, Map.of(), null, null, null);
+        this(maxOverAvg, holding, skippedRounds, loads, Map.of(), null, null, null, Map.of());
     }
 }

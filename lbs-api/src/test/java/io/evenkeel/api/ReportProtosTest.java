@@ -51,7 +51,8 @@ class ReportProtosTest {
                                         "9999-12-31T23:59:59.999999999Z")
                                 .map(Instant::parse)
                                 .injectNull(0.3))
-                .as(Report::new)
+                .as((service, address, hostname, zone, load, draining, time) ->
+                        new Report(service, address, hostname, zone, "", load, draining, time))
                 .list()
                 .ofMaxSize(3);
     }

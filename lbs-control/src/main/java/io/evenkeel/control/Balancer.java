@@ -103,6 +103,9 @@ public final class Balancer {
         roster.drain(addresses);
     }
 
+    /** Sets the shards that clients ask for, each as the labels that select it. */
+    public void shards(Set<Map<String, String>> selectors) {}
+
     public Receipt report(Report report, long now) {
         return roster.report(report, now);
     }
@@ -187,7 +190,8 @@ public final class Balancer {
                 member.isInRotation()
                         ? Reasons.inRotation(
                                 ledger, member.row, config.strategy(), holding(), last == null ? null : last.bound())
-                        : Reasons.outOfRotation(roster.isDrained(address))));
+                        : Reasons.outOfRotation(roster.isDrained(address)),
+                null));
     }
 
     /** All that it has learned and been told, but for its settings and a third-party strategy's own state. */
@@ -265,7 +269,8 @@ public final class Balancer {
                 ages,
                 oldest < 0 ? null : Duration.ofNanos(oldest),
                 spread,
-                zones.crossZoneShare());
+                zones.crossZoneShare(),
+                Map.of());
     }
 
     private @Nullable String holding() {

@@ -81,6 +81,7 @@ class CheckpointTest {
                     address(endpoint),
                     "höst-" + endpoint,
                     "zone-" + endpoint % 3,
+                    "",
                     load,
                     random.nextInt(150) == 0,
                     Instant.ofEpochSecond(0, now - random.nextLong(Rig.INTERVAL / 2)));

@@ -47,7 +47,7 @@ class InvariantsTest {
                     String zone = List.of("a", "b", "", "b", "c").get(i % 5);
                     boolean draining = drains && random.nextInt(50) == 0;
                     rig.balancer.report(
-                            new Report(Rig.SERVICE, Rig.address(i), "", zone, load, draining, null), rig.now);
+                            new Report(Rig.SERVICE, Rig.address(i), "", zone, "", load, draining, null), rig.now);
                 }
             }
             if (random.nextInt(15) == 0) {

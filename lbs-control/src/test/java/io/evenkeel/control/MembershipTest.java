@@ -119,7 +119,7 @@ class MembershipTest {
     void aListingOverrulesWhatAnEndpointSaysOfItself() {
         Rig rig = new Rig(Rig.LISTED, Rig.PID);
         rig.balancer.list(List.of(new Listed(address(0), "", "a", Map.of("shard", "3"), 1)), rig.now);
-        rig.balancer.report(new Report(Rig.SERVICE, address(0), "web-1", "b", Load.NONE, false, null), rig.now);
+        rig.balancer.report(new Report(Rig.SERVICE, address(0), "web-1", "b", "", Load.NONE, false, null), rig.now);
         rig.refresh();
 
         assertThat(rig.row(0))

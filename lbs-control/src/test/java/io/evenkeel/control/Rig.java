@@ -87,7 +87,7 @@ final class Rig {
     }
 
     Receipt report(int endpoint, Load load, boolean draining, Instant time) {
-        return balancer.report(new Report(SERVICE, address(endpoint), "", "", load, draining, time), now);
+        return balancer.report(new Report(SERVICE, address(endpoint), "", "", "", load, draining, time), now);
     }
 
     Round refresh() {

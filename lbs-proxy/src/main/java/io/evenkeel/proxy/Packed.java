@@ -63,6 +63,7 @@ final class Packed {
                         address,
                         new String(packed, TEXTS, zone - TEXTS, UTF_8),
                         new String(packed, zone, packed.length - zone, UTF_8),
+                        "",
                         load,
                         packed[DRAINING] != 0,
                         time(packed)),

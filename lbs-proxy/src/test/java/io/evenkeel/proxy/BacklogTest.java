@@ -76,7 +76,8 @@ class BacklogTest {
         Load load = new Load(figure.get(), figure.get(), figure.get(), figure.get(), figure.get(), figure.get());
         Instant time = random.nextBoolean() ? null : Instant.ofEpochSecond(random.nextInt(), random.nextInt());
         Held held = new Held(
-                new Report("a", Address.parse("[fd::1]:80"), text.get(), text.get(), load, random.nextBoolean(), time),
+                new Report(
+                        "a", Address.parse("[fd::1]:80"), text.get(), text.get(), "", load, random.nextBoolean(), time),
                 takenAt);
         backlog.add(held);
 
@@ -124,6 +125,7 @@ class BacklogTest {
 
     private static Held timed(int second, boolean draining, long takenAt) {
         Address address = Address.parse("10.0.0.1:80");
-        return new Held(new Report("a", address, "", "", Load.NONE, draining, Instant.ofEpochSecond(second)), takenAt);
+        return new Held(
+                new Report("a", address, "", "", "", Load.NONE, draining, Instant.ofEpochSecond(second)), takenAt);
     }
 }

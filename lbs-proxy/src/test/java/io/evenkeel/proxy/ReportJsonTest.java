@@ -34,6 +34,7 @@ class ReportJsonTest {
             Address.parse("[2001:db8::1]:80"),
             "web-7",
             "zürich",
+            "",
             new Load(1.5, 0.0, 0.3, 7.5, 410.0, 0.2),
             true,
             Instant.parse("2030-01-31T12:00:00.500Z"));

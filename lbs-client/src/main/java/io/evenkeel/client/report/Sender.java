@@ -172,7 +172,7 @@ public final class Sender implements AutoCloseable {
         // The owner drops a report that is no later than the last, which must not befall a goodbye.
         Instant now = clock.instant();
         lastTime = now.isAfter(lastTime) ? now : lastTime.plusNanos(1000);
-        waiting = new Report(who.service(), who.address(), who.hostname(), who.zone(), load, draining, lastTime);
+        waiting = new Report(who.service(), who.address(), who.hostname(), who.zone(), "", load, draining, lastTime);
         if (!busy) {
             sendWaiting();
         }

@@ -53,7 +53,7 @@ class SenderTest {
         sender.start();
 
         assertThat(proxy.awaitReport(any -> true))
-                .isEqualTo(new Report("cart", WHO.address(), "web-7", "a", BUSY, false, STOPPED.instant()));
+                .isEqualTo(new Report("cart", WHO.address(), "web-7", "a", "", BUSY, false, STOPPED.instant()));
     }
 
     @Test

@@ -138,7 +138,7 @@ public final class Simulation {
     }
 
     private Report report(int endpoint, Load load) {
-        return new Report(SERVICE, layout.address(endpoint), "", layout.zoneOf(endpoint), load, false, null);
+        return new Report(SERVICE, layout.address(endpoint), "", layout.zoneOf(endpoint), "", load, false, null);
     }
 
     private boolean publish(long now) {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Logbook {
     private final LongSupplier clock;
     private final Trend trend = new Trend();
-    private ServiceStatus summary = new ServiceStatus(null, null, 0, Map.of(), Map.of(), null, null, null);
+    private ServiceStatus summary = new ServiceStatus(null, null, 0, Map.of());
     private boolean frozen;
     private long skippedRounds;
     private int inRotation;

@@ -170,7 +170,14 @@ final class Fleet {
                 double rps = (served[i] - reported[i]) * 1e9 / (now - reportedAt);
                 Load load = new Load(rps * cost(i), null, null, null, rps, null);
                 reports.add(new Report(
-                        name, Address.parse("address", backends.get(i).address()), "", "", load, false, Instant.now()));
+                        name,
+                        Address.parse("address", backends.get(i).address()),
+                        "",
+                        "",
+                        "",
+                        load,
+                        false,
+                        Instant.now()));
             }
             reported = served;
             reportedAt = now;
