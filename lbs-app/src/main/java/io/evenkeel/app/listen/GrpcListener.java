@@ -1,10 +1,8 @@
 package io.evenkeel.app.listen;
 
-import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.access.Gate;
 import io.evenkeel.app.access.Right;
-import io.evenkeel.app.listen.shortcut.Shortcuts;
 import io.grpc.Attributes;
 import io.grpc.Grpc;
 import io.grpc.Server;
@@ -20,7 +18,6 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** A gRPC server on one address. */
@@ -59,39 +56,11 @@ public final class GrpcListener implements Listener {
 
     /** {@code handlers} runs the services, none of which blocks. */
     public GrpcListener(Sockets sockets, Binding binding, Gate gate, Offer offer, Executor handlers) {
-        this(sockets, binding, gate, offer, handlers, Optional.empty());
-    }
-
-    /**
-     * Runs the services on the event loops, since an acknowledgement costs less than handing it to another thread would.
-     *
-     * @param takesShortcut by its full name, whether a method is fit for {@link Shortcuts}
-     */
-    public static GrpcListener forPushes(
-            Sockets sockets, Binding binding, Gate gate, Offer offer, Predicate<String> takesShortcut) {
-        return new GrpcListener(
-                sockets,
-                binding,
-                gate,
-                offer,
-                MoreExecutors.directExecutor(),
-                Optional.of(new Shortcuts(takesShortcut)));
-    }
-
-    private GrpcListener(
-            Sockets sockets,
-            Binding binding,
-            Gate gate,
-            Offer offer,
-            Executor handlers,
-            Optional<Shortcuts> shortcuts) {
         this.sockets = sockets;
         this.binding = binding;
         NettyServerBuilder builder = NettyServerBuilder.forAddress(binding.socket())
-                .channelFactory(() -> sockets.stream(binding, connection -> {
-                    handshakes.began(connection.remoteAddress(), connection);
-                    shortcuts.ifPresent(all -> all.accepted(connection));
-                }))
+                .channelFactory(() ->
+                        sockets.stream(binding, connection -> handshakes.began(connection.remoteAddress(), connection)))
                 .bossEventLoopGroup(sockets.acceptor())
                 .workerEventLoopGroup(sockets.newConnectionLoops())
                 .addTransportFilter(new HandshakeDone())
@@ -107,7 +76,6 @@ public final class GrpcListener implements Listener {
                 .keepAliveTimeout(30, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
-        shortcuts.ifPresent(all -> builder.addTransportFilter(all).intercept(all));
         gate.tls(HTTP_2).ifPresent(builder::sslContext);
         try {
             server = builder.build().start();

@@ -1,5 +1,6 @@
 package io.evenkeel.app.roles;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
@@ -140,7 +141,7 @@ final class WorkerRole {
     }
 
     GrpcListener listen(Binding binding) {
-        return GrpcListener.forPushes(
+        return new GrpcListener(
                 commons.sockets(),
                 binding,
                 commons.gate(),
@@ -148,7 +149,8 @@ final class WorkerRole {
                         new GrpcListener.Offer(
                                 xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
                         commons.serving()),
-                XdsServer::isDiscovery);
+                // An acknowledgement costs less than handing it to another thread would.
+                MoreExecutors.directExecutor());
     }
 
     void onTables(Changes<RoutingTable> changes) {

@@ -1,6 +1,5 @@
 package io.evenkeel.core.xds;
 
-import com.google.common.collect.ImmutableSet;
 import io.envoyproxy.envoy.service.cluster.v3.ClusterDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.discovery.v3.AggregatedDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryRequest;
@@ -21,13 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds ADS and the four single-resource services, each in both variants, to streams. */
 final class DiscoveryServices {
-    static final ImmutableSet<String> NAMES = ImmutableSet.of(
-            AggregatedDiscoveryServiceGrpc.SERVICE_NAME,
-            ClusterDiscoveryServiceGrpc.SERVICE_NAME,
-            EndpointDiscoveryServiceGrpc.SERVICE_NAME,
-            ListenerDiscoveryServiceGrpc.SERVICE_NAME,
-            RouteDiscoveryServiceGrpc.SERVICE_NAME);
-
     private final Hub hub;
     private final int maxStreams;
 

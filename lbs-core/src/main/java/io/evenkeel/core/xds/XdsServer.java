@@ -8,7 +8,6 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.store.StoreUnavailableException;
-import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -85,11 +84,6 @@ public final class XdsServer implements AutoCloseable {
                         new DiscoveryServices(hub, maxStreams).all().stream(),
                         Stream.of(new ClientStatusService(hub).bindService()))
                 .toList();
-    }
-
-    /** Whether this is the full name of a discovery method. Those take each request as it comes. */
-    public static boolean isDiscovery(String method) {
-        return DiscoveryServices.NAMES.contains(MethodDescriptor.extractFullServiceName(method));
     }
 
     public Census census() {

@@ -1,5 +1,6 @@
 package io.evenkeel.lab.performance.push;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
@@ -30,7 +31,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** A worker's xDS server and listener, fed from standard input in place of the routing DB, which the others lack too. */
@@ -52,7 +52,7 @@ public final class EvenkeelContender {
                     var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
                 meters);
-        listen(feed, sockets, meters, xds.services(), XdsServer::isDiscovery);
+        listen(feed, sockets, meters, xds.services());
         feed.play(generations -> {
             long at = revision.incrementAndGet();
             Map<String, Stored<RoutingTable>> tables = new HashMap<>();
@@ -62,20 +62,15 @@ public final class EvenkeelContender {
         });
     }
 
-    static void listen(
-            Feed feed,
-            Sockets sockets,
-            MeterRegistry meters,
-            List<ServerServiceDefinition> services,
-            Predicate<String> shortcut) {
+    static void listen(Feed feed, Sockets sockets, MeterRegistry meters, List<ServerServiceDefinition> services) {
         Reloader reloader = new Reloader(meters);
         Gate gate = new GateOptions().load(new CredentialOptions().load(reloader), reloader, meters);
-        var unused = GrpcListener.forPushes(
+        var unused = new GrpcListener(
                 sockets,
                 Binding.of("--xds", new HostPort("127.0.0.1", feed.port()), gate, false),
                 gate,
                 new GrpcListener.Offer(services, method -> Right.READ, 1 << 20, List::of),
-                shortcut);
+                MoreExecutors.directExecutor());
     }
 
     private static RoutingTable table(Feed feed, int service, int generation) {

@@ -48,8 +48,7 @@ public final class FloorContender {
                 new SimpleMeterRegistry(),
                 List.of(ServerServiceDefinition.builder(AggregatedDiscoveryServiceGrpc.SERVICE_NAME)
                         .addMethod(method, (call, headers) -> floor.open(call, sockets.currentLoop()))
-                        .build()),
-                name -> false);
+                        .build()));
         feed.play(generations ->
                 generations.forEach((service, generation) -> floor.publish(DiscoveryResponse.newBuilder()
                         .addResources(Any.pack(SimpleCacheContender.assignment(feed, service, generation)))

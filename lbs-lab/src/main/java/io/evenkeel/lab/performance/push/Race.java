@@ -29,7 +29,7 @@ final class Race {
     @Option(names = "--per-connection", description = "Streams on each connection. Default: ${DEFAULT-VALUE}.")
     int perConnection = 10;
 
-    /** Returns whether Evenkeel took at most half of what the Java peer did, and less than the Go peer. */
+    /** Returns whether Evenkeel took at most 0.7 of what the Java peer did, and 0.25 of what the Go peer did. */
     boolean run(Entrant.Work work, int pushes) throws IOException {
         Map<Contender, List<Trial>> results = new EnumMap<>(Contender.class);
         try (Lab lab = Experiment.newLab()) {
@@ -59,8 +59,8 @@ final class Race {
                 Samples.of(all, Trial::p99),
                 Samples.of(all, Trial::serverCpu),
                 Samples.of(all, Trial::clientsCpu)));
-        boolean java = within(0.5, Contender.JAVA, results);
-        boolean go = within(1, Contender.GO, results);
+        boolean java = within(0.7, Contender.JAVA, results);
+        boolean go = within(0.25, Contender.GO, results);
         return java && go;
     }
 
@@ -74,7 +74,7 @@ final class Race {
                 / Samples.of(theirs, Trial::p99).median();
         double cpu = Samples.of(ours, Trial::serverCpu).median()
                 / Samples.of(theirs, Trial::serverCpu).median();
-        System.out.printf("Evenkeel over %s: p99 %.2f, CPU %.2f; target %.1f%n", peer, p99, cpu, target);
+        System.out.printf("Evenkeel over %s: p99 %.2f, CPU %.2f; target %.2f%n", peer, p99, cpu, target);
         return p99 <= target && cpu <= target;
     }
 }
