@@ -126,7 +126,8 @@ final class Follower {
                                 : labelsOf(entry.hostname(), pod);
                         labels.put(entry.hostname(), own);
                     }
-                    return new Listed(candidate.address(), entry.hostname(), entry.zone(), own, 1);
+                    return new Listed(
+                            candidate.address(), entry.hostname(), entry.zone(), own, 1, entry.node(), entry.uid());
                 })
                 .toList();
     }

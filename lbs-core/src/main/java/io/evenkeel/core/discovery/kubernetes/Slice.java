@@ -30,8 +30,14 @@ record Slice(Key service, boolean ipv6, Map<String, Integer> ports, List<Entry> 
         UNREADY
     }
 
-    /** @param isPod whether {@code hostname} names a pod of the Service's namespace */
-    record Entry(String ip, String hostname, boolean isPod, String zone, Condition condition) {}
+    /**
+     * Each text but the address may be empty.
+     *
+     * @param isPod whether {@code hostname} names a pod of the Service's namespace
+     * @param uid tells a pod from an earlier one of the same name and address
+     */
+    record Entry(
+            String ip, String hostname, boolean isPod, String uid, String node, String zone, Condition condition) {}
 
     /** Null for a slice of host names, which Kubernetes has deprecated and its own proxy ignores. */
     static @Nullable Slice of(EndpointSlice slice) {
@@ -65,6 +71,8 @@ record Slice(Key service, boolean ipv6, Map<String, Integer> ports, List<Entry> 
                 endpoint.getAddresses().get(0),
                 isPod ? target.getName() : text(endpoint.getHostname()),
                 isPod,
+                text(target.getUid()),
+                text(endpoint.getNodeName()).intern(),
                 text(endpoint.getZone()).intern(),
                 condition(requireNonNullElse(endpoint.getConditions(), new EndpointConditions())));
     }

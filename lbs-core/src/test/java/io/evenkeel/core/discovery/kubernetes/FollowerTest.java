@@ -58,6 +58,18 @@ final class FollowerTest {
     }
 
     @Test
+    void aNewPodOfTheSameNameAndAddressIsAChangedListing() {
+        put("a", entry(1, READY));
+        put("a", new Entry("10.0.0.1", "pod-1", true, "uid-9", "node-1", "a", READY));
+
+        Address address = Address.parse("10.0.0.1:8080");
+        assertThat(told)
+                .containsExactly(
+                        List.of(new Listed(address, "pod-1", "a", Map.of(), 1, "node-1", "uid-1")),
+                        List.of(new Listed(address, "pod-1", "a", Map.of(), 1, "node-1", "uid-9")));
+    }
+
+    @Test
     void itLingersOnlyBrieflyIfItsPodIsGoneOrThereIsNoOtherSlice() {
         pods.put("pod-1", pod(Map.of()));
         put("a", entry(1, READY), entry(2, READY));
@@ -226,11 +238,11 @@ final class FollowerTest {
     }
 
     private static Entry entry(int pod, Condition condition) {
-        return new Entry("10.0.0." + pod, "pod-" + pod, true, "a", condition);
+        return new Entry("10.0.0." + pod, "pod-" + pod, true, "uid-" + pod, "node-1", "a", condition);
     }
 
     private static Entry podless(String ip) {
-        return new Entry(ip, "", false, "", READY);
+        return new Entry(ip, "", false, "", "", "", READY);
     }
 
     private static PodFacts pod(Map<String, String> labels) {

@@ -23,9 +23,18 @@ final class SliceTest {
         assertThat(slice.ports()).isEqualTo(Map.of("", 80));
         assertThat(slice.entries())
                 .containsExactly(
-                        new Entry("10.0.0.1", "db", false, "", Condition.READY),
-                        new Entry("10.0.0.2", "", false, "", Condition.LEAVING),
-                        new Entry("10.0.0.3", "", false, "", Condition.UNREADY));
+                        new Entry("10.0.0.1", "db", false, "", "", "", Condition.READY),
+                        new Entry("10.0.0.2", "", false, "", "", "", Condition.LEAVING),
+                        new Entry("10.0.0.3", "", false, "", "", "", Condition.UNREADY));
+    }
+
+    @Test
+    void aPodIsReadWithItsUidAndItsNode() {
+        Slice slice = read("IPv4", """
+                endpoints: [{addresses: [10.0.0.1], nodeName: n1, zone: a, targetRef: {kind: Pod, name: p, uid: 7f3a}}]
+                """);
+        assertThat(slice.entries())
+                .containsExactly(new Entry("10.0.0.1", "p", true, "7f3a", "n1", "a", Condition.READY));
     }
 
     @Test
