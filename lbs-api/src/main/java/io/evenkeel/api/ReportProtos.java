@@ -43,7 +43,7 @@ public final class ReportProtos {
                 Address.parse(report.getAddress()),
                 report.getHostname(),
                 report.getZone(),
-                "",
+                report.getInstance(),
                 new Load(
                         report.hasCpu() ? report.getCpu() : null,
                         report.hasGpu() ? report.getGpu() : null,
@@ -67,6 +67,7 @@ public final class ReportProtos {
                 .setAddress(report.address().toString())
                 .setHostname(report.hostname())
                 .setZone(report.zone())
+                .setInstance(report.instance())
                 .setDraining(report.draining());
         Load load = report.load();
         set(load.cpu(), proto::setCpu);

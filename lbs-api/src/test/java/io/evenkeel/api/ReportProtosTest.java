@@ -41,6 +41,7 @@ class ReportProtosTest {
                         Arbitraries.of("10.0.0.1:80", "[2001:db8::1]:65535").map(Address::parse),
                         text,
                         text,
+                        text,
                         Combinators.combine(figure, figure, figure, figure, figure, figure)
                                 .as(Load::new),
                         Arbitraries.of(true, false),
@@ -51,8 +52,7 @@ class ReportProtosTest {
                                         "9999-12-31T23:59:59.999999999Z")
                                 .map(Instant::parse)
                                 .injectNull(0.3))
-                .as((service, address, hostname, zone, load, draining, time) ->
-                        new Report(service, address, hostname, zone, "", load, draining, time))
+                .as(Report::new)
                 .list()
                 .ofMaxSize(3);
     }
@@ -71,6 +71,7 @@ class ReportProtosTest {
                 arguments("address", valid().setAddress("0.0.0.0:80")),
                 arguments("hostname", valid().setHostname("a\nb")),
                 arguments("zone", valid().setZone("x".repeat(Names.MAX_LENGTH + 1))),
+                arguments("instance", valid().setInstance("a\0b")),
                 arguments("cpu", valid().setCpu(Double.NaN)),
                 arguments("gpu", valid().setGpu(-1)),
                 arguments("utilization", valid().setUtilization(Double.POSITIVE_INFINITY)),

@@ -1,7 +1,11 @@
 package io.evenkeel.proxy;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Report;
+import io.evenkeel.api.ReportProtos;
+import io.evenkeel.proto.v1.LoadReport;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -11,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reports that wait for a worker: the newest of each endpoint. Services take turns, and each one's reports leave in a row,
@@ -23,8 +28,36 @@ final class Backlog {
     /** A report, and when the proxy took it, in monotonic nanoseconds. */
     record Held(Report report, long takenAt) {}
 
-    /** By service and address, each in order of arrival. The values are {@link Packed}. */
-    private final Map<String, Map<Address, byte[]>> waiting = new LinkedHashMap<>();
+    /**
+     * A report in its wire form. As it came it is some fifteen objects, and a proxy that fell behind would spend half its
+     * time collecting those, and so stay behind.
+     */
+    private record Encoded(ByteString report, @Nullable Instant time, long takenAt) {
+        static Encoded of(Held held) {
+            return new Encoded(
+                    ReportProtos.write(held.report()).toByteString(),
+                    held.report().time(),
+                    held.takenAt());
+        }
+
+        Held decode() {
+            try {
+                return new Held(ReportProtos.read(LoadReport.parseFrom(report)), takenAt);
+            } catch (InvalidProtocolBufferException e) {
+                throw new IllegalStateException("these bytes never left the process", e);
+            }
+        }
+
+        boolean isOlderThan(Encoded other) {
+            // A goodbye may bear the same time as the report before it, which may come back from a failed delivery.
+            return (time != null && other.time != null && !time.equals(other.time))
+                    ? time.isBefore(other.time)
+                    : takenAt - other.takenAt < 0;
+        }
+    }
+
+    /** By service and address, each in order of arrival. */
+    private final Map<String, Map<Address, Encoded>> waiting = new LinkedHashMap<>();
 
     private final Counter replaced;
     private final Counter expired;
@@ -43,14 +76,16 @@ final class Backlog {
 
     /** A replacement keeps its predecessor's place, so a frequent reporter is not pushed back for ever. */
     void add(Held held) {
-        Map<Address, byte[]> service = waiting.computeIfAbsent(held.report().service(), first -> new LinkedHashMap<>());
-        byte[] present = service.put(held.report().address(), Packed.of(held));
+        Map<Address, Encoded> service =
+                waiting.computeIfAbsent(held.report().service(), first -> new LinkedHashMap<>());
+        Encoded next = Encoded.of(held);
+        Encoded present = service.put(held.report().address(), next);
         if (present == null) {
             size++;
             return;
         }
         replaced.increment();
-        if (isOlder(held, present)) {
+        if (next.isOlderThan(present)) {
             service.put(held.report().address(), present);
         }
     }
@@ -60,14 +95,14 @@ final class Backlog {
         List<Held> taken = new ArrayList<>(Math.min(most, size));
         while (size > 0 && taken.size() < most) {
             String service = waiting.keySet().iterator().next();
-            Map<Address, byte[]> reports = Objects.requireNonNull(waiting.get(service));
+            Map<Address, Encoded> reports = Objects.requireNonNull(waiting.get(service));
             turnLeft = turnLeft > 0 ? turnLeft : reports.size();
-            for (var all = reports.entrySet().iterator(); turnLeft > 0 && taken.size() < most; size--, turnLeft--) {
-                Map.Entry<Address, byte[]> report = all.next();
-                if (now - Packed.takenAt(report.getValue()) > MAX_AGE.toNanos()) {
+            for (var all = reports.values().iterator(); turnLeft > 0 && taken.size() < most; size--, turnLeft--) {
+                Encoded report = all.next();
+                if (now - report.takenAt() > MAX_AGE.toNanos()) {
                     expired.increment();
                 } else {
-                    taken.add(Packed.unpack(service, report.getKey(), report.getValue()));
+                    taken.add(report.decode());
                 }
                 all.remove();
             }
@@ -79,14 +114,5 @@ final class Backlog {
             }
         }
         return taken;
-    }
-
-    private static boolean isOlder(Held one, byte[] other) {
-        Instant time = one.report().time();
-        Instant otherTime = Packed.time(other);
-        // A goodbye may bear the same time as the report before it, which may come back from a failed delivery.
-        return (time != null && otherTime != null && !time.equals(otherTime))
-                ? time.isBefore(otherTime)
-                : one.takenAt() - Packed.takenAt(other) < 0;
     }
 }

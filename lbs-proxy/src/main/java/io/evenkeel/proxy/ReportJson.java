@@ -7,6 +7,8 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.google.common.collect.Maps;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Timestamp;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
@@ -24,9 +26,12 @@ import java.time.format.ResolverStyle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
+import java.util.Map;
 
-/** Reads the body of {@code POST /v1/reports}: one report, an array of them, or one per line. */
+/**
+ * Reads the body of {@code POST /v1/reports}: one report, an array of them, or one per line. The fields are those of
+ * {@link LoadReport}. Protobuf's own JSON parser is too lax: it takes numbers in quotes, for one.
+ */
 public final class ReportJson {
     private static final JsonFactory JSON = JsonFactory.builder()
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -34,9 +39,8 @@ public final class ReportJson {
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
             .build();
-    private static final String FIELDS = LoadReport.getDescriptor().getFields().stream()
-            .map(field -> field.getName())
-            .collect(Collectors.joining(", "));
+    private static final Map<String, FieldDescriptor> FIELDS =
+            Maps.uniqueIndex(LoadReport.getDescriptor().getFields(), FieldDescriptor::getName);
 
     /** Also takes an offset without its colon, as strftime's {@code %z} writes it. */
     private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder()
@@ -113,29 +117,30 @@ public final class ReportJson {
     private LoadReport fields() throws IOException {
         LoadReport.Builder report = LoadReport.newBuilder();
         while (parser.nextToken() == JsonToken.FIELD_NAME) {
-            String field = parser.currentName();
+            String name = parser.currentName();
             if (parser.nextToken() == JsonToken.VALUE_NULL) {
                 continue;
             }
-            switch (field) {
-                case "service" -> report.setService(text(field));
-                case "address" -> report.setAddress(text(field));
-                case "hostname" -> report.setHostname(text(field));
-                case "zone" -> report.setZone(text(field));
-                case "cpu" -> report.setCpu(number(field));
-                case "gpu" -> report.setGpu(number(field));
-                case "utilization" -> report.setUtilization(number(field));
-                case "inflight" -> report.setInflight(number(field));
-                case "rps" -> report.setRps(number(field));
-                case "eps" -> report.setEps(number(field));
-                case "draining" -> report.setDraining(flag(field));
-                case "time" -> report.setTime(time(field));
-                default ->
-                    throw new InvalidValueException(
-                            InvalidValueException.printable(field), parser.getText(), "only these fields: " + FIELDS);
+            FieldDescriptor field = FIELDS.get(name);
+            if (field == null) {
+                throw new InvalidValueException(
+                        InvalidValueException.printable(name),
+                        parser.getText(),
+                        "only these fields: " + String.join(", ", FIELDS.keySet()));
             }
+            report.setField(field, value(field));
         }
         return report.build();
+    }
+
+    private Object value(FieldDescriptor field) throws IOException {
+        return switch (field.getJavaType()) {
+            case STRING -> text(field.getName());
+            case DOUBLE -> number(field.getName());
+            case BOOLEAN -> flag(field.getName());
+            case MESSAGE -> time(field.getName());
+            default -> throw new IllegalStateException("no JSON form for " + field.getFullName());
+        };
     }
 
     private String text(String field) throws IOException {

@@ -74,10 +74,18 @@ class BacklogTest {
         Supplier<String> text =
                 () -> List.of("h", "ö", "主").get(random.nextInt(3)).repeat(random.nextInt(254));
         Load load = new Load(figure.get(), figure.get(), figure.get(), figure.get(), figure.get(), figure.get());
-        Instant time = random.nextBoolean() ? null : Instant.ofEpochSecond(random.nextInt(), random.nextInt());
+        Instant time =
+                random.nextBoolean() ? null : Instant.ofEpochSecond(random.nextInt(), random.nextInt(1_000_000_000));
         Held held = new Held(
                 new Report(
-                        "a", Address.parse("[fd::1]:80"), text.get(), text.get(), "", load, random.nextBoolean(), time),
+                        "a",
+                        Address.parse("[fd::1]:80"),
+                        text.get(),
+                        text.get(),
+                        text.get(),
+                        load,
+                        random.nextBoolean(),
+                        time),
                 takenAt);
         backlog.add(held);
 

@@ -10,6 +10,8 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
+import io.evenkeel.api.ReportProtos;
+import io.evenkeel.proto.v1.LoadReport;
 import java.io.ByteArrayInputStream;
 import java.nio.charset.Charset;
 import java.time.Instant;
@@ -28,13 +30,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ReportJsonTest {
     private static final String FULL = "{'service': 'cart', 'address': '[2001:DB8:0::1]:80', 'hostname': 'web-7',"
             + " 'zone': 'zürich', 'cpu': 1.5, 'gpu': 0, 'utilization': 3e-1, 'inflight': 7.5, 'rps': 410, 'eps': 0.2,"
-            + " 'draining': true, 'time': '2030-01-31T12:00:00.5Z'}";
+            + " 'instance': '4711-9', 'draining': true, 'time': '2030-01-31T12:00:00.5Z'}";
     private static final Report FULL_READ = new Report(
             "cart",
             Address.parse("[2001:db8::1]:80"),
             "web-7",
             "zürich",
-            "",
+            "4711-9",
             new Load(1.5, 0.0, 0.3, 7.5, 410.0, 0.2),
             true,
             Instant.parse("2030-01-31T12:00:00.500Z"));
@@ -44,6 +46,8 @@ class ReportJsonTest {
     @Test
     void readsEveryField() {
         assertThat(read(FULL)).containsExactly(FULL_READ);
+        assertThat(ReportProtos.write(FULL_READ).getAllFields().keySet())
+                .containsExactlyInAnyOrderElementsOf(LoadReport.getDescriptor().getFields());
     }
 
     @Test
@@ -95,6 +99,7 @@ class ReportJsonTest {
             gpu      | [1]                         | a number
             draining | 1                           | true or false
             zone     | 3                           | in quotes
+            instance | 4711                        | in quotes
             hostname | 'a\\nb'                     | control characters
             time     | 1896091200                  | RFC 3339
             time     | '2030-01-31T12:00:00'       | with its offset

@@ -48,6 +48,11 @@ final class PidFile implements Subject {
     }
 
     @Override
+    public String instance() {
+        return current.instance();
+    }
+
+    @Override
     public @Nullable Double cpu() throws IOException {
         return current.cpu();
     }

@@ -37,6 +37,11 @@ final class Probed implements Subject {
     }
 
     @Override
+    public String instance() {
+        return subject.instance();
+    }
+
+    @Override
     public @Nullable Double cpu() throws IOException {
         return subject.cpu();
     }

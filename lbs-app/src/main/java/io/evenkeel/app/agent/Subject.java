@@ -1,9 +1,12 @@
 package io.evenkeel.app.agent;
 
+import io.evenkeel.client.cpu.Cgroup;
 import io.evenkeel.client.cpu.CpuAccount;
 import io.evenkeel.client.cpu.CpuMeter;
+import io.evenkeel.client.cpu.ProcessTree;
 import java.io.IOException;
 import java.util.OptionalDouble;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The process or container behind an endpoint. */
@@ -25,13 +28,31 @@ interface Subject {
         return null;
     }
 
+    /** Changes when the server restarts, and not when the agent does. Empty if it is not known. Called after {@link #state}. */
+    default String instance() {
+        return "";
+    }
+
+    static Subject of(ProcessTree process, OptionalDouble cores) {
+        return of(process, process::instance, cores);
+    }
+
+    static Subject of(Cgroup group, OptionalDouble cores) {
+        return of(group, group::instance, cores);
+    }
+
     /** One that ends for good. */
-    static Subject of(CpuAccount account, OptionalDouble cores) {
+    private static Subject of(CpuAccount account, Supplier<String> instance, OptionalDouble cores) {
         CpuMeter meter = new CpuMeter(account, cores, System::nanoTime);
         return new Subject() {
             @Override
             public State state() {
                 return account.isAlive() ? State.RUNNING : State.ENDED;
+            }
+
+            @Override
+            public String instance() {
+                return instance.get();
             }
 
             @Override

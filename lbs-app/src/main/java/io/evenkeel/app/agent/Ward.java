@@ -51,6 +51,7 @@ final class Ward implements AutoCloseable {
     /** Guarded by the monitor, so that nothing is announced after a goodbye. */
     private Subject.State state = Subject.State.RUNNING;
 
+    private String instance = "";
     private @Nullable CompletableFuture<Void> goodbye;
 
     /** Wards that share their threads: one for each task that can block, and one that is therefore always free. */
@@ -137,7 +138,24 @@ final class Ward implements AutoCloseable {
     }
 
     private void watch() {
-        become(plan.subject.state());
+        Subject.State next = plan.subject.state();
+        if (next == Subject.State.RUNNING) {
+            identify(plan.subject.instance());
+        }
+        become(next);
+    }
+
+    /** A restart between two looks shows only here. It is told at once, since the cold server has the old one's weight. */
+    private synchronized void identify(String next) {
+        if (next.isEmpty() || next.equals(instance)) {
+            return;
+        }
+        sender.setInstance(next);
+        if (!instance.isEmpty() && state == Subject.State.RUNNING) {
+            LOG.info("{}: its process has restarted", plan.who);
+            sender.announce(false);
+        }
+        instance = next;
     }
 
     private synchronized void become(Subject.State next) {

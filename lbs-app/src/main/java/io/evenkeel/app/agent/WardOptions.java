@@ -7,7 +7,6 @@ import io.evenkeel.api.Names;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.app.agent.query.Query;
 import io.evenkeel.client.cpu.Cgroup;
-import io.evenkeel.client.cpu.CpuAccount;
 import io.evenkeel.client.cpu.ProcessTree;
 import io.evenkeel.client.report.Identity;
 import io.evenkeel.client.report.Sender;
@@ -182,7 +181,7 @@ final class WardOptions {
         return pidFile != null ? new PidFile(pidFile, limit) : Subject.UNKNOWN;
     }
 
-    private static CpuAccount process(long pid) {
+    private static ProcessTree process(long pid) {
         try {
             return new ProcessTree(ROOT, pid);
         } catch (IOException e) {
@@ -193,7 +192,7 @@ final class WardOptions {
         }
     }
 
-    private static CpuAccount group(Path folder) {
+    private static Cgroup group(Path folder) {
         try {
             return Cgroup.at(ROOT, folder);
         } catch (IOException e) {

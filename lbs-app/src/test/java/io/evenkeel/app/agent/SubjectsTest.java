@@ -12,6 +12,8 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.OptionalDouble;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -40,6 +42,29 @@ class SubjectsTest {
             assertThat(subject.cpu()).as("of a process that has just ended").isNull();
             assertThat(subject.state()).isEqualTo(State.AWAY);
         }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void theInstanceChangesWithTheServerAndNotWithTheAgent(@TempDir Path folder) throws Exception {
+        Path file = folder.resolve("server.pid");
+        Subject subject = new PidFile(file, OptionalDouble.empty());
+        List<String> instances = new ArrayList<>(List.of(Subject.UNKNOWN.instance()));
+
+        for (int run = 0; run < 2; run++) {
+            Process server = new ProcessBuilder("sleep", "600").start();
+            try {
+                Files.writeString(file, server.pid() + "\n");
+                Subject nextAgent = new PidFile(file, OptionalDouble.empty());
+                assertThat(List.of(subject.state(), nextAgent.state())).containsOnly(State.RUNNING);
+                assertThat(subject.instance()).isEqualTo(nextAgent.instance());
+                instances.add(subject.instance());
+            } finally {
+                server.destroyForcibly().waitFor();
+            }
+        }
+
+        assertThat(instances).startsWith("").doesNotHaveDuplicates();
     }
 
     @Test

@@ -3,21 +3,26 @@ package io.evenkeel.client.cpu;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Iterator;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
 /** A control group of either version, with everything beneath it. */
 public final class Cgroup implements CpuAccount {
+    private final Path root;
     private final Path usage;
     private final Path limits;
     private final Path cpus;
     private final boolean showsProcesses;
+    private Optional<ProcessTree> main = Optional.empty();
 
-    private Cgroup(Path usage, Path limits, Path cpus) {
+    private Cgroup(Path root, Path usage, Path limits, Path cpus) {
+        this.root = root;
         this.usage = usage;
         this.limits = limits;
         this.cpus = cpus;
@@ -46,7 +51,7 @@ public final class Cgroup implements CpuAccount {
                 .filter(Files::exists)
                 .findFirst()
                 .orElse(root.resolve("sys/devices/system/cpu/online"));
-        return new Cgroup(usage, under("cpu", real), cpus);
+        return new Cgroup(root, usage, under("cpu", real), cpus);
     }
 
     @Override
@@ -67,23 +72,55 @@ public final class Cgroup implements CpuAccount {
         return Files.exists(usage) && !(showsProcesses && isEmpty());
     }
 
+    /**
+     * Changes when the group's main process is replaced, and not when its workers are. The main one is the oldest, since it
+     * starts the others. Where no process can be seen, the folder stands in: a container's is made anew at each start.
+     * Empty while the group cannot be read. Not thread-safe.
+     */
+    public String instance() {
+        try {
+            if (main.filter(ProcessTree::isAlive).isEmpty()) {
+                main = oldestProcess();
+            }
+            return main.isPresent() ? main.get().instance() : "cgroup-" + Files.getAttribute(usage, "unix:ino");
+        } catch (IOException e) {
+            return "";
+        }
+    }
+
+    private Optional<ProcessTree> oldestProcess() throws IOException {
+        List<ProcessTree> processes = new ArrayList<>();
+        for (long pid : pids()) {
+            try {
+                if (pid != ProcessHandle.current().pid()) {
+                    processes.add(new ProcessTree(root, pid));
+                }
+            } catch (NoSuchFileException e) {
+                // It has just ended, or it is of another pid namespace, which version 2 lists as 0.
+            }
+        }
+        return processes.stream().filter(ProcessTree::isAlive).min(ProcessTree.OLDEST_FIRST);
+    }
+
+    private List<Long> pids() throws IOException {
+        List<Long> pids = new ArrayList<>();
+        try (Stream<Path> files = Files.walk(usage.resolveSibling("."))) {
+            for (Path list : files.filter(file -> file.endsWith("cgroup.procs")).toList()) {
+                for (String pid : KernelFiles.WORDS.split(KernelFiles.read(list))) {
+                    pids.add(KernelFiles.number(list, pid));
+                }
+            }
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
+        return pids;
+    }
+
     private boolean isEmpty() {
         try {
             Path events = usage.resolveSibling("cgroup.events");
-            if (Files.exists(events)) {
-                return KernelFiles.field(events, "populated").equals("0");
-            }
-            try (Stream<Path> groups = Files.walk(usage.resolveSibling("."))) {
-                Iterator<Path> lists =
-                        groups.filter(file -> file.endsWith("cgroup.procs")).iterator();
-                while (lists.hasNext()) {
-                    if (!KernelFiles.read(lists.next()).isEmpty()) {
-                        return false;
-                    }
-                }
-            }
-            return true;
-        } catch (IOException | UncheckedIOException e) {
+            return Files.exists(events) ? KernelFiles.field(events, "populated").equals("0") : pids().isEmpty();
+        } catch (IOException e) {
             // Not knowing is no reason to take an endpoint out.
             return false;
         }

@@ -4,12 +4,18 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
 /** A process with its descendants, since many servers do their work in forked children. */
 public final class ProcessTree implements CpuAccount {
+    /** Of processes that started in one tick, the parent has the lower number. */
+    static final Comparator<ProcessTree> OLDEST_FIRST = Comparator.<ProcessTree>comparingLong(
+                    process -> process.startedAt)
+            .thenComparingLong(process -> process.pid);
+
     /** The unit of times in /proc. It is part of the kernel's interface, whatever the timer's frequency. */
     private static final Duration TICK = Duration.ofMillis(10);
 
@@ -62,6 +68,11 @@ public final class ProcessTree implements CpuAccount {
             // Running out of descriptors, say, is no reason to take an endpoint out.
             return Files.exists(folder(pid));
         }
+    }
+
+    /** Tells this process from any other that has had its number. It is the same for whoever asks. */
+    public String instance() {
+        return pid + "-" + startedAt;
     }
 
     private long ticksUnlessEnded(ProcessHandle child) {

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.DoubleSupplier;
 import org.slf4j.Logger;
@@ -71,6 +72,7 @@ public final class Reporter implements AutoCloseable {
                 new ServerLoad(who, requests, cpu, settings.gpu, settings.utilization),
                 Clock.systemUTC(),
                 new Random());
+        sender.setInstance(UUID.randomUUID().toString());
     }
 
     /**

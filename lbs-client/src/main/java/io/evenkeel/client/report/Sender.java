@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.Durations;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.Names;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ReportProtos;
 import io.evenkeel.client.Backoff;
@@ -62,6 +63,7 @@ public final class Sender implements AutoCloseable {
     private final Notice unmeasured;
     private final ScheduledExecutorService thread;
 
+    private String instance = "";
     private boolean draining;
     private boolean left;
     private CompletableFuture<Void> announced = new CompletableFuture<>();
@@ -112,6 +114,11 @@ public final class Sender implements AutoCloseable {
         // A fixed rate would make up for a pause with a burst of reports over no time at all.
         var unused = thread.scheduleWithFixedDelay(
                 this::tick, random.nextLong(period / 2, period), period, TimeUnit.NANOSECONDS);
+    }
+
+    /** Names the run of the server that later reports speak of. */
+    public synchronized void setInstance(String next) {
+        instance = Names.requireText("instance", next);
     }
 
     /** Says, now and in every later report, whether the endpoint is out of rotation. Completes when a proxy has heard. */
@@ -172,7 +179,8 @@ public final class Sender implements AutoCloseable {
         // The owner drops a report that is no later than the last, which must not befall a goodbye.
         Instant now = clock.instant();
         lastTime = now.isAfter(lastTime) ? now : lastTime.plusNanos(1000);
-        waiting = new Report(who.service(), who.address(), who.hostname(), who.zone(), "", load, draining, lastTime);
+        waiting = new Report(
+                who.service(), who.address(), who.hostname(), who.zone(), instance, load, draining, lastTime);
         if (!busy) {
             sendWaiting();
         }

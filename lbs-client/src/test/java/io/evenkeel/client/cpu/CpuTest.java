@@ -15,7 +15,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** All but the last test read files laid out as the kernel's are, under a root of their own. */
+/** Most tests read files laid out as the kernel's are, under a root of their own. */
 class CpuTest {
     /** Beyond the largest pid that Linux gives, so it has no real descendants. */
     private static final long PID = 5_000_000;
@@ -100,6 +100,42 @@ class CpuTest {
     }
 
     @Test
+    void aGroupsInstanceChangesWithItsMainProcessAndNotWithItsWorkers() throws IOException {
+        write("unit/cpu.stat", "usage_usec 1\n");
+        write("unit/cgroup.procs", started(PID - 1, 5000));
+        write("unit/main/cgroup.procs", started(PID, 4242) + started(PID + 1, 4242));
+        Cgroup group = Cgroup.at(root, root.resolve("unit"));
+        String first = group.instance();
+
+        Files.delete(root.resolve("proc/" + (PID - 1) + "/stat"));
+        write("unit/cgroup.procs", (PID - 1) + "\n" + started(PID - 2, 6000));
+        assertThat(group.instance()).isEqualTo(first).isEqualTo(new ProcessTree(root, PID).instance());
+        assertThat(Cgroup.at(root, root.resolve("unit")).instance())
+                .as("to another agent")
+                .isEqualTo(first);
+
+        write("unit/cgroup.procs", started(ProcessHandle.current().pid(), 1));
+        write("unit/main/cgroup.procs", started(PID, 7000));
+        assertThat(group.instance()).isNotEqualTo(first).isEqualTo(new ProcessTree(root, PID).instance());
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aGroupWhoseProcessesAreHiddenIsAnotherInstanceOnceItIsMadeAnew() throws IOException {
+        write("app/cpu.stat", "usage_usec 1\n");
+        write("app/cgroup.procs", "0\n0\n");
+        Cgroup group = Cgroup.at(root, root.resolve("app"));
+        String first = group.instance();
+        write("app/cpu.stat", "usage_usec 2\n");
+        assertThat(group.instance()).isNotEmpty().isEqualTo(first);
+
+        Files.move(root.resolve("app"), root.resolve("removed"));
+        write("app/cpu.stat", "usage_usec 1\n");
+
+        assertThat(group.instance()).isNotEmpty().isNotEqualTo(first);
+    }
+
+    @Test
     void anotherFolderIsNoGroup() {
         assertThatIOException().isThrownBy(() -> Cgroup.at(root, root)).withMessageContaining("neither cpu.stat");
     }
@@ -173,11 +209,21 @@ class CpuTest {
         return meter.read();
     }
 
+    /** Returns the process's line in {@code cgroup.procs}. */
+    private String started(long pid, long startedAt) throws IOException {
+        stat(pid, "S", 0, startedAt);
+        return pid + "\n";
+    }
+
     private void stat(String state, long ticks, long startedAt) throws IOException {
+        stat(PID, state, ticks, startedAt);
+    }
+
+    private void stat(long pid, String state, long ticks, long startedAt) throws IOException {
         write(
-                PROC + "stat",
+                "proc/" + pid + "/stat",
                 "%d (a) b (c) %s 1 1 1 0 -1 0 9 9 9 9 %d %d 0 0 20 0 1 0 %d 1000 100\n"
-                        .formatted(PID, state, ticks / 2, ticks / 2, startedAt));
+                        .formatted(pid, state, ticks / 2, ticks / 2, startedAt));
     }
 
     private void write(String file, String text) throws IOException {

@@ -10,6 +10,7 @@ import io.evenkeel.api.Report;
 import io.grpc.Status;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -47,6 +48,21 @@ class ReporterTest {
             assertThat(report.load().gpu()).isEqualTo(0.75);
             assertThat(report.load().inflight()).isEqualTo(1);
         }
+    }
+
+    @Test
+    void eachReporterHasAnInstanceOfItsOwnAndKeepsIt() {
+        for (String zone : List.of("first", "second")) {
+            try (Reporter reporter = settings.zone(zone).build()) {
+                reporter.start(() -> {});
+                proxy.awaitReport(
+                        report -> report.zone().equals(zone) && report.load().cpu() != null);
+            }
+        }
+
+        assertThat(proxy.reports.stream().map(Report::instance).distinct())
+                .hasSize(2)
+                .doesNotContain("");
     }
 
     enum Trouble {
