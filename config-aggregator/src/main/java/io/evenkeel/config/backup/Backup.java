@@ -7,16 +7,17 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import com.google.common.io.CharStreams;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.config.merge.Histories;
 import io.evenkeel.config.merge.Snapshot;
-import io.evenkeel.config.yaml.Encodings;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredJson;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.db.config.StoredService.Accepted;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Instant;
@@ -26,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /**
  * The mega config at one time. As a file it is JSON, one value a line: a header, each service with its history, and the
@@ -37,6 +39,8 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
     public static final int MAX_BYTES = 256 << 20;
 
     private static final String MARK = "evenkeel_backup";
+    private static final String EXPECTED =
+            "a file written by `evenkeel config backup`, in UTF-8 or in UTF-16 with a byte order mark";
     private static final ObjectMapper JSON = new ObjectMapper();
 
     /** A service, with its earlier revisions from the oldest on. */
@@ -78,11 +82,10 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
 
     /** Throws {@link InvalidValueException} unless all of it is sound. */
     public static Backup decode(byte[] bytes) {
-        List<String> lines =
-                Encodings.text(bytes).lines().filter(line -> !line.isBlank()).toList();
+        List<String> lines = lines(bytes);
         JsonNode header = parse(lines.isEmpty() ? "" : lines.get(0));
         if (!header.path(MARK).isInt()) {
-            throw refusal("something else", "a file written by `evenkeel config backup`");
+            throw refusal("something else", EXPECTED);
         }
         if (header.path(MARK).asInt() > StoredJson.FORMAT) {
             throw refusal("format " + header.path(MARK), "format " + StoredJson.FORMAT + "; use a newer Evenkeel");
@@ -100,6 +103,16 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
                             .toList());
         } catch (IllegalArgumentException | DateTimeParseException e) {
             throw refusal(String.valueOf(e.getMessage()), "a backup as Evenkeel wrote it");
+        }
+    }
+
+    private static List<String> lines(byte[] bytes) {
+        try {
+            return CharStreams.readLines(new YamlUnicodeReader(new ByteArrayInputStream(bytes))).stream()
+                    .filter(line -> !line.isBlank())
+                    .toList();
+        } catch (IOException e) {
+            throw refusal("bytes that are not UTF-8", EXPECTED);
         }
     }
 

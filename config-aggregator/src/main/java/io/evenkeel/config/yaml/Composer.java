@@ -133,9 +133,6 @@ final class Composer {
         String text = event.getValue();
         grow(text.length() + 1L);
         event.getTag().ifPresent(this::checkTag);
-        if (text.indexOf(Encodings.UNDECODABLE) >= 0) {
-            throw new Fatal(line, text, "text in UTF-8 or UTF-16; save the file in one of these encodings");
-        }
         if (event.isPlain() && TYPOGRAPHY.matcher(text).find()) {
             throw new Fatal(line, text, "plain spaces and quotes, not non-breaking or curly ones; retype the line");
         }

@@ -1,10 +1,14 @@
 package io.evenkeel.config.yaml;
 
+import com.google.common.io.CharStreams;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /**
  * One YAML file, and the problems found in it so far. Nothing here throws on bad input: read everything from {@link
@@ -22,6 +26,7 @@ public final class Document {
     static final int MAX_PROBLEMS = 100;
 
     private final Set<Problem> problems = new LinkedHashSet<>();
+    private String text = "";
     private Node root = new Node.Absent(1);
     private boolean readable;
     private boolean blank;
@@ -36,9 +41,14 @@ public final class Document {
             document.report(Problem.at(1, "a larger file", "at most " + (MAX_BYTES >> 20) + " MiB"));
             return document;
         }
-        String text = Encodings.decode(bytes);
-        document.blank = text.isBlank();
-        Composer.compose(text, document::report).ifPresent(node -> {
+        try {
+            document.text = CharStreams.toString(new YamlUnicodeReader(new ByteArrayInputStream(bytes)));
+        } catch (IOException e) {
+            document.report(Problem.at(1, "bytes of another encoding", SyntaxErrors.ENCODING));
+            return document;
+        }
+        document.blank = document.text.isBlank();
+        Composer.compose(document.text, document::report).ifPresent(node -> {
             document.root = node;
             document.readable = true;
         });
@@ -48,6 +58,11 @@ public final class Document {
     /** Absent if the file has no content, or is not {@link #isReadable() readable}. */
     public Value root() {
         return new Value(this, "", root.line(), root);
+    }
+
+    /** The file as it was written. */
+    public String text() {
+        return text;
     }
 
     /** Whether the file is YAML at all. If not, there is no point in reporting the keys that it lacks. */

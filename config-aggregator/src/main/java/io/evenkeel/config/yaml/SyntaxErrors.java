@@ -12,6 +12,8 @@ import org.snakeyaml.engine.v2.exceptions.ReaderException;
 
 /** The parser says which token surprised it. This names the cause, where it is one of the usual few. */
 final class SyntaxErrors {
+    static final String ENCODING = "a file saved as UTF-8, or as UTF-16 with a byte order mark";
+
     private record Cause(Pattern pattern, String expected) {
         Cause(String regex, String expected) {
             this(Pattern.compile(regex, Pattern.MULTILINE | Pattern.UNIX_LINES), expected);
@@ -29,12 +31,13 @@ final class SyntaxErrors {
     private SyntaxErrors() {}
 
     /** {@code lastLine} is as far as the parser is known to have come. */
-    static Problem explain(String text, RuntimeException error, int lastLine) {
+    static Problem explain(String written, RuntimeException error, int lastLine) {
+        String text = written.replaceAll("\r\n?", "\n");
         if (error instanceof ReaderException bad) {
             return Problem.at(
                     lineOf(text, Math.max(0, text.indexOf(bad.getCodePoint()))),
                     String.format(Locale.ROOT, "U+%04X", bad.getCodePoint()),
-                    "text without control characters");
+                    "text without control characters, in " + ENCODING);
         }
         int line = lastLine;
         String detail = String.valueOf(error.getMessage());

@@ -1,5 +1,6 @@
 package io.evenkeel.config.backup;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -30,6 +31,15 @@ class BackupTest {
         String windows = new String(BACKUP.encode(), UTF_8).replace("\n", "\r\n");
         for (Charset encoding : List.of(UTF_8, UTF_16LE)) {
             assertThat(Backup.decode(("\uFEFF" + windows).getBytes(encoding))).isEqualTo(BACKUP);
+        }
+    }
+
+    @Test
+    void oneThatWasSavedInAnotherEncodingIsToldSo() {
+        for (Charset encoding : List.of(ISO_8859_1, UTF_16LE)) {
+            assertThatThrownBy(() -> Backup.decode(new String(BACKUP.encode(), UTF_8).getBytes(encoding)))
+                    .isInstanceOf(InvalidValueException.class)
+                    .hasMessageContaining("in UTF-8");
         }
     }
 

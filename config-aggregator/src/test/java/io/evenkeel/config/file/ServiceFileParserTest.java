@@ -1,6 +1,5 @@
 package io.evenkeel.config.file;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -28,6 +27,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -174,21 +174,21 @@ class ServiceFileParserTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
-    void everyUnicodeEncodingReadsAlikeWithOrWithoutItsMark(String encoding) {
-        for (String mark : List.of("", "\uFEFF")) {
-            byte[] content = (mark + CLEAN).getBytes(Charset.forName(encoding));
-            assertThat(PARSER.parse("cart.yaml", content).config()).isEqualTo(config(CLEAN));
-        }
+    void everyUnicodeEncodingReadsAlikeWithItsMark(String encoding) {
+        byte[] content = ("\uFEFF" + CLEAN).getBytes(Charset.forName(encoding));
+        assertThat(PARSER.parse("cart.yaml", content).config()).isEqualTo(config(CLEAN));
     }
 
-    @Test
-    void aLegacyEncodingPassesInACommentButNotInAValue() {
-        assertThat(PARSER.parse("cart.yaml", "# café\n".getBytes(ISO_8859_1)).problems())
-                .isEmpty();
-        assertThat(PARSER.parse("cart.yaml", CLEAN.getBytes(ISO_8859_1)).problems())
+    @ParameterizedTest
+    @CsvSource({"ISO-8859-1, # café", "ISO-8859-1, service: café", "UTF-16LE, picker: p2c", "UTF-16BE, picker: p2c"})
+    void anyOtherEncodingIsNamedAsTheCause(String encoding, String text) {
+        ServiceFile file = PARSER.parse("cart.yaml", text.getBytes(Charset.forName(encoding)));
+        assertThat(file.blank()).isFalse();
+        assertThat(file.problems())
                 .singleElement()
-                .satisfies(problem ->
-                        assertThat(problem.describe("f")).startsWith("f:4:").contains("UTF-8"));
+                .extracting(Problem::expected)
+                .asString()
+                .contains("saved as UTF-8");
     }
 
     @ParameterizedTest

@@ -6,6 +6,8 @@ import static io.evenkeel.config.file.ServiceFileParserTest.config;
 import static io.evenkeel.config.file.ServiceFileParserTest.parse;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
+import io.evenkeel.config.yaml.Problem;
 import io.evenkeel.db.config.ConfigJson;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
@@ -28,6 +30,15 @@ class ServiceFilePropertyTest {
         if (file.config() != null) {
             assertThat(config(ConfigJson.write(file.config()).toString())).isEqualTo(file.config());
         }
+    }
+
+    @Property(seed = "2", tries = 1000)
+    void lineEndingsChangeNeitherTheSettingsNorTheLinesOfErrors(@ForAll("damagedFiles") String text) {
+        ServiceFile unix = parse(text);
+        ServiceFile windows = parse(text.replace("\n", "\r\n"));
+        assertThat(windows.config()).isEqualTo(unix.config());
+        assertThat(Lists.transform(windows.problems(), Problem::line))
+                .isEqualTo(Lists.transform(unix.problems(), Problem::line));
     }
 
     @Provide

@@ -4,7 +4,6 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.app.cli.Failure;
 import io.evenkeel.app.http.Json;
 import io.evenkeel.config.yaml.Document;
-import io.evenkeel.config.yaml.Encodings;
 import io.evenkeel.control.Strategies;
 import io.evenkeel.control.simulation.Result;
 import io.evenkeel.control.simulation.Scenario;
@@ -112,7 +111,7 @@ public final class SimulateCommand implements Callable<Integer> {
             document.problems().forEach(problem -> commandLine().getErr().println(problem.describe(fleet)));
             return ExitCode.SOFTWARE;
         }
-        write(showFleet ? Encodings.text(yaml) : render(compare(scenario, strategies, blends)));
+        write(showFleet ? document.text() : render(compare(scenario, strategies, blends)));
         return ExitCode.OK;
     }
 

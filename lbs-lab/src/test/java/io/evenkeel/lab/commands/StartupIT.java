@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
+import io.evenkeel.lab.harness.Product;
 import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,5 +33,19 @@ class StartupIT {
 
         assertThat(serve.awaitExit()).isEqualTo(2);
         assertThat(serve.log()).hasLineCount(1).contains(flag, complaint);
+    }
+
+    /** The launcher gives an agent only some of the jars. */
+    @Test
+    void anAgentReadsItsTokenFileAndNamesABadOneInOneLine(Lab lab, Server running) {
+        Product.Outcome agent = Product.run(
+                lab,
+                "agent",
+                "--service=cart",
+                "--address=127.0.0.1:1",
+                "--reports=" + running.flag("--reports"),
+                "--token-file=" + lab.newFile("token", "short"));
+
+        assertThat(agent.err()).hasLineCount(1).contains("--token-file", "one token");
     }
 }

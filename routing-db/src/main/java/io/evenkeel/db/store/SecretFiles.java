@@ -2,11 +2,11 @@ package io.evenkeel.db.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.CharMatcher;
 import io.evenkeel.api.InvalidValueException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -16,6 +16,8 @@ import java.security.Signature;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.BOMInputStream;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
@@ -46,9 +48,13 @@ public final class SecretFiles {
         }
     }
 
-    /** Without a byte order mark. */
     public static String text(String field, Path file) {
-        return CharMatcher.is('\uFEFF').trimLeadingFrom(new String(bytes(field, file), UTF_8));
+        try {
+            return IOUtils.toString(
+                    BOMInputStream.builder().setByteArray(bytes(field, file)).get(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** The two files are renewed one after the other, and the pair between the two would fail every handshake. */
@@ -61,7 +67,7 @@ public final class SecretFiles {
     }
 
     public static List<X509Certificate> certificates(String field, Path file) {
-        String expected = "a PEM file with one or more certificates";
+        String expected = "a PEM file with one or more certificates, in UTF-8";
         List<X509Certificate> chain = new ArrayList<>();
         for (Object block : pem(field, file, expected)) {
             if (block instanceof X509CertificateHolder holder) {
@@ -80,7 +86,7 @@ public final class SecretFiles {
 
     /** PKCS #8, or the older RSA and EC forms that cert-manager and {@code openssl ecparam} write. */
     private static PrivateKey key(String field, Path file) {
-        String expected = "a PEM file with a private key that has no passphrase";
+        String expected = "a PEM file with a private key that has no passphrase, in UTF-8";
         for (Object block : pem(field, file, expected)) {
             if ((block instanceof PEMKeyPair pair ? pair.getPrivateKeyInfo() : block) instanceof PrivateKeyInfo key) {
                 try {
