@@ -1,24 +1,23 @@
 package io.evenkeel.api;
 
-/** The rules for names and short texts. They are checked by hand because they run for every report. */
+import com.google.common.base.CharMatcher;
+
+/** The rules for names and short texts. */
 public final class Names {
     public static final int MAX_LENGTH = 253;
+
+    private static final CharMatcher FIRST =
+            CharMatcher.inRange('a', 'z').or(CharMatcher.inRange('A', 'Z')).or(CharMatcher.inRange('0', '9'));
+    private static final CharMatcher ANY = FIRST.or(CharMatcher.anyOf("._-")).precomputed();
 
     private Names() {}
 
     /** Whether this can name a service, a process or a datacenter. Such a name is safe in keys, paths and URLs. */
     public static boolean isName(String name) {
-        if (name.isEmpty() || name.length() > MAX_LENGTH) {
-            return false;
-        }
-        for (int i = 0; i < name.length(); i++) {
-            char c = name.charAt(i);
-            boolean alphanumeric = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-            if (!alphanumeric && (i == 0 || (c != '.' && c != '_' && c != '-'))) {
-                return false;
-            }
-        }
-        return true;
+        return !name.isEmpty()
+                && name.length() <= MAX_LENGTH
+                && FIRST.matches(name.charAt(0))
+                && ANY.matchesAllOf(name);
     }
 
     public static String requireName(String field, String name) {

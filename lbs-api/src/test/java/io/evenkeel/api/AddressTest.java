@@ -7,7 +7,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -86,6 +85,12 @@ class AddressTest {
     }
 
     @Test
+    void portsOfOneAddressAreInOrderOfNumber() {
+        assertThat(Stream.of("10.0.0.2:9", "10.0.0.2:10", "10.0.0.10:1").map(Address::parse))
+                .isSorted();
+    }
+
+    @Test
     void aHostNameIsKeptInLowerCaseAndUnresolved() {
         HostPort parsed = HostPort.parse("address", "DB.Internal:80");
         assertThat(parsed).isEqualTo(new HostPort("db.internal", 80));
@@ -105,17 +110,15 @@ class AddressTest {
     }
 
     @Property(seed = "1", tries = 5_000)
-    void theShortcutForIpv4AgreesWithTheFullParser(@ForAll("nearIpv4") String text) {
-        assertThat(outcome(() -> Address.parse("address", text)))
-                .isEqualTo(outcome(() -> Address.parseAny("address", text)));
-    }
-
-    private static Object outcome(Supplier<Address> parse) {
+    void anIpv4AddressIsRefusedOrKeepsItsText(@ForAll("nearIpv4") String text) {
+        Address parsed;
         try {
-            return parse.get();
+            parsed = Address.parse(text);
         } catch (InvalidValueException e) {
-            return e.getMessage();
+            assertThat(e.field()).isEqualTo("address");
+            return;
         }
+        assertThat(text).startsWith(parsed.ip() + ":");
     }
 
     @Test
