@@ -1,8 +1,6 @@
 package io.evenkeel.config;
 
 import com.google.common.collect.Comparators;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.config.Telemetry.Duty;
 import io.evenkeel.config.backup.Backup;
@@ -23,6 +21,7 @@ import io.evenkeel.db.Subscription;
 import io.evenkeel.db.Tenure;
 import io.evenkeel.db.UnreadableValueException;
 import io.evenkeel.db.config.MegaConfig;
+import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
@@ -31,13 +30,11 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -86,13 +83,11 @@ public final class Aggregator implements AutoCloseable {
     private final Mirror mirror = new Mirror();
     private final AtomicBoolean dirty = new AtomicBoolean(true);
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
-    private final ExecutorService threads = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
-            .setNameFormat("aggregator-%d")
-            .setDaemon(true)
-            .build());
+    private final List<Loop> loops = new ArrayList<>();
     private final Subscription watch;
     private volatile Optional<Tenure> tenure = Optional.empty();
     private volatile @Nullable Subscription membership;
+    private volatile boolean closed;
     private Instant merged = Instant.MIN;
 
     /**
@@ -114,8 +109,8 @@ public final class Aggregator implements AutoCloseable {
             }
         }
         Aggregator aggregator = new Aggregator(options, folder, db, clock, metrics);
-        aggregator.repeat(aggregator::step);
-        options.backups().ifPresent(backups -> aggregator.repeat(() -> aggregator.backUp(backups)));
+        aggregator.repeat("aggregator", aggregator::step);
+        options.backups().ifPresent(backups -> aggregator.repeat("backups", () -> aggregator.backUp(backups)));
         return aggregator;
     }
 
@@ -141,35 +136,15 @@ public final class Aggregator implements AutoCloseable {
 
     @Override
     public void close() {
-        threads.shutdownNow();
-        if (!Uninterruptibles.awaitTerminationUninterruptibly(threads, 2, TimeUnit.SECONDS)) {
-            LOG.warn("The aggregator is stuck reading a file or the store, and is left behind");
-        }
+        closed = true;
+        loops.forEach(Loop::close);
         leave();
         watch.close();
     }
 
     /** {@code task} returns how long to pause before its next run. */
-    private void repeat(Supplier<Duration> task) {
-        threads.execute(() -> {
-            try {
-                while (!threads.isShutdown()) {
-                    Thread.sleep(guarded(task).toMillis());
-                }
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
-        });
-    }
-
-    private Duration guarded(Supplier<Duration> task) {
-        try {
-            return task.get();
-        } catch (RuntimeException e) {
-            LOG.error("The aggregator failed, and will try again", e);
-            dirty.set(true);
-            return EXPIRY_CHECK;
-        }
+    private void repeat(String name, Supplier<Duration> task) {
+        loops.add(new Loop(name, () -> Thread.sleep(task.get().toMillis())));
     }
 
     private Duration step() {
@@ -292,7 +267,7 @@ public final class Aggregator implements AutoCloseable {
 
     /** Closing interrupts whatever is under way, and that is no failure. */
     private void failed(Duty duty, String reason) {
-        if (!threads.isShutdown()) {
+        if (!closed) {
             telemetry.failed(duty, reason);
         }
     }

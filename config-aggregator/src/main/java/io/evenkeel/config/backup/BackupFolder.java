@@ -2,8 +2,6 @@ package io.evenkeel.config.backup;
 
 import io.evenkeel.api.InvalidValueException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -47,12 +45,7 @@ public record BackupFolder(Path path, int keep) {
     public static void write(Path file, byte[] content) throws IOException {
         Path partial = Files.createTempFile(file.toAbsolutePath().getParent(), ".backup", ".partial");
         try {
-            try (FileChannel channel = FileChannel.open(partial, StandardOpenOption.WRITE)) {
-                for (ByteBuffer rest = ByteBuffer.wrap(content); rest.hasRemaining(); ) {
-                    channel.write(rest);
-                }
-                channel.force(true);
-            }
+            Files.write(partial, content, StandardOpenOption.SYNC);
             Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Files.deleteIfExists(partial);
