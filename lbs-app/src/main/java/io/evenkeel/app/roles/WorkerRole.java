@@ -13,16 +13,21 @@ import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.GrpcListener;
 import io.evenkeel.app.listen.GrpcProbes;
 import io.evenkeel.control.Strategies;
+import io.evenkeel.control.routing.Selector;
 import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.core.discovery.EndpointSource;
 import io.evenkeel.core.discovery.FixedLists;
 import io.evenkeel.core.discovery.kubernetes.KubernetesSource;
+import io.evenkeel.core.shards.ShardIndex;
+import io.evenkeel.core.shards.ShardRecorder;
+import io.evenkeel.core.shards.Shards;
 import io.evenkeel.core.worker.Checkpoint;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.Workshop;
 import io.evenkeel.core.xds.XdsServer;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Drains;
+import io.evenkeel.db.Folder;
 import io.evenkeel.db.Member;
 import io.evenkeel.db.config.MegaConfig;
 import io.grpc.ManagedChannel;
@@ -32,6 +37,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -48,6 +54,7 @@ final class WorkerRole {
     private final XdsServer xds;
     private final Runnable configRead;
     private final Runnable drainsRead;
+    private final ShardRecorder shards;
     private final Seat seat;
 
     WorkerRole(Commons commons, WorkerOptions options, Strategies strategies) {
@@ -84,7 +91,30 @@ final class WorkerRole {
                 commons.meters());
         configRead = commons.readiness().await("the configuration has not been read");
         drainsRead = commons.readiness().await("the drains have not been read");
-        seat = new Seat(commons.db().group(Commons.WORKERS), worker::onTenure);
+        shards = followShards();
+        seat = new Seat(commons.db().group(Commons.WORKERS), tenure -> {
+            worker.onTenure(tenure);
+            shards.onTenure(tenure);
+        });
+    }
+
+    /** The read side records the shards that its clients ask for, and the write side reads those of every worker. */
+    private ShardRecorder followShards() {
+        Folder<Set<Selector>> folder = Shards.in(commons.db());
+        ShardRecorder recorder = new ShardRecorder(folder, xds::requestedShards, System::nanoTime, commons.meters());
+        ShardIndex index = new ShardIndex(worker::onShards, System::nanoTime, commons.meters());
+        Runnable read = commons.readiness().await("the shards have not been read");
+        commons.lifetime().own(folder.watch(changes -> {
+            recorder.onChanges(changes);
+            index.onChanges(changes);
+            read.run();
+        }));
+        ScheduledExecutorService thread = commons.lifetime().scheduler("shards", 1);
+        long period = ShardRecorder.PERIOD.toMillis();
+        for (Runnable task : List.<Runnable>of(recorder, index::expire)) {
+            var unused = thread.scheduleWithFixedDelay(task, period, period, TimeUnit.MILLISECONDS);
+        }
+        return recorder;
     }
 
     private static Optional<KubernetesSource> cluster(Commons commons, KubernetesOptions options) {

@@ -101,6 +101,10 @@ final class Draft implements AutoCloseable {
         balancer.drain(addresses);
     }
 
+    void shards(Set<Map<String, String>> selectors) {
+        balancer.shards(selectors);
+    }
+
     Receipt report(Report report, long now) {
         Receipt receipt = balancer.report(report, now);
         if (receipt == Receipt.ACCEPTED) {

@@ -13,6 +13,7 @@ import io.evenkeel.db.Fence;
 import io.evenkeel.db.Stored;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -42,6 +43,7 @@ final class ServiceLoop {
     private Fence fence;
     private @Nullable ServiceConfig file;
     private Set<Address> drained = Set.of();
+    private Set<Map<String, String>> shards = Set.of();
     private Verdict annotation = Verdict.UNKNOWN;
     private Draft draft;
     private @Nullable RoutingTable stored;
@@ -87,13 +89,16 @@ final class ServiceLoop {
         return !stopped;
     }
 
-    synchronized void configure(@Nullable ServiceConfig next, Verdict verdict, Set<Address> drains) {
+    synchronized void configure(
+            @Nullable ServiceConfig next, Verdict verdict, Set<Address> drains, Set<Map<String, String>> selectors) {
         boolean retired = next == null && !(config().discovery() instanceof ServiceConfig.Discovery.ByReport);
         annotation = verdict;
         file = next;
         drained = drains;
+        shards = selectors;
         change(() -> {
             draft.drain(drains);
+            draft.shards(selectors);
             draft.configure(config(), verdict);
             if (retired) {
                 draft.retireList();
@@ -178,7 +183,7 @@ final class ServiceLoop {
     private void restart(@Nullable Stored<RoutingTable> last) {
         draft.close();
         draft = startFrom(last);
-        configure(file, annotation, drained);
+        configure(file, annotation, drained, shards);
     }
 
     private synchronized void change(Runnable change) {

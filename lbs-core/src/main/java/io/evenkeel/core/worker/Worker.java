@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -32,9 +33,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Four watches feed it: its
- * tenure, the tables, the mega config and the drains. It runs nothing until it has heard from them all. It does not wait
- * for Kubernetes' annotations, since each table says whether its service had one.
+ * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Five watches feed it: its
+ * tenure, the tables, the mega config, the drains and the shards. It runs nothing until it has heard from them all. It does
+ * not wait for Kubernetes' annotations, since each table says whether its service had one.
  *
  * <p>The worker's monitor guards what the watches said, and is taken before a loop's, never after. Reports for a running
  * service do not take it.
@@ -62,9 +63,11 @@ public final class Worker implements Owner, AutoCloseable {
     private final Map<String, Checkpoint> inherited = new HashMap<>();
 
     private Annotations annotations = Annotations.UNKNOWN;
+    private Map<String, Set<Map<String, String>>> shards = Map.of();
     private @Nullable String tablesIdentity;
     private boolean configRead;
     private boolean drainsRead;
+    private boolean shardsRead;
     private @Nullable Tenure tenure;
     private boolean suspended;
     private boolean closed;
@@ -190,6 +193,17 @@ public final class Worker implements Owner, AutoCloseable {
         adoptAll();
     }
 
+    /** {@code next} has, for every service with any, the labels of each shard that clients ask for. */
+    public synchronized void onShards(Map<String, Set<Map<String, String>>> next) {
+        Map<String, Set<Map<String, String>>> before = shards;
+        shards = next;
+        shardsRead = true;
+        Sets.union(before.keySet(), next.keySet()).stream()
+                .filter(service -> !Objects.equals(before.get(service), next.get(service)))
+                .forEach(service -> ifRunning(service, loop -> configure(service, loop)));
+        adoptAll();
+    }
+
     public synchronized void onAnnotations(Annotations next) {
         Annotations before = annotations;
         annotations = next;
@@ -249,6 +263,7 @@ public final class Worker implements Owner, AutoCloseable {
                 && tablesIdentity != null
                 && configRead
                 && drainsRead
+                && shardsRead
                 && tenure.owns(service)
                 && !unreadable.contains(service);
     }
@@ -280,7 +295,11 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private void configure(String service, ServiceLoop loop) {
-        loop.configure(files.get(service), annotations.on(service), drains.getOrDefault(service, Set.of()));
+        loop.configure(
+                files.get(service),
+                annotations.on(service),
+                drains.getOrDefault(service, Set.of()),
+                shards.getOrDefault(service, Set.of()));
     }
 
     private void release(String service) {

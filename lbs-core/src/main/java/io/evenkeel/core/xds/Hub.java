@@ -35,6 +35,8 @@ final class Hub {
     /** Streams whose client is ahead of the catalog. */
     private final Set<XdsStream<?>> waiting = ConcurrentHashMap.newKeySet();
 
+    private final ShardRequests shards = new ShardRequests();
+
     private volatile @Nullable Catalog catalog;
 
     Hub(String datacenter, Supplier<Executor> home, Timer timer, MeterRegistry meters) {
@@ -64,6 +66,10 @@ final class Hub {
 
     Timer timer() {
         return timer;
+    }
+
+    ShardRequests shards() {
+        return shards;
     }
 
     /** The lane of a stream that the calling thread is opening. */

@@ -22,6 +22,7 @@ final class ServiceResources {
     private final Version version;
     private final String datacenter;
     private final Map<View, Optional<Routes>> routes = new ConcurrentHashMap<>();
+    private final Map<String, Optional<Selector>> shards = new ConcurrentHashMap<>();
     private final Map<Object, Resource> built = new ConcurrentHashMap<>();
 
     /** {@code forPeer}: another datacenter does its own routing, and wants all of this one's endpoints and no others. */
@@ -60,6 +61,11 @@ final class ServiceResources {
                 ServiceResources::build);
     }
 
+    /** What a name with labels selects, unless it is malformed or no endpoint of this datacenter has them. */
+    Optional<Selector> shard(String name) {
+        return keep(shards, name, ServiceResources::findShard);
+    }
+
     ServiceResources at(Version other) {
         return new ServiceResources(table, other, datacenter);
     }
@@ -67,6 +73,14 @@ final class ServiceResources {
     /** Whether anything but the assignments can differ between the two. */
     boolean differsInSettings(ServiceResources other) {
         return !table.clients().equals(other.table.clients());
+    }
+
+    private Optional<Selector> findShard(String name) {
+        return Selector.parse(name)
+                .filter(selector -> table.endpoints().stream()
+                        .anyMatch(endpoint -> endpoint.labels()
+                                .entrySet()
+                                .containsAll(selector.labels().entrySet())));
     }
 
     private Optional<Routes> routes(View view) {

@@ -6,6 +6,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.control.routing.Selector;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.grpc.ServerServiceDefinition;
@@ -88,6 +89,11 @@ public final class XdsServer implements AutoCloseable {
 
     public Census census() {
         return new Census(hub);
+    }
+
+    /** The shards that clients have asked for since the last call, and that have an endpoint. Call it every few seconds. */
+    public Set<Selector> requestedShards() {
+        return hub.shards().take(hub.catalog());
     }
 
     public synchronized void apply(Changes<RoutingTable> changes) {

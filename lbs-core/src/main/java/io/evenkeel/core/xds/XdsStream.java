@@ -220,6 +220,9 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
             throw new InvalidValueException(
                     "resource_names", name, "at most " + MAX_NAMES + " names of a type on one stream");
         }
+        if (subscription.type() == ResourceType.ASSIGNMENT && !subscription.hasName(name)) {
+            hub.shards().add(name);
+        }
         subscription.subscribe(TEXTS.intern(name));
         if (subscription.type() == ResourceType.ASSIGNMENT) {
             lane.follow(Selector.serviceOf(name), this);
@@ -227,6 +230,9 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
     }
 
     final void unsubscribe(Subscription subscription, String name) {
+        if (subscription.type() == ResourceType.ASSIGNMENT && subscription.hasName(name)) {
+            hub.shards().remove(name);
+        }
         subscription.unsubscribe(name);
         String service = Selector.serviceOf(name);
         if (subscription.type() == ResourceType.ASSIGNMENT && !subscription.follows(service)) {
@@ -353,7 +359,10 @@ abstract class XdsStream<Q> extends ServerCall.Listener<Request> {
         closed = true;
         Subscription assignments = subscription(ResourceType.ASSIGNMENT);
         if (assignments != null) {
-            assignments.names().forEach(name -> lane.unfollow(Selector.serviceOf(name), this));
+            for (String name : assignments.names()) {
+                lane.unfollow(Selector.serviceOf(name), this);
+                hub.shards().remove(name);
+            }
         }
         lane.streams().remove(this);
         hub.setWaiting(this, false);

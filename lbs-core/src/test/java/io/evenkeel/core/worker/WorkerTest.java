@@ -255,7 +255,8 @@ class WorkerTest {
                 worker -> worker.onTenure(Optional.of(tenure)),
                 worker -> worker.onTables(tables()),
                 worker -> worker.onConfig(files),
-                worker -> worker.onDrains(new Changes<>("", 0, Map.of(), Set.of(), Map.of())));
+                worker -> worker.onDrains(new Changes<>("", 0, Map.of(), Set.of(), Map.of())),
+                worker -> worker.onShards(Map.of()));
     }
 
     private Worker worker() {
