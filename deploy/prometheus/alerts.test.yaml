@@ -14,6 +14,7 @@ tests:
       - {series: 'evenkeel_store_registrations_lost_total{job="a", instance="w", directory="workers"}', values: 0x40}
       - {series: 'evenkeel_store_registrations_displaced_total{job="a", instance="w", directory="workers"}', values: 0+1x40}
       - {series: 'evenkeel_endpoints{job="a", instance="w", service="cart"}', values: 0x40}
+      - {series: 'evenkeel_endpoints_suspect{job="a", instance="w", service="cart"}', values: 1x40}
       - {series: 'evenkeel_frozen{job="a", instance="w", service="cart"}', values: 1x40}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="cart"}', values: 1.4x40}
       - {series: 'evenkeel_proxy_delivery_failures_total{job="a", instance="w"}', values: 0+60x40}
@@ -40,6 +41,7 @@ tests:
           - {labels: '{alertname="EvenkeelOwnershipFlapping"}', value: 1}
           - {labels: '{alertname="EvenkeelServiceEmpty"}', value: 1}
           - {labels: '{alertname="EvenkeelWeightsFrozen"}', value: 1}
+          - {labels: '{alertname="EvenkeelEndpointsSuspect"}', value: 1}
           - {labels: '{alertname="EvenkeelImbalanced"}', value: 1}
           - {labels: '{alertname="EvenkeelOwnerUnreachable"}', value: 1}
           - {labels: '{alertname="EvenkeelReportsDropped"}', value: 1}
@@ -63,6 +65,7 @@ tests:
       - {series: 'evenkeel_store_registrations_lost_total{job="a", instance="w", directory="workers"}', values: 0x12 1x28}
       - {series: 'evenkeel_store_registrations_displaced_total{job="a", instance="w", directory="workers"}', values: 0x40}
       - {series: 'evenkeel_endpoints{job="a", instance="w", service="cart"}', values: 0 0 4x38}
+      - {series: 'evenkeel_endpoints_suspect{job="a", instance="w", service="cart"}', values: 0x12 1x4 0x23}
       - {series: 'evenkeel_frozen{job="a", instance="w", service="cart"}', values: 0x12 1 1 0x26}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="cart"}', values: 1.6x10 1.02x30}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="no-reports"}', values: NaN+0x40}

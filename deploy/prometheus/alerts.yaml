@@ -70,6 +70,14 @@ groups:
           summary: 'The weights of {{ $labels.service }} do not follow its load.'
           runbook_url: docs/operate/runbook.md#evenkeelweightsfrozen
 
+      - alert: EvenkeelEndpointsSuspect
+        expr: max by (job, service) (evenkeel_endpoints_suspect) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The load of {{ $value }} of the endpoints of {{ $labels.service }} is not believed.'
+          runbook_url: docs/operate/runbook.md#evenkeelendpointssuspect
+
       - alert: EvenkeelImbalanced
         expr: max by (job, service) (evenkeel_max_over_avg) > 1.25
         for: 30m

@@ -1,8 +1,11 @@
 package io.evenkeel.proxy;
 
+import com.google.common.base.Enums;
+import io.evenkeel.api.Address;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ReportProtos;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.Suspicion;
 import io.evenkeel.proto.v1.DescribeRequest;
 import io.evenkeel.proto.v1.Description;
 import io.evenkeel.proto.v1.ForwardAck;
@@ -10,7 +13,9 @@ import io.evenkeel.proto.v1.ServiceOwnerGrpc;
 import io.grpc.ManagedChannel;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -48,13 +53,28 @@ public final class GrpcLink implements Link {
         Answer<Description> answer = new Answer<>();
         worker.withDeadlineAfter(STATUS_DEADLINE)
                 .describe(DescribeRequest.newBuilder().setService(service).build(), answer);
-        return answer.thenApply(description -> Optional.of(new ServiceStatus(
+        return answer.thenApply(description -> Optional.of(read(description)));
+    }
+
+    private static ServiceStatus read(Description description) {
+        Map<Address, Suspicion> suspects = new HashMap<>();
+        description
+                .getSuspectsMap()
+                .forEach((address, name) -> Enums.getIfPresent(Suspicion.class, name)
+                        .toJavaUtil()
+                        .ifPresent(why -> suspects.put(Address.parse(address), why)));
+        return new ServiceStatus(
                 description.hasMaxOverAvg() ? description.getMaxOverAvg() : null,
                 description.hasHolding() ? description.getHolding() : null,
                 description.getSkippedRounds(),
                 description.getLoadsList().stream()
                         .map(ReportProtos::read)
-                        .collect(Collectors.toMap(Report::address, Report::load)))));
+                        .collect(Collectors.toMap(Report::address, Report::load)),
+                Map.of(),
+                null,
+                null,
+                null,
+                suspects);
     }
 
     @Override

@@ -61,6 +61,7 @@ public final class OwnerService extends ServiceOwnerGrpc.ServiceOwnerImplBase {
         status.loads()
                 .forEach((address, load) ->
                         description.addLoads(ReportProtos.write(Report.of(request.getService(), address, load))));
+        status.suspects().forEach((address, why) -> description.putSuspects(address.toString(), why.name()));
         answer.onNext(description.build());
         answer.onCompleted();
     }

@@ -36,6 +36,7 @@ record DetailJson(
             String zone,
             int weight,
             String state,
+            @Nullable String suspect,
             @Nullable Double load,
             @Nullable Double rps,
             @Nullable Double eps,
@@ -103,17 +104,19 @@ record DetailJson(
 
     private static Row row(Endpoint endpoint, Detail.Answer detail, Optional<Metric> metric) {
         Load load = detail.loadOf(endpoint.address());
+        Optional<ServiceStatus> status = Optional.ofNullable(detail.status());
         return new Row(
                 endpoint.address().toString(),
                 endpoint.hostname(),
                 endpoint.zone(),
                 endpoint.weight(),
                 SummaryJson.word(endpoint.state()),
+                SummaryJson.reason(status.map(known -> known.suspects().get(endpoint.address()))
+                        .orElse(null)),
                 metric.map(load::get).orElse(null),
                 load.rps(),
                 load.eps(),
-                SummaryJson.seconds(Optional.ofNullable(detail.status())
-                        .map(ServiceStatus::ages)
+                SummaryJson.seconds(status.map(ServiceStatus::ages)
                         .map(ages -> ages.get(endpoint.address()))
                         .orElse(null)));
     }

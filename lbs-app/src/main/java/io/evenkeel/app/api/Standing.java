@@ -2,6 +2,7 @@ package io.evenkeel.app.api;
 
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.core.worker.Suspects;
 import io.evenkeel.core.worker.Vitals;
 import io.evenkeel.db.Member;
 import io.evenkeel.db.Stored;
@@ -9,6 +10,7 @@ import io.evenkeel.db.config.StoredService;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +50,10 @@ record Standing(
         if (vitals != null && vitals.frozen()) {
             troubles.add("Weights are frozen: " + vitals.holding() + ".");
         }
+        Suspects suspects = vitals == null ? null : vitals.suspects();
+        if (suspects != null && suspects.count() > 0) {
+            troubles.add(describe(suspects));
+        }
         if (vitals == null && ownerAnswered && owner != null && table != null) {
             troubles.add("Its owner, " + owner.name() + ", does not run it, so weights are frozen."
                     + " If this lasts beyond a handover, that worker's log says why.");
@@ -60,5 +66,20 @@ record Standing(
                 .ifPresent(until -> troubles.add(
                         "Its file is gone. Its settings stay until " + until + ", and then the defaults apply."));
         return troubles;
+    }
+
+    private static String describe(Suspects suspects) {
+        int count = suspects.count();
+        StringBuilder text = new StringBuilder(
+                count == 1
+                        ? "1 endpoint is suspect, and gains no traffic."
+                        : count + " endpoints are suspect, and gain no traffic.");
+        new TreeMap<>(suspects.first())
+                .forEach((address, why) -> text.append("\n" + address + ": " + why.words() + "."));
+        if (count > suspects.first().size()) {
+            text.append("\nAnd " + (count - suspects.first().size()) + " more.");
+        }
+        return text + "\nLook at " + (count == 1 ? "that server" : "those servers")
+                + ". If all is well, report rps, eps and inflight too, so that a fall in CPU can be believed.";
     }
 }

@@ -9,6 +9,8 @@ import com.google.common.collect.Multiset;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.Spread;
+import io.evenkeel.api.Suspicion;
+import io.evenkeel.core.worker.Suspects;
 import io.evenkeel.core.worker.Vitals;
 import io.evenkeel.db.Member;
 import io.evenkeel.db.Stored;
@@ -31,6 +33,7 @@ record SummaryJson(
         long configRevision,
         Map<String, Double> strategy,
         Map<String, Integer> states,
+        @Nullable Integer suspects,
         @Nullable Double maxOverAvg,
         @Nullable Double p95OverAvg,
         @Nullable Lines load,
@@ -63,6 +66,7 @@ record SummaryJson(
                         .orElseGet(() -> ServiceConfig.defaults(settings.service()))
                         .strategy()),
                 states(standing.endpoints()),
+                vitals.map(Vitals::suspects).map(Suspects::count).orElse(null),
                 spread.map(Spread::maxOverAvg).orElse(null),
                 spread.map(Spread::p95OverAvg).orElse(null),
                 spread.map(Lines::of).orElse(null),
@@ -75,6 +79,10 @@ record SummaryJson(
 
     static String word(Enum<?> constant) {
         return Ascii.toLowerCase(constant.name());
+    }
+
+    static @Nullable String reason(@Nullable Suspicion suspicion) {
+        return suspicion == null ? null : suspicion.words();
     }
 
     static @Nullable Double seconds(@Nullable Duration time) {

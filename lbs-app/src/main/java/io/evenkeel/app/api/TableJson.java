@@ -9,6 +9,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.Suspicion;
 import io.evenkeel.db.Stored;
 import java.util.List;
 import java.util.Locale;
@@ -38,6 +39,7 @@ record TableJson(
             @JsonInclude(Include.NON_EMPTY) Map<String, String> labels,
             int weight,
             String state,
+            @Nullable String suspect,
             @JsonInclude(Include.NON_EMPTY) Map<String, Integer> proposals,
             @Nullable Double cpu,
             @Nullable Double gpu,
@@ -46,7 +48,7 @@ record TableJson(
             @Nullable Double rps,
             @Nullable Double eps) {
 
-        static Row of(Endpoint endpoint, Load load) {
+        static Row of(Endpoint endpoint, Load load, @Nullable Suspicion suspicion) {
             return new Row(
                     endpoint.address().toString(),
                     endpoint.hostname(),
@@ -54,6 +56,7 @@ record TableJson(
                     new TreeMap<>(endpoint.labels()),
                     endpoint.weight(),
                     endpoint.state().name().toLowerCase(Locale.ROOT),
+                    SummaryJson.reason(suspicion),
                     new TreeMap<>(endpoint.proposals()),
                     load.cpu(),
                     load.gpu(),
@@ -66,6 +69,7 @@ record TableJson(
 
     static TableJson of(Stored<RoutingTable> table, @Nullable String owner, Optional<ServiceStatus> status) {
         var loads = status.map(ServiceStatus::loads).orElse(Map.of());
+        var suspects = status.map(ServiceStatus::suspects).orElse(Map.of());
         return new TableJson(
                 table.value().service(),
                 table.revision(),
@@ -74,11 +78,14 @@ record TableJson(
                 status.map(ServiceStatus::holding).orElse(null),
                 status.map(ServiceStatus::skippedRounds).orElse(null),
                 table.value().endpoints().stream()
-                        .map(endpoint -> Row.of(endpoint, loads.getOrDefault(endpoint.address(), Load.NONE)))
+                        .map(endpoint -> Row.of(
+                                endpoint,
+                                loads.getOrDefault(endpoint.address(), Load.NONE),
+                                suspects.get(endpoint.address())))
                         .toList(),
                 table.value().drained().stream().map(Address::toString).toList(),
                 Maps.transformValues(
                         table.value().remote(),
-                        endpoints -> Lists.transform(endpoints, endpoint -> Row.of(endpoint, Load.NONE))));
+                        endpoints -> Lists.transform(endpoints, endpoint -> Row.of(endpoint, Load.NONE, null))));
     }
 }

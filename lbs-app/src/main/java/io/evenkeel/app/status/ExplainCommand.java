@@ -61,6 +61,9 @@ public final class ExplainCommand implements Runnable {
                 why.path("state").asText(),
                 weight,
                 (double) weight / Endpoint.MEAN_WEIGHT));
+        if (why.has("suspect")) {
+            out.line("It is suspect: " + why.path("suspect").asText() + ".");
+        }
         out.line(why.path("rule").asText());
         if (why.path("proposals").size() > 1) {
             out.line(why.path("proposals")

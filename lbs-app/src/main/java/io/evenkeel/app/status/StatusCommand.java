@@ -52,7 +52,7 @@ public final class StatusCommand implements Runnable {
                     service.at("/states/silent").asText(),
                     Words.strategy(service.path("strategy")),
                     service.path("owner").asText(),
-                    service.path("troubles").isEmpty() ? service.path("holding").asText() : "trouble, see below");
+                    note(service));
             texts(service.path("troubles")).forEach(trouble -> troubles.add(name + ": " + trouble));
         }
         out.line(
@@ -73,10 +73,18 @@ public final class StatusCommand implements Runnable {
         troubles(troubles);
     }
 
+    private static String note(JsonNode service) {
+        if (service.path("troubles").isEmpty()) {
+            return service.path("holding").asText();
+        }
+        int suspects = service.path("suspects").asInt();
+        return (suspects > 0 ? Words.count(suspects, "suspect") + "; " : "") + "trouble, see below";
+    }
+
     private void service(JsonNode status) {
         String metric = status.at("/load/metric").asText("load");
         Table endpoints =
-                new Table("ADDRESS", "HOST", "ZONE", "STATE", ">WEIGHT", ">LOAD", ">RPS", ">EPS", ">REPORTED");
+                new Table("ADDRESS", "HOST", "ZONE", "STATE", ">WEIGHT", ">LOAD", ">RPS", ">EPS", ">REPORTED", "NOTE");
         status.path("endpoints")
                 .valueStream()
                 .sorted(Comparator.comparingDouble(
@@ -90,7 +98,10 @@ public final class StatusCommand implements Runnable {
                         Words.load(metric, endpoint.path("load")),
                         Words.fixed(endpoint.path("rps"), 1),
                         Words.fixed(endpoint.path("eps"), 1),
-                        Words.age(endpoint.path("report_age_seconds"))));
+                        Words.age(endpoint.path("report_age_seconds")),
+                        endpoint.has("suspect")
+                                ? "suspect: " + endpoint.path("suspect").asText()
+                                : ""));
         out.line(endpoints + "\n");
         if (status.path("zones").size() > 1) {
             out.line(zones(status.path("zones"), metric) + "\n");

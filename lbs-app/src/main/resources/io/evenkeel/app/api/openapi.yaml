@@ -516,6 +516,7 @@ components:
         zone: {type: string}
         weight: {type: integer, description: "The mean is about 10,000. It is 0 out of rotation."}
         state: {enum: [active, warming, silent, draining]}
+        suspect: {type: string, description: "Why its owner does not believe its load, in words. Absent if it does."}
 
     Row:
       allOf: [$ref: "#/components/schemas/Endpoint", $ref: "#/components/schemas/Figures"]
@@ -562,6 +563,7 @@ components:
         config_revision: {type: integer}
         strategy: {type: object, additionalProperties: {type: number}, description: Each strategy's percentage.}
         states: {type: object, additionalProperties: {type: integer}, description: How many endpoints are in each.}
+        suspects: {type: integer, description: "How many endpoints are suspect, whatever their state."}
         max_over_avg: {type: number}
         p95_over_avg: {type: number}
         load:

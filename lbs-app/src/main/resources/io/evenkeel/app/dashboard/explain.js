@@ -39,6 +39,7 @@ function verdict(why) {
   const proposals = Object.entries(why.proposals).map(([name, weight]) => `${name} ${format.fixed(weight)}`);
   return [
     h("p", `It is ${why.state}, with weight `, h("b", format.fixed(why.weight)), ". The mean is 10,000."),
+    why.suspect ? troubles([`It is suspect: ${why.suspect}.`]) : null,
     h("p.note", why.rule),
     proposals.length > 1 && h("p", `Each strategy alone would give: ${proposals.join(", ")}.`),
   ];

@@ -116,7 +116,7 @@ function heading(status) {
 
 function tiles(status) {
   const ratio = (label, value, note) => tile(label, format.fixed(value, 2), note, format.tone(value));
-  const states = Object.entries(status.states).filter(([, number]) => number);
+  const states = Object.entries({ ...status.states, suspect: status.suspects }).filter(([, number]) => number);
   const saved = status.machines_saved;
   return h(
     "dl.tiles",
@@ -146,6 +146,10 @@ function notes(status) {
   const all = [...status.datacenter_troubles, ...status.troubles];
   const told = all.some((trouble) => trouble.includes(status.holding));
   return [troubles(all), status.holding && !told ? h("p.note", `Weights hold: ${status.holding}.`) : null];
+}
+
+function stateBadges({ state, suspect }) {
+  return [badge(state, STATE_TONES[state]), suspect ? h("span", { title: suspect }, " ", badge("suspect", "bad")) : null];
 }
 
 function endpointTable(lines) {
@@ -179,7 +183,7 @@ function endpointTable(lines) {
       },
       words("host", "Host", "hostname"),
       words("zone", "Zone", "zone"),
-      { id: "state", title: "State", value: (row) => row.state, cell: (row) => badge(row.state, STATE_TONES[row.state]) },
+      { id: "state", title: "State", value: (row) => row.state, cell: stateBadges },
       { id: "load", title: "Load", number: true, value: (row) => row.load, cell: loadBar },
       figure("weight", "Weight", "weight", (weight) => bar(format.fixed(weight), weight / MEAN_WEIGHT / 2, "accent", 0.5)),
       figure("rps", "Requests/s", "rps", (value) => format.fixed(value, 1)),
@@ -188,7 +192,7 @@ function endpointTable(lines) {
     ],
     sort: "-load",
     key: (row) => row.address,
-    search: (row) => [row.address, row.hostname, row.zone, row.state],
+    search: (row) => [row.address, row.hostname, row.zone, row.state, row.suspect ? "suspect" : ""],
     hint: "Search address, host, zone, state",
     empty: "No endpoints.",
   });

@@ -43,7 +43,7 @@ const COLUMNS = [
 
 function describeState(service) {
   if (service.troubles.length) {
-    return badge("trouble", "bad");
+    return badge(service.suspects ? `trouble: ${format.count(service.suspects, "suspect")}` : "trouble", "bad");
   }
   if (service.skipped_rounds === undefined) {
     return h("span.muted", service.version === undefined ? "no endpoints yet" : "not known");

@@ -24,6 +24,7 @@ final class Logbook {
     private long skippedRounds;
     private int inRotation;
     private int silent;
+    private Suspects suspects = Suspects.of(Map.of());
     private OptionalLong writingSince = OptionalLong.empty();
     private @Nullable String writeTrouble;
 
@@ -63,6 +64,7 @@ final class Logbook {
                 summary.crossZoneShare(),
                 inRotation,
                 silent,
+                suspects,
                 Duration.ofNanos(now - writingSince.orElse(now)),
                 writeTrouble);
     }
@@ -83,6 +85,7 @@ final class Logbook {
     private synchronized void note(Round round, ServiceStatus latest) {
         boolean skipped = round.outcome() == Round.Outcome.SKIPPED;
         summary = latest;
+        suspects = Suspects.of(latest.suspects());
         frozen = skipped || !round.faults().isEmpty();
         skippedRounds += skipped ? 1 : 0;
         trend.add(latest.spread(), clock.getAsLong());

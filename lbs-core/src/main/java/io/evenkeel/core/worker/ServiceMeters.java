@@ -25,7 +25,9 @@ final class ServiceMeters {
             "evenkeel.cross.zone.share", vitals -> Optional.ofNullable(vitals.crossZoneShare()),
             "evenkeel.frozen", vitals -> Optional.of(vitals.frozen() ? 1 : 0),
             "evenkeel.endpoints", vitals -> Optional.of(vitals.inRotation()),
-            "evenkeel.endpoints.silent", vitals -> Optional.of(vitals.silent()));
+            "evenkeel.endpoints.silent", vitals -> Optional.of(vitals.silent()),
+            "evenkeel.endpoints.suspect",
+                    vitals -> Optional.ofNullable(vitals.suspects()).map(Suspects::count));
 
     private ServiceMeters() {}
 

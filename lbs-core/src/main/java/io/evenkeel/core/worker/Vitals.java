@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param holding why that round left the weights alone, in words; null if it did not
  * @param frozen whether that is trouble (silence, or a failing strategy), and not just a lack of traffic
  * @param oldestReport the greatest age of a load report among the endpoints in rotation
+ * @param suspects null from a worker of 0.1.0, which looks for none
  * @param tableDelay how long a new routing table has been waiting to be stored; zero if none is
  * @param writeTrouble why the last attempt to store it failed
  */
@@ -22,5 +23,6 @@ public record Vitals(
         @Nullable Double crossZoneShare,
         int inRotation,
         int silent,
+        @Nullable Suspects suspects,
         Duration tableDelay,
         @Nullable String writeTrouble) {}
