@@ -25,39 +25,53 @@ final class Backlog {
     /** An older report would pass for fresh, and could bring back an endpoint that is gone. */
     static final Duration MAX_AGE = Duration.ofSeconds(30);
 
-    /** A report, and when the proxy took it, in monotonic nanoseconds. */
-    record Held(Report report, long takenAt) {}
-
     /**
-     * A report in its wire form. As it came it is some fifteen objects, and a proxy that fell behind would spend half its
-     * time collecting those, and so stay behind.
+     * From this size on, reports wait in their wire form. As it came, one is some fifteen objects, and a proxy that fell
+     * behind would spend half its time collecting those, and so stay behind. One that keeps up is spared the encoding.
      */
-    private record Encoded(ByteString report, @Nullable Instant time, long takenAt) {
-        static Encoded of(Held held) {
-            return new Encoded(
-                    ReportProtos.write(held.report()).toByteString(),
-                    held.report().time(),
-                    held.takenAt());
+    static final int ENCODE_FROM = 20_000;
+
+    /** A report in either form. */
+    private sealed interface Waiting {
+        Held held();
+
+        /** By the reporter's clock. */
+        @Nullable
+        Instant time();
+
+        long takenAt();
+    }
+
+    /** A report, and when the proxy took it, in monotonic nanoseconds. */
+    record Held(Report report, long takenAt) implements Waiting {
+        @Override
+        public Held held() {
+            return this;
         }
 
-        Held decode() {
+        @Override
+        public @Nullable Instant time() {
+            return report.time();
+        }
+    }
+
+    private record Encoded(ByteString report, @Nullable Instant time, long takenAt) implements Waiting {
+        Encoded(Held held) {
+            this(ReportProtos.write(held.report()).toByteString(), held.time(), held.takenAt());
+        }
+
+        @Override
+        public Held held() {
             try {
                 return new Held(ReportProtos.read(LoadReport.parseFrom(report)), takenAt);
             } catch (InvalidProtocolBufferException e) {
                 throw new IllegalStateException("these bytes never left the process", e);
             }
         }
-
-        boolean isOlderThan(Encoded other) {
-            // A goodbye may bear the same time as the report before it, which may come back from a failed delivery.
-            return (time != null && other.time != null && !time.equals(other.time))
-                    ? time.isBefore(other.time)
-                    : takenAt - other.takenAt < 0;
-        }
     }
 
     /** By service and address, each in order of arrival. */
-    private final Map<String, Map<Address, Encoded>> waiting = new LinkedHashMap<>();
+    private final Map<String, Map<Address, Waiting>> waiting = new LinkedHashMap<>();
 
     private final Counter replaced;
     private final Counter expired;
@@ -76,16 +90,16 @@ final class Backlog {
 
     /** A replacement keeps its predecessor's place, so a frequent reporter is not pushed back for ever. */
     void add(Held held) {
-        Map<Address, Encoded> service =
+        Map<Address, Waiting> service =
                 waiting.computeIfAbsent(held.report().service(), first -> new LinkedHashMap<>());
-        Encoded next = Encoded.of(held);
-        Encoded present = service.put(held.report().address(), next);
+        Waiting next = size < ENCODE_FROM ? held : new Encoded(held);
+        Waiting present = service.put(held.report().address(), next);
         if (present == null) {
             size++;
             return;
         }
         replaced.increment();
-        if (next.isOlderThan(present)) {
+        if (isOlder(next, present)) {
             service.put(held.report().address(), present);
         }
     }
@@ -95,14 +109,14 @@ final class Backlog {
         List<Held> taken = new ArrayList<>(Math.min(most, size));
         while (size > 0 && taken.size() < most) {
             String service = waiting.keySet().iterator().next();
-            Map<Address, Encoded> reports = Objects.requireNonNull(waiting.get(service));
+            Map<Address, Waiting> reports = Objects.requireNonNull(waiting.get(service));
             turnLeft = turnLeft > 0 ? turnLeft : reports.size();
             for (var all = reports.values().iterator(); turnLeft > 0 && taken.size() < most; size--, turnLeft--) {
-                Encoded report = all.next();
+                Waiting report = all.next();
                 if (now - report.takenAt() > MAX_AGE.toNanos()) {
                     expired.increment();
                 } else {
-                    taken.add(report.decode());
+                    taken.add(report.held());
                 }
                 all.remove();
             }
@@ -114,5 +128,14 @@ final class Backlog {
             }
         }
         return taken;
+    }
+
+    private static boolean isOlder(Waiting one, Waiting other) {
+        Instant time = one.time();
+        Instant otherTime = other.time();
+        // A goodbye may bear the same time as the report before it, which may come back from a failed delivery.
+        return (time != null && otherTime != null && !time.equals(otherTime))
+                ? time.isBefore(otherTime)
+                : one.takenAt() - other.takenAt() < 0;
     }
 }

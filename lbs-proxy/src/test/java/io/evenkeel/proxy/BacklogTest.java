@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -68,28 +70,37 @@ class BacklogTest {
                 .hasSameSizeAs(fleet);
     }
 
-    @Property(seed = "2", tries = 200)
-    void aReportLeavesAsItCame(@ForAll Random random, @ForAll long takenAt) {
+    @Test
+    void reportsLeaveALongBacklogAsTheyCameAndAnOlderOneReplacesNone() {
+        Random random = new Random(2);
+        List<Held> all = Stream.concat(
+                        IntStream.rangeClosed(1, Backlog.ENCODE_FROM).mapToObj(port -> held("a", port, 1)),
+                        IntStream.rangeClosed(1, 200).mapToObj(port -> drawn(port, random)))
+                .toList();
+        all.forEach(backlog::add);
+        all.forEach(newer -> backlog.add(new Held(newer.report(), 0)));
+
+        assertThat(backlog.take(all.size(), 1)).isEqualTo(all);
+    }
+
+    private static Held drawn(int port, Random random) {
         Supplier<Double> figure = () -> random.nextBoolean() ? null : random.nextInt(3) * random.nextDouble();
         Supplier<String> text =
                 () -> List.of("h", "ö", "主").get(random.nextInt(3)).repeat(random.nextInt(254));
         Load load = new Load(figure.get(), figure.get(), figure.get(), figure.get(), figure.get(), figure.get());
         Instant time =
                 random.nextBoolean() ? null : Instant.ofEpochSecond(random.nextInt(), random.nextInt(1_000_000_000));
-        Held held = new Held(
+        return new Held(
                 new Report(
-                        "a",
-                        Address.parse("[fd::1]:80"),
+                        "b",
+                        Address.parse("[fd::1]:" + port),
                         text.get(),
                         text.get(),
                         text.get(),
                         load,
                         random.nextBoolean(),
                         time),
-                takenAt);
-        backlog.add(held);
-
-        assertThat(backlog.take(1, takenAt)).containsExactly(held);
+                1);
     }
 
     @Test
