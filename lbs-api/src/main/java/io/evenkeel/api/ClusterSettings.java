@@ -1,5 +1,6 @@
 package io.evenkeel.api;
 
+import com.google.common.collect.Sets;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
@@ -60,7 +61,8 @@ public record ClusterSettings(
         public static final Retries DEFAULTS = new Retries(1, Set.of(RetryOn.UNAVAILABLE, RetryOn.CONNECT_FAILURE));
 
         public Retries {
-            on = Set.copyOf(on);
+            // In order, so that equal settings are stored as the same text.
+            on = Sets.immutableEnumSet(on);
         }
     }
 

@@ -5,8 +5,6 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.evenkeel.api.ClientSettings;
-import io.evenkeel.api.ClusterSettings;
-import io.evenkeel.api.Durations;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.Metric;
@@ -15,15 +13,14 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.Locale;
+import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /**
- * Effective settings as JSON: what is stored, what the API and {@code check} show, and itself a valid service file.
+ * Effective settings as JSON: what is stored, what the API and {@code check} show, and itself a valid service file. This
+ * places the components of {@link ServiceConfig}. The keys for clients, and those within a section, follow from their records.
  *
  * <p>Stored values outlive releases. So a key added later must be read with a default, never with
  * {@code required}, and keys that this release does not know are passed over.
@@ -38,39 +35,20 @@ public final class ConfigJson {
             ArrayNode endpoints = json.putArray("endpoints");
             fixed.endpoints().forEach(listing -> write(listing, endpoints.addObject()));
         } else if (config.discovery() instanceof Discovery.Kubernetes kubernetes) {
-            json.putObject("kubernetes")
-                    .put("namespace", kubernetes.namespace())
-                    .put("service", kubernetes.service())
-                    .put("port", kubernetes.port());
+            put(json, "kubernetes", kubernetes);
         }
-        if (config.strategy().size() == 1) {
-            json.put("strategy", config.strategy().keySet().iterator().next());
-        } else {
-            putShares(json.putObject("strategy"), config.strategy());
+        Map<String, Double> blend = config.strategy();
+        put(json, "strategy", blend.size() == 1 ? blend.keySet().iterator().next() : blend);
+        put(json, "metrics", config.metrics().stream().sorted().toList());
+        config.orca().ifPresent(orca -> put(json, "orca", orca));
+        if (json.get("orca") instanceof ObjectNode orca && !orca.has("inflight")) {
+            // A service file may have the scale only beside its metric.
+            orca.remove("inflight_scale");
         }
-        ArrayNode metrics = json.putArray("metrics");
-        config.metrics().stream().sorted().forEach(metric -> metrics.add(word(metric)));
-        config.orca().ifPresent(orca -> write(orca, json.putObject("orca")));
-        json.put("interval", Durations.format(config.interval()))
-                .put("expire_after", Durations.format(config.expireAfter()))
-                .put("slow_start", Durations.format(config.slowStart()));
-        return write(config.clients(), json);
-    }
-
-    /** The settings for clients on their own, as a routing table carries them. */
-    public static ObjectNode write(ClientSettings clients) {
-        return write(clients, JsonNodeFactory.instance.objectNode()).put("level", clients.level());
-    }
-
-    /** Throws {@link IllegalArgumentException} on anything that {@link #write(ClientSettings)} cannot have written. */
-    public static ClientSettings readClients(JsonNode json) {
-        return new ClientSettings(
-                constant(ClientSettings.Picker.class, json.required("picker")),
-                json.has("subset") ? OptionalInt.of(json.required("subset").asInt()) : OptionalInt.empty(),
-                json.path("zone_affinity").asBoolean(),
-                map(json.path("datacenters"), row -> map(row, JsonNode::asDouble)),
-                json.path("level").asBoolean(),
-                json.optional("cluster").map(ClusterJson::read).orElse(ClusterSettings.DEFAULTS));
+        put(json, "interval", config.interval());
+        put(json, "expire_after", config.expireAfter());
+        put(json, "slow_start", config.slowStart());
+        return json.setAll(write(config.clients()).<ObjectNode>without("level"));
     }
 
     /** Throws {@link IllegalArgumentException} on anything that {@link #write(ServiceConfig)} cannot have written. */
@@ -80,47 +58,34 @@ public final class ConfigJson {
                 json.required("service").asText(),
                 discovery(json),
                 strategy.isTextual() ? Map.of(strategy.asText(), 100.0) : map(strategy, JsonNode::asDouble),
-                json.required("metrics")
-                        .valueStream()
-                        .map(metric -> constant(Metric.class, metric))
-                        .collect(Collectors.toSet()),
-                duration(json.required("interval")),
-                duration(json.required("expire_after")),
-                duration(json.required("slow_start")),
+                Set.copyOf(List.of(SectionJson.read(json.required("metrics"), Metric[].class))),
+                SectionJson.read(json.required("interval"), Duration.class),
+                SectionJson.read(json.required("expire_after"), Duration.class),
+                SectionJson.read(json.required("slow_start"), Duration.class),
                 readClients(json),
-                json.optional("orca").map(ConfigJson::orca));
+                json.optional("orca").map(orca -> SectionJson.read(orca, OrcaSettings.class, OrcaSettings.DEFAULTS)));
     }
 
-    private static ObjectNode write(ClientSettings clients, ObjectNode json) {
+    /** The settings for clients on their own, as a routing table carries them. */
+    public static ObjectNode write(ClientSettings clients) {
+        // The subset comes first and the level last, as they always have.
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
         clients.subset().ifPresent(size -> json.put("subset", size));
-        json.put("picker", word(clients.picker())).put("zone_affinity", clients.zoneAffinity());
-        new TreeMap<>(clients.datacenters())
-                .forEach((from, row) ->
-                        putShares(json.withObjectProperty("datacenters").putObject(from), row));
-        ClusterJson.write(clients.cluster(), json.putObject("cluster"));
-        return json;
+        json.setAll((ObjectNode) SectionJson.write(clients));
+        if (clients.datacenters().isEmpty()) {
+            json.remove("datacenters");
+        }
+        return json.set("level", json.remove("level"));
     }
 
-    private static void write(OrcaSettings orca, ObjectNode json) {
-        orca.inflight()
-                .ifPresent(name -> putNumber(json.put("inflight", name), "inflight_scale", orca.inflightScale()));
-        orca.gpu().ifPresent(name -> json.put("gpu", name));
-    }
-
-    private static OrcaSettings orca(JsonNode json) {
-        return new OrcaSettings(
-                json.optional("inflight").map(JsonNode::asText),
-                json.path("inflight_scale").asDouble(OrcaSettings.DEFAULTS.inflightScale()),
-                json.optional("gpu").map(JsonNode::asText));
+    /** Throws {@link IllegalArgumentException} on anything that {@link #write(ClientSettings)} cannot have written. */
+    public static ClientSettings readClients(JsonNode json) {
+        return SectionJson.read(json, ClientSettings.class, ClientSettings.DEFAULTS);
     }
 
     private static Discovery discovery(JsonNode json) {
         if (json.has("kubernetes")) {
-            JsonNode kubernetes = json.required("kubernetes");
-            return new Discovery.Kubernetes(
-                    kubernetes.required("namespace").asText(),
-                    kubernetes.required("service").asText(),
-                    kubernetes.required("port").asText());
+            return SectionJson.read(json.required("kubernetes"), Discovery.Kubernetes.class);
         }
         return json.has("endpoints")
                 ? new Discovery.Fixed(json.required("endpoints")
@@ -135,10 +100,9 @@ public final class ConfigJson {
         if (!listing.zone().isEmpty()) {
             json.put("zone", listing.zone());
         }
-        putNumber(json, "weight", listing.weight());
+        put(json, "weight", listing.weight());
         if (!listing.labels().isEmpty()) {
-            ObjectNode labels = json.putObject("labels");
-            new TreeMap<>(listing.labels()).forEach(labels::put);
+            put(json, "labels", listing.labels());
         }
     }
 
@@ -156,28 +120,7 @@ public final class ConfigJson {
         return map;
     }
 
-    private static void putShares(ObjectNode json, Map<String, Double> shares) {
-        new TreeMap<>(shares).forEach((name, share) -> putNumber(json, name, share));
-    }
-
-    /** 2, not 2.0. */
-    private static void putNumber(ObjectNode json, String key, double number) {
-        if (number == (int) number) {
-            json.put(key, (int) number);
-        } else {
-            json.put(key, number);
-        }
-    }
-
-    static Duration duration(JsonNode text) {
-        return Durations.parse("duration", text.asText());
-    }
-
-    static String word(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
-    }
-
-    static <E extends Enum<E>> E constant(Class<E> type, JsonNode word) {
-        return Enum.valueOf(type, word.asText().toUpperCase(Locale.ROOT));
+    private static void put(ObjectNode json, String key, Object value) {
+        json.set(key, SectionJson.write(value));
     }
 }
