@@ -15,6 +15,11 @@
   <dependencies>
     <dependency>
       <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.evenkeel</groupId>
       <artifactId>lbs-api</artifactId>
     </dependency>
   </dependencies>

@@ -55,5 +55,10 @@
       <artifactId>logback-classic</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>lbs-testkit</artifactId>
-  <description>Real etcd and ZooKeeper servers for the tests of other modules. Never shipped.</description>
+  <description>Real etcd and ZooKeeper servers, and small helpers, for the tests of other modules. Never shipped.</description>
 
   <dependencies>
     <dependency>

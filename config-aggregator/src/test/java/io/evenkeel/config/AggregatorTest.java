@@ -17,6 +17,7 @@ import io.evenkeel.db.config.StoredService;
 import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.testkit.StoreCluster;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -61,7 +62,7 @@ class AggregatorTest {
     @BeforeEach
     void open() throws Exception {
         folder = Files.createDirectory(temp.resolve("services"));
-        use(RoutingDb.embedded(temp.resolve("data"), new SimpleMeterRegistry()));
+        use(RoutingDb.embedded(EmbeddedZooKeeper.start(temp.resolve("data")), new SimpleMeterRegistry()));
     }
 
     @AfterEach

@@ -33,10 +33,6 @@ public record ClientSettings(
         return datacenters.getOrDefault(datacenter, Map.of(datacenter, 100.0));
     }
 
-    public ClientSettings withPicker(Picker changed) {
-        return new ClientSettings(changed, subset, zoneAffinity, datacenters, level, cluster);
-    }
-
     public ClientSettings withSubset(int size) {
         return new ClientSettings(picker, OptionalInt.of(size), zoneAffinity, datacenters, level, cluster);
     }
@@ -45,16 +41,8 @@ public record ClientSettings(
         return new ClientSettings(picker, subset, changed, datacenters, level, cluster);
     }
 
-    public ClientSettings withDatacenters(Map<String, Map<String, Double>> changed) {
-        return new ClientSettings(picker, subset, zoneAffinity, changed, level, cluster);
-    }
-
     public ClientSettings withLevel(boolean changed) {
         return new ClientSettings(picker, subset, zoneAffinity, datacenters, changed, cluster);
-    }
-
-    public ClientSettings withCluster(ClusterSettings changed) {
-        return new ClientSettings(picker, subset, zoneAffinity, datacenters, level, changed);
     }
 
     /** How a client chooses an endpoint for a request. */

@@ -47,11 +47,6 @@ public record ServiceConfig(
         this(service, discovery, strategy, metrics, interval, expireAfter, slowStart, clients, Optional.empty());
     }
 
-    public ServiceConfig withOrca(Optional<OrcaSettings> next) {
-        return new ServiceConfig(
-                service, discovery, strategy, metrics, interval, expireAfter, slowStart, clients, next);
-    }
-
     /** The settings of a service that has no file. */
     public static ServiceConfig defaults(String service) {
         return new ServiceConfig(

@@ -10,6 +10,7 @@ import io.evenkeel.api.Endpoint.State;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.control.Round.Outcome;
+import io.evenkeel.testkit.Records;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
@@ -84,7 +85,8 @@ class SilenceTest {
 
     @Test
     void anOrcaServerOnItsStockPeriodIsNotSilentAmongFasterOnes() {
-        rig.balancer.configure(Rig.config(Rig.LISTED, Rig.PID).withOrca(Optional.of(OrcaSettings.DEFAULTS)), rig.now);
+        rig.balancer.configure(
+                Records.with(Rig.config(Rig.LISTED, Rig.PID), "orca", Optional.of(OrcaSettings.DEFAULTS)), rig.now);
         rig.balancer.list(Rig.listed(1, 1, 1), rig.now);
         for (int report = 0; report < 3; report++) {
             rig.play(1, 3, i -> cpu(0.5));

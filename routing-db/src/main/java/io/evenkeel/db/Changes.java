@@ -6,8 +6,9 @@ import java.util.Set;
 /**
  * One batch of a folder's watch. A name is in at most one of the three collections.
  *
- * @param identity the store's. The first batch of each identity is the whole state, and its {@code removed} names what
- *     only the previous store held. Whoever serves clients should keep those while their owners write them again.
+ * @param identity sixteen hexadecimal digits, the same for every user of the store and prefix until it is wiped,
+ *     restored or replaced. The first batch of each identity is the whole state, and its {@code removed} names what only
+ *     the previous store held. Whoever serves clients should keep those while their owners write them again.
  * @param revision that of the folder's last write or deletion known here, or 0 if there never was one. Every change up
  *     to it has been delivered. Within an identity it never falls, and it means the same in every process. A value in
  *     {@code put} may be newer, in which case another batch follows.

@@ -27,10 +27,6 @@ public final class Condition {
         return new Condition(Optional.empty(), OptionalLong.of(revision));
     }
 
-    public static Condition fenced(Fence fence) {
-        return NONE.and(fence);
-    }
-
     public Condition and(Fence fence) {
         return new Condition(Optional.of(fence), revision);
     }

@@ -62,10 +62,6 @@ public final class Folder<T> {
         return contents;
     }
 
-    public long put(String name, T value) {
-        return put(name, value, Condition.NONE);
-    }
-
     /**
      * Writes a value, and returns its revision.
      *
@@ -84,10 +80,6 @@ public final class Folder<T> {
         List<Write> writes = new ArrayList<>();
         values.forEach((name, value) -> writes.add(encode(name, value)));
         return writer.write(writes, condition);
-    }
-
-    public long delete(String name) {
-        return delete(name, Condition.NONE);
     }
 
     /** Deletes a value if there is one, and returns the revision of the deletion. Throws as {@code put} does. */

@@ -9,12 +9,10 @@ import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
-import io.evenkeel.db.zookeeper.DataFolderException;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.db.zookeeper.ZooKeeperStore;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -35,7 +33,6 @@ public final class RoutingDb implements AutoCloseable {
     private final MonitoredStore store;
     private final MeterRegistry metrics;
     private final Supplier<String> ids;
-    private final Identity identity;
     private final Watches watches;
     private final Map<String, Chunks> chunks = new ConcurrentHashMap<>();
     private final Folder<RoutingTable> tables;
@@ -55,12 +52,7 @@ public final class RoutingDb implements AutoCloseable {
         return new RoutingDb(store, address.toString(), metrics, new SecureRandom(), SWEEP);
     }
 
-    /** Starts a ZooKeeper in this process, on a folder that is made if it is missing. */
-    public static RoutingDb embedded(Path folder, MeterRegistry metrics) throws DataFolderException {
-        return embedded(EmbeddedZooKeeper.start(folder), metrics);
-    }
-
-    /** The server is closed with the result. */
+    /** On a ZooKeeper in this process, which is closed with the result. */
     public static RoutingDb embedded(EmbeddedZooKeeper server, MeterRegistry metrics) {
         return new RoutingDb(
                 new ZooKeeperStore(server), server.place().folder().toString(), metrics, new SecureRandom(), SWEEP);
@@ -70,8 +62,7 @@ public final class RoutingDb implements AutoCloseable {
         this.store = new MonitoredStore(store, name, metrics);
         this.metrics = metrics;
         this.ids = () -> HexFormat.of().toHexDigits(random.nextLong());
-        this.identity = new Identity(this.store, ids);
-        this.watches = new Watches(this.store, identity, metrics);
+        this.watches = new Watches(this.store, new Identity(this.store, ids), metrics);
         this.tables = folder("tables", new TableCodec());
         Counter swept = metrics.counter("evenkeel.store.chunks.swept");
         Loop sweeper = new Loop("store-sweep", () -> {
@@ -94,14 +85,6 @@ public final class RoutingDb implements AutoCloseable {
 
     public Group group(String name) {
         return new Group(store, watches, "groups/" + Names.requireName("group", name), ids, metrics);
-    }
-
-    /**
-     * Sixteen hexadecimal digits, the same for every user of this store and prefix until it is wiped, restored or
-     * replaced. This asks the store; a watch learns it for free, from its {@link Changes}.
-     */
-    public String identity() {
-        return identity.read();
     }
 
     /**

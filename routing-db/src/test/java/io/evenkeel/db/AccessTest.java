@@ -87,7 +87,7 @@ class AccessTest {
         for (RoutingDb stranger : List.of(rig.db(address), rig.db(address, login("wrong")))) {
             assertThatThrownBy(() -> stranger.folder("texts", TEXT).get("probe"))
                     .hasMessageContaining("is denied");
-            assertThatThrownBy(() -> stranger.folder("texts", TEXT).put("new", ""))
+            assertThatThrownBy(() -> stranger.folder("texts", TEXT).put("new", "", Condition.NONE))
                     .hasMessageContaining("is denied");
         }
     }
@@ -100,11 +100,11 @@ class AccessTest {
 
         requireLogins(etcd);
 
-        worker.folder.put("enabled", "");
-        assertThatThrownBy(rig.db(etcd.address())::identity).hasMessageContaining("access is denied");
-        assertThatThrownBy(rig.db(etcd.address() + "/other", login(PASSWORD))::identity)
+        worker.folder.put("enabled", "", Condition.NONE);
+        assertThatThrownBy(rig.db(etcd.address())::revision).hasMessageContaining("access is denied");
+        assertThatThrownBy(rig.db(etcd.address() + "/other", login(PASSWORD))::revision)
                 .hasMessageContaining("access is denied");
-        assertThatThrownBy(rig.db(etcd.address(), login("wrong horse"))::identity)
+        assertThatThrownBy(rig.db(etcd.address(), login("wrong horse"))::revision)
                 .hasMessageContaining("invalid user ID or password")
                 .hasMessageNotContaining("horse");
 
@@ -112,7 +112,8 @@ class AccessTest {
         etcd.kill(0);
         etcd.start(0);
         worker.awaitWriting();
-        assertThat(replica.onReaching(worker.folder.put("restarted", ""))).containsKeys("enabled", "restarted");
+        assertThat(replica.onReaching(worker.folder.put("restarted", "", Condition.NONE)))
+                .containsKeys("enabled", "restarted");
     }
 
     @Test
@@ -127,9 +128,16 @@ class AccessTest {
         Optional<Path> certificate = Optional.of(files.clientCertificate());
         Optional<Path> key = Optional.of(files.clientKey());
         Map.of(
-                        "store CA", StoreOptions.DEFAULTS.withTls(new StoreTls(key, certificate, key)),
+                        "store CA",
+                                new StoreOptions(
+                                        Optional.of(new StoreTls(key, certificate, key)),
+                                        Optional.empty(),
+                                        Optional.empty()),
                         "store key",
-                                StoreOptions.DEFAULTS.withTls(new StoreTls(Optional.empty(), certificate, certificate)),
+                                new StoreOptions(
+                                        Optional.of(new StoreTls(Optional.empty(), certificate, certificate)),
+                                        Optional.empty(),
+                                        Optional.empty()),
                         "store password file", login(""))
                 .forEach((field, options) -> assertThatThrownBy(
                                 () -> rig.db(Backend.ETCD.shared().address(), options))
@@ -163,13 +171,16 @@ class AccessTest {
     }
 
     private static StoreOptions tls(Certificates trusted, Certificates own) {
-        return StoreOptions.DEFAULTS.withTls(new StoreTls(
-                Optional.of(trusted.ca()), Optional.of(own.clientCertificate()), Optional.of(own.clientKey())));
+        return new StoreOptions(
+                Optional.of(new StoreTls(
+                        Optional.of(trusted.ca()), Optional.of(own.clientCertificate()), Optional.of(own.clientKey()))),
+                Optional.empty(),
+                Optional.empty());
     }
 
     private StoreOptions login(String password) throws IOException {
         Path file = Files.writeString(Files.createTempFile(folder, "password", ""), password + "\n");
-        return StoreOptions.DEFAULTS.withLogin(new StoreLogin("lb", file));
+        return new StoreOptions(Optional.empty(), Optional.of(new StoreLogin("lb", file)), Optional.empty());
     }
 
     /** Side by side, since each keeps trying until its time is up. */

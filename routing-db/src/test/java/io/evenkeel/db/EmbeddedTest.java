@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.zookeeper.DataFolderException;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,14 +56,14 @@ class EmbeddedTest {
     @Test
     void identityAndRevisionsSurviveARestartInAFewMegabytes() throws IOException {
         RoutingDb first = open();
-        long revision = first.folder("texts", TEXT).put("a", "1");
-        String identity = first.identity();
+        long revision = first.folder("texts", TEXT).put("a", "1", Condition.NONE);
+        String identity = Replica.identityOf(first);
         assertThatThrownBy(this::open).hasMessageContaining("is in use");
         first.close();
 
         RoutingDb second = open();
 
-        assertThat(second.identity()).isEqualTo(identity);
+        assertThat(Replica.identityOf(second)).isEqualTo(identity);
         assertThat(second.folder("texts", TEXT).get("a")).contains(new Stored<>("1", revision));
         assertThat(second.revision()).isGreaterThan(revision);
         assertThat(files("").stream().mapToLong(file -> file.toFile().length()).sum())
@@ -73,9 +74,10 @@ class EmbeddedTest {
     void aFolderThatCannotBeMadeGetsOneClearLine() throws IOException {
         Path file = Files.createFile(folder.resolve("file"));
 
-        assertThatThrownBy(() -> RoutingDb.embedded(file, new SimpleMeterRegistry()))
+        assertThatThrownBy(() -> RoutingDb.embedded(EmbeddedZooKeeper.start(file), new SimpleMeterRegistry()))
                 .hasMessage("the data folder " + file + " is a file; choose another with --data");
-        assertThatThrownBy(() -> RoutingDb.embedded(file.resolve("below"), new SimpleMeterRegistry()))
+        assertThatThrownBy(() ->
+                        RoutingDb.embedded(EmbeddedZooKeeper.start(file.resolve("below")), new SimpleMeterRegistry()))
                 .isInstanceOf(DataFolderException.class)
                 .hasMessageContaining("cannot be written");
     }
@@ -84,7 +86,7 @@ class EmbeddedTest {
     @ValueSource(strings = {"log.", "snapshot.", "secret"})
     void aDamagedFolderIsRefusedAndLeftAsItIs(String kind) throws IOException {
         try (RoutingDb db = open()) {
-            db.folder("texts", TEXT).put("a", "1");
+            db.folder("texts", TEXT).put("a", "1", Condition.NONE);
         }
         Map<Path, byte[]> originals = new HashMap<>();
         for (Path file : files(kind)) {
@@ -104,16 +106,16 @@ class EmbeddedTest {
     void oldSnapshotsAndLogsArePurgedAndNothingThatRecoveryNeeds() throws IOException {
         RoutingDb db = open();
         Folder<String> texts = db.folder("texts", TEXT);
-        texts.put("early", "1");
+        texts.put("early", "1", Condition.NONE);
         List<Path> first = new ArrayList<>(files("snapshot."));
         first.addAll(files("log."));
         String value = noise(1);
 
         eventually().pollInterval(Duration.ofMillis(1)).until(() -> {
-            texts.put("large", value);
+            texts.put("large", value, Condition.NONE);
             return first.stream().noneMatch(Files::exists);
         });
-        texts.put("late", "2");
+        texts.put("late", "2", Condition.NONE);
         db.close();
 
         assertThat(open().folder("texts", TEXT).list().values()).containsOnlyKeys("early", "large", "late");
@@ -122,24 +124,24 @@ class EmbeddedTest {
     @Test
     void aServerThatCouldNotWriteStartsAgainWhenItCan() throws IOException {
         Folder<String> texts = open().folder("texts", TEXT);
-        texts.put("kept", "1");
+        texts.put("kept", "1", Condition.NONE);
         // The open log follows the move. The next one cannot be made, which is how a full disk looks to the server.
         Path logs = folder.resolve("zookeeper/version-2");
         Path aside = Files.move(logs, folder.resolve("aside"));
         Files.createFile(logs);
         String value = noise(1);
-        assertThatThrownBy(() -> IntStream.range(0, 200).forEach(i -> texts.put("a", value)))
+        assertThatThrownBy(() -> IntStream.range(0, 200).forEach(i -> texts.put("a", value, Condition.NONE)))
                 .isInstanceOf(StoreUnavailableException.class);
 
         Files.delete(logs);
         Files.move(aside, logs);
 
-        eventually().until(() -> texts.put("after", "2") > 0);
+        eventually().until(() -> texts.put("after", "2", Condition.NONE) > 0);
         assertThat(texts.names()).contains("kept");
     }
 
     private RoutingDb open() throws DataFolderException {
-        return rig.own(RoutingDb.embedded(folder, new SimpleMeterRegistry()));
+        return rig.own(RoutingDb.embedded(EmbeddedZooKeeper.start(folder), new SimpleMeterRegistry()));
     }
 
     private List<Path> files(String prefix) throws IOException {

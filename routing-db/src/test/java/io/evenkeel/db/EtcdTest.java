@@ -18,6 +18,7 @@ import io.evenkeel.testkit.Relay;
 import io.evenkeel.testkit.StoreCluster;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -42,8 +43,8 @@ class EtcdTest {
 
         link.cut();
         link.dropConnections();
-        texts.delete("deleted");
-        long revision = texts.put("changed", "2");
+        texts.delete("deleted", Condition.NONE);
+        long revision = texts.put("changed", "2", Condition.NONE);
         kv(etcd).compact(CompactionRequest.newBuilder().setRevision(revision).build());
         link.mend();
 
@@ -57,13 +58,15 @@ class EtcdTest {
         Folder<String> texts = rig.db(etcd.address()).folder("texts", TEXT);
         RangeRequest past = RangeRequest.newBuilder()
                 .setKey(copyFromUtf8("/evenkeel/folders/texts/a"))
-                .setRevision(texts.put("a", "1"))
+                .setRevision(texts.put("a", "1", Condition.NONE))
                 .build();
-        texts.put("a", "2");
+        texts.put("a", "2", Condition.NONE);
         KVGrpc.KVBlockingStub kv = kv(etcd);
         assertThat(kv.range(past).getCount()).isEqualTo(1);
 
-        rig.db(etcd.address(), StoreOptions.DEFAULTS.withCompactAfter(Duration.ofSeconds(1)));
+        rig.db(
+                etcd.address(),
+                new StoreOptions(Optional.empty(), Optional.empty(), Optional.of(Duration.ofSeconds(1))));
 
         eventually()
                 .untilAsserted(() -> assertThatThrownBy(() -> kv.range(past)).hasMessageContaining("compacted"));
@@ -77,7 +80,7 @@ class EtcdTest {
         Replica.of(texts);
         String value = noise(1);
 
-        assertThatThrownBy(() -> IntStream.range(0, 500).forEach(i -> texts.put("a", value)))
+        assertThatThrownBy(() -> IntStream.range(0, 500).forEach(i -> texts.put("a", value, Condition.NONE)))
                 .isInstanceOf(StoreUnavailableException.class)
                 .hasMessageContaining("etcd is full");
 
@@ -89,7 +92,7 @@ class EtcdTest {
     void deletingThePrefixIsANewStoreAndNotTheDeletionOfEveryValue() {
         StoreCluster etcd = Backend.ETCD.shared();
         Worker worker = new Worker(rig.db(etcd.address() + prefix), "a");
-        worker.folder.put("a", "1");
+        worker.folder.put("a", "1", Condition.NONE);
         Tenure before = worker.among("a");
         Replica<String> replica = Replica.of(worker.folder);
         String identity = replica.last().identity();

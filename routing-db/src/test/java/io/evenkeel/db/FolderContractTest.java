@@ -26,14 +26,14 @@ class FolderContractTest extends OnEveryStore {
     @Test
     void aValueIsWrittenReadListedAndDeleted() {
         String name = "n".repeat(253);
-        long revision = texts.put(name, "é");
+        long revision = texts.put(name, "é", Condition.NONE);
 
         assertThat(texts.get(name)).contains(new Stored<>("é", revision));
         assertThat(texts.names()).containsExactly(name);
         assertThat(texts.list().values()).containsOnlyKeys(name);
-        assertThat(texts.delete(name)).isGreaterThan(revision).isLessThanOrEqualTo(db.revision());
+        assertThat(texts.delete(name, Condition.NONE)).isGreaterThan(revision).isLessThanOrEqualTo(db.revision());
         assertThat(texts.get(name)).isEmpty();
-        assertThatThrownBy(() -> texts.put("../x", "")).isInstanceOf(InvalidValueException.class);
+        assertThatThrownBy(() -> texts.put("../x", "", Condition.NONE)).isInstanceOf(InvalidValueException.class);
     }
 
     @Test
@@ -41,7 +41,7 @@ class FolderContractTest extends OnEveryStore {
         long first = texts.put("a", "1", Condition.ABSENT);
         assertThatThrownBy(() -> texts.put("a", "2", Condition.ABSENT)).isInstanceOf(ConditionFailedException.class);
         texts.delete("a", Condition.atRevision(first));
-        texts.put("a", "1");
+        texts.put("a", "1", Condition.NONE);
 
         assertThatThrownBy(() -> texts.put("a", "2", Condition.atRevision(first)))
                 .isInstanceOfSatisfying(
@@ -51,7 +51,7 @@ class FolderContractTest extends OnEveryStore {
 
     @Test
     void racingIncrementsAreNeverLost() throws InterruptedException {
-        texts.put("n", "0");
+        texts.put("n", "0", Condition.NONE);
         List<Thread> racers = Stream.generate(
                         () -> new Thread(() -> IntStream.range(0, 10).forEach(i -> increment())))
                 .limit(4)
@@ -80,9 +80,9 @@ class FolderContractTest extends OnEveryStore {
             delayed.set(transaction);
             throw new StoreUnavailableException("no answer");
         };
-        assertThatThrownBy(() -> texts.put("a", "older")).isInstanceOf(StoreUnavailableException.class);
+        assertThatThrownBy(() -> texts.put("a", "older", Condition.NONE)).isInstanceOf(StoreUnavailableException.class);
         faults.beforeCommit = transaction -> {};
-        texts.put("a", "newer");
+        texts.put("a", "newer", Condition.NONE);
 
         assertThat(store.commit(delayed.get())).isEmpty();
         assertThat(texts.get("a").orElseThrow().value()).isEqualTo("newer");
@@ -112,7 +112,7 @@ class FolderContractTest extends OnEveryStore {
 
     @Test
     void anUnreadableValueIsReportedKeptAndInNobodysWay() {
-        db.folder("texts", Rig.text(2)).put("newer", "from the future");
+        db.folder("texts", Rig.text(2)).put("newer", "from the future", Condition.NONE);
         store.commit(Transaction.put(new Key("folders/texts", "damaged"), copyFromUtf8("scribbles")));
 
         Written written = texts.putAll(Map.of("newer", "x", "damaged", "x", "fine", "x"), Condition.NONE);
@@ -125,7 +125,7 @@ class FolderContractTest extends OnEveryStore {
         assertThat(texts.list().values()).containsOnlyKeys("fine");
         assertThat(texts.list().unreadable()).containsOnlyKeys("newer", "damaged");
         assertThatThrownBy(() -> texts.get("newer")).isInstanceOf(UnreadableValueException.class);
-        assertThatThrownBy(() -> texts.delete("damaged")).isInstanceOf(UnreadableValueException.class);
+        assertThatThrownBy(() -> texts.delete("damaged", Condition.NONE)).isInstanceOf(UnreadableValueException.class);
         assertThat(rig.count("evenkeel.store.unreadable")).isEqualTo(2);
 
         texts.put(
@@ -138,9 +138,9 @@ class FolderContractTest extends OnEveryStore {
     @Test
     void everyProcessSeesOneIdentityAndAnotherStoreHasItsOwn(@TempDir Path folder) throws IOException {
         try (Store other = backend.fresh(folder)) {
-            assertThat(db.identity())
-                    .isEqualTo(anotherProcess().identity())
-                    .isNotEqualTo(rig.db(new FaultyStore(other)).identity());
+            assertThat(Replica.identityOf(db))
+                    .isEqualTo(Replica.identityOf(anotherProcess()))
+                    .isNotEqualTo(Replica.identityOf(rig.db(new FaultyStore(other))));
         }
     }
 }

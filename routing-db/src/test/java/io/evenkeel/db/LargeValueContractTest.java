@@ -23,7 +23,7 @@ class LargeValueContractTest extends OnEveryStore {
     @Test
     void aTableOfFiftyThousandEndpointsIsStored() {
         RoutingTable table = Tables.of("big", 50_000, 1);
-        db.tables().put("big", table);
+        db.tables().put("big", table, Condition.NONE);
 
         assertThat(table.equals(db.tables().get("big").orElseThrow().value())).isTrue();
         assertThat(store.names("chunks/tables")).hasSizeGreaterThan(1);
@@ -31,26 +31,26 @@ class LargeValueContractTest extends OnEveryStore {
 
     @Test
     void replacingRefusingAndDeletingLeaveNoChunks() {
-        texts.put("a", noise(1));
-        texts.put("a", noise(2));
+        texts.put("a", noise(1), Condition.NONE);
+        texts.put("a", noise(2), Condition.NONE);
         assertThat(store.names(CHUNKS)).hasSize(3);
 
-        long revision = texts.put("a", "small");
+        long revision = texts.put("a", "small", Condition.NONE);
         assertThat(store.names(CHUNKS)).isEmpty();
 
-        once(() -> textsOfAnotherProcess().put("a", "sooner"), "folders/texts");
+        once(() -> textsOfAnotherProcess().put("a", "sooner", Condition.NONE), "folders/texts");
         assertThatThrownBy(() -> texts.put("a", noise(3), Condition.atRevision(revision)))
                 .isInstanceOf(ConditionFailedException.class);
-        texts.put("b", noise(4));
-        texts.delete("b");
+        texts.put("b", noise(4), Condition.NONE);
+        texts.delete("b", Condition.NONE);
         assertThat(store.names(CHUNKS)).isEmpty();
     }
 
     @Test
     void aReaderThatIsOvertakenGetsTheNewValueWhole() {
         Folder<String> writer = textsOfAnotherProcess();
-        writer.put("a", noise(1));
-        beforeChunksAreRead(() -> writer.put("a", noise(2)));
+        writer.put("a", noise(1), Condition.NONE);
+        beforeChunksAreRead(() -> writer.put("a", noise(2), Condition.NONE));
 
         assertThat(texts.get("a").orElseThrow().value().equals(noise(2))).isTrue();
     }
@@ -58,9 +58,9 @@ class LargeValueContractTest extends OnEveryStore {
     @Test
     void aWatchThatIsOvertakenNeverShowsTheValueAsMissing() {
         Folder<String> writer = textsOfAnotherProcess();
-        writer.put("a", noise(1));
-        writer.put("b", "small");
-        beforeChunksAreRead(() -> writer.put("a", noise(2)));
+        writer.put("a", noise(1), Condition.NONE);
+        writer.put("b", "small", Condition.NONE);
+        beforeChunksAreRead(() -> writer.put("a", noise(2), Condition.NONE));
 
         Changes<String> first = Replica.of(texts).batches().get(0);
 
@@ -75,19 +75,20 @@ class LargeValueContractTest extends OnEveryStore {
             throw new StoreUnavailableException("down");
         });
 
-        assertThat(replica.onReaching(textsOfAnotherProcess().put("a", noise(1))))
+        assertThat(replica.onReaching(textsOfAnotherProcess().put("a", noise(1), Condition.NONE)))
                 .containsOnlyKeys("a");
     }
 
     @Test
     void whatACrashedWriterLeftIsSweptAndTheOldValueStands() {
-        texts.put("a", noise(1));
+        texts.put("a", noise(1), Condition.NONE);
         once(
                 () -> {
                     throw new StoreUnavailableException("crash");
                 },
                 "folders/texts");
-        assertThatThrownBy(() -> texts.put("a", noise(2))).isInstanceOf(StoreUnavailableException.class);
+        assertThatThrownBy(() -> texts.put("a", noise(2), Condition.NONE))
+                .isInstanceOf(StoreUnavailableException.class);
         assertThat(store.names(CHUNKS)).hasSize(6);
 
         MeterRegistry metrics = new SimpleMeterRegistry();
@@ -104,14 +105,14 @@ class LargeValueContractTest extends OnEveryStore {
         Chunks sweeper = new Chunks(store, "folders/texts", CHUNKS, () -> "unused");
         once(() -> assertThat(List.of(sweeper.sweep(), sweeper.sweep())).containsExactly(0, 3), "folders/texts");
 
-        texts.put("a", noise(1));
+        texts.put("a", noise(1), Condition.NONE);
 
         assertThat(texts.get("a").orElseThrow().value().equals(noise(1))).isTrue();
     }
 
     @Test
     void aLostChunkIsDamageAndNotADeletion() {
-        texts.put("a", noise(1));
+        texts.put("a", noise(1), Condition.NONE);
         store.commit(Transaction.delete(CHUNKS, store.names(CHUNKS).subList(0, 1)));
 
         assertThatThrownBy(() -> texts.get("a")).hasMessageContaining("a chunk is missing");

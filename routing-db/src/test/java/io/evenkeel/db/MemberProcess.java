@@ -2,6 +2,7 @@ package io.evenkeel.db;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -39,10 +40,10 @@ final class MemberProcess implements AutoCloseable {
     public static void main(String[] args) throws IOException {
         RoutingDb db = args[0].contains("://")
                 ? new Rig().db(args[0])
-                : RoutingDb.embedded(Path.of(args[0]), new SimpleMeterRegistry());
+                : RoutingDb.embedded(EmbeddedZooKeeper.start(Path.of(args[0])), new SimpleMeterRegistry());
         Worker worker = new Worker(db, args[1]);
         worker.awaitWriting();
-        worker.folder.put("written", args[1]);
+        worker.folder.put("written", args[1], Condition.NONE);
         System.out.println("ready");
         // Ends when the test does, whatever becomes of it.
         System.in.read();

@@ -42,7 +42,7 @@ class OutageTest {
     void aProcessThatStartsWhileTheStoreIsDownCatchesUpAndOutlivesAWipe() {
         StoreCluster cluster = rig.own(backend.cluster(1));
         try (RoutingDb earlier = rig.db(cluster.address())) {
-            eventually().until(() -> earlier.folder("texts", TEXT).put("old", "1") > 0);
+            eventually().until(() -> earlier.folder("texts", TEXT).put("old", "1", Condition.NONE) > 0);
         }
         cluster.kill(0);
 
@@ -65,7 +65,7 @@ class OutageTest {
         cluster.wipe();
         worker.awaitWriting();
         eventually().until(() -> replica.values().keySet().equals(Set.of("probe")));
-        assertThat(replica.last().identity()).isNotEqualTo(identity).isEqualTo(db.identity());
+        assertThat(replica.last().identity()).isNotEqualTo(identity).isEqualTo(Replica.identityOf(db));
         assertThat(replica.batches())
                 .noneMatch(batch ->
                         batch.identity().equals(identity) && !batch.removed().isEmpty());
@@ -76,11 +76,13 @@ class OutageTest {
         StoreCluster cluster = rig.own(backend.cluster(1));
         Folder<String> texts = rig.db(cluster.address()).folder("texts", TEXT);
         Replica<String> replica = Replica.of(texts);
-        texts.put("a", "backed up");
+        texts.put("a", "backed up", Condition.NONE);
         cluster.pause(0);
         copy(cluster.data(0), backup.resolve("data"));
         cluster.resume(0);
-        eventually().until(() -> replica.onReaching(texts.put("a", "lost")).containsValue("lost"));
+        eventually()
+                .until(() -> replica.onReaching(texts.put("a", "lost", Condition.NONE))
+                        .containsValue("lost"));
         String identity = replica.last().identity();
 
         cluster.kill(0);
@@ -100,7 +102,7 @@ class OutageTest {
         Relay link = rig.own(new Relay(cluster.port(0)));
         Worker a = new Worker(rig.db(cluster.address(link.port()) + prefix), "a");
         Worker b = new Worker(rig.db(cluster.address() + prefix), "b");
-        b.folder.put("deleted", "1");
+        b.folder.put("deleted", "1", Condition.NONE);
         Replica<String> replica = Replica.of(a.folder);
         Tenure stale = a.among("a", "b");
         b.among("a", "b");
@@ -109,7 +111,7 @@ class OutageTest {
         b.among("b");
         eventually().until(() -> a.tenure().isEmpty());
         assertThat(rig.count("evenkeel.store.registrations.lapsed")).isPositive();
-        long revision = b.folder.delete("deleted");
+        long revision = b.folder.delete("deleted", Condition.NONE);
         // Through a link that works, and before anyone has joined again: only the lost lease refuses this.
         assertThat(b.canWrite(stale)).isFalse();
         assertThat(replica.values()).containsOnlyKeys("deleted");
@@ -128,7 +130,7 @@ class OutageTest {
         Relay link = rig.own(new Relay(cluster.port(0)));
         Store store = rig.own(backend.connect(cluster.address(link.port()) + prefix));
         Folder<String> direct = rig.db(cluster.address() + prefix).folder("texts", TEXT);
-        direct.put("other", "so that the folder exists");
+        direct.put("other", "so that the folder exists", Condition.NONE);
         Folder<String> texts = rig.db(new FaultyStore(store)).folder("texts", TEXT);
         String value = "only the commit carries this";
         link.cutRepliesAfter(value);
@@ -156,17 +158,18 @@ class OutageTest {
         Replica<String> replica = Replica.of(worker.folder);
 
         cluster.pause(leader);
-        long revision = eventually().until(() -> worker.folder.put("during", "1"), written -> true);
+        long revision = eventually().until(() -> worker.folder.put("during", "1", Condition.NONE), written -> true);
         assertThat(replica.onReaching(revision)).containsKey("during");
         worker.awaitWriting();
 
         cluster.kill(second);
         eventually().until(() -> worker.tenure().isEmpty());
-        assertThatThrownBy(() -> worker.folder.put("never", "")).isInstanceOf(StoreUnavailableException.class);
+        assertThatThrownBy(() -> worker.folder.put("never", "", Condition.NONE))
+                .isInstanceOf(StoreUnavailableException.class);
 
         cluster.resume(leader);
         worker.awaitWriting();
-        revision = eventually().until(() -> worker.folder.put("after", "2"), written -> true);
+        revision = eventually().until(() -> worker.folder.put("after", "2", Condition.NONE), written -> true);
         assertThat(replica.onReaching(revision)).containsOnlyKeys("probe", "during", "after");
         assertThat(replica.batches()).allMatch(batch -> batch.removed().isEmpty());
         assertThat(replica.batches())

@@ -21,6 +21,11 @@ final class Replica<T> implements Consumer<Changes<T>> {
         return replica;
     }
 
+    /** The identity of the store, as a new watch learns it. */
+    static String identityOf(RoutingDb db) {
+        return of(db.tables()).last().identity();
+    }
+
     @Override
     public void accept(Changes<T> changes) {
         batches.add(changes);

@@ -13,6 +13,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
 import io.evenkeel.db.store.Key;
+import io.evenkeel.testkit.Records;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +43,7 @@ class StoredFormatTest {
 
     private static final RoutingTable TABLE = new RoutingTable(
             "checkout",
-            ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C),
+            Records.with(ClientSettings.DEFAULTS, "picker", ClientSettings.Picker.P2C),
             List.of(
                     new Endpoint(
                             Address.parse("10.0.0.1:8080"),
@@ -105,8 +106,8 @@ class StoredFormatTest {
                 int weight = state == Endpoint.State.DRAINING ? 0 : Integer.MAX_VALUE;
                 Endpoint endpoint =
                         new Endpoint(Address.parse("10.0.0.1:1"), "", "", Map.of(), weight, state, Map.of(), 0);
-                RoutingTable table =
-                        new RoutingTable("s", ClientSettings.DEFAULTS.withPicker(picker), List.of(endpoint));
+                RoutingTable table = new RoutingTable(
+                        "s", Records.with(ClientSettings.DEFAULTS, "picker", picker), List.of(endpoint));
 
                 assertThat(read(write(table), new TableCodec())).isEqualTo(table);
             }

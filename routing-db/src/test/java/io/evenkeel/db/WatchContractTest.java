@@ -14,14 +14,14 @@ class WatchContractTest extends OnEveryStore {
     @Test
     void aFolderThatWasNeverWrittenIsDeliveredAsEmpty() {
         assertThat(Replica.of(texts).batches())
-                .containsExactly(new Changes<>(db.identity(), 0, Map.of(), Set.of(), Map.of()));
+                .containsExactly(new Changes<>(Replica.identityOf(db), 0, Map.of(), Set.of(), Map.of()));
     }
 
     @Test
     void aWatchThatStartsAfterADeletionKnowsItsRevision() {
-        texts.put("a", "1");
-        texts.put("b", "2");
-        long deleted = texts.delete("b");
+        texts.put("a", "1", Condition.NONE);
+        texts.put("b", "2", Condition.NONE);
+        long deleted = texts.delete("b", Condition.NONE);
 
         Changes<String> first = Replica.of(textsOfAnotherProcess()).last();
 
@@ -34,8 +34,8 @@ class WatchContractTest extends OnEveryStore {
         Replica<String> replica = Replica.of(textsOfAnotherProcess());
         Map<Long, Integer> steps = new TreeMap<>();
         for (int i = 0; i < 60; i++) {
-            texts.put("n" + i, "");
-            steps.put(texts.delete("n" + (i - 1)), i);
+            texts.put("n" + i, "", Condition.NONE);
+            steps.put(texts.delete("n" + (i - 1), Condition.NONE), i);
         }
 
         // Each step deletes the name before its own, so none below the step may be left.
@@ -47,24 +47,24 @@ class WatchContractTest extends OnEveryStore {
 
     @Test
     void aValueThatTurnsUnreadableIsNotDeliveredAsDeleted() {
-        texts.put("a", "good");
+        texts.put("a", "good", Condition.NONE);
         Replica<String> replica = Replica.of(texts);
 
         store.commit(Transaction.put(new Key("folders/texts", "a"), ByteString.EMPTY));
 
-        assertThat(replica.onReaching(texts.put("b", "2"))).isEqualTo(Map.of("a", "good", "b", "2"));
+        assertThat(replica.onReaching(texts.put("b", "2", Condition.NONE))).isEqualTo(Map.of("a", "good", "b", "2"));
         assertThat(replica.batches()).anyMatch(batch -> batch.unreadable().containsKey("a"));
     }
 
     @Test
     void aFeedThatFallsSilentIsReplacedAndTheDeletionsAreNotMissed() {
-        texts.put("a", "1");
+        texts.put("a", "1", Condition.NONE);
         Replica<String> replica = Replica.of(texts);
         faults.silenceFeeds();
 
-        texts.delete("a");
+        texts.delete("a", Condition.NONE);
 
-        assertThat(replica.onReaching(texts.put("b", "2"))).isEqualTo(Map.of("b", "2"));
+        assertThat(replica.onReaching(texts.put("b", "2", Condition.NONE))).isEqualTo(Map.of("b", "2"));
         assertThat(rig.count("evenkeel.store.watch.restarts")).isPositive();
     }
 
@@ -78,6 +78,6 @@ class WatchContractTest extends OnEveryStore {
         }));
         replica.onReaching(0);
 
-        assertThat(replica.onReaching(texts.put("a", "1"))).containsOnlyKeys("a");
+        assertThat(replica.onReaching(texts.put("a", "1", Condition.NONE))).containsOnlyKeys("a");
     }
 }

@@ -47,7 +47,7 @@ final class Worker {
 
     boolean canWrite(Tenure tenure) {
         try {
-            folder.put("probe", tenure.self().name(), Condition.fenced(tenure.fence()));
+            folder.put("probe", tenure.self().name(), Condition.NONE.and(tenure.fence()));
             return true;
         } catch (ConditionFailedException e) {
             assertThat(e.fenced()).isTrue();

@@ -13,9 +13,11 @@ import io.evenkeel.config.merge.Effect;
 import io.evenkeel.config.merge.Merge;
 import io.evenkeel.config.merge.Submission;
 import io.evenkeel.db.Codec;
+import io.evenkeel.db.Condition;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -40,7 +42,7 @@ class ConfigAdminTest {
 
     @BeforeEach
     void open(@TempDir Path data) throws Exception {
-        db = RoutingDb.embedded(data, new SimpleMeterRegistry());
+        db = RoutingDb.embedded(EmbeddedZooKeeper.start(data), new SimpleMeterRegistry());
         admin = new ConfigAdmin(db, Clock.systemUTC());
     }
 
@@ -151,7 +153,7 @@ class ConfigAdminTest {
         push(file("a/cart", 1), file("a/checkout", 1));
         push(file("a/cart", 2));
         Backup backup = Backup.decode(admin.backup().encode());
-        try (RoutingDb other = RoutingDb.embedded(elsewhere, new SimpleMeterRegistry())) {
+        try (RoutingDb other = RoutingDb.embedded(EmbeddedZooKeeper.start(elsewhere), new SimpleMeterRegistry())) {
             ConfigAdmin target = new ConfigAdmin(other, Clock.systemUTC());
             assertThat(target.restore(backup, "operator", true).outcomes())
                     .extracting(Outcome::effect)
@@ -177,8 +179,8 @@ class ConfigAdminTest {
 
     @Test
     void aFileRepairsADamagedValueButLeavesALaterReleasesAlone() {
-        db.folder("config", new Junk(1)).put("cart", "junk");
-        db.folder("config", new Junk(2)).put("checkout", "junk");
+        db.folder("config", new Junk(1)).put("cart", "junk", Condition.NONE);
+        db.folder("config", new Junk(2)).put("checkout", "junk", Condition.NONE);
         assertThat(admin.backup().unreadable()).containsExactly("cart", "checkout");
         assertThat(push(file("a/cart", 1), file("a/checkout", 1))).containsExactly(Effect.CREATED, Effect.UNCHANGED);
         assertThat(admin.list().unreadable()).containsOnlyKeys("checkout");

@@ -17,11 +17,13 @@ import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.config.yaml.Document;
 import io.evenkeel.config.yaml.Problem;
 import io.evenkeel.db.config.ConfigJson;
+import io.evenkeel.testkit.Records;
 import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -91,12 +93,13 @@ class ServiceFileParserTest {
                 new ClusterSettings.CircuitBreakers(1, 2, 3, 4),
                 new ClusterSettings.OutlierDetection(false, Duration.ofSeconds(4), Duration.ofSeconds(5), 6, 7, 8));
         assertThat(config.clients())
-                .isEqualTo(ClientSettings.DEFAULTS
-                        .withSubset(20)
-                        .withZoneAffinity(true)
-                        .withDatacenters(Map.of("east", Map.of("east", 80.0, "west", 20.0)))
-                        .withLevel(true)
-                        .withCluster(cluster));
+                .isEqualTo(new ClientSettings(
+                        ClientSettings.Picker.WEIGHTED,
+                        OptionalInt.of(20),
+                        true,
+                        Map.of("east", Map.of("east", 80.0, "west", 20.0)),
+                        true,
+                        cluster));
         assertThat(ConfigJson.readClients(ConfigJson.write(config.clients()))).isEqualTo(config.clients());
     }
 
@@ -120,7 +123,7 @@ class ServiceFileParserTest {
                         Duration.ofSeconds(90),
                         Duration.ofMinutes(10),
                         Duration.ofSeconds(12 * 90),
-                        ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C)));
+                        Records.with(ClientSettings.DEFAULTS, "picker", ClientSettings.Picker.P2C)));
     }
 
     @ParameterizedTest

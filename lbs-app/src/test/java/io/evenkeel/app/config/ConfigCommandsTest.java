@@ -10,6 +10,7 @@ import io.evenkeel.app.http.Json;
 import io.evenkeel.app.http.Response;
 import io.evenkeel.app.http.Router;
 import io.evenkeel.db.RoutingDb;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.testkit.StoreCluster;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -118,7 +119,7 @@ class ConfigCommandsTest {
 
     @Test
     void theApiShowsWhyAFileWasRefusedAndNamesTheFieldOfABadRequest() throws Exception {
-        try (RoutingDb db = RoutingDb.embedded(folder, new SimpleMeterRegistry())) {
+        try (RoutingDb db = RoutingDb.embedded(EmbeddedZooKeeper.start(folder), new SimpleMeterRegistry())) {
             Router router = new Router(ConfigRoutes.local(db));
             // The content is "x: 1".
             String push = "{'source': 'a', 'files': [{'path': 'cart.yaml', 'content': 'eDogMQ=='}]}";

@@ -14,6 +14,7 @@ import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Assignment.Target;
+import io.evenkeel.testkit.Records;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -127,7 +128,7 @@ class CompositionTest {
         }
         if (random.nextBoolean()) {
             double west = List.of(0.0, 0.1, 20.0, 100.0).get(random.nextInt(4));
-            settings = settings.withDatacenters(Map.of(HOME, Map.of(HOME, 100 - west, "west", west)));
+            settings = Records.with(settings, "datacenters", Map.of(HOME, Map.of(HOME, 100 - west, "west", west)));
         }
         RoutingTable table = new RoutingTable(
                 SERVICE,

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.testkit.Records;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -76,7 +77,8 @@ class ZoneRoutesTest {
 
     @Test
     void spillDividesOnlyWhatStaysInTheDatacenter() {
-        ClientSettings settings = AFFINITY.withDatacenters(Map.of("east", Map.of("east", 80.0, "west", 20.0)));
+        ClientSettings settings =
+                Records.with(AFFINITY, "datacenters", Map.of("east", Map.of("east", 80.0, "west", 20.0)));
         // The other datacenter's zones have the same names, and are no nearer for that.
         Map<String, List<Endpoint>> remote = Map.of("west", fleet(new Random(2), 5, 5));
 

@@ -13,6 +13,7 @@ import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.testkit.Records;
 import io.grpc.Server;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
@@ -40,8 +41,10 @@ import org.junit.jupiter.api.Test;
 
 /** Against a server that sends what it is told to, which a stock one would not. It has room for one stream. */
 class OrcaFeedTest {
-    private static final ServiceConfig CONFIG = ServiceConfig.defaults("cart")
-            .withOrca(Optional.of(new OrcaSettings(Optional.of("calls"), 1, Optional.empty())));
+    private static final ServiceConfig CONFIG = Records.with(
+            ServiceConfig.defaults("cart"),
+            "orca",
+            Optional.of(new OrcaSettings(Optional.of("calls"), 1, Optional.empty())));
 
     private final String name = InProcessServerBuilder.generateName();
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();

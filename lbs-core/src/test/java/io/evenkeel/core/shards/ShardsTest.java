@@ -7,12 +7,14 @@ import com.google.common.collect.Sets;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Codec;
+import io.evenkeel.db.Condition;
 import io.evenkeel.db.Contents;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.Member;
 import io.evenkeel.db.Roster;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Tenure;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
@@ -44,7 +46,7 @@ class ShardsTest {
 
     @BeforeEach
     void open(@TempDir Path data) throws Exception {
-        db = RoutingDb.embedded(data, new SimpleMeterRegistry());
+        db = RoutingDb.embedded(EmbeddedZooKeeper.start(data), new SimpleMeterRegistry());
         folder = Shards.in(db);
     }
 
@@ -138,7 +140,7 @@ class ShardsTest {
         pass(ShardRecorder.PERIOD);
         a.told.clear();
 
-        folder.delete("a");
+        folder.delete("a", Condition.NONE);
         identity = "second";
         pass(ShardRecorder.PERIOD);
         assertThat(folder.names()).containsExactly("a");
@@ -151,9 +153,9 @@ class ShardsTest {
 
     @Test
     void aDamagedValueIsWrittenAgainAndOneOfALaterReleaseIsLeftAlone() {
-        db.folder("shards", new Scribbles(1)).put("a", "cart~");
-        db.folder("shards", new Scribbles(1)).put("idle", "cart~");
-        db.folder("shards", new Scribbles(2)).put("b", "cart~");
+        db.folder("shards", new Scribbles(1)).put("a", "cart~", Condition.NONE);
+        db.folder("shards", new Scribbles(1)).put("idle", "cart~", Condition.NONE);
+        db.folder("shards", new Scribbles(2)).put("b", "cart~", Condition.NONE);
         Worker a = new Worker("a", "cart~shard=3");
         new Worker("idle");
         new Worker("b", "cart~shard=4");

@@ -15,6 +15,7 @@ import io.evenkeel.control.Strategies;
 import io.evenkeel.core.orca.Orca;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Codec;
+import io.evenkeel.db.Condition;
 import io.evenkeel.db.Contents;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.Member;
@@ -22,6 +23,7 @@ import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.Tenure;
 import io.evenkeel.db.config.ConfigChanges;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
@@ -60,7 +62,7 @@ class WorkerTest {
 
     @BeforeEach
     void open(@TempDir Path folder) throws Exception {
-        db = RoutingDb.embedded(folder, new SimpleMeterRegistry());
+        db = RoutingDb.embedded(EmbeddedZooKeeper.start(folder), new SimpleMeterRegistry());
         stored = db.tables();
         tenure = join();
     }
@@ -133,7 +135,7 @@ class WorkerTest {
         Worker worker = publishing();
         List<Checkpoint> checkpoints = worker.suspend();
         RoutingTable other = new RoutingTable("cart", ClientSettings.DEFAULTS, List.of(Endpoint.active(TWO, 7_000)));
-        db.tables().put("cart", other);
+        db.tables().put("cart", other, Condition.NONE);
         worker.onTables(tables());
 
         worker.resume(checkpoints);
@@ -214,7 +216,7 @@ class WorkerTest {
 
     private void scribbleInFormat(int format) {
         RoutingTable table = db.tables().get("cart").orElseThrow().value();
-        db.folder("tables", new Scribbles(format, any -> new byte[] {-1})).put("cart", table);
+        db.folder("tables", new Scribbles(format, any -> new byte[] {-1})).put("cart", table, Condition.NONE);
     }
 
     private record Scribbles(int format, Function<RoutingTable, byte[]> bytes) implements Codec<RoutingTable> {
@@ -294,7 +296,7 @@ class WorkerTest {
 
     private Changes<RoutingTable> tables() {
         Contents<RoutingTable> all = db.tables().list();
-        return new Changes<>(db.identity(), db.revision(), all.values(), Set.of(), all.unreadable());
+        return new Changes<>("0123456789abcdef", db.revision(), all.values(), Set.of(), all.unreadable());
     }
 
     private int publishedWeight() {

@@ -9,6 +9,7 @@ import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryRequest;
 import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryResponse;
 import io.envoyproxy.envoy.service.discovery.v3.Resource;
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.testkit.Records;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -105,7 +106,7 @@ class DeltaTest {
         ads.send(subscribe(ASSIGNMENT, "a", "b").build());
         Map<String, String> assignments = versions(accept(ads));
         ads.die();
-        rig.put(Rig.table("a", ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C), 1, 1));
+        rig.put(Rig.table("a", Records.with(ClientSettings.DEFAULTS, "picker", ClientSettings.Picker.P2C), 1, 1));
 
         Wire<DeltaDiscoveryRequest, DeltaDiscoveryResponse> again = ads(rig);
         again.send(subscribe(CLUSTER).putAllInitialResourceVersions(clusters).build());

@@ -20,6 +20,7 @@ import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.testkit.Records;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.List;
@@ -108,7 +109,7 @@ class SotwTest {
         subscribe(ads, CLUSTER);
         subscribe(ads, ASSIGNMENT, "a", "b");
 
-        rig.put(Rig.table("a", ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C), 1, 1));
+        rig.put(Rig.table("a", Records.with(ClientSettings.DEFAULTS, "picker", ClientSettings.Picker.P2C), 1, 1));
 
         assertThat(ads.received)
                 .extracting(DiscoveryResponse::getTypeUrl)
@@ -397,7 +398,8 @@ class SotwTest {
         String held = subscribe(ads, CLUSTER).getVersionInfo();
         for (Runnable change : List.<Runnable>of(
                 () -> rig.put("c", 1),
-                () -> rig.put(Rig.table("a", ClientSettings.DEFAULTS.withPicker(ClientSettings.Picker.P2C), 1)),
+                () -> rig.put(
+                        Rig.table("a", Records.with(ClientSettings.DEFAULTS, "picker", ClientSettings.Picker.P2C), 1)),
                 () -> rig.remove("b"))) {
             change.run();
             Wire<DiscoveryRequest, DiscoveryResponse> again = ads(rig);

@@ -7,9 +7,11 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.Condition;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreOptions;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.testkit.StoreCluster;
 import io.grpc.ManagedChannel;
 import io.grpc.netty.NettyChannelBuilder;
@@ -71,7 +73,7 @@ public final class StoreBenchmark {
                     RoutingDb reader = open(store)) {
                 for (int endpoints : new int[] {20_000, 50_000}) {
                     RoutingTable table = table("large", endpoints);
-                    long write = medianMillis(() -> writer.tables().put("large", table));
+                    long write = medianMillis(() -> writer.tables().put("large", table, Condition.NONE));
                     long read = medianMillis(() -> {
                         if (!reader.tables().get("large").orElseThrow().value().equals(table)) {
                             throw new IllegalStateException("the table came back changed");
@@ -111,7 +113,7 @@ public final class StoreBenchmark {
 
     private static long dayOnEmbedded() throws IOException {
         Path folder = Files.createTempDirectory("evenkeel-embedded-");
-        try (RoutingDb db = RoutingDb.embedded(folder, new SimpleMeterRegistry())) {
+        try (RoutingDb db = RoutingDb.embedded(EmbeddedZooKeeper.start(folder), new SimpleMeterRegistry())) {
             return write("embedded", db, 24, folder, () -> {});
         } finally {
             MoreFiles.deleteRecursively(folder);
@@ -130,7 +132,7 @@ public final class StoreBenchmark {
             tables.stream()
                     .map(table -> CompletableFuture.runAsync(
                             () -> IntStream.range(0, ROUNDS_AN_HOUR)
-                                    .forEach(round -> db.tables().put(table.service(), table)),
+                                    .forEach(round -> db.tables().put(table.service(), table, Condition.NONE)),
                             threads))
                     .toList()
                     .forEach(CompletableFuture::join);

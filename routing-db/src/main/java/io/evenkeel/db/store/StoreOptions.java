@@ -26,16 +26,4 @@ public record StoreOptions(Optional<StoreTls> tls, Optional<StoreLogin> login, O
         tls.ifPresent(StoreTls::keyManagers);
         login.ifPresent(StoreLogin::readPassword);
     }
-
-    public StoreOptions withTls(StoreTls tls) {
-        return new StoreOptions(Optional.of(tls), login, compactAfter);
-    }
-
-    public StoreOptions withLogin(StoreLogin login) {
-        return new StoreOptions(tls, Optional.of(login), compactAfter);
-    }
-
-    public StoreOptions withCompactAfter(Duration age) {
-        return new StoreOptions(tls, login, Optional.of(age));
-    }
 }

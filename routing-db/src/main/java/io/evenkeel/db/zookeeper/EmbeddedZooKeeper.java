@@ -63,6 +63,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
     private volatile @Nullable Server server;
     private boolean failing;
 
+    /** The folder is made if it is missing. */
     public static EmbeddedZooKeeper start(Path path) throws DataFolderException {
         DataFolder folder = DataFolder.lock(path);
         try {
@@ -105,7 +106,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
     }
 
     StoreOptions options() {
-        return StoreOptions.DEFAULTS.withLogin(login);
+        return new StoreOptions(Optional.empty(), Optional.of(login), Optional.empty());
     }
 
     private void keepUp() throws InterruptedException {

@@ -12,6 +12,7 @@ import io.evenkeel.db.Codec;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.RoutingDb;
+import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -41,7 +42,7 @@ class MegaConfigTest {
 
     @BeforeEach
     void open(@TempDir Path folder) throws Exception {
-        db = RoutingDb.embedded(folder, new SimpleMeterRegistry());
+        db = RoutingDb.embedded(EmbeddedZooKeeper.start(folder), new SimpleMeterRegistry());
         config = new MegaConfig(db);
         raw = db.folder("config", new Codec<>() {
             @Override
@@ -68,7 +69,7 @@ class MegaConfigTest {
 
     @Test
     void aValueOfTheFirstReleaseOpensEvenWithKeysOfALaterOne() {
-        raw.put("cart", FIRST_RELEASE.replace("\"picker\"", "\"not_invented_yet\":1,\"picker\""));
+        raw.put("cart", FIRST_RELEASE.replace("\"picker\"", "\"not_invented_yet\":1,\"picker\""), Condition.NONE);
         StoredService stored = config.services().get("cart").orElseThrow().value();
 
         ServiceConfig settings = stored.config().orElseThrow();
@@ -86,15 +87,15 @@ class MegaConfigTest {
 
     @Test
     void settingsThatCannotBeReadAreNeverTakenForTheDefaults() throws InterruptedException {
-        raw.put("cart", FIRST_RELEASE);
-        long damaged = raw.put("checkout", "{");
+        raw.put("cart", FIRST_RELEASE, Condition.NONE);
+        long damaged = raw.put("checkout", "{", Condition.NONE);
         BlockingQueue<ConfigChanges> heard = new LinkedBlockingQueue<>();
         config.watch(heard::add);
         ConfigChanges first = heard.poll(30, SECONDS);
         assertThat(first.put()).containsOnlyKeys("cart");
         assertThat(first.unreadable()).containsExactly("checkout");
 
-        raw.put("cart", "{");
+        raw.put("cart", "{", Condition.NONE);
         config.services().delete("checkout", Condition.atRevision(damaged));
         assertThat(heard.poll(30, SECONDS)).isEqualTo(new ConfigChanges(Map.of(), Set.of("checkout"), Set.of()));
     }
