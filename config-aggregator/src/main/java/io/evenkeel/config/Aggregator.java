@@ -80,7 +80,7 @@ public final class Aggregator implements AutoCloseable {
     private final Telemetry telemetry;
     private final @Nullable WatchedFolder folder;
     private final Instant firstFilesDue;
-    private final Mirror mirror = new Mirror();
+    private final ConfigCache cache = new ConfigCache();
     private final AtomicBoolean dirty = new AtomicBoolean(true);
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final List<Loop> loops = new ArrayList<>();
@@ -124,7 +124,7 @@ public final class Aggregator implements AutoCloseable {
         this.telemetry = new Telemetry(metrics);
         this.firstFilesDue = clock.instant().plus(WatchedFolder.SETTLE.multipliedBy(3));
         this.watch = config.services().watch(changes -> {
-            mirror.apply(changes);
+            cache.apply(changes);
             dirty.set(true);
         });
     }
@@ -157,7 +157,7 @@ public final class Aggregator implements AutoCloseable {
         Duration check = Comparators.min(EXPIRY_CHECK, options.tombstoneTime().dividedBy(10));
         if (readable && !early && (dirty.getAndSet(false) || now.isAfter(merged.plus(check)))) {
             merged = now;
-            mirror.view().ifPresent(view -> reconcile(view, now));
+            cache.view().ifPresent(view -> reconcile(view, now));
         }
         boolean hurried = !ready.isDone() || (readable && folder != null && folder.hasUnread());
         return hurried ? SHORTEST_PAUSE : Comparators.min(LONGEST_PAUSE, Comparators.max(SHORTEST_PAUSE, pause));
@@ -194,7 +194,7 @@ public final class Aggregator implements AutoCloseable {
         telemetry.writer(false);
     }
 
-    private void reconcile(Mirror.View view, Instant now) {
+    private void reconcile(ConfigCache.View view, Instant now) {
         Snapshot snapshot = view.snapshot();
         Submission submission = new Submission(
                 options.source(),
@@ -225,7 +225,7 @@ public final class Aggregator implements AutoCloseable {
     }
 
     /** Says whether the store now holds the files. */
-    private boolean write(Mirror.View view, Merge merge, ConfigWriter writer) {
+    private boolean write(ConfigCache.View view, Merge merge, ConfigWriter writer) {
         // The files cannot bring back a last good setting, a tombstone or a pushed service. So these go first.
         boolean wiped = !view.lost().isEmpty();
         Snapshot snapshot = view.snapshot();
@@ -240,7 +240,7 @@ public final class Aggregator implements AutoCloseable {
                         stored -> merge.decide(stored).next());
         List<Update> written =
                 updates.stream().filter(update -> update.revision() > 0).toList();
-        written.forEach(update -> mirror.await(view, update.revision()));
+        written.forEach(update -> cache.await(view, update.revision()));
         if (wiped) {
             telemetry.rewrote(written.size());
         } else {

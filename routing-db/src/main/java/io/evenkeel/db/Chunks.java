@@ -41,7 +41,7 @@ final class Chunks {
     private final Supplier<String> ids;
 
     /** The chunks that no value pointed to at the last sweep. */
-    private Set<String> suspects = Set.of();
+    private Set<String> unusedBefore = Set.of();
 
     Chunks(Store store, String values, String directory, Supplier<String> ids) {
         this.store = store;
@@ -144,7 +144,7 @@ final class Chunks {
                 continue; // There is no telling which chunks it needs.
             }
             unused.addAll(orphans);
-            orphans.retainAll(suspects);
+            orphans.retainAll(unusedBefore);
             for (List<String> some : Iterables.partition(orphans, MAX_COUNT)) {
                 if (store.commit(Transaction.delete(directory, some, Check.unchanged(key, entry)))
                         .isPresent()) {
@@ -152,7 +152,7 @@ final class Chunks {
                 }
             }
         }
-        suspects = unused;
+        unusedBefore = unused;
         return deleted;
     }
 }

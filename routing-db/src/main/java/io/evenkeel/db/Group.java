@@ -49,7 +49,7 @@ public final class Group {
      * gone, and do not fight back. So a restarted process takes its place again without waiting for a lease to expire.
      */
     public Subscription join(Member self, Consumer<Optional<Tenure>> listener) {
-        Membership membership = new Membership(store, directory, self, ids, listener, metrics);
+        GroupMembership membership = new GroupMembership(store, directory, self, ids, listener, metrics);
         Subscription views = follow(membership::see);
         return watches.track(() -> {
             membership.close();

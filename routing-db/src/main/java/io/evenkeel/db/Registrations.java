@@ -49,9 +49,9 @@ final class Registrations implements Watch.Listener {
     /**
      * @param epoch the revision of the last join
      * @param keys every registration
-     * @param seated the registrations in the roster: the latest of each name
+     * @param active the registrations in the roster: the latest of each name
      */
-    record View(long epoch, Roster roster, Set<String> keys, Set<String> seated) {}
+    record View(long epoch, Roster roster, Set<String> keys, Set<String> active) {}
 
     Registrations(String directory, Counter unreadable, Consumer<View> listener) {
         this.directory = directory;
@@ -81,9 +81,9 @@ final class Registrations implements Watch.Listener {
         }
         Roster roster = new Roster(
                 latest.values().stream().map(entry -> entry.getValue().value()).toList());
-        Set<String> seated =
+        Set<String> active =
                 Set.copyOf(latest.values().stream().map(Map.Entry::getKey).toList());
-        listener.accept(new View(delta.revision(), roster, Set.copyOf(registered.keySet()), seated));
+        listener.accept(new View(delta.revision(), roster, Set.copyOf(registered.keySet()), active));
     }
 
     private void read(String registration, Entry entry) {

@@ -62,7 +62,7 @@ public final class RoutingDb implements AutoCloseable {
         this.store = new MonitoredStore(store, name, metrics);
         this.metrics = metrics;
         this.ids = () -> HexFormat.of().toHexDigits(random.nextLong());
-        this.watches = new Watches(this.store, new Identity(this.store, ids), metrics);
+        this.watches = new Watches(this.store, new StoreIdentity(this.store, ids), metrics);
         this.tables = folder("tables", new TableCodec());
         Counter swept = metrics.counter("evenkeel.store.chunks.swept");
         Loop sweeper = new Loop("store-sweep", () -> {

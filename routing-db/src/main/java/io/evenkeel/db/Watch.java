@@ -42,7 +42,7 @@ final class Watch {
     }
 
     private final Store store;
-    private final Identity identities;
+    private final StoreIdentity identities;
     private final String directory;
     private final Removals removals;
     private final Listener listener;
@@ -59,7 +59,7 @@ final class Watch {
 
     Watch(
             Store store,
-            Identity identities,
+            StoreIdentity identities,
             String directory,
             Removals removals,
             Listener listener,
@@ -119,7 +119,7 @@ final class Watch {
     }
 
     private void follow(Store.Feed feed) throws InterruptedException {
-        Standing expected = new Standing(0, Set.of());
+        Position expected = new Position(0, Set.of());
         long due = System.nanoTime() + AUDIT.toNanos();
         while (true) {
             Optional<Delta> delta = feed.next(AUDIT);
@@ -136,11 +136,11 @@ final class Watch {
                 return;
             }
             if (System.nanoTime() - due >= 0) {
-                Optional<Standing> standing = audit();
-                if (standing.isEmpty()) {
+                Optional<Position> position = audit();
+                if (position.isEmpty()) {
                     return;
                 }
-                expected = standing.get();
+                expected = position.get();
                 due = System.nanoTime() + AUDIT.toNanos();
             }
         }
@@ -154,13 +154,13 @@ final class Watch {
     }
 
     /** Where the directory stands in the store. Empty if that is no longer the store we have been following. */
-    private Optional<Standing> audit() {
+    private Optional<Position> audit() {
         Key clockKey = Key.clockOf(directory);
-        Map<Key, Entry> found = store.get(List.of(Identity.KEY, clockKey));
-        Entry id = found.get(Identity.KEY);
+        Map<Key, Entry> found = store.get(List.of(StoreIdentity.KEY, clockKey));
+        Entry id = found.get(StoreIdentity.KEY);
         long clock =
                 Optional.ofNullable(found.get(clockKey)).map(Entry::revision).orElse(0L);
-        if (id == null || !Identity.of(id).equals(identity) || clock < revision) {
+        if (id == null || !StoreIdentity.of(id).equals(identity) || clock < revision) {
             return Optional.empty();
         }
         Set<String> gone = new HashSet<>();
@@ -168,7 +168,7 @@ final class Watch {
             gone.addAll(known.keySet());
             store.names(directory).forEach(gone::remove);
         }
-        return Optional.of(new Standing(clock, gone));
+        return Optional.of(new Position(clock, gone));
     }
 
     private void apply(String current, Delta delta) {
@@ -192,5 +192,5 @@ final class Watch {
     }
 
     /** The directory's clock, and the names that we know and the store no longer has. */
-    private record Standing(long revision, Set<String> gone) {}
+    private record Position(long revision, Set<String> gone) {}
 }

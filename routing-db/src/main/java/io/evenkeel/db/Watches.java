@@ -9,11 +9,11 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Starts the watches of one routing DB, and remembers all that runs in the background so that it can be ended. */
 final class Watches implements AutoCloseable {
     private final Store store;
-    private final Identity identity;
+    private final StoreIdentity identity;
     private final MeterRegistry metrics;
     private final Set<Subscription> running = ConcurrentHashMap.newKeySet();
 
-    Watches(Store store, Identity identity, MeterRegistry metrics) {
+    Watches(Store store, StoreIdentity identity, MeterRegistry metrics) {
         this.store = store;
         this.identity = identity;
         this.metrics = metrics;

@@ -35,7 +35,7 @@ final class Composer {
     private static final Pattern TYPOGRAPHY =
             Pattern.compile("^[\u00A0\u200B\u2018\u201C\u201E]|[:-]\u00A0|[\u00A0\u200B]$");
 
-    private record Anchored(Node node, long size) {}
+    private record Anchored(YamlNode node, long size) {}
 
     /** A problem after which reading cannot go on. */
     private static final class Fatal extends RuntimeException {
@@ -63,7 +63,7 @@ final class Composer {
     }
 
     /** Empty if the text is not YAML, or is past a limit. */
-    static Optional<Node> compose(String text, Consumer<Problem> problems) {
+    static Optional<YamlNode> compose(String text, Consumer<Problem> problems) {
         Composer composer = new Composer(text, problems);
         try {
             return Optional.of(composer.onlyDocument());
@@ -75,15 +75,15 @@ final class Composer {
         return Optional.empty();
     }
 
-    private Node onlyDocument() {
-        Node root = new Node.Absent(1);
+    private YamlNode onlyDocument() {
+        YamlNode root = new YamlNode.Absent(1);
         while (events.hasNext()) {
             if (next().getEventId() == Event.ID.DocumentStart) {
                 int start = line;
-                Node document = node(next(), 1);
-                if (root instanceof Node.Absent) {
+                YamlNode document = node(next(), 1);
+                if (root instanceof YamlNode.Absent) {
                     root = document;
-                } else if (!(document instanceof Node.Absent)) {
+                } else if (!(document instanceof YamlNode.Absent)) {
                     problems.accept(Problem.at(start, "a second document", "one document in each file"));
                 }
             }
@@ -97,7 +97,7 @@ final class Composer {
         return event;
     }
 
-    private Node node(Event event, int depth) {
+    private YamlNode node(Event event, int depth) {
         if (depth > MAX_DEPTH) {
             throw new Fatal(line, "deeper nesting", "at most " + MAX_DEPTH + " levels");
         }
@@ -105,7 +105,7 @@ final class Composer {
             return alias(alias.getAlias().getValue());
         }
         long before = expanded;
-        Node node;
+        YamlNode node;
         if (event instanceof ScalarEvent scalar) {
             node = scalar(scalar);
         } else {
@@ -120,7 +120,7 @@ final class Composer {
     }
 
     /** An anchor is known only once its node has ended, so no node can contain itself. */
-    private Node alias(String name) {
+    private YamlNode alias(String name) {
         Anchored anchored = anchors.get(name);
         if (anchored == null) {
             throw new Fatal(line, "*" + name, "an alias of an anchor (&name) that is defined above");
@@ -129,7 +129,7 @@ final class Composer {
         return anchored.node();
     }
 
-    private Node scalar(ScalarEvent event) {
+    private YamlNode scalar(ScalarEvent event) {
         String text = event.getValue();
         grow(text.length() + 1L);
         event.getTag().ifPresent(this::checkTag);
@@ -137,49 +137,50 @@ final class Composer {
             throw new Fatal(line, text, "plain spaces and quotes, not non-breaking or curly ones; retype the line");
         }
         boolean mayBeNull = event.getTag().map((STANDARD_TAG + "null")::equals).orElse(event.isPlain());
-        return mayBeNull && NULLS.contains(text) ? new Node.Absent(line) : new Node.Scalar(line, text);
+        return mayBeNull && NULLS.contains(text) ? new YamlNode.Absent(line) : new YamlNode.Scalar(line, text);
     }
 
-    private Node sequence(int depth) {
+    private YamlNode sequence(int depth) {
         int start = line;
-        List<Node> items = new ArrayList<>();
+        List<YamlNode> items = new ArrayList<>();
         for (Event event = next(); event.getEventId() != Event.ID.SequenceEnd; event = next()) {
             items.add(node(event, depth + 1));
         }
-        return new Node.Sequence(start, items);
+        return new YamlNode.Sequence(start, items);
     }
 
-    private Node mapping(int depth) {
+    private YamlNode mapping(int depth) {
         int start = line;
-        Map<String, Node.Entry> entries = new LinkedHashMap<>();
+        Map<String, YamlNode.Entry> entries = new LinkedHashMap<>();
         for (Event event = next(); event.getEventId() != Event.ID.MappingEnd; event = next()) {
             int keyLine = line;
-            Node key = node(event, depth + 1);
-            Node value = node(next(), depth + 1);
-            if (!(key instanceof Node.Scalar name)) {
+            YamlNode key = node(event, depth + 1);
+            YamlNode value = node(next(), depth + 1);
+            if (!(key instanceof YamlNode.Scalar name)) {
                 problems.accept(
                         Problem.at(keyLine, "a key that is not text", "a name; was a {{ template }} left unfilled?"));
                 continue;
             }
-            Node.Entry first = entries.putIfAbsent(name.text(), new Node.Entry(keyLine, value));
+            YamlNode.Entry first = entries.putIfAbsent(name.text(), new YamlNode.Entry(keyLine, value));
             if (first != null) {
                 problems.accept(Problem.at(
                         keyLine, name.text(), "each key once, but this repeats the one on line " + first.keyLine()));
             }
         }
-        Node.Entry merge = entries.remove("<<");
+        YamlNode.Entry merge = entries.remove("<<");
         if (merge != null) {
             merge(merge, entries);
         }
-        return new Node.Mapping(start, entries);
+        return new YamlNode.Mapping(start, entries);
     }
 
     /** A mapping's own keys win over merged ones, and an earlier merged mapping over a later one. */
-    private void merge(Node.Entry merge, Map<String, Node.Entry> into) {
-        for (Node source : merge.value() instanceof Node.Sequence list ? list.items() : List.of(merge.value())) {
-            if (source instanceof Node.Mapping mapping) {
+    private void merge(YamlNode.Entry merge, Map<String, YamlNode.Entry> into) {
+        for (YamlNode source :
+                merge.value() instanceof YamlNode.Sequence list ? list.items() : List.of(merge.value())) {
+            if (source instanceof YamlNode.Mapping mapping) {
                 mapping.entries().forEach(into::putIfAbsent);
-            } else if (!(source instanceof Node.Absent)) {
+            } else if (!(source instanceof YamlNode.Absent)) {
                 problems.accept(Problem.at(merge.keyLine(), "<<", "a mapping to merge, such as <<: *defaults"));
             }
         }

@@ -27,7 +27,7 @@ public final class Document {
 
     private final Set<Problem> problems = new LinkedHashSet<>();
     private String text = "";
-    private Node root = new Node.Absent(1);
+    private YamlNode root = new YamlNode.Absent(1);
     private boolean readable;
     private boolean blank;
     private int problemsLeftOut;

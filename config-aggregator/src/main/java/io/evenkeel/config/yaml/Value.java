@@ -28,9 +28,9 @@ public final class Value {
     private final Document document;
     private final String path;
     private final int line;
-    private final Node node;
+    private final YamlNode node;
 
-    Value(Document document, String path, int line, Node node) {
+    Value(Document document, String path, int line, YamlNode node) {
         this.document = document;
         this.path = path;
         this.line = line;
@@ -42,16 +42,16 @@ public final class Value {
     }
 
     public boolean isAbsent() {
-        return node instanceof Node.Absent
-                || (node instanceof Node.Scalar scalar && scalar.text().isBlank());
+        return node instanceof YamlNode.Absent
+                || (node instanceof YamlNode.Scalar scalar && scalar.text().isBlank());
     }
 
     public boolean isMapping() {
-        return node instanceof Node.Mapping;
+        return node instanceof YamlNode.Mapping;
     }
 
     public boolean isList() {
-        return node instanceof Node.Sequence;
+        return node instanceof YamlNode.Sequence;
     }
 
     /** For a section whose presence switches something on. */
@@ -61,7 +61,7 @@ public final class Value {
 
     /** Whether this is the given keyword. Reports nothing if it is not. */
     public boolean is(String keyword) {
-        return node instanceof Node.Scalar scalar
+        return node instanceof YamlNode.Scalar scalar
                 && Spelling.same(scalar.text(), List.of(keyword)).isPresent();
     }
 
@@ -147,8 +147,8 @@ public final class Value {
 
     public List<Value> list() {
         List<Value> items = new ArrayList<>();
-        if (node instanceof Node.Sequence sequence) {
-            for (Node item : sequence.items()) {
+        if (node instanceof YamlNode.Sequence sequence) {
+            for (YamlNode item : sequence.items()) {
                 items.add(new Value(document, path + "[" + items.size() + "]", item.line(), item));
             }
         } else if (!isAbsent()) {
@@ -159,7 +159,7 @@ public final class Value {
 
     /** A list, where a list of one may go without its brackets. */
     public List<Value> oneOrMany() {
-        if (node instanceof Node.Scalar scalar && scalar.text().contains(",")) {
+        if (node instanceof YamlNode.Scalar scalar && scalar.text().contains(",")) {
             report(scalar.text(), "brackets around a list", "[" + InvalidValueException.printable(scalar.text()) + "]");
             return List.of();
         }
@@ -205,20 +205,20 @@ public final class Value {
     }
 
     Value missing(String key) {
-        return child(key, new Node.Entry(line, new Node.Absent(line)));
+        return child(key, new YamlNode.Entry(line, new YamlNode.Absent(line)));
     }
 
-    private Value key(String key, Node.Entry entry) {
-        return new Value(document, path, entry.keyLine(), new Node.Scalar(entry.keyLine(), key));
+    private Value key(String key, YamlNode.Entry entry) {
+        return new Value(document, path, entry.keyLine(), new YamlNode.Scalar(entry.keyLine(), key));
     }
 
-    private Value child(String key, Node.Entry entry) {
+    private Value child(String key, YamlNode.Entry entry) {
         String name = InvalidValueException.printable(key);
         return new Value(document, path.isEmpty() ? name : path + "." + name, entry.keyLine(), entry.value());
     }
 
-    private Map<String, Node.Entry> mapping() {
-        if (node instanceof Node.Mapping mapping) {
+    private Map<String, YamlNode.Entry> mapping() {
+        if (node instanceof YamlNode.Mapping mapping) {
             return mapping.entries();
         }
         if (!isAbsent()) {
@@ -231,7 +231,7 @@ public final class Value {
         if (isAbsent()) {
             return Optional.empty();
         }
-        return node instanceof Node.Scalar scalar ? Optional.of(scalar.text()) : refuse(expected, null);
+        return node instanceof YamlNode.Scalar scalar ? Optional.of(scalar.text()) : refuse(expected, null);
     }
 
     private <T> Optional<T> refuse(String expected, @Nullable String suggestion) {
@@ -244,7 +244,7 @@ public final class Value {
     }
 
     private String shown() {
-        if (node instanceof Node.Scalar scalar) {
+        if (node instanceof YamlNode.Scalar scalar) {
             return scalar.text();
         }
         return isList() ? "[...]" : isMapping() ? "{...}" : "";

@@ -10,7 +10,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Notes the revision, waits, and compacts up to it. So nothing younger than the given age is ever discarded. */
-record Compactor(Members members, LongSupplier revision, Duration age) implements Loop.Step {
+record Compactor(EtcdClient client, LongSupplier revision, Duration age) implements Loop.Step {
     private static final Logger log = LoggerFactory.getLogger(Compactor.class);
     private static final Duration RETRY = Duration.ofSeconds(1);
 
@@ -25,7 +25,7 @@ record Compactor(Members members, LongSupplier revision, Duration age) implement
         }
         Thread.sleep(age.toMillis());
         try {
-            members.retrying((channel, deadline) -> KVGrpc.newBlockingStub(channel)
+            client.retrying((channel, deadline) -> KVGrpc.newBlockingStub(channel)
                     .withDeadline(deadline)
                     .compact(CompactionRequest.newBuilder().setRevision(noted).build()));
         } catch (StoreUnavailableException e) {

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * take more room than the directory. etcd sends the events of one commit together, the clock's among them.
  */
 final class EtcdFeed implements Store.Feed, StreamObserver<WatchResponse> {
-    private final Directory directory;
+    private final EtcdDirectory directory;
     private @Nullable ClientCallStreamObserver<WatchRequest> stream;
 
     // Guarded by this.
@@ -37,7 +37,7 @@ final class EtcdFeed implements Store.Feed, StreamObserver<WatchResponse> {
     private boolean changed;
     private @Nullable Status failure;
 
-    EtcdFeed(Directory directory) {
+    EtcdFeed(EtcdDirectory directory) {
         this.directory = directory;
     }
 
@@ -47,12 +47,12 @@ final class EtcdFeed implements Store.Feed, StreamObserver<WatchResponse> {
     }
 
     private Delta start() {
-        Directory.Snapshot snapshot = directory.withValues();
+        EtcdDirectory.Snapshot snapshot = directory.withValues();
         synchronized (this) {
             revision = snapshot.content().revision();
         }
         stream = (ClientCallStreamObserver<WatchRequest>) directory
-                .members()
+                .client()
                 .retrying((channel, deadline) -> WatchGrpc.newStub(channel).watch(this));
         stream.onNext(WatchRequest.newBuilder()
                 .setCreateRequest(WatchCreateRequest.newBuilder()
@@ -68,7 +68,7 @@ final class EtcdFeed implements Store.Feed, StreamObserver<WatchResponse> {
         while (!changed) {
             long left = deadline - System.nanoTime();
             if (failure != null) {
-                throw Members.unavailable(failure);
+                throw EtcdClient.unavailable(failure);
             } else if (left <= 0) {
                 return Optional.empty();
             }
@@ -97,7 +97,7 @@ final class EtcdFeed implements Store.Feed, StreamObserver<WatchResponse> {
                 removed.add(name);
             } else {
                 removed.remove(name);
-                put.put(name, Directory.entry(event.getKv()));
+                put.put(name, EtcdDirectory.entry(event.getKv()));
             }
             changed = true;
         }

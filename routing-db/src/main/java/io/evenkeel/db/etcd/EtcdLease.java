@@ -14,14 +14,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A lease that is renewed by one bounded call at a time. There is no standing stream that could stop unnoticed. */
-record EtcdLease(Members members, long id, long revision) implements Store.Lease {
+record EtcdLease(EtcdClient client, long id, long revision) implements Store.Lease {
     private static final Logger log = LoggerFactory.getLogger(EtcdLease.class);
     private static final Duration REVOKE = Duration.ofSeconds(1);
 
     @Override
     public boolean renew() {
         // The method streams both ways, but one request and then the end of the stream get exactly one answer.
-        LeaseKeepAliveResponse answer = members.retrying((channel, deadline) -> ClientCalls.blockingUnaryCall(
+        LeaseKeepAliveResponse answer = client.retrying((channel, deadline) -> ClientCalls.blockingUnaryCall(
                 channel,
                 LeaseGrpc.getLeaseKeepAliveMethod(),
                 CallOptions.DEFAULT.withDeadline(deadline),
@@ -36,7 +36,7 @@ record EtcdLease(Members members, long id, long revision) implements Store.Lease
 
     private void revoke() {
         try {
-            members.once(
+            client.once(
                     (channel, deadline) -> LeaseGrpc.newBlockingStub(channel)
                             .withDeadline(deadline)
                             .leaseRevoke(

@@ -36,14 +36,14 @@ public final class EtcdStore implements Store {
     private static final long NO_LEASE = 0;
 
     private final String prefix;
-    private final Members members;
+    private final EtcdClient client;
     private final Optional<Loop> compactor;
 
     public EtcdStore(StoreAddress address, StoreOptions options) {
         prefix = address.prefix();
-        members = new Members(address.members(), options);
+        client = new EtcdClient(address.members(), options);
         compactor = options.compactAfter()
-                .map(age -> new Loop("etcd-compactor", new Compactor(members, this::revision, age)));
+                .map(age -> new Loop("etcd-compactor", new Compactor(client, this::revision, age)));
     }
 
     @Override
@@ -53,7 +53,7 @@ public final class EtcdStore implements Store {
         Map<Key, Entry> found = new HashMap<>();
         for (int i = 0; i < asked.size(); i++) {
             if (answers.get(i).getKvsCount() > 0) {
-                found.put(asked.get(i), Directory.entry(answers.get(i).getKvs(0)));
+                found.put(asked.get(i), EtcdDirectory.entry(answers.get(i).getKvs(0)));
             }
         }
         return found;
@@ -61,7 +61,7 @@ public final class EtcdStore implements Store {
 
     /** In parallel rather than in one transaction, which an etcd that is over its quota may refuse. */
     private List<RangeResponse> ranges(List<Key> keys) {
-        return members.retrying((channel, deadline) -> {
+        return client.retrying((channel, deadline) -> {
             KVGrpc.KVFutureStub kv = KVGrpc.newFutureStub(channel).withDeadline(deadline);
             List<ListenableFuture<RangeResponse>> asked = keys.stream()
                     .map(key -> kv.range(
@@ -100,7 +100,7 @@ public final class EtcdStore implements Store {
                     .setRequestDeleteRange(DeleteRangeRequest.newBuilder().setKey(bytes(transaction.key(name))));
         }
         request.addSuccess(put(transaction.key(Key.CLOCK), ByteString.EMPTY, NO_LEASE));
-        TxnResponse response = members.once(
+        TxnResponse response = client.once(
                 (channel, deadline) ->
                         KVGrpc.newBlockingStub(channel).withDeadline(deadline).txn(request.build()),
                 TIMEOUT);
@@ -135,16 +135,16 @@ public final class EtcdStore implements Store {
     public Lease register(Key key, ByteString value) {
         LeaseGrantRequest grant =
                 LeaseGrantRequest.newBuilder().setTTL(LEASE.toSeconds()).build();
-        long id = members.retrying((channel, deadline) -> LeaseGrpc.newBlockingStub(channel)
+        long id = client.retrying((channel, deadline) -> LeaseGrpc.newBlockingStub(channel)
                         .withDeadline(deadline)
                         .leaseGrant(grant))
                 .getID();
         try {
             return new EtcdLease(
-                    members, id, commit(Transaction.put(key, value), id).orElseThrow());
+                    client, id, commit(Transaction.put(key, value), id).orElseThrow());
         } catch (StoreUnavailableException e) {
             // The key may have been made all the same, and would own services until it expired.
-            new EtcdLease(members, id, 0).close();
+            new EtcdLease(client, id, 0).close();
             throw e;
         }
     }
@@ -158,11 +158,11 @@ public final class EtcdStore implements Store {
     @Override
     public void close() {
         compactor.ifPresent(Loop::close);
-        members.close();
+        client.close();
     }
 
-    private Directory directory(String directory) {
-        return new Directory(members, prefix + "/" + directory);
+    private EtcdDirectory directory(String directory) {
+        return new EtcdDirectory(client, prefix + "/" + directory);
     }
 
     private ByteString bytes(Key key) {

@@ -73,9 +73,9 @@ final class DataFolder implements AutoCloseable {
         Path secret = path.resolve(SECRET);
         try {
             if (!Files.exists(secret) && !Files.exists(zookeeper())) {
-                Path draft = Files.createTempFile(path, "secret", null); // Readable by its owner alone.
-                Files.writeString(draft, UUID.randomUUID().toString(), StandardOpenOption.SYNC);
-                Files.move(draft, secret, StandardCopyOption.ATOMIC_MOVE);
+                Path partial = Files.createTempFile(path, "secret", null); // Readable by its owner alone.
+                Files.writeString(partial, UUID.randomUUID().toString(), StandardOpenOption.SYNC);
+                Files.move(partial, secret, StandardCopyOption.ATOMIC_MOVE);
             }
             if (!Files.exists(secret) || Files.size(secret) == 0) {
                 throw damaged("its file 'secret' is missing or empty", null);

@@ -36,7 +36,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     private static final int TICK_MILLIS = 500;
     private static final int SNAPSHOTS_KEPT = 3;
-    private static final Duration UPKEEP = Duration.ofSeconds(2);
+    private static final Duration MAINTENANCE = Duration.ofSeconds(2);
     private static final Duration LOCK_POLL = Duration.ofMillis(50);
 
     static {
@@ -56,9 +56,9 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
 
     private final Place place;
     private final StoreLogin login;
-    private final Loop upkeep;
+    private final Loop maintenance;
 
-    // The upkeep's own, until it is closed.
+    // The maintenance loop's own, until it is closed.
     private volatile @Nullable DataFolder folder;
     private volatile @Nullable Server server;
     private boolean failing;
@@ -91,7 +91,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
         this.login = login;
         this.folder = folder;
         this.server = server;
-        this.upkeep = new Loop("zookeeper-upkeep", this::keepUp);
+        this.maintenance = new Loop("zookeeper-maintenance", this::maintain);
     }
 
     public Place place() {
@@ -109,8 +109,8 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
         return new StoreOptions(Optional.empty(), Optional.of(login), Optional.empty());
     }
 
-    private void keepUp() throws InterruptedException {
-        Thread.sleep((folder == null ? LOCK_POLL : UPKEEP).toMillis());
+    private void maintain() throws InterruptedException {
+        Thread.sleep((folder == null ? LOCK_POLL : MAINTENANCE).toMillis());
         Server running = server;
         if (running != null && !running.zooKeeper().isRunning()) {
             log.error(
@@ -147,7 +147,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
 
     @Override
     public void close() {
-        upkeep.close();
+        maintenance.close();
         Optional.ofNullable(server).ifPresent(Server::close);
         Optional.ofNullable(folder).ifPresent(DataFolder::close);
     }

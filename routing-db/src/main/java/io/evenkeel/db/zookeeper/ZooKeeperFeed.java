@@ -21,13 +21,13 @@ import org.apache.zookeeper.Watcher;
  * clock first tells how far that brings us, since its reply follows the events of every commit up to it.
  */
 final class ZooKeeperFeed implements Store.Feed, Watcher {
-    private final Directory directory;
+    private final ZooKeeperDirectory directory;
     private final Set<String> changed = ConcurrentHashMap.newKeySet();
     private final Semaphore events = new Semaphore(0);
     private volatile boolean broken;
     private boolean started;
 
-    ZooKeeperFeed(Directory directory) {
+    ZooKeeperFeed(ZooKeeperDirectory directory) {
         this.directory = directory;
     }
 

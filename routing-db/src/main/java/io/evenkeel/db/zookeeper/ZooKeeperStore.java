@@ -55,7 +55,7 @@ public final class ZooKeeperStore implements Store {
 
     @Override
     public List<String> names(String directory) {
-        Directory node = directory(directory);
+        ZooKeeperDirectory node = directory(directory);
         node.session().sync();
         return node.names();
     }
@@ -102,8 +102,8 @@ public final class ZooKeeperStore implements Store {
         server.ifPresent(EmbeddedZooKeeper::close);
     }
 
-    private Directory directory(String directory) {
-        return new Directory(connection.session(), address.prefix() + "/" + directory);
+    private ZooKeeperDirectory directory(String directory) {
+        return new ZooKeeperDirectory(connection.session(), address.prefix() + "/" + directory);
     }
 
     private record SessionLease(Connection connection, Session session, long revision) implements Lease {

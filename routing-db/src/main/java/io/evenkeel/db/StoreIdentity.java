@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  * Names one history of one store and prefix: revisions compare only within an identity. It is a hash of a key that
  * holds random bytes, so there is no content of that key which a release could fail to read.
  */
-final class Identity {
+final class StoreIdentity {
     static final Key KEY = new Key("meta", "identity");
 
     private final Store store;
     private final Supplier<String> ids;
 
-    Identity(Store store, Supplier<String> ids) {
+    StoreIdentity(Store store, Supplier<String> ids) {
         this.store = store;
         this.ids = ids;
     }

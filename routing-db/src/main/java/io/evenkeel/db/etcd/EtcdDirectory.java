@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Reads the keys that start with a path and a slash. */
-record Directory(Members members, String path) {
+record EtcdDirectory(EtcdClient client, String path) {
     /** At most 64 MB of values in a page. */
     private static final int VALUES_PER_PAGE = 250;
 
@@ -51,7 +51,7 @@ record Directory(Members members, String path) {
         Map<String, Entry> entries = new HashMap<>();
         RangeResponse page;
         do {
-            page = members.retrying((channel, deadline) ->
+            page = client.retrying((channel, deadline) ->
                     KVGrpc.newBlockingStub(channel).withDeadline(deadline).range(range.build()));
             if (range.getRevision() == 0) {
                 range.setRevision(page.getHeader().getRevision());

@@ -23,11 +23,11 @@ import org.slf4j.LoggerFactory;
  * Keeps one process registered in a group, and works out its tenure. Two threads share the work, so that neither a slow
  * listener nor a slow store holds up the other: one holds the lease, and one tells the listener.
  */
-final class Membership implements Subscription {
-    private static final Logger log = LoggerFactory.getLogger(Membership.class);
+final class GroupMembership implements Subscription {
+    private static final Logger log = LoggerFactory.getLogger(GroupMembership.class);
     private static final Duration RENEW = Duration.ofSeconds(1);
     private static final Duration RETRY = Duration.ofMillis(200);
-    private static final Duration NAMESAKE_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration SHARED_NAME_GRACE = Duration.ofSeconds(10);
 
     private final Store store;
     private final String directory;
@@ -38,13 +38,13 @@ final class Membership implements Subscription {
     private final Counter lapses;
     private final Counter displacements;
     private final Semaphore news = new Semaphore(0);
-    private final Loop holder;
-    private final Loop teller;
+    private final Loop leaseLoop;
+    private final Loop listenerLoop;
 
     private volatile @Nullable Held held;
     private volatile @Nullable View view;
 
-    // The teller's own.
+    // The listener loop's own.
     private Optional<Tenure> told = Optional.empty();
     private boolean displaced;
     private long displacedNanos;
@@ -57,7 +57,7 @@ final class Membership implements Subscription {
         }
     }
 
-    Membership(
+    GroupMembership(
             Store store,
             String directory,
             Member self,
@@ -72,8 +72,8 @@ final class Membership implements Subscription {
         this.lost = metrics.counter("evenkeel.store.registrations.lost", "directory", directory);
         this.lapses = metrics.counter("evenkeel.store.registrations.lapsed", "directory", directory);
         this.displacements = metrics.counter("evenkeel.store.registrations.displaced", "directory", directory);
-        this.holder = new Loop("lease-" + directory, this::hold);
-        this.teller = new Loop("tenure-" + directory, this::tell);
+        this.leaseLoop = new Loop("lease-" + directory, this::hold);
+        this.listenerLoop = new Loop("tenure-" + directory, this::tell);
     }
 
     void see(View latest) {
@@ -144,22 +144,22 @@ final class Membership implements Subscription {
                 || !seen.keys().contains(current.key().name())) {
             return Optional.empty();
         }
-        boolean seated = seen.seated().contains(current.key().name());
-        noteSeat(seated);
-        return seated
+        boolean active = seen.active().contains(current.key().name());
+        noteDisplacement(active);
+        return active
                 ? Optional.of(new Tenure(self, seen.roster(), new Fence(current.key(), seen.epoch())))
                 : Optional.empty();
     }
 
     /** In a takeover two processes rightly share a name for a moment, so only one that goes on is worth a warning. */
-    private void noteSeat(boolean seated) {
-        if (!seated && !displaced) {
+    private void noteDisplacement(boolean active) {
+        if (!active && !displaced) {
             displacements.increment();
             displacedNanos = System.nanoTime();
             warned = false;
         }
-        displaced = !seated;
-        if (displaced && !warned && System.nanoTime() - displacedNanos > NAMESAKE_PATIENCE.toNanos()) {
+        displaced = !active;
+        if (displaced && !warned && System.nanoTime() - displacedNanos > SHARED_NAME_GRACE.toNanos()) {
             warned = true;
             log.warn(
                     "Another process has joined {} as {}. This one stands by until it leaves; give each its own --name",
@@ -170,11 +170,11 @@ final class Membership implements Subscription {
 
     @Override
     public void close() {
-        holder.close();
+        leaseLoop.close();
         Held current = held;
         if (current != null) {
             current.lease().close();
         }
-        teller.close();
+        listenerLoop.close();
     }
 }

@@ -12,7 +12,7 @@ import java.util.Set;
 import org.apache.zookeeper.data.Stat;
 
 /** Reads the children of one node. */
-record Directory(Session session, String path) {
+record ZooKeeperDirectory(Session session, String path) {
     List<String> names() {
         return session.children(path).stream()
                 .filter(name -> !name.equals(Key.CLOCK))

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The aggregator's copy of the mega config, fed by the watch. It also remembers what a wiped store has lost. */
-final class Mirror {
+final class ConfigCache {
     /** {@code lost} has the services that an earlier store held, and this one has never had. */
     record View(String identity, Snapshot snapshot, Map<String, StoredService> lost) {}
 

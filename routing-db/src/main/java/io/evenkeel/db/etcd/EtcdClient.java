@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * Sends requests to one member of a cluster, and turns to the next when that one fails or is slow. Each turn makes a
  * new connection, so names are resolved and certificates are read again.
  */
-final class Members implements AutoCloseable {
+final class EtcdClient implements AutoCloseable {
     private static final Metadata.Key<String> TOKEN = Metadata.Key.of("token", Metadata.ASCII_STRING_MARSHALLER);
 
     /** Makes a member that is cut off from its cluster refuse requests and end watches, rather than sit on them. */
@@ -65,7 +65,7 @@ final class Members implements AutoCloseable {
         T send(Channel channel, Deadline deadline) throws InterruptedException, ExecutionException;
     }
 
-    Members(List<HostPort> addresses, StoreOptions options) {
+    EtcdClient(List<HostPort> addresses, StoreOptions options) {
         this.addresses = addresses;
         this.options = options;
     }
