@@ -15,10 +15,10 @@ import io.evenkeel.config.merge.Snapshot;
 import io.evenkeel.config.merge.Submission;
 import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.Group;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.Ownership;
 import io.evenkeel.db.RoutingDb;
-import io.evenkeel.db.Subscription;
-import io.evenkeel.db.Tenure;
+import io.evenkeel.db.StoreSubscription;
 import io.evenkeel.db.UnreadableValueException;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.store.Loop;
@@ -84,9 +84,9 @@ public final class Aggregator implements AutoCloseable {
     private final AtomicBoolean dirty = new AtomicBoolean(true);
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final List<Loop> loops = new ArrayList<>();
-    private final Subscription watch;
-    private volatile Optional<Tenure> tenure = Optional.empty();
-    private volatile @Nullable Subscription membership;
+    private final StoreSubscription watch;
+    private volatile Optional<Ownership> ownership = Optional.empty();
+    private volatile @Nullable StoreSubscription membership;
     private volatile boolean closed;
     private Instant merged = Instant.MIN;
 
@@ -176,8 +176,8 @@ public final class Aggregator implements AutoCloseable {
         }
         telemetry.succeeded(Duty.FOLDER);
         if (membership == null) {
-            membership = group.join(new Member(options.name(), ""), latest -> {
-                tenure = latest;
+            membership = group.join(new GroupMember(options.name(), ""), latest -> {
+                ownership = latest;
                 dirty.set(true);
             });
         }
@@ -185,12 +185,12 @@ public final class Aggregator implements AutoCloseable {
     }
 
     private void leave() {
-        Subscription joined = membership;
+        StoreSubscription joined = membership;
         if (joined != null) {
             joined.close();
             membership = null;
         }
-        tenure = Optional.empty();
+        ownership = Optional.empty();
         telemetry.writer(false);
     }
 
@@ -204,12 +204,12 @@ public final class Aggregator implements AutoCloseable {
                 true);
         Merge merge = new Merge(submission, snapshot.services(), now);
         telemetry.observed(snapshot, merge.strayErrors());
-        Optional<Tenure> held = tenure;
+        Optional<Ownership> held = ownership;
         boolean writing = held.filter(present -> present.owns(options.source())).isPresent();
         telemetry.writer(writing);
         try {
             boolean done = (folder == null || writing)
-                    ? write(view, merge, new ConfigWriter(config, held.map(Tenure::fence)))
+                    ? write(view, merge, new ConfigWriter(config, held.map(Ownership::fence)))
                     : held.isPresent();
             if (done) {
                 telemetry.succeeded(Duty.STORE);

@@ -4,8 +4,8 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.Comparators;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.evenkeel.proxy.Backlog.Held;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -44,7 +44,7 @@ public final class Proxy {
 
     static final Duration FAILURE_PAUSE = Duration.ofMillis(500);
 
-    private final Function<Member, Link> dial;
+    private final Function<GroupMember, Link> dial;
     private final int maxWaiting;
     private final LongSupplier clock;
     private final ScheduledExecutorService sender;
@@ -53,15 +53,15 @@ public final class Proxy {
     private final Counter refused;
     private final Counter failures;
 
-    private final Map<Member, Outbox> outboxes = new HashMap<>();
+    private final Map<GroupMember, Outbox> outboxes = new HashMap<>();
     /** Holds reports while there is no worker at all. */
     private final Backlog ownerless;
 
-    private Roster roster = Roster.EMPTY;
+    private GroupView roster = GroupView.EMPTY;
     private int inFlight;
 
     private final class Outbox {
-        final Member worker;
+        final GroupMember worker;
         final Link link;
         final Backlog backlog = new Backlog(meters);
         /** A batch is scheduled or on its way. */
@@ -69,7 +69,7 @@ public final class Proxy {
 
         boolean failing;
 
-        Outbox(Member worker) {
+        Outbox(GroupMember worker) {
             this.worker = worker;
             this.link = linkTo(worker);
         }
@@ -82,7 +82,7 @@ public final class Proxy {
      * @param clock monotonic nanoseconds
      */
     public Proxy(
-            Function<Member, Link> dial,
+            Function<GroupMember, Link> dial,
             int maxWaiting,
             LongSupplier clock,
             ScheduledExecutorService sender,
@@ -112,7 +112,7 @@ public final class Proxy {
         wake();
     }
 
-    public void onRoster(Roster next) {
+    public void onRoster(GroupView next) {
         List<Outbox> gone = new ArrayList<>();
         synchronized (this) {
             announce(roster, next);
@@ -132,7 +132,7 @@ public final class Proxy {
         gone.forEach(outbox -> outbox.link.close());
     }
 
-    public synchronized Optional<Member> ownerOf(String service) {
+    public synchronized Optional<GroupMember> ownerOf(String service) {
         return roster.ownerOf(service);
     }
 
@@ -156,11 +156,11 @@ public final class Proxy {
                 TimeUnit.NANOSECONDS.timedWait(this, left);
             }
         }
-        onRoster(Roster.EMPTY);
+        onRoster(GroupView.EMPTY);
     }
 
     /** Not the first list, nor the empty one with which this closes. */
-    private static void announce(Roster before, Roster next) {
+    private static void announce(GroupView before, GroupView next) {
         if (!before.members().isEmpty() && !next.members().isEmpty() && !next.equals(before)) {
             LOG.info(
                     "Services change owner: {} joined, and {} left",
@@ -169,10 +169,10 @@ public final class Proxy {
         }
     }
 
-    private static List<String> namesNotIn(Roster these, Roster those) {
+    private static List<String> namesNotIn(GroupView these, GroupView those) {
         return these.members().stream()
                 .filter(member -> !those.members().contains(member))
-                .map(Member::name)
+                .map(GroupMember::name)
                 .toList();
     }
 
@@ -195,12 +195,12 @@ public final class Proxy {
                 .add(held);
     }
 
-    private Outbox outbox(Member worker) {
+    private Outbox outbox(GroupMember worker) {
         return outboxes.computeIfAbsent(worker, Outbox::new);
     }
 
     /** A worker of a later release may have an address that this one cannot read. That must not stop the others' reports. */
-    private Link linkTo(Member worker) {
+    private Link linkTo(GroupMember worker) {
         try {
             return dial.apply(worker);
         } catch (RuntimeException e) {

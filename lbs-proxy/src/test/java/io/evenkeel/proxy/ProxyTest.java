@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.evenkeel.api.Report;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.evenkeel.proxy.Rig.FakeLink;
 import java.time.Duration;
 import java.util.HashMap;
@@ -64,7 +64,7 @@ class ProxyTest {
 
     @Test
     void norDoesOneWhoseAddressCannotBeRead() {
-        rig.owners = new Roster(List.of(new Member("a", ""), new Member("b", "b:1")));
+        rig.owners = new GroupView(List.of(new GroupMember("a", ""), new GroupMember("b", "b:1")));
         rig.proxy.onRoster(rig.owners);
         Report ofA = report(ownedBy("a"), 0, 0);
         Report ofB = report(ownedBy("b"), 0, 0);
@@ -117,7 +117,7 @@ class ProxyTest {
     @Test
     void aWorkerThatOwnsNothingIsNotFloodedWithWhatItHandsBack() {
         rig.workers("a");
-        rig.owners = Roster.EMPTY;
+        rig.owners = GroupView.EMPTY;
         rig.accept(IntStream.range(0, Proxy.MAX_BATCH)
                 .mapToObj(i -> report("cart", i, 0))
                 .toArray(Report[]::new));

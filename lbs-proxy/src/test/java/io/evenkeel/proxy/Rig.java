@@ -5,8 +5,8 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -33,7 +33,7 @@ final class Rig {
     /** What workers took, in order. */
     final List<Report> delivered = new ArrayList<>();
     /** Who owns what, in the workers' eyes. */
-    Roster owners = Roster.EMPTY;
+    GroupView owners = GroupView.EMPTY;
 
     private record Task(long due, Runnable work) {}
 
@@ -58,9 +58,10 @@ final class Rig {
         return Report.of(service, Address.parse("10.0.0.1:" + (endpoint + 1)), load);
     }
 
-    static Roster roster(String... workers) {
-        return new Roster(
-                Stream.of(workers).map(name -> new Member(name, name + ":1")).toList());
+    static GroupView roster(String... workers) {
+        return new GroupView(Stream.of(workers)
+                .map(name -> new GroupMember(name, name + ":1"))
+                .toList());
     }
 
     /** Workers and proxy learn of it together. */
@@ -99,14 +100,14 @@ final class Rig {
     }
 
     final class FakeLink implements Link {
-        final Member worker;
+        final GroupMember worker;
         /** The batch on its way, or none. */
         List<Report> batch = List.of();
 
         boolean closed;
         private CompletableFuture<Set<String>> answer = CompletableFuture.completedFuture(Set.of());
 
-        FakeLink(Member worker) {
+        FakeLink(GroupMember worker) {
             HostPort.parse("address", worker.address());
             this.worker = worker;
             links.add(this);

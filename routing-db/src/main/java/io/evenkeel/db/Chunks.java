@@ -6,8 +6,8 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.store.Check;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
 import java.util.HashSet;
@@ -73,7 +73,7 @@ final class Chunks {
                         .setCount(count)
                         .setCrc(Envelopes.crc(body)))
                 .build();
-        List<Key> keys = keys(name, pointer);
+        List<StoreKey> keys = keys(name, pointer);
         for (int i = 0; i < count; i++) {
             store.commit(Transaction.put(
                     keys.get(i), body.substring(i * BYTES, Math.min(body.size(), (i + 1) * BYTES))));
@@ -86,10 +86,10 @@ final class Chunks {
         if (!envelope.hasChunks()) {
             return Optional.of(envelope);
         }
-        List<Key> keys = keys(name, envelope);
-        Map<Key, Entry> found = store.get(keys);
+        List<StoreKey> keys = keys(name, envelope);
+        Map<StoreKey, Entry> found = store.get(keys);
         ByteString body = ByteString.EMPTY;
-        for (Key key : keys) {
+        for (StoreKey key : keys) {
             Entry chunk = found.get(key);
             if (chunk == null) {
                 return Optional.empty();
@@ -101,10 +101,10 @@ final class Chunks {
                 : Optional.empty();
     }
 
-    List<Key> keys(String name, Envelope envelope) {
+    List<StoreKey> keys(String name, Envelope envelope) {
         Envelope.Chunks chunks = envelope.getChunks();
         return IntStream.range(0, Math.min(chunks.getCount(), MAX_COUNT))
-                .mapToObj(i -> new Key(directory, name + "~" + chunks.getId() + "~" + i))
+                .mapToObj(i -> new StoreKey(directory, name + "~" + chunks.getId() + "~" + i))
                 .toList();
     }
 
@@ -113,7 +113,8 @@ final class Chunks {
         if (envelope.hasChunks()) {
             try {
                 store.commit(Transaction.delete(
-                        directory, keys(name, envelope).stream().map(Key::name).toList()));
+                        directory,
+                        keys(name, envelope).stream().map(StoreKey::name).toList()));
             } catch (StoreUnavailableException e) {
                 log.debug("Left the old chunks of {} to a sweep", name, e);
             }
@@ -133,7 +134,7 @@ final class Chunks {
         Set<String> unused = new HashSet<>();
         int deleted = 0;
         for (Map.Entry<String, List<String>> chunks : byValue.entrySet()) {
-            Key key = new Key(values, chunks.getKey());
+            StoreKey key = new StoreKey(values, chunks.getKey());
             Entry entry = store.get(List.of(key)).get(key);
             Set<String> orphans = new HashSet<>(chunks.getValue());
             try {

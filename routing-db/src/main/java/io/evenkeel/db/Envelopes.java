@@ -7,7 +7,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -28,7 +28,7 @@ final class Envelopes {
     private Envelopes() {}
 
     /** The value with its body inline, however large that is. */
-    static <T> Envelope encode(Key key, Codec<T> codec, T value) {
+    static <T> Envelope encode(StoreKey key, Codec<T> codec, T value) {
         ByteString body = ByteString.copyFrom(codec.encode(value));
         if (body.size() > MAX_VALUE_BYTES) {
             throw new InvalidValueException(
@@ -47,7 +47,7 @@ final class Envelopes {
         return content.concat(checksum(content));
     }
 
-    static Envelope open(Key key, Entry entry) {
+    static Envelope open(StoreKey key, Entry entry) {
         ByteString bytes = entry.value();
         int end = bytes.size() - Integer.BYTES;
         if (end < 1 || !checksum(bytes.substring(0, end)).equals(bytes.substring(end))) {
@@ -65,7 +65,7 @@ final class Envelopes {
     }
 
     /** Reads an envelope whose body is inline. */
-    static <T> T decode(Key key, long revision, Envelope envelope, Codec<T> codec) {
+    static <T> T decode(StoreKey key, long revision, Envelope envelope, Codec<T> codec) {
         long format = Integer.toUnsignedLong(envelope.getFormat());
         if (format > codec.format()) {
             throw UnreadableValueException.newer(key, revision, format, codec.format());

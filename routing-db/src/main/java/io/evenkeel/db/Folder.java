@@ -2,8 +2,8 @@ package io.evenkeel.db;
 
 import io.evenkeel.api.Names;
 import io.evenkeel.db.ValueWriter.Write;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ public final class Folder<T> {
 
     /** Reads a value. Throws {@link UnreadableValueException} if it is damaged or of a newer format. */
     public Optional<Stored<T>> get(String name) {
-        Key key = key(name);
+        StoreKey key = key(name);
         return reader.readOrNewer(key, reader.fetch(key));
     }
 
@@ -91,7 +91,7 @@ public final class Folder<T> {
      * Delivers the whole folder once it can be read, and then its changes, on a thread of the watch's own. During an
      * outage nothing is delivered. A slow listener gets fewer, larger batches.
      */
-    public Subscription watch(Consumer<Changes<T>> listener) {
+    public StoreSubscription watch(Consumer<Changes<T>> listener) {
         return watches.start(directory, Watch.Removals.BY_COMMIT, new FolderWatch<>(directory, reader, listener));
     }
 
@@ -105,11 +105,11 @@ public final class Folder<T> {
     }
 
     private Write encode(String name, T value) {
-        Key key = key(name);
+        StoreKey key = key(name);
         return new Write(key, Optional.of(Envelopes.encode(key, codec, value)));
     }
 
-    private Key key(String name) {
-        return new Key(directory, Names.requireName("name", name));
+    private StoreKey key(String name) {
+        return new StoreKey(directory, Names.requireName("name", name));
     }
 }

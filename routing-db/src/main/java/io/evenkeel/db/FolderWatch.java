@@ -3,7 +3,7 @@ package io.evenkeel.db;
 import io.evenkeel.api.Names;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -63,7 +63,7 @@ final class FolderWatch<T> implements Watch.Listener {
 
     private boolean decode(String name, Entry entry) {
         try {
-            reader.read(new Key(directory, name), entry).ifPresent(value -> put.put(name, value));
+            reader.read(new StoreKey(directory, name), entry).ifPresent(value -> put.put(name, value));
             return put.containsKey(name);
         } catch (UnreadableValueException e) {
             unreadable.put(name, e);

@@ -3,9 +3,9 @@ package io.evenkeel.db;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.evenkeel.db.Registrations.View;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -20,10 +20,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps one process registered in a group, and works out its tenure. Two threads share the work, so that neither a slow
+ * Keeps one process registered in a group, and works out what it owns. Two threads share the work, so that neither a slow
  * listener nor a slow store holds up the other: one holds the lease, and one tells the listener.
  */
-final class GroupMembership implements Subscription {
+final class GroupMembership implements StoreSubscription {
     private static final Logger log = LoggerFactory.getLogger(GroupMembership.class);
     private static final Duration RENEW = Duration.ofSeconds(1);
     private static final Duration RETRY = Duration.ofMillis(200);
@@ -31,9 +31,9 @@ final class GroupMembership implements Subscription {
 
     private final Store store;
     private final String directory;
-    private final Member self;
+    private final GroupMember self;
     private final Supplier<String> ids;
-    private final Consumer<Optional<Tenure>> listener;
+    private final Consumer<Optional<Ownership>> listener;
     private final Counter lost;
     private final Counter lapses;
     private final Counter displacements;
@@ -45,13 +45,13 @@ final class GroupMembership implements Subscription {
     private volatile @Nullable View view;
 
     // The listener loop's own.
-    private Optional<Tenure> told = Optional.empty();
+    private Optional<Ownership> told = Optional.empty();
     private boolean displaced;
     private long displacedNanos;
     private boolean warned;
 
     /** A registration, and when we asked for the last renewal that succeeded. */
-    private record Held(Key key, Store.Lease lease, long renewedNanos) {
+    private record Held(StoreKey key, Store.Lease lease, long renewedNanos) {
         long millisLeft() {
             return Store.LEASE.minusNanos(System.nanoTime() - renewedNanos).toMillis();
         }
@@ -60,9 +60,9 @@ final class GroupMembership implements Subscription {
     GroupMembership(
             Store store,
             String directory,
-            Member self,
+            GroupMember self,
             Supplier<String> ids,
-            Consumer<Optional<Tenure>> listener,
+            Consumer<Optional<Ownership>> listener,
             MeterRegistry metrics) {
         this.store = store;
         this.directory = directory;
@@ -73,7 +73,7 @@ final class GroupMembership implements Subscription {
         this.lapses = metrics.counter("evenkeel.store.registrations.lapsed", "directory", directory);
         this.displacements = metrics.counter("evenkeel.store.registrations.displaced", "directory", directory);
         this.leaseLoop = new Loop("lease-" + directory, this::hold);
-        this.listenerLoop = new Loop("tenure-" + directory, this::tell);
+        this.listenerLoop = new Loop("ownership-" + directory, this::tell);
     }
 
     void see(View latest) {
@@ -87,7 +87,7 @@ final class GroupMembership implements Subscription {
         Held current = held;
         try {
             if (current == null) {
-                Key key = Registrations.key(directory, self, ids.get());
+                StoreKey key = Registrations.key(directory, self, ids.get());
                 held = new Held(key, store.register(key, Registrations.value(key, self)), now);
                 pause = RETRY;
             } else if (current.lease().renew() && !isDeleted(current)) {
@@ -119,16 +119,16 @@ final class GroupMembership implements Subscription {
     private void tell() throws InterruptedException {
         news.drainPermits();
         Held current = held;
-        Optional<Tenure> tenure = tenure(current, view);
-        if (!tenure.equals(told)) {
-            if (tenure.isEmpty() && current != null && current.millisLeft() <= 0) {
+        Optional<Ownership> ownership = ownership(current, view);
+        if (!ownership.equals(told)) {
+            if (ownership.isEmpty() && current != null && current.millisLeft() <= 0) {
                 lapses.increment();
                 log.warn("{} cannot renew its lease in {}, and owns nothing until it can", self.name(), directory);
             }
-            told = tenure;
-            Watch.deliver(directory, listener, tenure);
+            told = ownership;
+            Watch.deliver(directory, listener, ownership);
         }
-        if (tenure.isPresent() && current != null) {
+        if (ownership.isPresent() && current != null) {
             // Wake when the lease runs out, even if the renewal is stuck and will never say so.
             news.tryAcquire(current.millisLeft() + 1, MILLISECONDS);
         } else {
@@ -136,7 +136,7 @@ final class GroupMembership implements Subscription {
         }
     }
 
-    private Optional<Tenure> tenure(@Nullable Held current, @Nullable View seen) {
+    private Optional<Ownership> ownership(@Nullable Held current, @Nullable View seen) {
         if (current == null
                 || seen == null
                 || current.millisLeft() <= 0
@@ -147,7 +147,7 @@ final class GroupMembership implements Subscription {
         boolean active = seen.active().contains(current.key().name());
         noteDisplacement(active);
         return active
-                ? Optional.of(new Tenure(self, seen.roster(), new Fence(current.key(), seen.epoch())))
+                ? Optional.of(new Ownership(self, seen.groupView(), new Fence(current.key(), seen.epoch())))
                 : Optional.empty();
     }
 

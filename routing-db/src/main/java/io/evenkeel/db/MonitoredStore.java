@@ -3,8 +3,8 @@ package io.evenkeel.db;
 import com.google.protobuf.ByteString;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
 import io.micrometer.core.instrument.Counter;
@@ -50,7 +50,7 @@ final class MonitoredStore implements Store {
     }
 
     @Override
-    public Map<Key, Entry> get(Collection<Key> keys) {
+    public Map<StoreKey, Entry> get(Collection<StoreKey> keys) {
         return read(() -> store.get(keys));
     }
 
@@ -78,7 +78,7 @@ final class MonitoredStore implements Store {
     }
 
     @Override
-    public Lease register(Key key, ByteString value) {
+    public Lease register(StoreKey key, ByteString value) {
         return write(() -> store.register(key, value));
     }
 

@@ -5,7 +5,7 @@ import io.evenkeel.api.Names;
 import io.evenkeel.db.proto.Protos.Registration;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import io.micrometer.core.instrument.Counter;
 import java.io.IOException;
 import java.util.HashMap;
@@ -19,14 +19,14 @@ import org.slf4j.LoggerFactory;
 final class Registrations implements Watch.Listener {
     private static final Logger log = LoggerFactory.getLogger(Registrations.class);
 
-    private static final Codec<Member> CODEC = new Codec<>() {
+    private static final Codec<GroupMember> CODEC = new Codec<>() {
         @Override
         public int format() {
             return 1;
         }
 
         @Override
-        public byte[] encode(Member member) {
+        public byte[] encode(GroupMember member) {
             return Registration.newBuilder()
                     .setName(member.name())
                     .setAddress(member.address())
@@ -35,23 +35,23 @@ final class Registrations implements Watch.Listener {
         }
 
         @Override
-        public Member decode(int format, byte[] bytes) throws IOException {
+        public GroupMember decode(int format, byte[] bytes) throws IOException {
             Registration registration = Registration.parseFrom(bytes);
-            return new Member(registration.getName(), registration.getAddress());
+            return new GroupMember(registration.getName(), registration.getAddress());
         }
     };
 
     private final String directory;
     private final Counter unreadable;
     private final Consumer<View> listener;
-    private final Map<String, Stored<Member>> registered = new HashMap<>();
+    private final Map<String, Stored<GroupMember>> registered = new HashMap<>();
 
     /**
      * @param epoch the revision of the last join
      * @param keys every registration
-     * @param active the registrations in the roster: the latest of each name
+     * @param active the registrations in the view: the latest of each name
      */
-    record View(long epoch, Roster roster, Set<String> keys, Set<String> active) {}
+    record View(long epoch, GroupView groupView, Set<String> keys, Set<String> active) {}
 
     Registrations(String directory, Counter unreadable, Consumer<View> listener) {
         this.directory = directory;
@@ -60,11 +60,11 @@ final class Registrations implements Watch.Listener {
     }
 
     /** The name is in the key as well, so that a member of a newer release still gets its share. */
-    static Key key(String directory, Member member, String id) {
-        return new Key(directory, member.name() + "~" + id);
+    static StoreKey key(String directory, GroupMember member, String id) {
+        return new StoreKey(directory, member.name() + "~" + id);
     }
 
-    static ByteString value(Key key, Member member) {
+    static ByteString value(StoreKey key, GroupMember member) {
         return Envelopes.seal(Envelopes.encode(key, CODEC, member));
     }
 
@@ -72,18 +72,18 @@ final class Registrations implements Watch.Listener {
     public void changed(String identity, Delta delta) {
         delta.removed().forEach(registered::remove);
         delta.put().forEach(this::read);
-        Map<String, Map.Entry<String, Stored<Member>>> latest = new HashMap<>();
-        for (Map.Entry<String, Stored<Member>> entry : registered.entrySet()) {
+        Map<String, Map.Entry<String, Stored<GroupMember>>> latest = new HashMap<>();
+        for (Map.Entry<String, Stored<GroupMember>> entry : registered.entrySet()) {
             latest.merge(
                     entry.getValue().value().name(),
                     entry,
                     (a, b) -> a.getValue().revision() > b.getValue().revision() ? a : b);
         }
-        Roster roster = new Roster(
+        GroupView groupView = new GroupView(
                 latest.values().stream().map(entry -> entry.getValue().value()).toList());
         Set<String> active =
                 Set.copyOf(latest.values().stream().map(Map.Entry::getKey).toList());
-        listener.accept(new View(delta.revision(), roster, Set.copyOf(registered.keySet()), active));
+        listener.accept(new View(delta.revision(), groupView, Set.copyOf(registered.keySet()), active));
     }
 
     private void read(String registration, Entry entry) {
@@ -91,7 +91,7 @@ final class Registrations implements Watch.Listener {
         if (!Names.isName(name)) {
             return;
         }
-        Key key = new Key(directory, registration);
+        StoreKey key = new StoreKey(directory, registration);
         String address = "";
         try {
             address = Envelopes.decode(key, entry.revision(), Envelopes.open(key, entry), CODEC)
@@ -100,6 +100,6 @@ final class Registrations implements Watch.Listener {
             unreadable.increment();
             log.error("The routing DB's {}", e.getMessage());
         }
-        registered.put(registration, new Stored<>(new Member(name, address), entry.revision()));
+        registered.put(registration, new Stored<>(new GroupMember(name, address), entry.revision()));
     }
 }

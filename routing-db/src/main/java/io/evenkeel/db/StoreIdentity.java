@@ -5,8 +5,8 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.store.Check;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
 import java.util.List;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * holds random bytes, so there is no content of that key which a release could fail to read.
  */
 final class StoreIdentity {
-    static final Key KEY = new Key("meta", "identity");
+    static final StoreKey KEY = new StoreKey("meta", "identity");
 
     private final Store store;
     private final Supplier<String> ids;

@@ -1,6 +1,6 @@
 package io.evenkeel.db;
 
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 
 /** A stored value is damaged, or in a newer format than this release reads. */
 public final class UnreadableValueException extends RuntimeException {
@@ -13,7 +13,7 @@ public final class UnreadableValueException extends RuntimeException {
         this.newer = newer;
     }
 
-    static UnreadableValueException newer(Key key, long revision, long format, int known) {
+    static UnreadableValueException newer(StoreKey key, long revision, long format, int known) {
         return new UnreadableValueException(
                 key + " is stored in format " + Long.toUnsignedString(format) + ", and this release reads up to "
                         + known + "; upgrade this process",
@@ -21,7 +21,7 @@ public final class UnreadableValueException extends RuntimeException {
                 true);
     }
 
-    public static UnreadableValueException damaged(Key key, long revision, String reason) {
+    public static UnreadableValueException damaged(StoreKey key, long revision, String reason) {
         return new UnreadableValueException(
                 key + " is damaged (" + reason + "); restore the key, or delete it from the store", revision, false);
     }

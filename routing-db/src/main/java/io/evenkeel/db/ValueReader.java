@@ -2,8 +2,8 @@ package io.evenkeel.db;
 
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.Counter;
 import java.util.List;
@@ -23,7 +23,7 @@ final class ValueReader<T> {
     private final Chunks chunks;
     private final Codec<T> codec;
     private final Counter unreadable;
-    private final Map<Key, Long> reported = new ConcurrentHashMap<>();
+    private final Map<StoreKey, Long> reported = new ConcurrentHashMap<>();
 
     ValueReader(Store store, Chunks chunks, Codec<T> codec, Counter unreadable) {
         this.store = store;
@@ -33,12 +33,12 @@ final class ValueReader<T> {
     }
 
     @Nullable
-    Entry fetch(Key key) {
+    Entry fetch(StoreKey key) {
         return store.get(List.of(key)).get(key);
     }
 
     /** The value of this very entry. Empty if it has been replaced or deleted, and its chunks with it. */
-    Optional<Stored<T>> read(Key key, Entry entry) {
+    Optional<Stored<T>> read(StoreKey key, Entry entry) {
         try {
             Optional<Envelope> whole = chunks.download(key.name(), Envelopes.open(key, entry));
             if (whole.isEmpty() && entry.equals(fetch(key))) {
@@ -56,7 +56,7 @@ final class ValueReader<T> {
     }
 
     /** The value of this entry, or of one that has replaced it. Empty if there is none. */
-    Optional<Stored<T>> readOrNewer(Key key, @Nullable Entry first) {
+    Optional<Stored<T>> readOrNewer(StoreKey key, @Nullable Entry first) {
         Entry entry = first;
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             if (entry == null) {

@@ -5,8 +5,8 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.store.Check;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ final class ValueWriter {
     private final Map<String, Integer> ours = new ConcurrentHashMap<>();
 
     /** A new value for a name, or none to delete it. */
-    record Write(Key key, Optional<Envelope> value) {
+    record Write(StoreKey key, Optional<Envelope> value) {
         int bytes() {
             return value.map(Envelope::getSerializedSize).orElse(0) + Long.BYTES;
         }
@@ -83,12 +83,12 @@ final class ValueWriter {
     }
 
     private void commit(List<Write> batch, Condition condition, Written written) {
-        List<Key> keys = new ArrayList<>();
+        List<StoreKey> keys = new ArrayList<>();
         batch.forEach(write -> keys.add(write.key()));
         condition.fence().forEach(check -> keys.add(check.key()));
         long deadline = System.nanoTime() + Store.TIMEOUT.toNanos();
         for (boolean again = false; ; again = true) {
-            Map<Key, Entry> current = store.get(keys);
+            Map<StoreKey, Entry> current = store.get(keys);
             List<Write> allowed = allowed(batch, condition, current, written.refused());
             if (again && System.nanoTime() - deadline > 0) {
                 throw new StoreUnavailableException("too many writers contend for " + directory);
@@ -102,14 +102,14 @@ final class ValueWriter {
     private List<Write> allowed(
             List<Write> batch,
             Condition condition,
-            Map<Key, Entry> current,
+            Map<StoreKey, Entry> current,
             Map<String, UnreadableValueException> refused) {
         if (!condition.fence().stream().allMatch(check -> check.holds(current.get(check.key())))) {
             throw new ConditionFailedException("ownership has changed, so " + directory + " was not written", true);
         }
         List<Write> allowed = new ArrayList<>();
         for (Write write : batch) {
-            Key key = write.key();
+            StoreKey key = write.key();
             Entry old = current.get(key);
             if (!condition.accepts(old)) {
                 throw new ConditionFailedException(
@@ -128,12 +128,12 @@ final class ValueWriter {
         return allowed;
     }
 
-    private boolean isOurs(Key key, Entry entry) {
+    private boolean isOurs(StoreKey key, Entry entry) {
         return Integer.valueOf(entry.value().hashCode()).equals(ours.get(key.name()));
     }
 
     private boolean replace(
-            List<Write> writes, Condition condition, Map<Key, Entry> current, Map<String, Long> revisions) {
+            List<Write> writes, Condition condition, Map<StoreKey, Entry> current, Map<String, Long> revisions) {
         List<Check> checks = new ArrayList<>(condition.fence());
         Map<String, Envelope> uploaded = new HashMap<>();
         Map<String, ByteString> put = new HashMap<>();
@@ -164,7 +164,7 @@ final class ValueWriter {
         return true;
     }
 
-    private void discard(Key key, Entry old) {
+    private void discard(StoreKey key, Entry old) {
         try {
             chunks.discard(key.name(), Envelopes.open(key, old));
         } catch (UnreadableValueException e) {

@@ -2,8 +2,8 @@ package io.evenkeel.db;
 
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -155,8 +155,8 @@ final class Watch {
 
     /** Where the directory stands in the store. Empty if that is no longer the store we have been following. */
     private Optional<Position> audit() {
-        Key clockKey = Key.clockOf(directory);
-        Map<Key, Entry> found = store.get(List.of(StoreIdentity.KEY, clockKey));
+        StoreKey clockKey = StoreKey.clockOf(directory);
+        Map<StoreKey, Entry> found = store.get(List.of(StoreIdentity.KEY, clockKey));
         Entry id = found.get(StoreIdentity.KEY);
         long clock =
                 Optional.ofNullable(found.get(clockKey)).map(Entry::revision).orElse(0L);

@@ -11,7 +11,7 @@ final class Watches implements AutoCloseable {
     private final Store store;
     private final StoreIdentity identity;
     private final MeterRegistry metrics;
-    private final Set<Subscription> running = ConcurrentHashMap.newKeySet();
+    private final Set<StoreSubscription> running = ConcurrentHashMap.newKeySet();
 
     Watches(Store store, StoreIdentity identity, MeterRegistry metrics) {
         this.store = store;
@@ -19,18 +19,18 @@ final class Watches implements AutoCloseable {
         this.metrics = metrics;
     }
 
-    Subscription start(String directory, Watch.Removals removals, Watch.Listener listener) {
+    StoreSubscription start(String directory, Watch.Removals removals, Watch.Listener listener) {
         Watch watch = new Watch(store, identity, directory, removals, listener, metrics);
         return track(new Loop("watch-" + directory, watch::run)::close);
     }
 
     /** Returns a handle that closes the subscription at most once. */
-    Subscription track(Subscription subscription) {
+    StoreSubscription track(StoreSubscription subscription) {
         running.add(subscription);
         return () -> end(subscription);
     }
 
-    private void end(Subscription subscription) {
+    private void end(StoreSubscription subscription) {
         if (running.remove(subscription)) {
             subscription.close();
         }

@@ -93,7 +93,7 @@ class EtcdTest {
         StoreCluster etcd = Backend.ETCD.shared();
         Worker worker = new Worker(rig.db(etcd.address() + prefix), "a");
         worker.folder.put("a", "1", Condition.NONE);
-        Tenure before = worker.among("a");
+        Ownership before = worker.among("a");
         Replica<String> replica = Replica.of(worker.folder);
         String identity = replica.last().identity();
 

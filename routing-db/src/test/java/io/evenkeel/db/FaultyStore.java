@@ -3,8 +3,8 @@ package io.evenkeel.db;
 import com.google.protobuf.ByteString;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.Transaction;
 import java.time.Duration;
 import java.util.Collection;
@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 /** A real store, with the faults that no server can be made to show at a chosen instant. It does not close it. */
 final class FaultyStore implements Store {
     volatile Consumer<Transaction> beforeCommit = transaction -> {};
-    volatile Consumer<Collection<Key>> beforeGet = keys -> {};
+    volatile Consumer<Collection<StoreKey>> beforeGet = keys -> {};
 
     /** Renewals are not sent, and are said to have worked. */
     volatile boolean renewalsVanish;
@@ -39,7 +39,7 @@ final class FaultyStore implements Store {
     }
 
     @Override
-    public Map<Key, Entry> get(Collection<Key> keys) {
+    public Map<StoreKey, Entry> get(Collection<StoreKey> keys) {
         beforeGet.accept(keys);
         return store.get(keys);
     }
@@ -78,7 +78,7 @@ final class FaultyStore implements Store {
     }
 
     @Override
-    public Lease register(Key key, ByteString value) {
+    public Lease register(StoreKey key, ByteString value) {
         Lease lease = store.register(key, value);
         lastLease = lease;
         return new Lease() {

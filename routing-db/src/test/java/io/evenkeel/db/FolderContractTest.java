@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
 import java.io.IOException;
@@ -113,7 +113,7 @@ class FolderContractTest extends OnEveryStore {
     @Test
     void anUnreadableValueIsReportedKeptAndInNobodysWay() {
         db.folder("texts", Rig.text(2)).put("newer", "from the future", Condition.NONE);
-        store.commit(Transaction.put(new Key("folders/texts", "damaged"), copyFromUtf8("scribbles")));
+        store.commit(Transaction.put(new StoreKey("folders/texts", "damaged"), copyFromUtf8("scribbles")));
 
         Written written = texts.putAll(Map.of("newer", "x", "damaged", "x", "fine", "x"), Condition.NONE);
 

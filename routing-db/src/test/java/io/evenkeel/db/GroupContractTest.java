@@ -4,7 +4,7 @@ import static com.google.protobuf.ByteString.copyFromUtf8;
 import static io.evenkeel.db.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,13 +20,13 @@ class GroupContractTest extends OnEveryStore {
     @Test
     void aJoinFencesEveryoneUntilTheyHaveSeenIt() {
         Worker a = new Worker(db, "a");
-        Tenure alone = a.among("a");
+        Ownership alone = a.among("a");
         assertThat(a.canWrite(alone)).isTrue();
 
-        Tenure ofB = new Worker(anotherProcess(), "b").among("a", "b");
+        Ownership ofB = new Worker(anotherProcess(), "b").among("a", "b");
 
         assertThat(a.canWrite(alone)).isFalse();
-        Tenure ofA = a.among("a", "b");
+        Ownership ofA = a.among("a", "b");
         assertThat(a.canWrite(ofA)).isTrue();
         assertThat(IntStream.range(0, 100).mapToObj(i -> "s" + i)).allMatch(key -> ofA.owns(key) != ofB.owns(key));
     }
@@ -34,7 +34,7 @@ class GroupContractTest extends OnEveryStore {
     @Test
     void theStoreItselfChecksTheFence() {
         Worker a = new Worker(db, "a");
-        Tenure alone = a.among("a");
+        Ownership alone = a.among("a");
         faults.beforeCommit = transaction -> new Worker(anotherProcess(), "b").among("a", "b");
 
         assertThat(a.canWrite(alone)).isFalse();
@@ -43,26 +43,28 @@ class GroupContractTest extends OnEveryStore {
 
     @Test
     void aLeaverIsGoneWhenCloseReturnsAndFencesOnlyItself() {
-        List<Roster> rosters = new CopyOnWriteArrayList<>();
-        anotherProcess().group("workers").watch(rosters::add);
+        List<GroupView> groupViews = new CopyOnWriteArrayList<>();
+        anotherProcess().group("workers").watch(groupViews::add);
         Worker a = new Worker(db, "a");
         Worker b = new Worker(anotherProcess(), "b");
-        Tenure ofA = a.among("a", "b");
-        Tenure ofB = b.among("a", "b");
-        eventually().until(() -> rosters.contains(ofA.roster()));
+        Ownership ofA = a.among("a", "b");
+        Ownership ofB = b.among("a", "b");
+        eventually().until(() -> groupViews.contains(ofA.groupView()));
 
         b.membership.close();
 
         assertThat(b.canWrite(ofB)).isFalse();
         assertThat(a.canWrite(ofA)).isTrue();
         assertThat(a.among("a").fence()).isEqualTo(ofA.fence());
-        eventually().until(() -> rosters.get(rosters.size() - 1).members().equals(List.of(new Member("a", "a:1"))));
+        eventually()
+                .until(() ->
+                        groupViews.get(groupViews.size() - 1).members().equals(List.of(new GroupMember("a", "a:1"))));
     }
 
     @Test
     void aRevokedLeaseStopsTheWritesAndTheWorkerRegistersAgain() {
         Worker a = new Worker(db, "a");
-        Tenure first = a.among("a");
+        Ownership first = a.among("a");
 
         faults.lastLease.close();
 
@@ -75,12 +77,12 @@ class GroupContractTest extends OnEveryStore {
     @Test
     void aKeepAliveThatStopsSilentlyIsFoundOut() {
         Worker a = new Worker(db, "a");
-        Tenure first = a.among("a");
+        Ownership first = a.among("a");
 
         faults.renewalsVanish = true;
         faults.lastLease.close();
 
-        eventually().until(() -> a.tenure().filter(now -> !now.equals(first)).isPresent());
+        eventually().until(() -> a.ownership().filter(now -> !now.equals(first)).isPresent());
         assertThat(a.canWrite(first)).isFalse();
         a.awaitWriting();
     }
@@ -101,15 +103,15 @@ class GroupContractTest extends OnEveryStore {
     @Test
     void ofTwoProcessesWithOneNameTheLaterServesAndTheEarlierStandsBy() {
         Worker earlier = new Worker(db, "a", "old:1");
-        Tenure before = earlier.among("a");
+        Ownership before = earlier.among("a");
 
         Worker later = new Worker(anotherProcess(), "a", "new:1");
 
-        assertThat(later.among("a").roster().members()).containsExactly(new Member("a", "new:1"));
+        assertThat(later.among("a").groupView().members()).containsExactly(new GroupMember("a", "new:1"));
         assertThat(earlier.canWrite(before)).isFalse();
         eventually()
                 .during(Duration.ofMillis(1_500))
-                .until(() -> earlier.tenure().isEmpty());
+                .until(() -> earlier.ownership().isEmpty());
         assertThat(later.history).hasSize(1);
         assertThat(rig.count("evenkeel.store.registrations.displaced")).isEqualTo(1);
 
@@ -121,13 +123,13 @@ class GroupContractTest extends OnEveryStore {
 
     @Test
     void aMemberWhoseRecordCannotBeReadStillOwnsItsShare() {
-        rig.own(store.register(new Key("groups/workers", "b~1"), copyFromUtf8("from a later release")));
+        rig.own(store.register(new StoreKey("groups/workers", "b~1"), copyFromUtf8("from a later release")));
 
-        assertThat(new Worker(db, "a").among("a", "b").roster().members()).contains(new Member("b", ""));
+        assertThat(new Worker(db, "a").among("a", "b").groupView().members()).contains(new GroupMember("b", ""));
     }
 
     @Test
-    void underChurnNoTwoTenuresThatAreValidTogetherShareAKey() {
+    void underChurnNoTwoOwnershipsThatAreValidTogetherShareAKey() {
         Random random = new Random(7);
         List<Worker> all = new ArrayList<>();
         List<Worker> live = new ArrayList<>();
@@ -140,15 +142,15 @@ class GroupContractTest extends OnEveryStore {
                 all.add(joiner);
                 live.add(joiner);
             }
-            // Any worker might have been paused under any tenure that it ever had, and wake now.
+            // Any worker might have been paused under any ownership that it ever had, and wake now.
             Map<String, Worker> writers = new HashMap<>();
             for (Worker worker : all) {
                 worker.history.stream()
                         .flatMap(Optional::stream)
                         .filter(worker::canWrite)
-                        .forEach(tenure -> IntStream.range(0, 50)
+                        .forEach(ownership -> IntStream.range(0, 50)
                                 .mapToObj(i -> "s" + i)
-                                .filter(tenure::owns)
+                                .filter(ownership::owns)
                                 .forEach(key -> assertThat(writers.computeIfAbsent(key, same -> worker))
                                         .isSameAs(worker)));
             }

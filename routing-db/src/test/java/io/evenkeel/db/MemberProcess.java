@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A member in a JVM of its own, to be killed. It writes the text "written" once it has a tenure, and says so. */
+/** A member in a JVM of its own, to be killed. It writes the text "written" once it has an ownership, and says so. */
 final class MemberProcess implements AutoCloseable {
     private final Process process;
 

@@ -104,12 +104,12 @@ class OutageTest {
         Worker b = new Worker(rig.db(cluster.address() + prefix), "b");
         b.folder.put("deleted", "1", Condition.NONE);
         Replica<String> replica = Replica.of(a.folder);
-        Tenure stale = a.among("a", "b");
+        Ownership stale = a.among("a", "b");
         b.among("a", "b");
 
         link.cut();
         b.among("b");
-        eventually().until(() -> a.tenure().isEmpty());
+        eventually().until(() -> a.ownership().isEmpty());
         assertThat(rig.count("evenkeel.store.registrations.lapsed")).isPositive();
         long revision = b.folder.delete("deleted", Condition.NONE);
         // Through a link that works, and before anyone has joined again: only the lost lease refuses this.
@@ -163,7 +163,7 @@ class OutageTest {
         worker.awaitWriting();
 
         cluster.kill(second);
-        eventually().until(() -> worker.tenure().isEmpty());
+        eventually().until(() -> worker.ownership().isEmpty());
         assertThatThrownBy(() -> worker.folder.put("never", "", Condition.NONE))
                 .isInstanceOf(StoreUnavailableException.class);
 

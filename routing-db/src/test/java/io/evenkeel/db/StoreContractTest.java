@@ -7,8 +7,8 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.db.store.Check;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.Transaction;
 import java.util.List;
 import java.util.Map;
@@ -16,8 +16,8 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class StoreContractTest extends OnEveryStore {
-    private static final Key A = new Key("d", "a");
-    private static final Key ELSEWHERE = new Key("e/f", "b");
+    private static final StoreKey A = new StoreKey("d", "a");
+    private static final StoreKey ELSEWHERE = new StoreKey("e/f", "b");
     private static final ByteString ONE = copyFromUtf8("one");
 
     @Test
@@ -44,8 +44,8 @@ class StoreContractTest extends OnEveryStore {
 
     @Test
     void aDirectoryDoesNotSeeOneWhoseNameBeginsLikeIts() {
-        store.commit(Transaction.put(new Key("d2", "a"), ONE));
-        store.commit(Transaction.put(new Key("d.x", "a"), ONE));
+        store.commit(Transaction.put(new StoreKey("d2", "a"), ONE));
+        store.commit(Transaction.put(new StoreKey("d.x", "a"), ONE));
 
         assertThat(store.list("d")).isEqualTo(new Delta(0, Map.of(), Set.of()));
     }

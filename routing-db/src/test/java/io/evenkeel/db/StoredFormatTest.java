@@ -12,7 +12,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.testkit.Records;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 
 /** The bytes here were written by format 1. They are never regenerated: every release must go on reading them. */
 class StoredFormatTest {
-    private static final Key KEY = new Key("folders/tables", "checkout");
+    private static final StoreKey KEY = new StoreKey("folders/tables", "checkout");
     private static final String SMALL =
             "01080110011af50278016d504d4b033110b5d682448576c14bf1624e4556c96e5b2d01295ebc7bf024b264b353"
                     + "1bbbcdaed96ceb07fd3f1efc31fd19e22ff0e8645b0aa2c921cc9b37f3de0bd995639093acb4ded7f61bcd959c"
@@ -85,7 +85,7 @@ class StoredFormatTest {
         new Registrations("groups/workers", new SimpleMeterRegistry().counter("unreadable"), views::add)
                 .changed("identity", new Delta(1, Map.of("w1~5f", new Entry(hex(MEMBER), 1)), Set.of()));
 
-        assertThat(views.get(0).roster().members()).containsExactly(new Member("w1", "10.0.0.9:18001"));
+        assertThat(views.get(0).groupView().members()).containsExactly(new GroupMember("w1", "10.0.0.9:18001"));
     }
 
     @Test

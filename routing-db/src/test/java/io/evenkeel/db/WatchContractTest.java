@@ -3,7 +3,7 @@ package io.evenkeel.db;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.Transaction;
 import java.util.Map;
 import java.util.Set;
@@ -50,7 +50,7 @@ class WatchContractTest extends OnEveryStore {
         texts.put("a", "good", Condition.NONE);
         Replica<String> replica = Replica.of(texts);
 
-        store.commit(Transaction.put(new Key("folders/texts", "a"), ByteString.EMPTY));
+        store.commit(Transaction.put(new StoreKey("folders/texts", "a"), ByteString.EMPTY));
 
         assertThat(replica.onReaching(texts.put("b", "2", Condition.NONE))).isEqualTo(Map.of("a", "good", "b", "2"));
         assertThat(replica.batches()).anyMatch(batch -> batch.unreadable().containsKey("a"));

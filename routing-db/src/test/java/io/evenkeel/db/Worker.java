@@ -8,46 +8,46 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** A member of the group "workers" that remembers every tenure it was told of. */
+/** A member of the group "workers" that remembers every ownership it was told of. */
 final class Worker {
     final Folder<String> folder;
-    final Subscription membership;
-    final List<Optional<Tenure>> history = new CopyOnWriteArrayList<>();
+    final StoreSubscription membership;
+    final List<Optional<Ownership>> history = new CopyOnWriteArrayList<>();
 
     Worker(RoutingDb db, String name, String address) {
         folder = db.folder("texts", TEXT);
-        membership = db.group("workers").join(new Member(name, address), history::add);
+        membership = db.group("workers").join(new GroupMember(name, address), history::add);
     }
 
     Worker(RoutingDb db, String name) {
         this(db, name, name + ":1");
     }
 
-    Optional<Tenure> tenure() {
+    Optional<Ownership> ownership() {
         return history.isEmpty() ? Optional.empty() : history.get(history.size() - 1);
     }
 
-    /** Waits for a tenure in a roster of exactly these names. */
-    Tenure among(String... names) {
+    /** Waits for an ownership in a view of exactly these names. */
+    Ownership among(String... names) {
         return eventually()
                 .until(
-                        this::tenure,
-                        now -> now.filter(tenure -> tenure.roster().members().stream()
-                                        .map(Member::name)
+                        this::ownership,
+                        now -> now.filter(ownership -> ownership.groupView().members().stream()
+                                        .map(GroupMember::name)
                                         .toList()
                                         .equals(List.of(names)))
                                 .isPresent())
                 .orElseThrow();
     }
 
-    /** Waits until a write under the tenure of the moment is accepted. */
+    /** Waits until a write under the ownership of the moment is accepted. */
     void awaitWriting() {
-        eventually().until(() -> tenure().filter(this::canWrite).isPresent());
+        eventually().until(() -> ownership().filter(this::canWrite).isPresent());
     }
 
-    boolean canWrite(Tenure tenure) {
+    boolean canWrite(Ownership ownership) {
         try {
-            folder.put("probe", tenure.self().name(), Condition.NONE.and(tenure.fence()));
+            folder.put("probe", ownership.self().name(), Condition.NONE.and(ownership.fence()));
             return true;
         } catch (ConditionFailedException e) {
             assertThat(e.fenced()).isTrue();

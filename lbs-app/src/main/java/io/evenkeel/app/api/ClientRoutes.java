@@ -11,7 +11,7 @@ import io.evenkeel.app.http.Route;
 import io.evenkeel.app.inspect.Inspector;
 import io.evenkeel.app.inspect.Question.Clients;
 import io.evenkeel.core.xds.Census;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -52,8 +52,8 @@ public record ClientRoutes(Inspector inspector) {
     }
 
     private Listing everywhere(Clients question) {
-        List<Member> workers = inspector.roster().members();
-        Map<Member, Clients.Answer> answers = inspector.ask(workers, worker -> question);
+        List<GroupMember> workers = inspector.roster().members();
+        Map<GroupMember, Clients.Answer> answers = inspector.ask(workers, worker -> question);
         List<ObjectNode> clients = new ArrayList<>();
         answers.forEach((worker, answer) ->
                 answer.clients().forEach(client -> clients.add(client.put("worker", worker.name()))));
@@ -62,7 +62,7 @@ public record ClientRoutes(Inspector inspector) {
                 clients.stream().sorted(ORDER).limit(question.query().limit()).toList(),
                 workers.stream()
                         .filter(worker -> !answers.containsKey(worker))
-                        .map(Member::name)
+                        .map(GroupMember::name)
                         .toList());
     }
 

@@ -3,7 +3,7 @@ package io.evenkeel.app.api;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Folder;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import io.evenkeel.db.config.StoredService;
 import java.time.Duration;
 import java.util.Collections;
@@ -23,7 +23,7 @@ public final class ConfigView implements AutoCloseable {
     private final Folder<StoredService> folder;
     private final Map<String, StoredService> services = new ConcurrentHashMap<>();
     private final CountDownLatch read = new CountDownLatch(1);
-    private @Nullable Subscription watch;
+    private @Nullable StoreSubscription watch;
 
     public ConfigView(Folder<StoredService> folder) {
         this.folder = folder;

@@ -13,7 +13,7 @@ import io.evenkeel.app.http.Route;
 import io.evenkeel.app.inspect.Inspector;
 import io.evenkeel.app.inspect.Question.Behind;
 import io.evenkeel.core.xds.Census;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
 import io.evenkeel.proxy.TableCache;
 import java.util.List;
@@ -58,13 +58,13 @@ public record DrainProgressRoute(TableCache tables, Inspector inspector) {
             return new Progress(false, true, null, 0, 0, List.of(), List.of());
         }
         long revision = given.orElse(table.revision());
-        List<Member> workers = inspector.roster().members();
-        Map<Member, Behind.Answer> answers =
+        List<GroupMember> workers = inspector.roster().members();
+        Map<GroupMember, Behind.Answer> answers =
                 inspector.ask(workers, worker -> new Behind(service, revision, NAMED_CLIENTS));
         List<String> unreachable = workers.stream()
                 .filter(worker ->
                         !answers.containsKey(worker) || !answers.get(worker).complete())
-                .map(Member::name)
+                .map(GroupMember::name)
                 .toList();
         List<Census.Lag> lags =
                 answers.values().stream().map(Behind.Answer::lag).toList();

@@ -10,7 +10,7 @@ import io.evenkeel.app.http.Route;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.Folder;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
 import io.evenkeel.proxy.Proxy;
 import io.evenkeel.proxy.TableCache;
@@ -74,7 +74,7 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy
 
     private CompletableFuture<TableJson> describe(Stored<RoutingTable> table) {
         String service = table.value().service();
-        String owner = proxy.ownerOf(service).map(Member::name).orElse(null);
+        String owner = proxy.ownerOf(service).map(GroupMember::name).orElse(null);
         return proxy.status(service).thenApply(status -> TableJson.of(table, owner, status));
     }
 

@@ -4,7 +4,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.core.worker.Suspects;
 import io.evenkeel.core.worker.Vitals;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.StoredService;
 import java.time.Duration;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 record Standing(
         StoredService settings,
         @Nullable Stored<RoutingTable> table,
-        @Nullable Member owner,
+        @Nullable GroupMember owner,
         boolean ownerAnswered,
         @Nullable Vitals vitals) {
     /** A write takes milliseconds, and a change of owner a few seconds. */

@@ -14,8 +14,8 @@ import io.evenkeel.app.inspect.Inspector;
 import io.evenkeel.app.inspect.Question.Detail;
 import io.evenkeel.app.inspect.Question.Overview;
 import io.evenkeel.app.inspect.Question.Why;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.proxy.TableCache;
 import java.time.Clock;
@@ -71,13 +71,13 @@ public record StatusRoutes(
         ServiceRoutes.requireLoaded(tables);
         Optional<Map<String, StoredService>> stored = config.services();
         Map<String, StoredService> settings = stored.orElse(Map.of());
-        Roster roster = inspector.roster();
-        Map<Member, Overview.Answer> answers = inspector.ask(roster.members(), worker -> new Overview());
+        GroupView roster = inspector.roster();
+        Map<GroupMember, Overview.Answer> answers = inspector.ask(roster.members(), worker -> new Overview());
         Set<String> names = new HashSet<>(settings.keySet());
         tables.all().forEach(table -> names.add(table.value().service()));
         List<SummaryJson> services = new ArrayList<>();
         for (String name : names) {
-            Member owner = roster.ownerOf(name).orElse(null);
+            GroupMember owner = roster.ownerOf(name).orElse(null);
             Overview.Answer answer = answers.get(owner);
             services.add(SummaryJson.of(new Standing(
                     settings.getOrDefault(name, StoredService.none(name)),
@@ -112,8 +112,8 @@ public record StatusRoutes(
         if (settings.isNone() && tables.get(service).isEmpty()) {
             throw ServiceRoutes.unknown(service);
         }
-        Optional<Member> owner = inspector.roster().ownerOf(service);
-        Map<Member, Detail.Answer> answers = inspector.ask(owner.stream().toList(), worker -> new Detail(service));
+        Optional<GroupMember> owner = inspector.roster().ownerOf(service);
+        Map<GroupMember, Detail.Answer> answers = inspector.ask(owner.stream().toList(), worker -> new Detail(service));
         Detail.Answer answer = owner.map(answers::get).orElse(new Detail.Answer(null, null, List.of()));
         Standing standing = new Standing(
                 settings, tables.get(service).orElse(null), owner.orElse(null), !answers.isEmpty(), answer.vitals());
@@ -132,7 +132,7 @@ public record StatusRoutes(
             throw new HttpError(
                     404, service + " has no endpoint " + address + "; `evenkeel status " + service + "` lists them");
         }
-        Member owner = inspector
+        GroupMember owner = inspector
                 .roster()
                 .ownerOf(service)
                 .orElseThrow(() -> new HttpError(503, "no worker is registered, and only an owner knows why"));
@@ -147,7 +147,7 @@ public record StatusRoutes(
     }
 
     /** What is wrong beyond any one service. */
-    private List<String> troubles(boolean settingsRead, List<Member> asked, Set<Member> answered) {
+    private List<String> troubles(boolean settingsRead, List<GroupMember> asked, Set<GroupMember> answered) {
         List<String> troubles = new ArrayList<>();
         storeProblem
                 .get()
@@ -167,7 +167,8 @@ public record StatusRoutes(
         return troubles;
     }
 
-    private static WorkerJson describe(Member worker, Overview.@Nullable Answer answer, List<SummaryJson> services) {
+    private static WorkerJson describe(
+            GroupMember worker, Overview.@Nullable Answer answer, List<SummaryJson> services) {
         return new WorkerJson(
                 worker.name(),
                 worker.address(),

@@ -12,7 +12,7 @@ import io.evenkeel.api.Spread;
 import io.evenkeel.api.Suspicion;
 import io.evenkeel.core.worker.Suspects;
 import io.evenkeel.core.worker.Vitals;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.StoredService;
 import java.time.Duration;
@@ -60,7 +60,7 @@ record SummaryJson(
         return new SummaryJson(
                 settings.service(),
                 Optional.ofNullable(standing.table()).map(Stored::revision).orElse(null),
-                Optional.ofNullable(standing.owner()).map(Member::name).orElse(null),
+                Optional.ofNullable(standing.owner()).map(GroupMember::name).orElse(null),
                 settings.accepted() == null ? 0 : settings.accepted().revision().number(),
                 new TreeMap<>(settings.config()
                         .orElseGet(() -> ServiceConfig.defaults(settings.service()))

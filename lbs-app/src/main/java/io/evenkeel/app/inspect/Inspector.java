@@ -3,8 +3,8 @@ package io.evenkeel.app.inspect;
 import com.google.common.util.concurrent.FutureCallback;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.MoreExecutors;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
 import io.grpc.stub.ClientCalls;
@@ -32,32 +32,32 @@ public final class Inspector implements AutoCloseable {
     private static final Duration DEADLINE = Duration.ofSeconds(2);
 
     private final Optional<Witness> local;
-    private final Function<Member, ManagedChannel> dial;
-    private final Map<Member, ManagedChannel> channels = new HashMap<>();
-    private Roster roster = Roster.EMPTY;
-    private @Nullable Member self;
+    private final Function<GroupMember, ManagedChannel> dial;
+    private final Map<GroupMember, ManagedChannel> channels = new HashMap<>();
+    private GroupView roster = GroupView.EMPTY;
+    private @Nullable GroupMember self;
 
     /** {@code dial} must not block. */
-    public Inspector(Optional<Witness> local, Function<Member, ManagedChannel> dial) {
+    public Inspector(Optional<Witness> local, Function<GroupMember, ManagedChannel> dial) {
         this.local = local;
         this.dial = dial;
     }
 
     /** Names the worker in this process, which is asked without a connection. */
-    public synchronized void beside(Member worker) {
+    public synchronized void beside(GroupMember worker) {
         self = worker;
     }
 
-    public synchronized void onRoster(Roster next) {
+    public synchronized void onRoster(GroupView next) {
         roster = next;
-        for (Member worker : List.copyOf(channels.keySet())) {
+        for (GroupMember worker : List.copyOf(channels.keySet())) {
             if (!next.members().contains(worker)) {
                 channels.remove(worker).shutdownNow();
             }
         }
     }
 
-    public synchronized Roster roster() {
+    public synchronized GroupView roster() {
         return roster;
     }
 
@@ -67,16 +67,16 @@ public final class Inspector implements AutoCloseable {
     }
 
     /** Blocks for a bounded time, and is empty if the worker does not answer. */
-    public <A> Optional<A> ask(Member worker, Question<A> question) {
+    public <A> Optional<A> ask(GroupMember worker, Question<A> question) {
         return Optional.ofNullable(ask(List.of(worker), any -> question).get(worker));
     }
 
     /** Asks them all at once, and blocks for a bounded time. Those that do not answer are left out. */
-    public <A> Map<Member, A> ask(List<Member> workers, Function<Member, Question<A>> questions) {
-        Map<Member, A> answers = new LinkedHashMap<>();
-        Map<Member, CompletableFuture<Optional<A>>> pending = new LinkedHashMap<>();
-        List<Member> here = new ArrayList<>();
-        for (Member worker : workers) {
+    public <A> Map<GroupMember, A> ask(List<GroupMember> workers, Function<GroupMember, Question<A>> questions) {
+        Map<GroupMember, A> answers = new LinkedHashMap<>();
+        Map<GroupMember, CompletableFuture<Optional<A>>> pending = new LinkedHashMap<>();
+        List<GroupMember> here = new ArrayList<>();
+        for (GroupMember worker : workers) {
             if (isSelf(worker)) {
                 here.add(worker);
             } else {
@@ -90,15 +90,15 @@ public final class Inspector implements AutoCloseable {
 
     @Override
     public void close() {
-        onRoster(Roster.EMPTY);
+        onRoster(GroupView.EMPTY);
     }
 
-    private synchronized boolean isSelf(Member worker) {
+    private synchronized boolean isSelf(GroupMember worker) {
         return worker.equals(self);
     }
 
     /** Empty for a worker that has left, whose channel nothing would close, or whose address cannot be read. */
-    private synchronized Optional<ManagedChannel> channel(Member worker) {
+    private synchronized Optional<ManagedChannel> channel(GroupMember worker) {
         return roster.members().contains(worker) && !worker.address().isEmpty()
                 ? Optional.of(channels.computeIfAbsent(worker, dial))
                 : Optional.empty();

@@ -7,7 +7,7 @@ import io.evenkeel.app.takeover.Successor;
 import io.evenkeel.app.takeover.Systemd;
 import io.evenkeel.app.takeover.TakeoverSocket;
 import io.evenkeel.core.worker.Checkpoint;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.netty.channel.unix.FileDescriptor;
 import java.time.Duration;
@@ -59,7 +59,7 @@ final class Handover implements Succession.Incumbent {
      * @param informed completes when the routing DB has been read
      * @param ready run before the first connection, which may be a probe
      */
-    void takeOver(CompletableFuture<Void> informed, Member self, Runnable ready) throws InterruptedException {
+    void takeOver(CompletableFuture<Void> informed, GroupMember self, Runnable ready) throws InterruptedException {
         Predecessor old = predecessor.orElseThrow();
         Commons commons = parts.commons();
         await(

@@ -5,7 +5,7 @@ import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.cli.Failure;
 import io.evenkeel.app.listen.Binding;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Objects;
@@ -19,19 +19,19 @@ final class Identities {
      * The default name is made from the address, which no two workers share and a restarted one keeps. So it gets its
      * services back at once, without waiting for its old registration to expire.
      */
-    static Member ofWorker(Plan plan, Binding reports, int port) {
+    static GroupMember ofWorker(Plan plan, Binding reports, int port) {
         HostPort given = plan.proxy().orElseThrow().advertise;
         HostPort address = given != null
                 ? new HostPort(given.host(), given.port() == 0 ? port : given.port())
                 : new HostPort(dialable(reports, plan.process().store.isGiven()), port);
         String made = "worker-" + Ascii.truncate(address.host(), 200, "").replace(':', '_') + "-" + address.port();
-        return new Member(Objects.requireNonNullElse(plan.process().name, made), address.toString());
+        return new GroupMember(Objects.requireNonNullElse(plan.process().name, made), address.toString());
     }
 
-    static Member ofOther(Plan plan) {
+    static GroupMember ofOther(Plan plan) {
         String made = (plan.proxy().isPresent() ? "proxy-" : "aggregator-")
                 + UUID.randomUUID().toString().substring(0, 8);
-        return new Member(Objects.requireNonNullElse(plan.process().name, made), "");
+        return new GroupMember(Objects.requireNonNullElse(plan.process().name, made), "");
     }
 
     private static String dialable(Binding reports, boolean hasPeers) {

@@ -24,7 +24,7 @@ import io.evenkeel.config.Aggregator;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.control.Strategies;
 import io.evenkeel.core.control.Strategy;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.RoutingDb;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
@@ -196,7 +196,7 @@ public final class Node implements AutoCloseable {
                 http,
                 binding -> new HttpListener(sockets, binding, gate, new Router(routes), uploads.intake(), handlers));
 
-        Member self = worker.isPresent()
+        GroupMember self = worker.isPresent()
                 ? Identities.ofWorker(
                         plan, reports.orElseThrow(), address("--reports").port())
                 : Identities.ofOther(plan);

@@ -17,7 +17,7 @@ import io.evenkeel.app.listen.GrpcListener;
 import io.evenkeel.app.listen.GrpcProbes;
 import io.evenkeel.app.listen.UdpListener;
 import io.evenkeel.db.Changes;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
 import io.evenkeel.proxy.GrpcLink;
 import io.evenkeel.proxy.Link;
@@ -44,7 +44,7 @@ final class ProxyRole {
     private final StatusRole status;
     private final Proxy proxy;
     private final TableCache tables = new TableCache();
-    private volatile Optional<Member> self = Optional.empty();
+    private volatile Optional<GroupMember> self = Optional.empty();
     private volatile Optional<Predicate<List<Report>>> successor = Optional.empty();
 
     ProxyRole(Commons commons, Optional<Owner> local, Optional<Witness> witness) {
@@ -114,7 +114,7 @@ final class ProxyRole {
     }
 
     /** Names the worker in this process, which is reached without a connection. */
-    void beside(Member worker) {
+    void beside(GroupMember worker) {
         self = Optional.of(worker);
         status.beside(worker);
     }
@@ -137,7 +137,7 @@ final class ProxyRole {
                 : reports.stream().map(Report::service).collect(Collectors.toSet());
     }
 
-    private Link dial(Member worker) {
+    private Link dial(GroupMember worker) {
         if (self.equals(Optional.of(worker))) {
             return Link.local(local.orElseThrow(), this::deliverHere);
         }

@@ -1,9 +1,9 @@
 package io.evenkeel.app.roles;
 
 import io.evenkeel.db.Group;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Subscription;
-import io.evenkeel.db.Tenure;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.Ownership;
+import io.evenkeel.db.StoreSubscription;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -12,22 +12,22 @@ import org.jspecify.annotations.Nullable;
 /** A worker's place in its group. */
 final class Seat implements AutoCloseable {
     private final Group group;
-    private final Consumer<Optional<Tenure>> listener;
+    private final Consumer<Optional<Ownership>> listener;
     private final CompletableFuture<Void> taken = new CompletableFuture<>();
     private volatile boolean held;
 
     // Guarded by this.
-    private @Nullable Member self;
-    private Subscription membership = () -> {};
+    private @Nullable GroupMember self;
+    private StoreSubscription membership = () -> {};
     private boolean closed;
 
-    Seat(Group group, Consumer<Optional<Tenure>> listener) {
+    Seat(Group group, Consumer<Optional<Ownership>> listener) {
         this.group = group;
         this.listener = listener;
     }
 
     /** Completes after the listener has had its first tenure. */
-    synchronized CompletableFuture<Void> take(Member member) {
+    synchronized CompletableFuture<Void> take(GroupMember member) {
         if (!closed) {
             self = member;
             membership = group.join(member, tenure -> {

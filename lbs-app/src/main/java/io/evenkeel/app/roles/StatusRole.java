@@ -9,8 +9,8 @@ import io.evenkeel.app.http.Route;
 import io.evenkeel.app.inspect.Inspection;
 import io.evenkeel.app.inspect.Inspector;
 import io.evenkeel.app.inspect.Witness;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.proxy.TableCache;
 import io.grpc.ServerServiceDefinition;
@@ -54,11 +54,11 @@ final class StatusRole {
         return local.map(Inspection::of);
     }
 
-    void onRoster(Roster roster) {
+    void onRoster(GroupView roster) {
         inspector.onRoster(roster);
     }
 
-    void beside(Member worker) {
+    void beside(GroupMember worker) {
         inspector.beside(worker);
     }
 }

@@ -6,7 +6,7 @@ import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.Intake;
 import io.evenkeel.app.upload.UploadRelay;
 import io.evenkeel.app.upload.UploadServer;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
@@ -43,7 +43,7 @@ final class UploadRole {
     }
 
     /** Call once the listener is open, so that uploads are handed back before it stops. */
-    void open(Binding http, HostPort bound, Member self) {
+    void open(Binding http, HostPort bound, GroupMember self) {
         if (hasPeers && intake instanceof UploadServer server) {
             commons.duties().own(server);
             (http.socket().getAddress().isAnyLocalAddress() ? ownHost(self) : Optional.of(bound.host()))
@@ -52,7 +52,7 @@ final class UploadRole {
         }
     }
 
-    private static Optional<String> ownHost(Member self) {
+    private static Optional<String> ownHost(GroupMember self) {
         try {
             return Optional.of(
                     self.address().isEmpty()

@@ -28,7 +28,7 @@ import io.evenkeel.core.xds.XdsServer;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Drains;
 import io.evenkeel.db.Folder;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.config.MegaConfig;
 import io.grpc.ManagedChannel;
 import java.net.InetAddress;
@@ -201,7 +201,7 @@ final class WorkerRole {
     }
 
     /** Completes when this worker owns its services. As the last of the duties, it is the first to be given up. */
-    CompletableFuture<Void> join(Member self) {
+    CompletableFuture<Void> join(GroupMember self) {
         commons.duties().own(seat);
         commons.duties().own(worker);
         return seat.take(self);

@@ -4,7 +4,7 @@ import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
 import io.evenkeel.app.http.Response;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.handler.codec.http.DefaultHttpContent;
@@ -47,7 +47,7 @@ final class Attempt implements AutoCloseable {
         }
     }
 
-    private final Member server;
+    private final GroupMember server;
     private final Connection connection;
     private final Pull<Part> parts = new Pull<>();
     private final Hasher sent = Hashing.sha256().newHasher();
@@ -56,7 +56,7 @@ final class Attempt implements AutoCloseable {
     private boolean returnedAll;
     private boolean complete;
 
-    Attempt(Member server, Connection connection) {
+    Attempt(GroupMember server, Connection connection) {
         this.server = server;
         this.connection = connection.addHandlerLast(new HttpClientCodec());
         connection.inbound().receiveObject().map(Part::of).subscribe(parts);

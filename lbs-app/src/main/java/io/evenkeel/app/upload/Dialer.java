@@ -6,7 +6,7 @@ import com.google.common.base.Throwables;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.access.Credentials;
 import io.evenkeel.app.listen.Intake;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
@@ -29,7 +29,7 @@ record Dialer(Credentials credentials) {
     private static final Duration TO_CONNECT = Duration.ofSeconds(5);
 
     /** Returns once the server has asked for the body. */
-    Attempt offer(Member server, Intake.Call call) throws IOException {
+    Attempt offer(GroupMember server, Intake.Call call) throws IOException {
         Attempt attempt = new Attempt(server, connect(server.address()));
         try {
             attempt.offer(request(server, call));
@@ -63,7 +63,7 @@ record Dialer(Credentials credentials) {
         }
     }
 
-    private HttpRequest request(Member server, Intake.Call call) {
+    private HttpRequest request(GroupMember server, Intake.Call call) {
         HttpRequest request = new DefaultHttpRequest(
                 HttpVersion.HTTP_1_1, call.request().method(), call.request().uri());
         HttpHeaders headers = request.headers()

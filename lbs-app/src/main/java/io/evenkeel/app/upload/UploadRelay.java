@@ -8,9 +8,9 @@ import io.evenkeel.app.http.HttpError;
 import io.evenkeel.app.http.Response;
 import io.evenkeel.app.http.Router;
 import io.evenkeel.app.listen.Intake;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.RoutingDb;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -51,7 +51,7 @@ public final class UploadRelay implements Intake {
     private final Counter local;
     private final Counter failed;
     private final Counter replays;
-    private volatile List<Member> servers = List.of();
+    private volatile List<GroupMember> servers = List.of();
 
     /**
      * @param threads an upload holds one while it lasts; when they refuse it, its sender gets 503
@@ -68,11 +68,11 @@ public final class UploadRelay implements Intake {
         Gauge.builder("evenkeel.upload.servers", () -> servers.size()).register(meters);
     }
 
-    public Subscription follow(RoutingDb db) {
+    public StoreSubscription follow(RoutingDb db) {
         return db.group(Protocol.GROUP).watch(roster -> use(roster.members()));
     }
 
-    void use(List<Member> registered) {
+    void use(List<GroupMember> registered) {
         servers = registered;
     }
 
@@ -95,7 +95,7 @@ public final class UploadRelay implements Intake {
     private Response relay(Call call) {
         try (Unsent upload =
                 new Unsent(call.request().receive(), call.match().route().maxBody())) {
-            Set<Member> stopping = new HashSet<>();
+            Set<GroupMember> stopping = new HashSet<>();
             Optional<Response> answer = tryServers(call, upload, stopping);
             // A successor registers a moment after its takeover, and may share its socket for a moment more.
             Stopwatch waited = Stopwatch.createStarted();
@@ -115,9 +115,9 @@ public final class UploadRelay implements Intake {
     }
 
     /** Empty if none answers. Those that hand the upload back are added to {@code stopping}, and not asked again. */
-    private Optional<Response> tryServers(Call call, Unsent upload, Set<Member> stopping) {
-        Set<Member> tried = new HashSet<>(stopping);
-        for (Optional<Member> server = pick(tried); server.isPresent(); server = pick(tried)) {
+    private Optional<Response> tryServers(Call call, Unsent upload, Set<GroupMember> stopping) {
+        Set<GroupMember> tried = new HashSet<>(stopping);
+        for (Optional<GroupMember> server = pick(tried); server.isPresent(); server = pick(tried)) {
             Optional<Attempt> attempt = offer(server.get(), call);
             if (attempt.isPresent()) {
                 Optional<Response> answer = send(upload, attempt.get());
@@ -131,18 +131,18 @@ public final class UploadRelay implements Intake {
     }
 
     /** From the servers as they are now, since in a rolling restart the best ones are newer than the upload. */
-    private Optional<Member> pick(Set<Member> tried) {
-        List<Member> left =
+    private Optional<GroupMember> pick(Set<GroupMember> tried) {
+        List<GroupMember> left =
                 servers.stream().filter(server -> !tried.contains(server)).toList();
         if (left.isEmpty() || tried.size() == MAX_SERVERS) {
             return Optional.empty();
         }
-        Member picked = left.get(ThreadLocalRandom.current().nextInt(left.size()));
+        GroupMember picked = left.get(ThreadLocalRandom.current().nextInt(left.size()));
         tried.add(picked);
         return Optional.of(picked);
     }
 
-    private Optional<Attempt> offer(Member server, Call call) {
+    private Optional<Attempt> offer(GroupMember server, Call call) {
         try {
             return Optional.of(dialer.offer(server, call));
         } catch (IOException e) {

@@ -10,9 +10,9 @@ import io.evenkeel.app.access.Caller;
 import io.evenkeel.app.http.HttpError;
 import io.evenkeel.app.http.Response;
 import io.evenkeel.app.listen.Intake;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.RoutingDb;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.buffer.Unpooled;
@@ -52,12 +52,12 @@ public final class UploadServer implements Intake, AutoCloseable {
     }
 
     /** Tells proxies where this server's listener is. */
-    public Subscription register(RoutingDb db, HostPort address) {
+    public StoreSubscription register(RoutingDb db, HostPort address) {
         return db.group(Protocol.GROUP).join(member(address), tenure -> {});
     }
 
-    Member member(HostPort address) {
-        return new Member(name, address.toString());
+    GroupMember member(HostPort address) {
+        return new GroupMember(name, address.toString());
     }
 
     @Override

@@ -13,7 +13,7 @@ import io.evenkeel.app.http.Json;
 import io.evenkeel.app.inspect.Question.Detail;
 import io.evenkeel.core.worker.Suspects;
 import io.evenkeel.core.worker.Vitals;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.StoredService;
 import java.time.Duration;
@@ -84,7 +84,7 @@ class SuspectsJsonTest {
 
     private static Standing standing(Suspects suspects) {
         Vitals vitals = new Vitals(null, null, false, 0, null, null, 6, 0, suspects, Duration.ZERO, null);
-        return new Standing(StoredService.none("cart"), TABLE, new Member("w", ""), true, vitals);
+        return new Standing(StoredService.none("cart"), TABLE, new GroupMember("w", ""), true, vitals);
     }
 
     private static Address address(int n) {

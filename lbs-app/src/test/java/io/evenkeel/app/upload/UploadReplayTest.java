@@ -19,7 +19,7 @@ import io.evenkeel.app.listen.Binding;
 import io.evenkeel.app.listen.HttpListener;
 import io.evenkeel.app.listen.Intake;
 import io.evenkeel.app.listen.Sockets;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
 import io.evenkeel.testkit.Certificates;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -61,7 +61,7 @@ class UploadReplayTest {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private final List<Applied> applied = new CopyOnWriteArrayList<>();
-    private final List<Member> registered = new ArrayList<>();
+    private final List<GroupMember> registered = new ArrayList<>();
     private volatile CompletableFuture<Void> mayApply = CompletableFuture.completedFuture(null);
     private Duration forSuccessor = Duration.ZERO;
     private Credentials credentials;
@@ -156,8 +156,8 @@ class UploadReplayTest {
         Server stranger = new Server("stranger");
         Server dead = new Server("dead").register();
         dead.stop();
-        register(new Member("gone", stranger.listener.address().toString()));
-        register(new Member("also-gone", proxy.toString()));
+        register(new GroupMember("gone", stranger.listener.address().toString()));
+        register(new GroupMember("also-gone", proxy.toString()));
         assertThat(new Sender().finish()).endsWith("done by proxy");
         assertThat(applied).containsExactly(new Applied("proxy", "anyone", "true", true));
     }
@@ -276,7 +276,7 @@ class UploadReplayTest {
         return listener;
     }
 
-    private synchronized void register(Member server) {
+    private synchronized void register(GroupMember server) {
         registered.add(server);
         relay.use(List.copyOf(registered));
     }
@@ -288,7 +288,7 @@ class UploadReplayTest {
             Response answer = Response.of(Protocol.PARTIAL_POST, "text/plain", change.apply(body));
             return signs ? answer.withHeader(Protocol.SERVER, name) : answer;
         });
-        register(new Member(name, listen(name, intake).address().toString()));
+        register(new GroupMember(name, listen(name, intake).address().toString()));
     }
 
     private static void await(Callable<Boolean> condition) {

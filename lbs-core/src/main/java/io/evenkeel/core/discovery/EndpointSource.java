@@ -3,7 +3,7 @@ package io.evenkeel.core.discovery;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -16,5 +16,6 @@ public interface EndpointSource {
      *
      * @param published the endpoints in the routing DB, which stand in for what cannot be looked up
      */
-    Subscription follow(String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener);
+    StoreSubscription follow(
+            String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener);
 }

@@ -6,7 +6,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.ServiceConfig.Discovery;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.net.Inet4Address;
@@ -52,7 +52,7 @@ public final class FixedLists implements EndpointSource {
     }
 
     @Override
-    public Subscription follow(
+    public StoreSubscription follow(
             String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener) {
         if (!(discovery instanceof Discovery.Fixed fixed)) {
             return () -> {};

@@ -9,9 +9,9 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.Folder;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.Ownership;
 import io.evenkeel.db.Stored;
-import io.evenkeel.db.Tenure;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -57,7 +57,7 @@ public final class ShardRecorder implements Runnable {
 
     private final Map<String, Long> absentSince = new HashMap<>();
     private boolean read;
-    private @Nullable Tenure tenure;
+    private @Nullable Ownership tenure;
     private long adoptedRevision;
 
     /** A write of no shards is a deletion. */
@@ -78,7 +78,7 @@ public final class ShardRecorder implements Runnable {
     }
 
     /** Of two processes with one name, as in a takeover, only the one with the tenure writes. */
-    public synchronized void onTenure(Optional<Tenure> next) {
+    public synchronized void onTenure(Optional<Ownership> next) {
         tenure = next.orElse(null);
         if (next.isEmpty()) {
             absentSince.clear();
@@ -112,7 +112,7 @@ public final class ShardRecorder implements Runnable {
     }
 
     private synchronized List<Write> plan(Set<Selector> asked, long now) {
-        Tenure held = read ? tenure : null;
+        Ownership held = read ? tenure : null;
         if (held == null) {
             remember(asked, now);
             return List.of();
@@ -155,9 +155,9 @@ public final class ShardRecorder implements Runnable {
     }
 
     /** Every worker tries these, and all but the first fail on the revision. */
-    private List<Write> deletions(Tenure held, long now) {
+    private List<Write> deletions(Ownership held, long now) {
         Set<String> absent = new HashSet<>(stored.keySet());
-        held.roster().members().stream().map(Member::name).forEach(absent::remove);
+        held.groupView().members().stream().map(GroupMember::name).forEach(absent::remove);
         absentSince.keySet().retainAll(absent);
         absent.forEach(worker -> absentSince.putIfAbsent(worker, now));
         return stored.entrySet().stream()

@@ -14,7 +14,7 @@ import io.evenkeel.control.Receipt;
 import io.evenkeel.control.Round;
 import io.evenkeel.core.discovery.kubernetes.Annotations;
 import io.evenkeel.core.orca.OrcaFeed;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -228,7 +228,7 @@ final class Draft implements AutoCloseable {
 
     /** A subscription whose news may come on any thread, and is dropped if it comes after the end. */
     private final class Feed {
-        Subscription subscription = () -> {};
+        StoreSubscription subscription = () -> {};
         private boolean closed;
 
         void apply(Runnable change) {

@@ -13,8 +13,8 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.core.discovery.kubernetes.Annotations;
 import io.evenkeel.db.Changes;
+import io.evenkeel.db.Ownership;
 import io.evenkeel.db.Stored;
-import io.evenkeel.db.Tenure;
 import io.evenkeel.db.config.ConfigChanges;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -68,7 +68,7 @@ public final class Worker implements Owner, AutoCloseable {
     private boolean configRead;
     private boolean drainsRead;
     private boolean shardsRead;
-    private @Nullable Tenure tenure;
+    private @Nullable Ownership tenure;
     private boolean suspended;
     private boolean closed;
 
@@ -127,7 +127,7 @@ public final class Worker implements Owner, AutoCloseable {
         return Optional.ofNullable(running.get(service)).map(Running::loop);
     }
 
-    public synchronized void onTenure(Optional<Tenure> next) {
+    public synchronized void onTenure(Optional<Ownership> next) {
         tenure = next.orElse(null);
         if (next.isEmpty() && !closed) {
             // A lease that lapsed is usually renewed with every table as it was.

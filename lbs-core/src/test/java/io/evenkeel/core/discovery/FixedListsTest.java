@@ -9,7 +9,7 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.ServiceConfig.Discovery;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.net.InetAddress;
@@ -138,7 +138,7 @@ final class FixedListsTest {
         assertThat(told).isEmpty();
     }
 
-    private Subscription follow(List<Endpoint> published, String... addresses) {
+    private StoreSubscription follow(List<Endpoint> published, String... addresses) {
         List<Listing> listings = Stream.of(addresses)
                 .map(address -> new Listing(HostPort.parse("address", address), "a", 2, Map.of("shard", "1")))
                 .toList();

@@ -10,10 +10,10 @@ import io.evenkeel.db.Codec;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.Contents;
 import io.evenkeel.db.Folder;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
+import io.evenkeel.db.Ownership;
 import io.evenkeel.db.RoutingDb;
-import io.evenkeel.db.Tenure;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -199,11 +199,11 @@ class ShardsTest {
     /** Each worker runs once, at the end of that time. */
     private void pass(Duration time) {
         now += time.toNanos();
-        Roster roster = new Roster(
+        GroupView roster = new GroupView(
                 running.stream().map(worker -> worker.self).distinct().toList());
         for (Worker worker : running) {
             worker.recorder.onTenure(
-                    Optional.of(new Tenure(worker.self, roster, null)).filter(any -> !worker.displaced));
+                    Optional.of(new Ownership(worker.self, roster, null)).filter(any -> !worker.displaced));
             worker.watch();
         }
         for (Worker worker : running) {
@@ -229,12 +229,12 @@ class ShardsTest {
         final List<Map<String, Set<Map<String, String>>>> told = new ArrayList<>();
         final ShardRecorder recorder = new ShardRecorder(folder, () -> asked, () -> now, meters);
         final ShardIndex index = new ShardIndex(told::add, () -> now, meters);
-        final Member self;
+        final GroupMember self;
         boolean displaced;
         private Set<String> seen = Set.of();
 
         Worker(String name, String... shards) {
-            self = new Member(name, "");
+            self = new GroupMember(name, "");
             ask(shards);
             running.add(this);
         }

@@ -18,10 +18,10 @@ import io.evenkeel.db.Codec;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.Contents;
 import io.evenkeel.db.Folder;
-import io.evenkeel.db.Member;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.Ownership;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
-import io.evenkeel.db.Tenure;
 import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -58,7 +58,7 @@ class WorkerTest {
     private final AtomicLong now = new AtomicLong();
     private RoutingDb db;
     private Folder<RoutingTable> stored;
-    private Tenure tenure;
+    private Ownership tenure;
 
     @BeforeEach
     void open(@TempDir Path folder) throws Exception {
@@ -104,7 +104,7 @@ class WorkerTest {
     @Test
     void anOwnerThatWasReplacedUnawaresCannotWrite() throws Exception {
         Worker stale = informed(NO_FILES);
-        Tenure next = join();
+        Ownership next = join();
 
         assertThat(stale.accept(reports(0.5))).isEmpty();
         soon().until(() ->
@@ -288,9 +288,9 @@ class WorkerTest {
     }
 
     /** Registers under the one name, which fences every earlier tenure. */
-    private Tenure join() throws Exception {
-        CompletableFuture<Tenure> first = new CompletableFuture<>();
-        var unused = db.group("workers").join(new Member("w", ""), next -> next.ifPresent(first::complete));
+    private Ownership join() throws Exception {
+        CompletableFuture<Ownership> first = new CompletableFuture<>();
+        var unused = db.group("workers").join(new GroupMember("w", ""), next -> next.ifPresent(first::complete));
         return first.get(2, TimeUnit.MINUTES);
     }
 

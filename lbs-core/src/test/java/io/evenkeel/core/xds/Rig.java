@@ -11,7 +11,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValueException;
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
@@ -108,7 +108,7 @@ final class Rig implements AutoCloseable {
     /** The service's table is written anew, in a form that cannot be read. */
     void damage(String service) {
         revision++;
-        var damage = UnreadableValueException.damaged(new Key("tables", service), revision, "wrong checksum");
+        var damage = UnreadableValueException.damaged(new StoreKey("tables", service), revision, "wrong checksum");
         xds.apply(new Changes<>(identity, revision, Map.of(), Set.of(), Map.of(service, damage)));
         settle();
     }

@@ -1,8 +1,8 @@
 package io.evenkeel.lab.faults;
 
 import io.evenkeel.api.HostPort;
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Server;
@@ -118,8 +118,8 @@ final class Datacenter {
 
     /** The name of a service that this worker owns when all are up. */
     String serviceOf(String worker) {
-        Roster everyone =
-                new Roster(workers.stream().map(name -> new Member(name, "")).toList());
+        GroupView everyone = new GroupView(
+                workers.stream().map(name -> new GroupMember(name, "")).toList());
         return IntStream.iterate(0, i -> i + 1)
                 .mapToObj(i -> "service-" + i)
                 .filter(service ->

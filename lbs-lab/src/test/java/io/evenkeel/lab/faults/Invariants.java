@@ -1,7 +1,7 @@
 package io.evenkeel.lab.faults;
 
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.evenkeel.lab.faults.Ledger.Page;
 import io.evenkeel.lab.faults.Roamer.Sighting;
 import java.util.ArrayList;
@@ -57,10 +57,10 @@ final class Invariants {
     }
 
     private static boolean outranks(String rival, boolean joinedLater, Write write) {
-        Member other = new Member(Write.workerOf(rival), "");
+        GroupMember other = new GroupMember(Write.workerOf(rival), "");
         return other.name().equals(write.worker())
                 ? joinedLater
-                : new Roster(List.of(other, new Member(write.worker(), "")))
+                : new GroupView(List.of(other, new GroupMember(write.worker(), "")))
                         .ownerOf(write.service())
                         .equals(Optional.of(other));
     }

@@ -2,8 +2,8 @@ package io.evenkeel.lab.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.evenkeel.db.Member;
-import io.evenkeel.db.Roster;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.evenkeel.lab.faults.Invariants.Verdict;
 import io.evenkeel.lab.faults.Ledger.Page;
 import io.evenkeel.lab.faults.Roamer.Sighting;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** The product gives the judges nothing to find, so here they are shown what they must. */
 class InvariantsTest {
-    private static final String OWNER = new Roster(List.of(new Member("a", ""), new Member("b", "")))
+    private static final String OWNER = new GroupView(List.of(new GroupMember("a", ""), new GroupMember("b", "")))
             .ownerOf("cart")
             .orElseThrow()
             .name();

@@ -6,8 +6,8 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.proto.Protos.Table;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.lab.harness.Lab;
 import java.io.IOException;
@@ -77,11 +77,11 @@ final class Ledger {
         return services;
     }
 
-    synchronized List<Key> registrations() {
+    synchronized List<StoreKey> registrations() {
         return pages.isEmpty()
                 ? List.of()
                 : pages.get(pages.size() - 1).registrations().keySet().stream()
-                        .map(name -> new Key(WORKERS, name))
+                        .map(name -> new StoreKey(WORKERS, name))
                         .toList();
     }
 

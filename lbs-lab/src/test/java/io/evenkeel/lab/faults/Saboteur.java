@@ -2,7 +2,7 @@ package io.evenkeel.lab.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
@@ -80,7 +80,7 @@ record Saboteur(Datacenter datacenter, Ledger ledger) {
 
     /** The worker must mend this itself, by registering again. */
     private Runnable revoke(String worker) {
-        List<Key> revoked = Lab.await(worker + " to be registered")
+        List<StoreKey> revoked = Lab.await(worker + " to be registered")
                 .until(
                         () -> ledger.registrations().stream()
                                 .filter(key -> Write.workerOf(key.name()).equals(worker))

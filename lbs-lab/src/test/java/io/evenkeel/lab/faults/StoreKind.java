@@ -9,9 +9,9 @@ import io.etcd.jetcd.api.LeaseRevokeRequest;
 import io.etcd.jetcd.api.RangeRequest;
 import io.etcd.jetcd.api.RangeResponse;
 import io.evenkeel.db.etcd.EtcdStore;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.Transaction;
 import io.evenkeel.db.zookeeper.ZooKeeperStore;
@@ -37,7 +37,7 @@ enum StoreKind {
         }
 
         @Override
-        void revoke(StoreCluster cluster, Key registration) {
+        void revoke(StoreCluster cluster, StoreKey registration) {
             atLeader(cluster, etcd -> {
                 for (KeyValue key : read(etcd, registration).getKvsList()) {
                     LeaseGrpc.newBlockingStub(etcd)
@@ -54,7 +54,7 @@ enum StoreKind {
                     cluster,
                     etcd -> KVGrpc.newBlockingStub(etcd)
                             .compact(CompactionRequest.newBuilder()
-                                    .setRevision(read(etcd, Key.clockOf("meta"))
+                                    .setRevision(read(etcd, StoreKey.clockOf("meta"))
                                             .getHeader()
                                             .getRevision())
                                     .build()));
@@ -74,7 +74,7 @@ enum StoreKind {
 
         /** Only its holder can end a session, but anyone can delete the session's node. */
         @Override
-        void revoke(StoreCluster cluster, Key registration) {
+        void revoke(StoreCluster cluster, StoreKey registration) {
             try (Store store = connect(cluster)) {
                 store.commit(Transaction.delete(registration.directory(), List.of(registration.name())));
             }
@@ -89,12 +89,12 @@ enum StoreKind {
 
     abstract Store connect(StoreCluster cluster);
 
-    abstract void revoke(StoreCluster cluster, Key registration);
+    abstract void revoke(StoreCluster cluster, StoreKey registration);
 
     /** Discards all history, so that no watch can resume. */
     abstract void compact(StoreCluster cluster);
 
-    private static RangeResponse read(Channel etcd, Key key) {
+    private static RangeResponse read(Channel etcd, StoreKey key) {
         return KVGrpc.newBlockingStub(etcd)
                 .range(RangeRequest.newBuilder()
                         .setKey(ByteString.copyFromUtf8(StoreAddress.DEFAULT_PREFIX + "/" + key))

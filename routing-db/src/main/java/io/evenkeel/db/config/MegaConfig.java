@@ -8,7 +8,7 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.Codec;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.RoutingDb;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -45,7 +45,7 @@ public final class MegaConfig {
      * on a thread of the watch's own. A refused file or a tombstone is no change. Nor is a value that cannot be read, or
      * one lost with a wiped store: the service keeps the settings last delivered.
      */
-    public Subscription watch(Consumer<ConfigChanges> listener) {
+    public StoreSubscription watch(Consumer<ConfigChanges> listener) {
         return services.watch(new Effective(listener));
     }
 

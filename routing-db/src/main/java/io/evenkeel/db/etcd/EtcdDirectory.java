@@ -7,7 +7,7 @@ import io.etcd.jetcd.api.RangeRequest;
 import io.etcd.jetcd.api.RangeResponse;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -61,7 +61,7 @@ record EtcdDirectory(EtcdClient client, String path) {
                 range.setKey(key.getKey().concat(ByteString.copyFrom(new byte[1])));
             }
         } while (page.getMore());
-        Entry clock = entries.remove(Key.CLOCK);
+        Entry clock = entries.remove(StoreKey.CLOCK);
         return new Snapshot(range.getRevision(), new Delta(clock == null ? 0 : clock.revision(), entries, Set.of()));
     }
 }

@@ -9,8 +9,8 @@ import io.etcd.jetcd.api.WatchRequest;
 import io.etcd.jetcd.api.WatchResponse;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.grpc.Status;
 import io.grpc.stub.ClientCallStreamObserver;
 import io.grpc.stub.StreamObserver;
@@ -90,7 +90,7 @@ final class EtcdFeed implements Store.Feed, StreamObserver<WatchResponse> {
         for (Event event : response.getEventsList()) {
             String name = directory.name(event.getKv());
             boolean deleted = event.getType() == Event.EventType.DELETE;
-            if (name.equals(Key.CLOCK)) {
+            if (name.equals(StoreKey.CLOCK)) {
                 revision = deleted ? 0 : event.getKv().getModRevision();
             } else if (deleted) {
                 put.remove(name);

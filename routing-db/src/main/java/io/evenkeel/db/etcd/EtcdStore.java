@@ -16,10 +16,10 @@ import io.etcd.jetcd.api.TxnResponse;
 import io.evenkeel.db.store.Check;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
@@ -47,10 +47,10 @@ public final class EtcdStore implements Store {
     }
 
     @Override
-    public Map<Key, Entry> get(Collection<Key> keys) {
-        List<Key> asked = List.copyOf(keys);
+    public Map<StoreKey, Entry> get(Collection<StoreKey> keys) {
+        List<StoreKey> asked = List.copyOf(keys);
         List<RangeResponse> answers = ranges(asked);
-        Map<Key, Entry> found = new HashMap<>();
+        Map<StoreKey, Entry> found = new HashMap<>();
         for (int i = 0; i < asked.size(); i++) {
             if (answers.get(i).getKvsCount() > 0) {
                 found.put(asked.get(i), EtcdDirectory.entry(answers.get(i).getKvs(0)));
@@ -60,7 +60,7 @@ public final class EtcdStore implements Store {
     }
 
     /** In parallel rather than in one transaction, which an etcd that is over its quota may refuse. */
-    private List<RangeResponse> ranges(List<Key> keys) {
+    private List<RangeResponse> ranges(List<StoreKey> keys) {
         return client.retrying((channel, deadline) -> {
             KVGrpc.KVFutureStub kv = KVGrpc.newFutureStub(channel).withDeadline(deadline);
             List<ListenableFuture<RangeResponse>> asked = keys.stream()
@@ -99,7 +99,7 @@ public final class EtcdStore implements Store {
             request.addSuccessBuilder()
                     .setRequestDeleteRange(DeleteRangeRequest.newBuilder().setKey(bytes(transaction.key(name))));
         }
-        request.addSuccess(put(transaction.key(Key.CLOCK), ByteString.EMPTY, NO_LEASE));
+        request.addSuccess(put(transaction.key(StoreKey.CLOCK), ByteString.EMPTY, NO_LEASE));
         TxnResponse response = client.once(
                 (channel, deadline) ->
                         KVGrpc.newBlockingStub(channel).withDeadline(deadline).txn(request.build()),
@@ -117,7 +117,7 @@ public final class EtcdStore implements Store {
                 .build();
     }
 
-    private RequestOp put(Key key, ByteString value, long lease) {
+    private RequestOp put(StoreKey key, ByteString value, long lease) {
         return RequestOp.newBuilder()
                 .setRequestPut(PutRequest.newBuilder()
                         .setKey(bytes(key))
@@ -132,7 +132,7 @@ public final class EtcdStore implements Store {
     }
 
     @Override
-    public Lease register(Key key, ByteString value) {
+    public Lease register(StoreKey key, ByteString value) {
         LeaseGrantRequest grant =
                 LeaseGrantRequest.newBuilder().setTTL(LEASE.toSeconds()).build();
         long id = client.retrying((channel, deadline) -> LeaseGrpc.newBlockingStub(channel)
@@ -152,7 +152,7 @@ public final class EtcdStore implements Store {
     @Override
     public long revision() {
         // Every answer carries the revision, so any key that we may read will do.
-        return ranges(List.of(Key.clockOf("meta"))).get(0).getHeader().getRevision();
+        return ranges(List.of(StoreKey.clockOf("meta"))).get(0).getHeader().getRevision();
     }
 
     @Override
@@ -165,7 +165,7 @@ public final class EtcdStore implements Store {
         return new EtcdDirectory(client, prefix + "/" + directory);
     }
 
-    private ByteString bytes(Key key) {
+    private ByteString bytes(StoreKey key) {
         return ByteString.copyFromUtf8(prefix + "/" + key);
     }
 }

@@ -12,7 +12,7 @@ import java.util.OptionalLong;
  * Keys in flat directories, with revisions that only grow. Calls block, see every commit that finished before they
  * began, and throw {@link StoreUnavailableException} rather than wait past {@link #TIMEOUT} for an answer.
  *
- * <p>Each directory has a {@linkplain Key#clockOf clock}, a key that every commit to the directory rewrites. Its
+ * <p>Each directory has a {@linkplain StoreKey#clockOf clock}, a key that every commit to the directory rewrites. Its
  * revision is the directory's revision, which means the same on both stores and in every process.
  */
 public interface Store extends AutoCloseable {
@@ -22,7 +22,7 @@ public interface Store extends AutoCloseable {
     Duration LEASE = Duration.ofSeconds(5);
 
     /** The entries of those keys that exist. */
-    Map<Key, Entry> get(Collection<Key> keys);
+    Map<StoreKey, Entry> get(Collection<StoreKey> keys);
 
     /** The names in a directory, without their values. */
     List<String> names(String directory);
@@ -40,7 +40,7 @@ public interface Store extends AutoCloseable {
     Feed watch(String directory);
 
     /** Creates a key that vanishes with its lease. The creation moves the directory's clock; the vanishing does not. */
-    Lease register(Key key, ByteString value);
+    Lease register(StoreKey key, ByteString value);
 
     /** A revision no lower than that of any commit that has finished. */
     long revision();

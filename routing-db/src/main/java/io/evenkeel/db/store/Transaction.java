@@ -21,7 +21,7 @@ public record Transaction(String directory, List<Check> checks, Map<String, Byte
         checkArgument(put.values().stream().mapToLong(ByteString::size).sum() <= MAX_BYTES);
     }
 
-    public static Transaction put(Key key, ByteString value, Check... checks) {
+    public static Transaction put(StoreKey key, ByteString value, Check... checks) {
         return new Transaction(key.directory(), List.of(checks), Map.of(key.name(), value), Set.of());
     }
 
@@ -29,7 +29,7 @@ public record Transaction(String directory, List<Check> checks, Map<String, Byte
         return new Transaction(directory, List.of(checks), Map.of(), Set.copyOf(names));
     }
 
-    public Key key(String name) {
-        return new Key(directory, name);
+    public StoreKey key(String name) {
+        return new StoreKey(directory, name);
     }
 }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.protobuf.ByteString;
 import io.evenkeel.db.store.Check;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.db.store.Transaction;
 import java.util.ArrayList;
@@ -73,7 +73,7 @@ final class Commit {
         transaction.checks().forEach(check -> paths.add(path(check.key())));
         transaction.put().keySet().forEach(name -> paths.add(path(transaction.key(name))));
         transaction.delete().forEach(name -> paths.add(path(transaction.key(name))));
-        paths.add(path(transaction.key(Key.CLOCK)));
+        paths.add(path(transaction.key(StoreKey.CLOCK)));
         return paths;
     }
 
@@ -112,7 +112,7 @@ final class Commit {
                             ? Op.setData(path, value.toByteArray(), ANY_VERSION)
                             : session.create(path, value, mode));
         });
-        Key clock = transaction.key(Key.CLOCK);
+        StoreKey clock = transaction.key(StoreKey.CLOCK);
         if (!nodes.containsKey(path(clock))) {
             session.makeDirectory(directoryOf(clock));
             operations.add(session.create(path(clock), ByteString.EMPTY, CreateMode.PERSISTENT));
@@ -128,16 +128,16 @@ final class Commit {
         return operations;
     }
 
-    private boolean isPut(Key key) {
+    private boolean isPut(StoreKey key) {
         return key.directory().equals(transaction.directory())
                 && transaction.put().containsKey(key.name());
     }
 
-    private String path(Key key) {
+    private String path(StoreKey key) {
         return prefix + "/" + key;
     }
 
-    private String directoryOf(Key key) {
+    private String directoryOf(StoreKey key) {
         return prefix + "/" + key.directory();
     }
 }

@@ -2,7 +2,7 @@ package io.evenkeel.db.zookeeper;
 
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
+import io.evenkeel.db.store.StoreKey;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,12 +15,12 @@ import org.apache.zookeeper.data.Stat;
 record ZooKeeperDirectory(Session session, String path) {
     List<String> names() {
         return session.children(path).stream()
-                .filter(name -> !name.equals(Key.CLOCK))
+                .filter(name -> !name.equals(StoreKey.CLOCK))
                 .toList();
     }
 
     long clock() {
-        String clock = path + "/" + Key.CLOCK;
+        String clock = path + "/" + StoreKey.CLOCK;
         Stat node = session.stat(List.of(clock)).get(clock);
         return node == null ? 0 : node.getMzxid();
     }

@@ -3,8 +3,8 @@ package io.evenkeel.db.zookeeper;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.evenkeel.db.store.Delta;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ final class ZooKeeperFeed implements Store.Feed, Watcher {
         long revision = unlessBroken(directory).clock();
         List<String> names = new ArrayList<>(changed);
         names.forEach(changed::remove);
-        names.remove(Key.CLOCK);
+        names.remove(StoreKey.CLOCK);
         return Optional.of(unlessBroken(directory.read(revision, names)));
     }
 

@@ -3,9 +3,9 @@ package io.evenkeel.db.zookeeper;
 import com.google.protobuf.ByteString;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.Transaction;
 import java.util.Collection;
@@ -43,12 +43,12 @@ public final class ZooKeeperStore implements Store {
     }
 
     @Override
-    public Map<Key, Entry> get(Collection<Key> keys) {
-        Map<String, Key> byPath = new HashMap<>();
+    public Map<StoreKey, Entry> get(Collection<StoreKey> keys) {
+        Map<String, StoreKey> byPath = new HashMap<>();
         keys.forEach(key -> byPath.put(address.prefix() + "/" + key, key));
         Session session = connection.session();
         session.sync();
-        Map<Key, Entry> found = new HashMap<>();
+        Map<StoreKey, Entry> found = new HashMap<>();
         session.read(byPath.keySet()).forEach((path, entry) -> found.put(byPath.get(path), entry));
         return found;
     }
@@ -77,7 +77,7 @@ public final class ZooKeeperStore implements Store {
 
     /** Each lease has a session of its own, so that a key which we failed to remove cannot live on with ours. */
     @Override
-    public Lease register(Key key, ByteString value) {
+    public Lease register(StoreKey key, ByteString value) {
         Connection own = new Connection(address.memberList(), tls, digest);
         try {
             Session session = own.session();

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.evenkeel.db.store.Check;
-import io.evenkeel.db.store.Key;
 import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.Transaction;
 import java.io.IOException;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class CommitTest {
-    private static final Key KEY = new Key("d", "a");
+    private static final StoreKey KEY = new StoreKey("d", "a");
 
     @TempDir
     Path folder;

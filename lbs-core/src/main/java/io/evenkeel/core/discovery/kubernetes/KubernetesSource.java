@@ -4,7 +4,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.core.discovery.EndpointSource;
-import io.evenkeel.db.Subscription;
+import io.evenkeel.db.StoreSubscription;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -70,7 +70,7 @@ public final class KubernetesSource implements EndpointSource {
     }
 
     /** Watches the cluster until the result is closed, and tells the listener when the annotations change. Call once. */
-    public Subscription watch(Consumer<Annotations> listener) {
+    public StoreSubscription watch(Consumer<Annotations> listener) {
         thread.execute(() -> annotationListener = listener);
         Future<?> supervision = thread.scheduleWithFixedDelay(
                 () -> scopes.values().forEach(scope -> guard(scope::supervise)), 0, 1, TimeUnit.SECONDS);
@@ -81,7 +81,7 @@ public final class KubernetesSource implements EndpointSource {
     }
 
     @Override
-    public Subscription follow(
+    public StoreSubscription follow(
             String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener) {
         if (!(discovery instanceof Discovery.Kubernetes target)) {
             return () -> {};

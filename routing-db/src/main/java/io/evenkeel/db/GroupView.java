@@ -15,26 +15,26 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The score must never change: two releases that disagreed on it would both write.
  */
-public final class Roster {
-    public static final Roster EMPTY = new Roster(List.of());
+public final class GroupView {
+    public static final GroupView EMPTY = new GroupView(List.of());
 
-    private final List<Member> members;
+    private final List<GroupMember> members;
     private final long[] seeds;
 
-    public Roster(Collection<Member> members) {
+    public GroupView(Collection<GroupMember> members) {
         this.members =
-                members.stream().sorted(Comparator.comparing(Member::name)).toList();
+                members.stream().sorted(Comparator.comparing(GroupMember::name)).toList();
         this.seeds =
                 this.members.stream().mapToLong(member -> hash(member.name())).toArray();
     }
 
     /** In order of name. */
-    public List<Member> members() {
+    public List<GroupMember> members() {
         return members;
     }
 
     /** Empty only if there are no members. */
-    public Optional<Member> ownerOf(String key) {
+    public Optional<GroupMember> ownerOf(String key) {
         long hash = hash(key);
         int owner = -1;
         long best = 0;
@@ -61,7 +61,7 @@ public final class Roster {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Roster that && members.equals(that.members);
+        return other instanceof GroupView that && members.equals(that.members);
     }
 
     @Override

@@ -8,8 +8,8 @@ import io.evenkeel.api.Names;
  * @param name decides which keys it owns, so a process that returns under its name gets the same ones
  * @param address where other roles dial it; empty if they do not
  */
-public record Member(String name, String address) {
-    public Member {
+public record GroupMember(String name, String address) {
+    public GroupMember {
         Names.requireName("name", name);
     }
 }

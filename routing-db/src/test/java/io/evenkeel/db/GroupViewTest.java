@@ -10,33 +10,33 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
-class RosterTest {
+class GroupViewTest {
     private static final List<String> SERVICES =
             IntStream.range(0, 5_000).mapToObj(i -> "service-" + i).toList();
 
     @Test
-    void anEmptyRosterHasNoOwner() {
-        assertThat(Roster.EMPTY.ownerOf("checkout")).isEmpty();
+    void anEmptyGroupViewHasNoOwner() {
+        assertThat(GroupView.EMPTY.ownerOf("checkout")).isEmpty();
     }
 
     @Test
     void ownersAreTheSameInEveryRelease() {
-        Roster roster = workers(5);
+        GroupView groupView = workers(5);
 
         assertThat(SERVICES.stream()
                         .limit(40)
-                        .map(service -> owner(roster, service).substring("worker-".length()))
+                        .map(service -> owner(groupView, service).substring("worker-".length()))
                         .collect(Collectors.joining()))
                 .isEqualTo("0124140333013231344040304320341344403202");
     }
 
     @Property(seed = "1", tries = 20)
     void servicesSpreadAsEvenlyAsChanceAllows(@ForAll @IntRange(min = 2, max = 30) int size) {
-        Roster roster = workers(size);
+        GroupView groupView = workers(size);
         double mean = (double) SERVICES.size() / size;
 
         assertThat(SERVICES.stream()
-                        .collect(Collectors.groupingBy(service -> owner(roster, service), Collectors.counting()))
+                        .collect(Collectors.groupingBy(service -> owner(groupView, service), Collectors.counting()))
                         .values())
                 .hasSize(size)
                 .allMatch(count -> Math.abs(count - mean) < 4 * Math.sqrt(mean));
@@ -44,8 +44,8 @@ class RosterTest {
 
     @Property(seed = "2", tries = 20)
     void aJoinOrLeaveMovesOnlyThatMembersShare(@ForAll @IntRange(min = 1, max = 30) int size) {
-        Roster without = workers(size);
-        Roster with = workers(size + 1);
+        GroupView without = workers(size);
+        GroupView with = workers(size + 1);
 
         assertThat(SERVICES)
                 .filteredOn(service -> !owner(with, service).equals(owner(without, service)))
@@ -53,13 +53,13 @@ class RosterTest {
                 .allMatch(service -> owner(with, service).equals("worker-" + size));
     }
 
-    private static Roster workers(int count) {
-        return new Roster(IntStream.range(0, count)
-                .mapToObj(i -> new Member("worker-" + i, ""))
+    private static GroupView workers(int count) {
+        return new GroupView(IntStream.range(0, count)
+                .mapToObj(i -> new GroupMember("worker-" + i, ""))
                 .toList());
     }
 
-    private static String owner(Roster roster, String service) {
-        return roster.ownerOf(service).orElseThrow().name();
+    private static String owner(GroupView groupView, String service) {
+        return groupView.ownerOf(service).orElseThrow().name();
     }
 }
