@@ -18,6 +18,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-csv</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.evenkeel</groupId>
       <artifactId>lbs-core</artifactId>
     </dependency>

@@ -8,6 +8,8 @@ import java.util.Map;
  * @param weight what clients are sent; 0 exactly when the endpoint is out of rotation
  * @param proposals the weight that each strategy of the service would give, before blending and slow start
  * @param ramp how far slow start has come, from 0 to 1
+ * @param provenWeight the weight that it has shown it can bear, so that no later owner takes a sick endpoint for a fast
+ *     one; 0 while that is not known
  */
 public record Endpoint(
         Address address,
@@ -17,7 +19,8 @@ public record Endpoint(
         int weight,
         State state,
         Map<String, Integer> proposals,
-        double ramp) {
+        double ramp,
+        int provenWeight) {
 
     /** The mean weight of the endpoints in rotation. */
     public static final int MEAN_WEIGHT = 10_000;
@@ -28,6 +31,19 @@ public record Endpoint(
         if (weight < 0 || (weight == 0) != (state == State.DRAINING)) {
             throw new InvalidValueException("weight", weight, "0 when out of rotation, and positive otherwise");
         }
+    }
+
+    /** One that has proven nothing. */
+    public Endpoint(
+            Address address,
+            String hostname,
+            String zone,
+            Map<String, String> labels,
+            int weight,
+            State state,
+            Map<String, Integer> proposals,
+            double ramp) {
+        this(address, hostname, zone, labels, weight, state, proposals, ramp, 0);
     }
 
     /** A warm endpoint with nothing but a weight. */

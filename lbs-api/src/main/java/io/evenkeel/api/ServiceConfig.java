@@ -47,6 +47,16 @@ public record ServiceConfig(
         this(service, discovery, strategy, metrics, interval, expireAfter, slowStart, clients, Optional.empty());
     }
 
+    /** Whether all weights are written by hand. Whoever does that wants them as written, and now. */
+    public boolean isStatic() {
+        return strategy.getOrDefault("static", 0.0) >= 100;
+    }
+
+    /** The longest that a source of load may take between measurements, whatever it is asked for. */
+    public Duration slowestSource() {
+        return orca.isPresent() ? OrcaSettings.STOCK_PERIOD : Duration.ZERO;
+    }
+
     /** The settings of a service that has no file. */
     public static ServiceConfig defaults(String service) {
         return new ServiceConfig(

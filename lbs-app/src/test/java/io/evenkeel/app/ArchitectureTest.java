@@ -80,6 +80,7 @@ class ArchitectureTest {
     @Test
     void theCoresPackagesHaveNoCycle() {
         slices().matching("io.evenkeel.core.(*)..").should().beFreeOfCycles().check(PRODUCT);
+        slices().matching("io.evenkeel.control.(*)..").should().beFreeOfCycles().check(PRODUCT);
     }
 
     @Test
@@ -87,6 +88,8 @@ class ArchitectureTest {
         classes()
                 .that()
                 .resideInAnyPackage(PURE)
+                .and()
+                .resideOutsideOfPackage("..checkpoint")
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage(ObjectArrays.concat(
@@ -96,14 +99,16 @@ class ArchitectureTest {
                             "java.lang",
                             "java.lang.invoke",
                             "java.lang.runtime",
-                            "java.nio",
                             "java.nio.charset",
                             "java.time",
                             "java.util",
                             "java.util.function",
                             "java.util.random",
                             "java.util.stream",
-                            "java.util.zip",
+                            "com.google.protobuf",
+                            "org.apache.commons.statistics.descriptive",
+                            "com.google.common.graph",
+                            "com.google.common.primitives",
                             "com.google.common.base",
                             "com.google.common.collect",
                             "com.google.common.hash",

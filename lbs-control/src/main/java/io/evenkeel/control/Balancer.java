@@ -1,84 +1,177 @@
 package io.evenkeel.control;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.Measurement;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.api.Spread;
+import io.evenkeel.control.checkpoint.BalancerState;
+import io.evenkeel.control.checkpoint.ZonesState;
+import io.evenkeel.control.evidence.Evidence;
+import io.evenkeel.control.law.Fleet;
+import io.evenkeel.control.law.Pid;
+import io.evenkeel.control.membership.Attendance;
+import io.evenkeel.control.membership.Member;
+import io.evenkeel.control.membership.Membership;
+import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.control.pools.Pool;
+import io.evenkeel.control.pools.Shards;
+import io.evenkeel.control.pools.SlowStart;
+import io.evenkeel.control.publish.Candidate;
+import io.evenkeel.control.publish.Publisher;
+import io.evenkeel.control.signals.Noise;
+import io.evenkeel.control.signals.Signal;
+import io.evenkeel.control.signals.Signals;
+import io.evenkeel.control.signals.Survey;
+import io.evenkeel.control.statistics.Weights;
+import io.evenkeel.control.strategy.Blend;
+import io.evenkeel.control.strategy.Proposal;
+import io.evenkeel.control.strategy.Strategies;
+import io.evenkeel.control.zones.Zones;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One service's control loop, as a state machine: settings, endpoints and reports go in, and routing tables come out.
+ *
+ * <pre>evidence → membership → pools → signals → zones → law → slow start → publish</pre>
  *
  * <p>The caller owns the thread, the clock and the I/O. After each batch of inputs it asks {@link #untilDue}, calls
  * {@link #round} when that time has passed, and publishes the round's table if it is a new one. Every {@code now} is in
  * nanoseconds on one monotonic clock. Not thread-safe.
  */
 public final class Balancer {
-    private static final int MAX_SILENT_PERCENT = 15;
+    private static final int CHECKPOINT_FORMAT = 1;
 
     /** Building a table takes time in proportion to its size, so a large service gathers changes for longer. */
     private static final long GATHER_NANOS_PER_ENDPOINT = 10_000;
 
-    private final Strategies strategies;
-    private Roster roster;
-    private Blend blend;
-    private Signals signals = new Signals();
-    private Noise noise = new Noise();
-    private Zones zones = new Zones();
-    private Publisher publisher = new Publisher();
+    private static final String NO_REPORTS = "waiting for load reports";
+
+    private final Membership membership;
+    private final Signals signals;
+    private final Noise noise;
+    private final Zones zones;
+    private final Blend blend;
+    private final Publisher publisher;
+
     private ServiceConfig config;
-    private long roundAt;
+    private Set<Map<String, String>> shards = Set.of();
+    private List<Pool> pools;
+    private double[] warmth;
     private long refreshedAt;
-    private boolean roundHadReports;
     private boolean changed;
     private long skippedRounds;
-    private @Nullable String holding = "waiting for load reports";
 
-    /** @param published the table that the last owner left, from which this one carries on */
+    /** Why the last round had nothing to act on, if it had not. */
+    private @Nullable String idle = NO_REPORTS;
+
+    /** {@code published} is the table that the last owner left, from which this one carries on. */
     public Balancer(ServiceConfig config, Strategies strategies, @Nullable RoutingTable published, long now) {
-        this(config, strategies, now);
-        blend.configure(config.strategy());
-        if (published != null) {
-            roster.restore(published, now);
-            roster.settle(now);
-            blend.restore(roster.rotation());
-            publisher.restore(published, roster);
-            zones.seat(config.clients().zoneAffinity(), roster.rotation());
-            zones.restore(roster.ledger(), published.spill());
-            changed = !published.clients().equals(config.clients());
+        this.config = config;
+        membership = new Membership(config, published, now);
+        List<Member> rotation = membership.rotation();
+        pools = Shards.partition(rotation, shards);
+        signals = new Signals();
+        noise = new Noise();
+        blend = new Blend(strategies);
+        blend.configure(config);
+        warmth = SlowStart.warmth(pools, blend.seat(rotation));
+        publisher = new Publisher(published, rotation);
+        zones = new Zones(config, rotation, published, ZonesState.getDefaultInstance());
+        refreshedAt = now;
+        changed = published != null && !published.clients().equals(config.clients());
+    }
+
+    private Balancer(
+            ServiceConfig config,
+            Strategies strategies,
+            @Nullable RoutingTable published,
+            BalancerState state,
+            long now) {
+        this.config = config;
+        membership = new Membership(config, state.getMembership(), now);
+        List<Member> rotation = membership.rotation();
+        shards = state.getShardsList().stream()
+                .map(shard -> Map.copyOf(shard.getLabelsMap()))
+                .collect(Collectors.toUnmodifiableSet());
+        pools = Shards.partition(rotation, shards);
+        signals = new Signals(state.getTrafficMap());
+        noise = new Noise(state.getNoise());
+        blend = new Blend(strategies, state.getBlend(), rotation, pools);
+        warmth = SlowStart.warmth(pools, blend.seat(rotation));
+        publisher = new Publisher(published, rotation);
+        zones = new Zones(config, rotation, published, state.getZones());
+        refreshedAt = now;
+        skippedRounds = state.getSkippedRounds();
+        idle = state.hasHolding() ? state.getHolding() : null;
+        changed = blend.configure(config)
+                || publisher.fingerprint() != state.getTableFingerprint()
+                || (published != null && !published.clients().equals(config.clients()));
+    }
+
+    /**
+     * Goes on from another process's {@link #checkpoint}, as if no time had passed since.
+     *
+     * @return empty if the bytes are of another format or of another service
+     */
+    public static Optional<Balancer> resume(
+            ServiceConfig config,
+            Strategies strategies,
+            @Nullable RoutingTable published,
+            ByteString checkpoint,
+            long now) {
+        try {
+            BalancerState state = BalancerState.parseFrom(checkpoint);
+            return state.getFormat() == CHECKPOINT_FORMAT && state.getService().equals(config.service())
+                    ? Optional.of(new Balancer(config, strategies, published, state, now))
+                    : Optional.empty();
+        } catch (InvalidProtocolBufferException | RuntimeException unreadable) {
+            return Optional.empty();
         }
     }
 
-    private Balancer(ServiceConfig config, Strategies strategies, long now) {
-        this.config = config;
-        this.strategies = strategies;
-        roster = new Roster(config, now);
-        blend = new Blend(strategies);
-        zones.seat(config.clients().zoneAffinity(), List.of());
-        roundAt = now;
-        refreshedAt = now;
+    /** What it has learned and been told, but for its settings and a user's strategy's own state. */
+    public ByteString checkpoint(long now) {
+        decide(membership.settle(now), null);
+        BalancerState.Builder state = BalancerState.newBuilder()
+                .setFormat(CHECKPOINT_FORMAT)
+                .setService(config.service())
+                .setMembership(membership.snapshot(now))
+                .putAllTraffic(signals.snapshot())
+                .setNoise(noise.snapshot())
+                .setZones(zones.snapshot())
+                .setBlend(blend.snapshot())
+                .setTableFingerprint(publisher.fingerprint())
+                .setSkippedRounds(skippedRounds);
+        shards.forEach(shard -> state.addShardsBuilder().putAllLabels(shard));
+        return (idle == null ? state : state.setHolding(idle)).build().toByteString();
     }
 
     /** Keeps what has been learned. */
     public void configure(ServiceConfig next, long now) {
         if (!next.equals(config)) {
             config = next;
-            roster.configure(next, now);
-            blend.configure(next.strategy());
+            membership.configure(next, now);
+            blend.configure(next);
         }
     }
 
@@ -87,7 +180,7 @@ public final class Balancer {
      * first call they are not known, and the table keeps those it has. Of a repeated address, the first counts.
      */
     public void list(Collection<Listed> endpoints, long now) {
-        roster.list(endpoints, now);
+        membership.list(endpoints, now);
     }
 
     /**
@@ -95,55 +188,48 @@ public final class Balancer {
      * expire by the clock, since their silence is no outage. The first report puts the usual rule back.
      */
     public void retireList() {
-        roster.liveness().forsake();
+        membership.expireByClock();
     }
 
     /** Sets all the addresses that an operator has taken out of rotation. These can empty a service. */
     public void drain(Set<Address> addresses) {
-        roster.drain(addresses);
+        membership.drain(addresses);
     }
 
     /** Sets the shards that clients ask for, each as the labels that select it. */
-    public void shards(Set<Map<String, String>> selectors) {}
+    public void shards(Set<Map<String, String>> selectors) {
+        changed |= !selectors.equals(shards);
+        shards = Set.copyOf(selectors);
+    }
 
+    /** Takes what an endpoint says of itself: that it exists, whether it drains, and perhaps its load. */
     public Receipt report(Report report, long now) {
-        return roster.report(report, now);
+        return membership.report(report, now);
+    }
+
+    /** Takes what some other source has seen of an endpoint's load. */
+    public void measure(Measurement measurement, long now) {
+        membership.measure(measurement, now);
     }
 
     /** How long until {@link #round} has work to do; zero if it has now. Any input can shorten it. */
     public Duration untilDue(long now) {
-        long wait = nextRound() - now;
-        if (changed || roster.hasChanged()) {
+        long wait = membership.nextRound() - now;
+        if (changed || membership.hasChanged()) {
             wait = Math.min(
                     wait,
-                    refreshedAt + GATHER_NANOS_PER_ENDPOINT * roster.rotation().size() - now);
+                    refreshedAt
+                            + GATHER_NANOS_PER_ENDPOINT * membership.rotation().size()
+                            - now);
         }
         return Duration.ofNanos(Math.max(0, wait));
     }
 
     /** May be called at any time. Before a round is due it applies changes, and takes no control step. */
     public Round round(long now) {
-        boolean due = now - nextRound() >= 0;
         refreshedAt = now;
-        if (due) {
-            roundAt = now;
-            roundHadReports = roster.liveness().hasNewLoads();
-            roster.advance(now);
-        }
-        changed |= roster.settle(now);
-        if (changed) {
-            zones.seat(config.clients().zoneAffinity(), roster.rotation());
-        }
-        Round.Outcome outcome = due ? observe() : Round.Outcome.REFRESHED;
-        boolean stepped = outcome == Round.Outcome.STEPPED;
-        if (!stepped) {
-            Arrays.fill(roster.ledger().readings.fresh, false);
-        }
-        if (roster.isKnown()) {
-            Law.Fleet fleet = new Law.Fleet(roster.rotation(), roster.ledger(), config.metrics(), noise.deviation());
-            publisher.offer(config, roster, blend, zones, fleet, stepped, changed);
-        }
-        changed = false;
+        Attendance attendance = now - membership.nextRound() >= 0 ? membership.beginRound(now) : null;
+        Round.Outcome outcome = decide(membership.settle(now), attendance);
         return new Round(publisher.table(), outcome, blend.faults());
     }
 
@@ -151,19 +237,13 @@ public final class Balancer {
     public ServiceStatus status(long now) {
         Map<Address, Load> loads = new HashMap<>();
         Map<Address, Duration> ages = new HashMap<>();
-        Ledger ledger = roster.ledger();
-        for (Member member : roster.members()) {
-            if (ledger.loads.hasBegun(member.row)) {
-                loads.put(member.address(), ledger.inbox.latest(member.row));
-                ages.put(member.address(), ledger.loads.age(member.row, now));
-            }
+        for (Member member : membership.all()) {
+            age(member, now).ifPresent(age -> {
+                loads.put(member.address(), member.evidence().latest());
+                ages.put(member.address(), age);
+            });
         }
         return status(now, loads, ages);
-    }
-
-    /** As of the last call of {@link #round}. */
-    public ServiceStatus status() {
-        return status(refreshedAt);
     }
 
     /** The status without its figures for each endpoint, which is far cheaper. */
@@ -173,162 +253,142 @@ public final class Balancer {
 
     /** Empty unless the address is in the table. */
     public Optional<Explanation> explain(Address address, long now) {
-        Member member = roster.find(address);
-        Ledger ledger = roster.ledger();
-        Endpoint shown = member == null ? null : ledger.shown[member.row];
-        if (member == null || shown == null) {
-            return Optional.empty();
-        }
-        Pid.LastStep last = blend.lastStep(member);
-        return Optional.of(new Explanation(
-                shown,
-                ledger.inbox.latest(member.row),
-                ledger.loads.hasBegun(member.row) ? ledger.loads.age(member.row, now) : null,
-                member.load(),
-                signals.typical(),
-                last == null ? null : last.step(),
-                member.isInRotation()
-                        ? Reasons.inRotation(
-                                ledger, member.row, config.strategy(), holding(), last == null ? null : last.bound())
-                        : Reasons.outOfRotation(roster.isDrained(address)),
-                null));
+        Member member = membership.find(address);
+        return member == null ? Optional.empty() : publisher.row(address).map(row -> explain(member, row, now));
     }
 
-    /** All that it has learned and been told, but for its settings and a third-party strategy's own state. */
-    public byte[] checkpoint(long now) {
-        Checkpoint checkpoint = Checkpoint.toWrite(now, roster.ledger());
-        carry(checkpoint, null);
-        return checkpoint.finish();
+    /** Runs the stages after membership. {@code attendance} is null between rounds. */
+    @CanIgnoreReturnValue
+    private Round.Outcome decide(boolean membersChanged, @Nullable Attendance attendance) {
+        List<Member> rotation = membership.rotation();
+        changed |= membersChanged;
+        if (changed) {
+            pools = Shards.partition(rotation, shards);
+            zones.seat(config, rotation);
+        }
+        warmth = SlowStart.warmth(pools, blend.seat(rotation));
+        Survey survey = attendance == null ? null : survey(rotation, attendance);
+        if (membership.isKnown()) {
+            publish(
+                    rotation,
+                    blend.weigh(new Fleet(rotation, pools, config.metrics(), warmth, survey, noise.deviation())),
+                    survey != null && idle == null);
+        }
+        changed = false;
+        if (attendance == null) {
+            return Round.Outcome.REFRESHED;
+        }
+        return attendance.tooManyAreSilent()
+                ? Round.Outcome.SKIPPED
+                : idle != null || survey == null ? Round.Outcome.HELD : Round.Outcome.STEPPED;
     }
 
-    /**
-     * Goes on from another process's {@link #checkpoint}, as if no time had passed since. The settings, listings and
-     * drains that this balancer has been given stand; any reports that it has taken are forgotten.
-     *
-     * @return false, with nothing changed, if the bytes are damaged, of another format or of another service
-     */
-    public boolean resume(byte[] bytes, long now) {
-        Balancer resumed = new Balancer(config, strategies, now);
-        try {
-            Checkpoint checkpoint = Checkpoint.toRead(bytes, now, resumed.roster.ledger());
-            resumed.carry(checkpoint, publisher.table());
-            if (!checkpoint.isExhausted()) {
-                return false;
-            }
-        } catch (RuntimeException unreadable) {
-            return false;
+    /** Null if the round has nothing to act on. */
+    private @Nullable Survey survey(List<Member> rotation, Attendance attendance) {
+        blend.advance();
+        zones.advance();
+        double[] inForce = publisher.advance(rotation);
+        if (attendance.tooManyAreSilent()) {
+            skippedRounds++;
+            idle = attendance.silent() + " of " + attendance.reporters() + " endpoints are silent, more than "
+                    + Attendance.MAX_SILENT_PERCENT + "%";
+            return null;
         }
-        resumed.roster.succeed(roster, now);
-        resumed.changed |= resumed.blend.configure(config.strategy());
-        resumed.changed |= resumed.zones.isOn() != config.clients().zoneAffinity();
-        roster = resumed.roster;
-        zones = resumed.zones;
-        blend = resumed.blend;
-        signals = resumed.signals;
-        noise = resumed.noise;
-        publisher = resumed.publisher;
-        roundAt = resumed.roundAt;
-        refreshedAt = resumed.refreshedAt;
-        roundHadReports = resumed.roundHadReports;
-        changed = resumed.changed;
-        skippedRounds = resumed.skippedRounds;
-        holding = resumed.holding;
-        return true;
+        if (!attendance.anyNews()) {
+            idle = attendance.reporters() == 0 ? NO_REPORTS : idle;
+            return null;
+        }
+        Survey measured = signals.measure(rotation, pools, inForce, config.metrics());
+        if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
+            idle = "no report shows load in any of the service's metrics";
+            return null;
+        }
+        Survey survey = zones.learn(rotation, measured, inForce, warmth, config.metrics(), noise.deviation());
+        noise.learn(rotation, pools, survey, publisher.published(rotation));
+        idle = survey.quiet().contains(false) ? null : Pid.TOO_LITTLE_TRAFFIC;
+        return survey;
     }
 
-    private void carry(Checkpoint checkpoint, @Nullable RoutingTable stored) {
-        if (!checkpoint.text(config.service()).equals(config.service())) {
-            throw new IllegalArgumentException("another service's");
+    private void publish(List<Member> rotation, Proposal proposal, boolean stepped) {
+        warmth = SlowStart.warmth(pools, proposal.weights());
+        double[] weights = new double[rotation.size()];
+        Arrays.setAll(weights, row -> proposal.weights()[row] * warmth[row]);
+        Weights.normalise(weights);
+        double spillMove = zones.plan(weights);
+        Candidate candidate =
+                new Candidate(config, membership.members(), rotation, proposal, weights, zones::planned, spillMove);
+        if (publisher.offer(candidate, noise.deviation(), stepped, changed)) {
+            zones.published();
         }
-        roster.carry(checkpoint);
-        blend.carry(checkpoint);
-        signals.carry(checkpoint);
-        noise.carry(checkpoint);
-        zones.carry(checkpoint);
-        publisher.carry(checkpoint, config, stored);
-        roundAt = checkpoint.time(roundAt);
-        refreshedAt = checkpoint.time(refreshedAt);
-        roundHadReports = checkpoint.flag(roundHadReports);
-        changed = checkpoint.flag(changed);
-        skippedRounds = checkpoint.number(skippedRounds);
-        holding = checkpoint.optional(holding, "", checkpoint::text);
     }
 
     private ServiceStatus status(long now, Map<Address, Load> loads, Map<Address, Duration> ages) {
-        Ledger ledger = roster.ledger();
-        long oldest = -1;
-        for (int row = 0; row < ledger.serving(); row++) {
-            oldest = ledger.loads.hasBegun(row) ? Math.max(oldest, Math.max(0, ledger.loads.since(row, now))) : oldest;
-        }
-        Spread spread = Spreads.of(ledger, config.metrics());
+        List<Member> rotation = membership.rotation();
+        Spread spread = LoadSpread.of(rotation, config.metrics());
         return new ServiceStatus(
                 spread == null ? null : spread.maxOverAvg(),
-                holding(),
+                holding(pools),
                 skippedRounds,
                 loads,
                 ages,
-                oldest < 0 ? null : Duration.ofNanos(oldest),
+                rotation.stream()
+                        .flatMap(member -> age(member, now).stream())
+                        .max(Comparator.naturalOrder())
+                        .orElse(null),
                 spread,
                 zones.crossZoneShare(),
-                Map.of());
+                blend.pid().map(Pid::suspects).orElse(Map.of()));
     }
 
-    private @Nullable String holding() {
-        return blend.faults().isEmpty() ? holding : String.join("; ", blend.faults());
+    private Explanation explain(Member member, Endpoint row, long now) {
+        Pool pool = pools.stream()
+                .filter(candidate -> candidate.members().contains(member))
+                .findAny()
+                .orElse(null);
+        Pid.Account account = pool == null
+                ? null
+                : blend.pid().flatMap(pid -> pid.account(pool, member)).orElse(null);
+        return new Explanation(
+                row,
+                member.evidence().latest(),
+                age(member, now).orElse(null),
+                member.reading().figures().toLoad(),
+                signals.typical(pool == null ? "" : pool.name()),
+                account == null ? null : account.step(),
+                pool == null
+                        ? Reasons.outOfRotation(member)
+                        : new Reasons(
+                                        config,
+                                        member,
+                                        pool,
+                                        signals.latest(member),
+                                        warmth[membership.rotation().indexOf(member)],
+                                        holding(List.of(pool)),
+                                        account)
+                                .text(),
+                account == null ? null : account.suspicion());
     }
 
-    /**
-     * When endpoints report about once an interval, a round follows the last of their reports. On a timer of its own it
-     * would add up to an interval of delay, and see now two reports and now none as the phases drifted.
-     */
-    private long nextRound() {
-        long interval = config.interval().toNanos();
-        if (!roster.liveness().isInStep()) {
-            return roundAt + interval;
+    /** Why none of these pools is being levelled; null if any is. */
+    private @Nullable String holding(List<Pool> some) {
+        if (!blend.faults().isEmpty()) {
+            return String.join("; ", blend.faults());
         }
-        if (roster.liveness().hasHeardEveryone()) {
-            return roundAt + (roundHadReports ? interval / 2 : 0);
+        Pid pid = blend.pid().orElse(null);
+        if (idle != null
+                || pid == null
+                || some.isEmpty()
+                || some.stream().anyMatch(pool -> pid.holding(pool).isEmpty())) {
+            return idle;
         }
-        return roundAt + interval + (roundHadReports ? interval / 4 : 0);
+        return pid.holding(some.get(0)).orElseThrow();
     }
 
-    private Round.Outcome observe() {
-        Ledger ledger = roster.ledger();
-        blend.advance();
-        zones.advance();
-        Publisher.advance(ledger);
-        long interval = config.interval().toNanos();
-        for (int row = 0; row < ledger.size(); row++) {
-            double seconds = (double) Numbers.greater(interval, ledger.loads.period(row)) * 1e-9;
-            ledger.readings.close(row, ledger.inbox, ledger.applied[row], seconds);
-        }
-        int silent = 0;
-        int reporters = 0;
-        for (int row = 0; row < ledger.serving(); row++) {
-            silent += ledger.silent[row] ? 1 : 0;
-            reporters += ledger.silent[row] || ledger.loads.hasBegun(row) ? 1 : 0;
-        }
-        if (100 * silent > MAX_SILENT_PERCENT * reporters) {
-            skippedRounds++;
-            holding = silent + " of " + reporters + " endpoints are silent, more than " + MAX_SILENT_PERCENT + "%";
-            return Round.Outcome.SKIPPED;
-        }
-        if (!roundHadReports) {
-            holding = reporters == 0 ? "waiting for load reports" : holding;
-            return Round.Outcome.HELD;
-        }
-        boolean enoughTraffic = signals.measure(ledger, config.metrics());
-        if (!ledger.anyServing(ledger::isMeasured)) {
-            holding = "no report shows load in any of the service's metrics";
-            return Round.Outcome.HELD;
-        }
-        if (!zones.learn(
-                ledger, enoughTraffic, rows -> Signals.isBusy(ledger, rows, config.metrics()), noise.deviation())) {
-            holding = "too little traffic to learn from";
-            return Round.Outcome.HELD;
-        }
-        noise.learn(ledger);
-        holding = null;
-        return Round.Outcome.STEPPED;
+    /** Of its last report of load. The caller may have read its clock just before that came. */
+    private static Optional<Duration> age(Member member, long now) {
+        Evidence evidence = member.evidence();
+        return evidence.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Duration.ofNanos(Math.max(0, evidence.cadence().since(now))));
     }
 }

@@ -1,5 +1,13 @@
 package io.evenkeel.control;
 
+import com.google.common.collect.Maps;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.control.law.Pid;
+import io.evenkeel.control.membership.Member;
+import io.evenkeel.control.pools.Pool;
+import io.evenkeel.control.signals.Signal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -8,23 +16,27 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Says in words what set an endpoint's weight. */
-final class Reasons {
-    private Reasons() {}
-
-    static String outOfRotation(boolean byOperator) {
-        return byOperator ? "An operator has drained it." : "It has said that it is draining.";
+/**
+ * Says in words what set the weight of an endpoint in rotation.
+ *
+ * @param holding why its pool's load was not levelled in the last round, if it was not
+ * @param account null unless {@code pid} is running
+ */
+record Reasons(
+        ServiceConfig config,
+        Member member,
+        Pool pool,
+        Signal signal,
+        double warmth,
+        @Nullable String holding,
+        Pid.@Nullable Account account) {
+    static String outOfRotation(Member member) {
+        return member.isDrained() ? "An operator has drained it." : "It has said that it is draining.";
     }
 
-    /**
-     * @param holding why the last round left the weights alone, if it did
-     * @param bound what held back its last step; null if {@code pid} has not stepped it
-     */
-    static String inRotation(
-            Ledger ledger, int row, Map<String, Double> strategy, @Nullable String holding, @Nullable Bound bound) {
+    String text() {
         List<String> sentences = new ArrayList<>();
-        Map<String, Double> used = new TreeMap<>(strategy);
-        used.values().removeIf(percentage -> percentage == 0);
+        Map<String, Double> used = new TreeMap<>(Maps.filterValues(config.strategy(), percentage -> percentage > 0));
         if (used.size() > 1) {
             sentences.add(used.entrySet().stream()
                     .map(part -> String.format(Locale.ROOT, "%.0f%% %s", part.getValue(), part.getKey()))
@@ -33,36 +45,43 @@ final class Reasons {
             sentences.add("The strategy " + String.join("", used.keySet()) + " sets its weight.");
         }
         if (used.containsKey("pid") || used.containsKey("capacity")) {
-            String idle = whyNotLearning(ledger, row, holding);
-            if (idle != null) {
-                sentences.add(idle);
-            } else if (bound != null && used.containsKey("pid")) {
-                sentences.add(signal(ledger.readings, row));
-                sentences.add(bound.words());
-            }
+            sentences.addAll(learning(used.containsKey("pid") ? account : null));
         }
-        if (!ledger.isWarm(row)) {
-            sentences.add("In slow start, it has " + Math.round(100 * ledger.warmth(row)) + "% of its weight.");
+        if (warmth < 1) {
+            sentences.add("In slow start, it has " + Math.round(100 * warmth) + "% of its weight.");
         }
         return sentences.isEmpty() ? "It keeps its weight until its next report." : String.join(" ", sentences);
     }
 
-    private static @Nullable String whyNotLearning(Ledger ledger, int row, @Nullable String holding) {
-        if (ledger.silent[row]) {
-            return "It is silent, so it keeps its weight.";
+    private List<String> learning(Pid.@Nullable Account pid) {
+        if (member.state() == Endpoint.State.SILENT) {
+            return List.of("It is silent, so it keeps its weight.");
         }
-        if (holding != null) {
-            return "The service's weights hold: " + holding + ".";
+        if (pid != null && pid.suspicion() != null) {
+            return List.of("It is suspect: " + pid.suspicion().words() + ".");
         }
-        return ledger.isMeasured(row) ? null : "It reports none of the service's metrics, so it keeps its weight.";
-    }
-
-    private static String signal(Readings readings, int row) {
-        if (readings.failing[row]) {
-            return "It fails more requests than the fleet does, which counts as load.";
+        if (holding != null && (pid == null || !signal.isInTrouble())) {
+            return List.of("The service's weights hold: " + holding + ".");
         }
-        return readings.queueing[row]
-                ? "The controller is levelling its requests in flight."
-                : "The controller is levelling its load.";
+        if (!member.isMeasured(config.metrics())) {
+            return List.of("It reports none of the service's metrics, so it keeps its weight.");
+        }
+        if (pid == null || pid.step() == null) {
+            return List.of();
+        }
+        if (signal.health() == Signal.Health.FAILING) {
+            return List.of(
+                    "It fails more requests than the fleet does, which counts as load.",
+                    pid.bound().words());
+        }
+        boolean byQueue = signal.queue() > signal.busy()
+                || Double.isNaN(member.reading().figures().greatestFraction(config.metrics()));
+        String among = pool.name().isEmpty()
+                ? ""
+                : ", among the " + pool.size() + " endpoints that clients of the shard "
+                        + InvalidValueException.printable(pool.name()) + " share";
+        return List.of(
+                "The controller is levelling its " + (byQueue ? "requests in flight" : "load") + among + ".",
+                pid.bound().words());
     }
 }

@@ -7,6 +7,7 @@ import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.control.strategy.Strategies;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -99,7 +100,7 @@ class InvariantsTest {
     }
 
     @Property(seed = "3", tries = 40)
-    void theUnitOfLoadDoesNotMatter(@ForAll long seed, @ForAll @IntRange(min = -6, max = 6) int power) {
+    void theUnitOfRequestsInFlightDoesNotMatter(@ForAll long seed, @ForAll @IntRange(min = -6, max = 6) int power) {
         List<Integer> order = IntStream.range(0, 7).boxed().toList();
 
         assertAlike(weights(seed, order, Math.pow(10, power)), weights(seed, order, 1));
@@ -115,7 +116,7 @@ class InvariantsTest {
             rig.play(1, order.size(), i -> {
                 int machine = order.indexOf(i);
                 double busy = 0.5 * rig.share(i) / capacities[machine] * noise[machine];
-                return new Load(unit * busy, null, null, 20 * busy, 100 * rig.share(i), 0.0);
+                return new Load(null, null, null, unit * busy, 100 * rig.share(i), 0.0);
             });
         }
         return order.stream().map(rig::weight).toList();

@@ -14,6 +14,7 @@ import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.control.Round.Outcome;
+import io.evenkeel.control.membership.Receipt;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -92,7 +93,7 @@ class MembershipTest {
 
         rig.balancer.list(listed(1, 2, 3), rig.now);
         rig.refresh();
-        assertThat(rig.weight(2)).isLessThan(2000);
+        assertThat(rig.weight(2)).as("the other two carry 17% more at most").isBetween(6550, 6650);
         rig.pass(100 * Rig.INTERVAL);
         assertThat(rig.weights()).containsExactly(10_000, 10_000, 10_000);
     }
@@ -130,10 +131,10 @@ class MembershipTest {
     @Test
     void aDrainingEndpointLeavesAtOnceAndComesBackThroughSlowStart() {
         Rig rig = new Rig();
-        rig.play(1, 3, i -> Load.NONE);
+        rig.play(1, 7, i -> Load.NONE);
         rig.report(0, Load.NONE, true, null);
         rig.refresh();
-        assertThat(rig.weights()).containsExactly(0, 10_000, 10_000);
+        assertThat(rig.weights()).startsWith(0).containsOnly(0, 10_000);
 
         rig.report(0, Load.NONE);
         rig.refresh();

@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.Round.Outcome;
+import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.control.strategy.Strategies;
 import java.time.Instant;
 import java.util.List;
 import java.util.Random;
@@ -129,7 +131,7 @@ class ReportingTest {
         for (int tick = 0; tick < 150 * 5 / intervalsBetweenReports; tick++) {
             int i = tick % 5;
             rig.pass((long) (intervalsBetweenReports * Rig.INTERVAL / 5 * (0.8 + 0.4 * random.nextDouble())));
-            rig.report(i, cpu(0.5 * rig.share(i) / capacities[i] * (1 + 0.08 * random.nextGaussian())));
+            rig.report(i, cpu(Rig.BUSY * rig.share(i) / capacities[i] * (1 + 0.08 * random.nextGaussian())));
         }
 
         for (int i = 0; i < 5; i++) {

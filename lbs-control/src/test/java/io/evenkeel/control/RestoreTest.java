@@ -11,6 +11,7 @@ import io.evenkeel.api.Endpoint.State;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.control.strategy.Strategies;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
@@ -19,7 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RestoreTest {
-    private static final double[] CAPACITIES = {1, 1.37, 2.9, 0.61, 1.11, 7.3, 1};
+    private static final double[] CAPACITIES = {1, 1.37, 1.9, 0.61, 1.11, 2.3, 1};
 
     private static Rig restore(Discovery discovery, Map<String, Double> strategy, RoutingTable table) {
         return new Rig(Rig.config(discovery, strategy), Strategies.builtIn(), table);
@@ -40,7 +41,7 @@ class RestoreTest {
 
         Random random = new Random(1);
         for (int round = 0; round < 20; round++) {
-            after.play(1, 7, i -> cpu(0.4 * after.share(i) / CAPACITIES[i] * (1 + 0.03 * random.nextGaussian())));
+            after.play(1, 7, i -> cpu(Rig.BUSY * after.share(i) / CAPACITIES[i] * (1 + 0.03 * random.nextGaussian())));
             for (int i = 0; i < 7; i++) {
                 assertThat(after.row(i).proposals().get("pid"))
                         .isCloseTo(before.row(i).proposals().get("pid"), withinPercentage(2.5));
@@ -66,7 +67,7 @@ class RestoreTest {
         Rig before = new Rig();
         before.balance(30, 1, 1, 1);
         Rig after = restore(Rig.BY_REPORT, Rig.PID, before.last.table());
-        after.balance(15, 1, 1, 2);
+        after.balance(15, 0.5, 1, 1);
 
         assertThat(after.weight(2)).isCloseTo(2 * after.weight(0), withinPercentage(5));
     }

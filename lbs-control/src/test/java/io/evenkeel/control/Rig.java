@@ -9,6 +9,8 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.control.strategy.Strategies;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +26,10 @@ final class Rig {
     static final Discovery BY_REPORT = new Discovery.ByReport();
     static final Discovery LISTED = new Discovery.Fixed(List.of());
 
+    /** The load of an endpoint of capacity 1 at an equal share. */
+    static final double BUSY = 0.7;
+
+    final ServiceConfig config;
     final Balancer balancer;
 
     /** It starts just short of overflow, as a monotonic clock may. */
@@ -40,6 +46,7 @@ final class Rig {
     }
 
     Rig(ServiceConfig config, Strategies strategies, RoutingTable published) {
+        this.config = config;
         balancer = new Balancer(config, strategies, published, now);
     }
 
@@ -121,7 +128,7 @@ final class Rig {
 
     /** Closes the loop around endpoints of these capacities. */
     void balance(int rounds, double... capacities) {
-        play(rounds, capacities.length, i -> cpu(0.4 * share(i) / capacities[i]));
+        play(rounds, capacities.length, i -> cpu(BUSY * share(i) / capacities[i]));
     }
 
     /** Its weight over the mean; 1 before it has any. */

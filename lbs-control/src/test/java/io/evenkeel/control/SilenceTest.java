@@ -24,14 +24,14 @@ class SilenceTest {
     @Test
     void aSilentEndpointKeepsItsWeightWhileTheOthersMove() {
         rig.balance(30, 2, 1, 1, 1, 1, 1, 1, 1);
-        IntFunction<Load> allButFirst = i -> i == 0 ? null : cpu(0.4 * rig.share(i));
+        IntFunction<Load> allButFirst = i -> i == 0 ? null : cpu(Rig.BUSY * rig.share(i));
         rig.play(3, 8, allButFirst);
         assertThat(rig.row(0).state()).isEqualTo(State.ACTIVE);
         rig.play(2, 8, allButFirst);
         assertThat(rig.row(0).state()).isEqualTo(State.SILENT);
         int kept = rig.weight(0);
 
-        rig.play(6, 8, i -> i == 1 ? cpu(0.8 * rig.share(i)) : allButFirst.apply(i));
+        rig.play(6, 8, i -> i == 1 ? cpu(2 * Rig.BUSY * rig.share(i)) : allButFirst.apply(i));
 
         assertThat(rig.weight(0)).isCloseTo(kept, within(1));
         assertThat(rig.weight(1)).isLessThan(rig.weight(2) * 3 / 4);
@@ -48,6 +48,19 @@ class SilenceTest {
         assertThat(rig.balancer.status(rig.now).skippedRounds() > 0).isEqualTo(skipped);
         assertThat(rig.balancer.status(rig.now).holding())
                 .isEqualTo(skipped ? "4 of 20 endpoints are silent, more than 15%" : null);
+    }
+
+    @Test
+    void listedEndpointsThatHaveLongBeenDeadFreezeNobody() {
+        rig.balancer.configure(Rig.config(Rig.LISTED, Rig.PID), rig.now);
+        rig.balancer.list(Rig.listed(1, 1, 1, 1), rig.now);
+        rig.balance(20, 1, 1, 1, 1);
+        rig.balance(8, 0.5, 1);
+        assertThat(rig.last.outcome()).isEqualTo(Outcome.SKIPPED);
+
+        rig.balance(40, 0.5, 1);
+
+        assertThat(rig.weight(1)).isCloseTo(2 * rig.weight(0), withinPercentage(3));
     }
 
     @Test
@@ -74,10 +87,10 @@ class SilenceTest {
 
     @Test
     void aFleetThatShrankShedsItsDeadAndCarriesOn() {
-        rig.play(5, 10, i -> cpu(0.5));
-        rig.balance(11, 1, 2);
+        rig.play(5, 10, i -> cpu(Rig.BUSY));
+        rig.balance(11, 0.5, 1);
         assertThat(rig.weights()).hasSize(10);
-        rig.balance(50, 1, 2);
+        rig.balance(50, 0.5, 1);
 
         assertThat(rig.weights()).hasSize(2);
         assertThat(rig.weight(1)).isCloseTo(2 * rig.weight(0), withinPercentage(2));

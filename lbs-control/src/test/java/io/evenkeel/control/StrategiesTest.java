@@ -11,6 +11,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Report;
+import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.control.Strategy;
 import java.io.IOException;
 import java.net.URL;
@@ -72,7 +73,7 @@ class StrategiesTest {
             rig.balancer.configure(Rig.config(Rig.BY_REPORT, Map.of("pid", pid, "round_robin", 100 - pid)), rig.now);
             rig.refresh();
             assertThat(rig.weight(0)).isNotEqualTo(previous);
-            for (int round = 0; round < 40; round++) {
+            for (int round = 0; round < 60; round++) {
                 assertThat(rig.weight(0)).isCloseTo(previous, within(1500)).isBetween(4500, 10_000);
                 previous = rig.weight(0);
                 rig.balance(1, 1, 3);

@@ -9,15 +9,10 @@ import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
-import java.util.Arrays;
-import java.util.List;
+import io.evenkeel.control.strategy.Strategies;
 import java.util.Map;
-import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.Property;
-import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
 class ZonesTest {
@@ -56,7 +51,7 @@ class ZonesTest {
 
         assertThat(kept(uneven, "a")).isCloseTo(0.52, within(0.01));
         assertThat(kept(uneven, "b")).isOne();
-        assertThat(uneven.balancer.status().crossZoneShare()).isCloseTo(0.24, within(0.01));
+        assertThat(uneven.balancer.status(uneven.now).crossZoneShare()).isCloseTo(0.24, within(0.01));
     }
 
     @Test
@@ -110,7 +105,7 @@ class ZonesTest {
         rig.balancer.configure(Rig.withAffinity(AFFINITY, false), rig.now);
 
         assertThat(rig.refresh().table().spill()).isEmpty();
-        assertThat(rig.balancer.status().crossZoneShare()).isNull();
+        assertThat(rig.balancer.status(rig.now).crossZoneShare()).isNull();
     }
 
     @Test
@@ -122,35 +117,6 @@ class ZonesTest {
                         .toArray(String[]::new));
 
         assertThat(rig.last.table().spill()).isEmpty();
-        assertThat(rig.balancer.status().crossZoneShare()).isNull();
-    }
-
-    @Property(seed = "1", tries = 300)
-    void theLeastSpillBringsZonesWithinTheBandAndCanBeReadBack(
-            @ForAll long seed, @ForAll @IntRange(min = 2, max = 8) int zones) {
-        Random random = new Random(seed);
-        double[] demand = shares(random, zones);
-        double[] capacity = shares(random, zones);
-        List<String> names = IntStream.range(0, zones).mapToObj(i -> "z" + i).toList();
-
-        Spill spill = Spill.least(demand, capacity, 1);
-
-        double[] traffic = spill.traffic(demand);
-        var load = IntStream.range(0, zones)
-                .mapToDouble(i -> traffic[i] / capacity[i])
-                .summaryStatistics();
-        double toBeLevel = IntStream.range(0, zones)
-                .mapToDouble(i -> Math.max(0, demand[i] - capacity[i]))
-                .sum();
-        assertThat(load.getMax() / load.getMin()).isLessThan(Spill.BAND + 0.01);
-        assertThat(spill.crossing(demand)).isLessThanOrEqualTo(toBeLevel);
-        assertThat(spill.demand(traffic)).containsExactly(demand, within(1e-9));
-        assertThat(Spill.of(spill.rows(names), names).traffic(demand)).containsExactly(traffic, within(1e-4));
-    }
-
-    private static double[] shares(Random random, int count) {
-        double[] parts = random.doubles(count, 0.05, 1).toArray();
-        double total = Arrays.stream(parts).sum();
-        return Arrays.stream(parts).map(part -> part / total).toArray();
+        assertThat(rig.balancer.status(rig.now).crossZoneShare()).isNull();
     }
 }

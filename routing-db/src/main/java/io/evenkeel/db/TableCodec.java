@@ -68,7 +68,8 @@ final class TableCodec implements Codec<RoutingTable> {
                 .putAllLabels(endpoint.labels())
                 .setWeight(endpoint.weight())
                 .setState(Table.State.valueOf(endpoint.state().name()))
-                .putAllProposals(endpoint.proposals());
+                .putAllProposals(endpoint.proposals())
+                .setProvenWeight(endpoint.provenWeight());
         return (endpoint.ramp() == 1 ? row : row.setRamp(endpoint.ramp())).build();
     }
 
@@ -83,6 +84,7 @@ final class TableCodec implements Codec<RoutingTable> {
                 row.getWeight(),
                 Endpoint.State.valueOf(row.getState().name()),
                 proposals,
-                row.hasRamp() ? row.getRamp() : 1);
+                row.hasRamp() ? row.getRamp() : 1,
+                row.getProvenWeight());
     }
 }

@@ -6,7 +6,7 @@ import io.evenkeel.app.http.Json;
 import io.evenkeel.config.file.ServiceFile;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.config.yaml.Problem;
-import io.evenkeel.control.Strategies;
+import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.control.Strategy;
 import io.evenkeel.db.config.ConfigJson;
 import java.nio.file.Path;

@@ -22,7 +22,7 @@ import io.evenkeel.app.takeover.Systemd;
 import io.evenkeel.app.takeover.TakeoverSocket;
 import io.evenkeel.config.Aggregator;
 import io.evenkeel.config.file.ServiceFileParser;
-import io.evenkeel.control.Strategies;
+import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.control.Strategy;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.RoutingDb;

@@ -8,6 +8,7 @@ import io.evenkeel.config.yaml.Fields;
 import io.evenkeel.config.yaml.Value;
 import io.evenkeel.control.simulation.Scenario;
 import io.evenkeel.control.simulation.Scenario.Kind;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -18,18 +19,32 @@ final class FleetFile {
     static final int MAX_ROUNDS = 100_000;
 
     private static final int MAX_EVENTS = 1000;
+    private static final double MAX_NOISE = 0.7;
+    private static final int MAX_SHARDS = 1000;
     private static final int MAX_SUBSET = 1000;
     private static final double MAX_PART = 1_000_000;
     private static final long MAX_CONNECTIONS = 20_000_000;
 
     private FleetFile() {}
 
-    /** The result stands only if the document has no problems afterwards. */
-    static Scenario read(Document document) {
+    /**
+     * The result stands only if the document has no problems afterwards.
+     *
+     * @param file the document's own path, beside which its traces are looked for
+     */
+    static Scenario read(Document document, Path file) {
         Fields top = document.root()
-                .fields("endpoints", "clients", "reports", "metrics", "subset", "zone_affinity", "zones", "events");
-        Scenario.Servers servers = servers(top.get("endpoints"));
-        Fields reports = top.get("reports").fields("noise", "every", "lag", "requests");
+                .fields(
+                        "endpoints",
+                        "clients",
+                        "reports",
+                        "metrics",
+                        "subset",
+                        "zone_affinity",
+                        "zones",
+                        "shards",
+                        "events");
+        Scenario.Servers servers = servers(top.get("endpoints"), file);
         Scenario.Routing routing = routing(top, servers.count());
         Set<Metric> metrics = top.get("metrics").oneOrMany().stream()
                 .flatMap(item -> item.keyword(Metric.class).stream())
@@ -40,12 +55,8 @@ final class FleetFile {
         }
         return new Scenario(
                 servers,
-                clients(top.get("clients"), servers.count(), routing),
-                new Scenario.Reports(
-                        reports.get("noise").number(0, 0.7).orElse(0.02),
-                        reports.get("every").integer(1, 10).orElse(1),
-                        reports.get("lag").number(0, 100).orElse(0.0),
-                        reports.get("requests").bool().orElse(true)),
+                clients(top.get("clients"), servers.count(), routing, file),
+                reports(top.get("reports")),
                 metrics.isEmpty() ? ServiceConfig.defaults("any").metrics() : metrics,
                 routing,
                 events.stream()
@@ -54,27 +65,63 @@ final class FleetFile {
                         .toList());
     }
 
-    private static Scenario.Servers servers(Value value) {
-        Fields fields = value.fields("count", "hardware", "workers", "by_cores", "background");
+    private static Scenario.Servers servers(Value value, Path file) {
+        Fields fields = value.fields(
+                "count",
+                "hardware",
+                "speeds",
+                "workers",
+                "by_cores",
+                "background",
+                "least_background",
+                "error_cost",
+                "warm_up");
+        int count = fields.get("count").integer(1, Limits.ENDPOINTS_PER_SERVICE).orElse(100);
         List<Double> hardware = fields.get("hardware").oneOrMany().stream()
                 .flatMap(item -> item.number(0.01, 100).stream())
                 .toList();
+        if (!fields.get("speeds").isAbsent()) {
+            refuse(fields.get("hardware"), "nothing: speeds gives the hardware");
+            hardware = Trace.read(fields.get("speeds"), file, count, 0.01);
+        }
+        double background = fields.get("background").number(0, 1).orElse(0.0);
+        Fields warmUp = fields.get("warm_up").fields("cost", "rounds");
         return new Scenario.Servers(
-                fields.get("count").integer(1, Limits.ENDPOINTS_PER_SERVICE).orElse(100),
+                count,
                 hardware.isEmpty() ? List.of(1.0) : hardware,
                 fields.get("workers").integer(1, 100_000).orElse(32),
                 fields.get("by_cores").bool().orElse(false),
-                fields.get("background").number(0, 1).orElse(0.0));
+                new Scenario.Costs(
+                        fields.get("least_background").number(0, background).orElse(0.0),
+                        background,
+                        fields.get("error_cost").number(0, 1).orElse(0.1),
+                        warmUp.get("cost").number(1, 100).orElse(1.0),
+                        warmUp.get("rounds").integer(1, MAX_ROUNDS).orElse(8)));
     }
 
-    private static Scenario.Clients clients(Value value, int endpoints, Scenario.Routing routing) {
-        Fields fields = value.fields("count", "subset", "utilization", "swing", "delay");
+    private static Scenario.Reports reports(Value value) {
+        Fields fields = value.fields("noise", "most_noise", "every", "lag", "inflight", "requests", "failures");
+        boolean requests = fields.get("requests").bool().orElse(true);
+        return new Scenario.Reports(
+                fields.get("noise").number(0, MAX_NOISE).orElse(0.02),
+                fields.get("most_noise").number(0, MAX_NOISE).orElse(MAX_NOISE),
+                fields.get("every").integer(1, 10).orElse(1),
+                fields.get("lag").number(0, 100).orElse(0.0),
+                fields.get("inflight").bool().orElse(true),
+                requests,
+                fields.get("failures").bool().orElse(requests));
+    }
+
+    private static Scenario.Clients clients(Value value, int endpoints, Scenario.Routing routing, Path file) {
+        Fields fields = value.fields("count", "subset", "utilization", "swing", "delay", "demand");
+        List<Double> curve =
+                fields.get("demand").isAbsent() ? List.of() : Trace.read(fields.get("demand"), file, MAX_ROUNDS, 0);
         int count = fields.get("count").integer(1, 1_000_000).orElse(1000);
         int subset = fields.get("subset").integer(1, endpoints).orElse(0);
         if (!routing.equals(Scenario.Routing.NONE)) {
             refuse(
                     fields.get("subset"),
-                    "nothing: with subset, zone_affinity or zones at the top, clients take their endpoints from the service");
+                    "nothing: with subset, zone_affinity, zones or shards at the top, clients take their endpoints from the service");
         } else if ((long) count * subset > MAX_CONNECTIONS) {
             fields.get("subset").reject("count times subset of at most " + MAX_CONNECTIONS);
         }
@@ -83,7 +130,8 @@ final class FleetFile {
                 subset,
                 fields.get("utilization").number(0.0001, 2).orElse(0.5),
                 fields.get("swing").number(0, 1).orElse(0.0),
-                fields.get("delay").integer(0, 100).orElse(1));
+                fields.get("delay").integer(0, 100).orElse(1),
+                curve.isEmpty() ? List.of(1.0) : curve);
     }
 
     private static Scenario.Routing routing(Fields top, int endpoints) {
@@ -100,10 +148,20 @@ final class FleetFile {
                         || zones.stream().allMatch(zone -> zone.clients() == 0))) {
             top.get("zones").reject("zones that are all at 0", "endpoints in one at least, and clients too");
         }
+        List<Double> shards = top.get("shards").list().stream()
+                .flatMap(part -> part.number(0.001, MAX_PART).stream())
+                .toList();
+        if (shards.size() > Math.min(endpoints, MAX_SHARDS)) {
+            top.get("shards").reject(shards.size() + " shards", "at most " + Math.min(endpoints, MAX_SHARDS));
+        } else if (!shards.isEmpty()) {
+            List.of("subset", "zone_affinity", "zones")
+                    .forEach(key -> refuse(top.get(key), "nothing: it is not modelled together with shards"));
+        }
         return new Scenario.Routing(
                 top.get("subset").integer(1, Math.min(endpoints, MAX_SUBSET)).orElse(0),
                 top.get("zone_affinity").bool().orElse(false),
-                zones);
+                zones,
+                shards);
     }
 
     private static Optional<Scenario.Event> event(Value event, int endpoints, int zones) {
@@ -151,6 +209,7 @@ final class FleetFile {
             case CAPACITY -> value.required("a factor").number(0.001, 1000);
             case STALL -> value.required("a factor").number(1, 1000);
             case ERRORS -> value.required("the fraction that fails").number(0, 1);
+            case RESTART, DEPLOY -> value.number(0, 1000);
             case STICK, MUTE, UNMUTE, JOIN, LEAVE -> {
                 refuse(value, "nothing: this kind of event has no value");
                 yield Optional.empty();

@@ -4,10 +4,10 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.app.cli.Failure;
 import io.evenkeel.app.http.Json;
 import io.evenkeel.config.yaml.Document;
-import io.evenkeel.control.Strategies;
 import io.evenkeel.control.simulation.Result;
 import io.evenkeel.control.simulation.Scenario;
 import io.evenkeel.control.simulation.Simulation;
+import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.control.Strategy;
 import java.io.IOException;
 import java.io.InputStream;
@@ -48,7 +48,11 @@ public final class SimulateCommand implements Callable<Integer> {
             "fails-fast",
             "idle-night",
             "large-subsets",
-            "crowded-zone");
+            "crowded-zone",
+            "cpu-only-stall",
+            "idle-then-launch",
+            "rolling-deploy",
+            "hot-shard");
 
     private static final int MAX_STRATEGIES = 8;
     private static final Map<String, Double> BASELINE = Map.of("round_robin", 100.0);
@@ -106,7 +110,7 @@ public final class SimulateCommand implements Callable<Integer> {
         }
         byte[] yaml = readFleet();
         Document document = Document.parse(yaml);
-        Scenario scenario = FleetFile.read(document);
+        Scenario scenario = FleetFile.read(document, Path.of(fleet));
         if (!document.problems().isEmpty()) {
             document.problems().forEach(problem -> commandLine().getErr().println(problem.describe(fleet)));
             return ExitCode.SOFTWARE;

@@ -1,6 +1,7 @@
 package io.evenkeel.app.simulate;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.app.Evenkeel;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class SimulateCommandTest {
@@ -104,6 +106,47 @@ class SimulateCommandTest {
                         ":3: events[0].count",
                         ":3: events[0].value",
                         ":4: events[1].value");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"time,value\n0,5\n1,50\n2,100\n", "\uFEFF\"Value\" , time\r\n5,0\r\n\r\n 50 ,1\r\n1e2,2\r\n,\r\n"
+            })
+    void speedsAndDemandAreReadFromTracesBesideTheFleet(String csv) throws IOException {
+        Files.writeString(folder.resolve("trace.csv"), csv);
+        Path fleet = Files.writeString(folder.resolve("fleet.yaml"), """
+                endpoints: {count: 2, speeds: {file: trace.csv, skip: 1}, least_background: 0.1, background: 0.1}
+                clients: {utilization: 0.4, demand: trace.csv}
+                """);
+
+        JsonNode byRound = Json.MAPPER
+                .readTree(simulate(fleet.toString(), "--format=json", "--strategy=round_robin")
+                        .out())
+                .at("/strategies/0/max_over_avg_by_round");
+
+        // At full demand the two are at 70% and 40%. At a twentieth of it, upkeep is nearly all of their load.
+        assertThat(byRound.get(2).asDouble()).isCloseTo(0.7 / 0.55, within(0.03));
+        assertThat(byRound.get(3).asDouble()).isCloseTo(0.13 / 0.1225, within(0.01));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            time;value\\n0;5   | first line | between commas
+            value\\n5\\nlots   | row 2      | a number such as
+            value\\n5,5        | row 1      | a number such as
+            value\\n-1         | row 1      | a number such as
+            value\\n0          | from row 1 | one at least
+            """)
+    void aBadTraceIsRefusedWithItsPlaceAndTheRemedy(String csv, String place, String remedy) throws IOException {
+        Files.writeString(folder.resolve("trace.csv"), csv.translateEscapes());
+
+        Run run = simulate(Files.writeString(folder.resolve("fleet.yaml"), "clients: {demand: trace.csv}")
+                .toString());
+
+        assertThat(run.status()).isEqualTo(1);
+        assertThat(run.err())
+                .contains("clients.demand", "trace.csv", place, remedy)
+                .hasLineCount(1);
     }
 
     @ParameterizedTest

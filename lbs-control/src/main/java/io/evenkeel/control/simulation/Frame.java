@@ -1,45 +1,57 @@
 package io.evenkeel.control.simulation;
 
-import java.util.Arrays;
-import java.util.DoubleSummaryStatistics;
+import io.evenkeel.control.statistics.Sample;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** The truth about a model fleet in one round, free of the noise that reports carry. Endpoints go by number. */
 public final class Frame {
-    private final double[] weights;
-    private final double[] shares;
-    private final double[] cpu;
-    private final DoubleSummaryStatistics present;
+    /**
+     * One endpoint that is present.
+     *
+     * @param traffic its requests over an equal share of its shard's
+     * @param cpu at 1 it is saturated
+     * @param load its CPU over its shard's mean
+     * @param sick whether it stalls or fails
+     */
+    public record Server(double traffic, double cpu, double load, boolean sick) {}
+
+    private final SortedMap<Integer, Server> servers = new TreeMap<>();
     private final double crossZoneShare;
     private final boolean published;
 
     /** {@code cpu} is NaN for an endpoint that is absent. */
-    Frame(double[] weights, double[] shares, double[] cpu, double crossZoneShare, boolean published) {
+    Frame(Layout layout, double[] shares, double[] cpu, IntPredicate sick, double crossZoneShare, boolean published) {
         this.crossZoneShare = crossZoneShare;
-        this.weights = weights;
-        this.shares = shares;
-        this.cpu = cpu;
-        this.present = Arrays.stream(cpu).filter(Double::isFinite).summaryStatistics();
         this.published = published;
+        Map<Integer, List<Integer>> shards = IntStream.range(0, cpu.length)
+                .filter(i -> !Double.isNaN(cpu[i]))
+                .boxed()
+                .collect(Collectors.groupingBy(layout::shardOf));
+        for (List<Integer> shard : shards.values()) {
+            double meanShare = Sample.of(shard, i -> shares[i]).mean();
+            double meanCpu = Sample.of(shard, i -> cpu[i]).mean();
+            for (int i : shard) {
+                servers.put(
+                        i,
+                        new Server(
+                                meanShare > 0 ? shares[i] / meanShare : 0,
+                                cpu[i],
+                                meanCpu > 0 ? cpu[i] / meanCpu : 1,
+                                sick.test(i)));
+            }
+        }
     }
 
-    /** In the table that was newest when the round began; 0 if it is not there. */
-    public double weight(int endpoint) {
-        return weights[endpoint];
-    }
-
-    /** Its requests over an equal share. */
-    public double traffic(int endpoint) {
-        return shares[endpoint] * present.getCount();
-    }
-
-    /** Its CPU over the fleet's mean. */
-    public double cpu(int endpoint) {
-        return overAvg(cpu[endpoint]);
-    }
-
-    /** The busiest endpoint's CPU; at 1 it is saturated. */
-    public double maxCpu() {
-        return present.getMax();
+    /** By number. */
+    public Map<Integer, Server> servers() {
+        return Collections.unmodifiableMap(servers);
     }
 
     /** The fraction of requests that left their client's zone. */
@@ -47,19 +59,16 @@ public final class Frame {
         return crossZoneShare;
     }
 
+    public double meanCpu() {
+        return servers.isEmpty() ? 0 : Sample.of(servers.values(), Server::cpu).mean();
+    }
+
     public double maxOverAvg() {
-        return overAvg(present.getMax());
+        return loadAt(1);
     }
 
     public double p95OverAvg() {
-        // The absent sort last.
-        double[] sorted = cpu.clone();
-        Arrays.sort(sorted);
-        return endpoints() == 0 ? 1 : overAvg(sorted[(int) Math.ceil(0.95 * endpoints()) - 1]);
-    }
-
-    public int endpoints() {
-        return (int) present.getCount();
+        return loadAt(0.95);
     }
 
     /** Whether the round's reports led to a new table. */
@@ -67,7 +76,7 @@ public final class Frame {
         return published;
     }
 
-    private double overAvg(double figure) {
-        return present.getAverage() > 0 ? figure / present.getAverage() : 1;
+    private double loadAt(double quantile) {
+        return servers.isEmpty() ? 1 : Sample.of(servers.values(), Server::load).quantile(quantile);
     }
 }

@@ -9,18 +9,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The address and zone of each endpoint of a model fleet, by its number. */
+/** The address, zone and shard of each endpoint of a model fleet, by its number. A deploy changes only the port. */
 final class Layout {
+    private static final int FIRST_PORT = 8080;
+
     private final List<Address> addresses = new ArrayList<>();
     private final Map<Address, Integer> numbers = new HashMap<>();
     private final String[] zones;
     private final boolean zoned;
+    private final int shards;
 
-    Layout(int count, List<Scenario.Zone> parts) {
+    Layout(int count, Scenario.Routing routing) {
         for (int i = 0; i < count; i++) {
-            addresses.add(Address.parse("10." + (i >> 16) + "." + (i >> 8 & 255) + "." + (i & 255) + ":8080"));
+            addresses.add(Address.parse("10." + (i >> 16) + "." + (i >> 8 & 255) + "." + (i & 255) + ":" + FIRST_PORT));
             numbers.put(addresses.get(i), i);
         }
+        shards = Math.max(1, routing.shards().size());
+        List<Scenario.Zone> parts = routing.zones();
         zoned = !parts.isEmpty();
         zones = new String[count];
         Arrays.fill(zones, "");
@@ -40,6 +45,17 @@ final class Layout {
         return addresses.get(endpoint);
     }
 
+    /** Gives it a new address. Requests for the old one still reach it. */
+    void move(int endpoint) {
+        Address old = addresses.get(endpoint);
+        addresses.set(endpoint, Address.parse(old.ip() + ":" + (old.port() + 1)));
+        numbers.put(addresses.get(endpoint), endpoint);
+    }
+
+    int shardOf(int endpoint) {
+        return (int) ((long) endpoint * shards / size());
+    }
+
     String zoneOf(int endpoint) {
         return zones[endpoint];
     }
@@ -55,7 +71,7 @@ final class Layout {
     /** 0 for those that the table lacks. */
     double[] weights(RoutingTable table) {
         double[] weights = new double[size()];
-        table.endpoints().forEach(endpoint -> weights[number(endpoint)] = endpoint.weight());
+        table.endpoints().forEach(endpoint -> weights[number(endpoint)] += endpoint.weight());
         return weights;
     }
 }

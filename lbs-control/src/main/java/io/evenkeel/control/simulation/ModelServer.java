@@ -8,9 +8,7 @@ final class ModelServer {
     /** A unit of traffic fills an endpoint of capacity 1. */
     private static final double RPS_PER_UNIT = 1000;
 
-    private static final double COST_OF_AN_ERROR = 0.1;
     private static final double CAPACITY_SPREAD = 0.02;
-    private static final double MAX_NOISE = 0.7;
 
     /** The workers can keep the CPU this busy, which leaves some over for mild stalls. */
     private static final double WORKER_HEADROOM = 1.5;
@@ -27,6 +25,9 @@ final class ModelServer {
     private boolean stuck;
     private boolean mute;
     private boolean present = true;
+    private int starts;
+    private int roundsToCold = -1;
+    private double coldness;
     private Load report = Load.NONE;
 
     // As a reporter has smoothed them.
@@ -42,7 +43,8 @@ final class ModelServer {
         workers = servers.workers() * (servers.byCores() ? hardware : 1);
         // The exponent of Sakasegawa's approximation for a queue with several servers.
         steepness = Math.max(1, Math.sqrt(2 * (workers + 1)) - 1);
-        background = servers.background() * random.nextDouble();
+        Scenario.Costs costs = servers.costs();
+        background = costs.leastBackground() + (costs.background() - costs.leastBackground()) * random.nextDouble();
         capacity = built;
     }
 
@@ -58,7 +60,13 @@ final class ModelServer {
                 mute = false;
                 stuck = false;
             }
-            case JOIN -> present = true;
+            case JOIN, RESTART -> {
+                present |= kind == Scenario.Kind.JOIN;
+                starts++;
+                coldness = 1;
+            }
+            // The old process serves until clients have the new one's address.
+            case DEPLOY -> roundsToCold = scenario.clients().delay() + 1;
             case LEAVE -> present = false;
             case DEMAND, CROWD -> {}
         }
@@ -72,13 +80,26 @@ final class ModelServer {
         return present && !mute;
     }
 
+    boolean isSick() {
+        return stall > 1 || errors > 0;
+    }
+
+    /** Changes when its process does. */
+    String instance() {
+        return Integer.toString(starts);
+    }
+
     double capacity() {
         return capacity;
     }
 
     /** Serves one round's traffic, and returns the true CPU. */
     double serve(double offered) {
-        double work = offered * (1 - errors * (1 - COST_OF_AN_ERROR)) / capacity;
+        coldness = roundsToCold == 0 ? 1 : coldness;
+        roundsToCold = Math.max(-1, roundsToCold - 1);
+        Scenario.Costs costs = scenario.servers().costs();
+        double work = offered * (1 - errors * (1 - costs.error())) * (1 + coldness * (costs.cold() - 1)) / capacity;
+        coldness = Math.max(0, coldness - 1.0 / costs.coldRounds());
         double busy = Math.min(1, background + Math.min(work, WORKER_HEADROOM / stall));
         double waiting = Math.pow(Math.min(busy, 0.97), steepness);
         double uptake = traffic == 0 ? 1 : 1 / (1 + scenario.reports().lag());
@@ -89,21 +110,22 @@ final class ModelServer {
     }
 
     Load report(RandomGenerator random) {
+        Scenario.Reports reports = scenario.reports();
         // Fewer requests make a smaller sample.
         double scarcity = Math.sqrt(scenario.clients().utilization() * capacity / Math.max(traffic, 1e-9));
-        double noise = Math.min(MAX_NOISE, scenario.reports().noise() * Math.max(1, scarcity));
+        double noise =
+                Math.min(Math.max(reports.noise(), reports.mostNoise()), reports.noise() * Math.max(1, scarcity));
         double reportedCpu = Math.min(1, blur(cpu, noise, random)) * misreport;
         double reportedInflight = blur(inflight, 2 * noise, random);
         double rps = blur(traffic * RPS_PER_UNIT, noise / 2, random);
         if (!stuck || report.isEmpty()) {
-            boolean counts = scenario.reports().requests();
             report = new Load(
                     reportedCpu,
                     reportedCpu,
                     reportedCpu,
-                    reportedInflight,
-                    counts ? rps : null,
-                    counts ? rps * errors : null);
+                    reports.inflight() ? reportedInflight : null,
+                    reports.rps() ? rps : null,
+                    reports.eps() ? rps * errors : null);
         }
         return report;
     }

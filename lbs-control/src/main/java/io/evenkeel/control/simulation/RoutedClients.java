@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
 final class RoutedClients implements ModelClients {
     private record Client(String id, double size) {}
 
-    private record Seating(ClientSettings settings, List<Address> inRotation) {
-        static Seating of(RoutingTable table) {
-            return new Seating(
+    private record Rotation(ClientSettings settings, List<Address> inRotation) {
+        static Rotation of(RoutingTable table) {
+            return new Rotation(
                     table.clients(),
                     table.endpoints().stream()
                             .filter(endpoint -> endpoint.weight() > 0)
@@ -41,10 +41,10 @@ final class RoutedClients implements ModelClients {
 
     private final double[] crowding;
 
-    /** By zone, the total size of each class. Only a change of the seating moves a client to another. */
+    /** By zone, the total size of each class. Only a change of the rotation moves a client to another. */
     private List<Map<ClientClass, Double>> classes = List.of();
 
-    private @Nullable Seating seating;
+    private @Nullable Rotation rotation;
 
     RoutedClients(Scenario scenario, Layout layout, RandomGenerator random) {
         this.layout = layout;
@@ -80,9 +80,9 @@ final class RoutedClients implements ModelClients {
     @Override
     public Split split(RoutingTable table, IntPredicate reachable) {
         Routes routes = new Routes(table, "local", new Selector(table.service(), Map.of()));
-        Seating current = Seating.of(table);
-        if (!current.equals(seating)) {
-            seating = current;
+        Rotation current = Rotation.of(table);
+        if (!current.equals(rotation)) {
+            rotation = current;
             classes = IntStream.range(0, byZone.size())
                     .mapToObj(zone -> classify(routes, zone))
                     .toList();

@@ -16,22 +16,19 @@ public record Scenario(
         events = List.copyOf(events);
     }
 
-    /** A fleet whose clients take no subsets or zones from the product. */
-    public Scenario(Servers servers, Clients clients, Reports reports, Set<Metric> metrics, List<Event> events) {
-        this(servers, clients, reports, metrics, Routing.NONE, events);
-    }
-
     /**
      * What the product gives each client, as a service file sets it.
      *
      * @param subset 0 for all
      * @param zones empty if nobody has one
+     * @param shards each one's part of the demand, relative to the others'. They divide the endpoints evenly, in order.
      */
-    public record Routing(int subset, boolean zoneAffinity, List<Zone> zones) {
-        public static final Routing NONE = new Routing(0, false, List.of());
+    public record Routing(int subset, boolean zoneAffinity, List<Zone> zones, List<Double> shards) {
+        public static final Routing NONE = new Routing(0, false, List.of(), List.of());
 
         public Routing {
             zones = List.copyOf(zones);
+            shards = List.copyOf(shards);
         }
     }
 
@@ -44,13 +41,21 @@ public record Scenario(
      * @param hardware relative capacities, dealt to the endpoints in turn
      * @param workers how many requests an endpoint serves at once; the fewer, the sooner a queue forms
      * @param byCores whether greater capacity means more workers, rather than faster ones
-     * @param background each endpoint spends a random fraction of its CPU, up to this, on work that weights cannot move
      */
-    public record Servers(int count, List<Double> hardware, int workers, boolean byCores, double background) {
+    public record Servers(int count, List<Double> hardware, int workers, boolean byCores, Costs costs) {
         public Servers {
             hardware = List.copyOf(hardware);
         }
     }
+
+    /**
+     * What an endpoint spends CPU on, beside ordinary requests.
+     *
+     * @param background each spends a random fraction of its CPU, from {@code leastBackground} to this, on upkeep
+     * @param error the cost of a failed request, relative to a good one's
+     * @param cold the same for a request to a process that has just started; it falls to 1 over {@code coldRounds}
+     */
+    public record Costs(double leastBackground, double background, double error, double cold, int coldRounds) {}
 
     /**
      * The callers, who differ in size.
@@ -59,22 +64,24 @@ public record Scenario(
      * @param utilization their demand as a fraction of the first endpoints' capacity
      * @param swing the fraction by which demand rises and falls, over 60 rounds
      * @param delay rounds until they act on a new table
+     * @param curve a factor on demand for each round, repeated as needed
      */
-    public record Clients(int count, int subset, double utilization, double swing, int delay) {}
+    public record Clients(int count, int subset, double utilization, double swing, int delay, List<Double> curve) {
+        public Clients {
+            curve = List.copyOf(curve);
+        }
+    }
 
     /**
      * How load is measured.
      *
-     * @param noise the relative error of a report's CPU, which grows when traffic is low
+     * @param noise the relative error of a report's CPU, which grows to {@code mostNoise} when traffic is low
      * @param every rounds between an endpoint's reports; endpoints are out of phase with each other
      * @param lag the rounds over which reported figures are smoothed
-     * @param requests whether they carry {@code rps} and {@code eps}, which a reporter outside the process cannot know
+     * @param inflight whether reports carry it; likewise {@code rps} and {@code eps}. They always carry CPU.
      */
-    public record Reports(double noise, int every, double lag, boolean requests) {
-        public Reports(double noise, int every, double lag) {
-            this(noise, every, lag, true);
-        }
-    }
+    public record Reports(
+            double noise, double mostNoise, int every, double lag, boolean inflight, boolean rps, boolean eps) {}
 
     /** At the start of round {@code at}, something happens to {@code count} endpoints, from number {@code first} on. */
     public record Event(int at, Kind kind, int first, int count, double value) {}
@@ -88,7 +95,7 @@ public record Scenario(
         CAPACITY,
         /** Requests hold a worker {@code value} times as long, for the same CPU. */
         STALL,
-        /** The fraction {@code value} of requests fail, at a tenth of the cost. */
+        /** The fraction {@code value} of requests fail, at little cost. */
         ERRORS,
         /** CPU is reported as {@code value} times what it is. */
         MISREPORT,
@@ -99,6 +106,10 @@ public record Scenario(
         UNMUTE,
         JOIN,
         /** They stop without a goodbye, and clients send their requests elsewhere. */
-        LEAVE
+        LEAVE,
+        /** They restart at the same address, one every {@code value} rounds, or all at once for 0. */
+        RESTART,
+        /** Likewise, but each says goodbye, and a process at a new address takes its place on the same host. */
+        DEPLOY
     }
 }

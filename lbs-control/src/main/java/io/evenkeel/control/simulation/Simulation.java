@@ -1,13 +1,17 @@
 package io.evenkeel.control.simulation;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
-import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.Balancer;
-import io.evenkeel.control.Strategies;
+import io.evenkeel.control.simulation.Scenario.Event;
+import io.evenkeel.control.simulation.Scenario.Kind;
+import io.evenkeel.control.strategy.Strategies;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,8 +19,13 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,10 +34,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Simulation {
     private static final String SERVICE = "simulated";
+    private static final String SHARD = "shard";
     private static final long INTERVAL = ServiceConfig.DEFAULT_INTERVAL.toNanos();
     private static final int SWING_ROUNDS = 60;
 
     private final Scenario scenario;
+    private final List<Event> events;
     private final SplittableRandom random;
     private final List<ModelServer> servers = new ArrayList<>();
     private final Layout layout;
@@ -45,72 +56,54 @@ public final class Simulation {
     /** Null when it must be worked out again. */
     private ModelClients.@Nullable Split split;
 
-    private Map<String, Double> strategy;
-    private boolean zoneAffinity;
-    private double[] weights;
     private double demand;
     private int round;
 
     public Simulation(Scenario scenario, Strategies strategies, Map<String, Double> strategy, long seed) {
         this.scenario = scenario;
+        events = scenario.events().stream().flatMap(Simulation::inSteps).toList();
         random = new SplittableRandom(seed);
-        int count = scenario.servers().count();
-        for (int i = 0; i < count; i++) {
+        for (int i = 0; i < scenario.servers().count(); i++) {
             servers.add(new ModelServer(scenario, i, random));
         }
-        layout = new Layout(count, scenario.routing().zones());
-        clients = scenario.routing().equals(Scenario.Routing.NONE)
-                ? new RandomClients(scenario.clients(), layout, random)
-                : new RoutedClients(scenario, layout, random);
-        this.strategy = strategy;
-        zoneAffinity = scenario.routing().zoneAffinity();
+        layout = new Layout(servers.size(), scenario.routing());
+        if (isSharded()) {
+            clients = new SubsetClients(scenario.routing().shards(), layout);
+        } else {
+            clients = scenario.routing().equals(Scenario.Routing.NONE)
+                    ? new SubsetClients(scenario.clients(), layout, random)
+                    : new RoutedClients(scenario, layout, random);
+        }
         holdBackJoiners();
         firstDemand = scenario.clients().utilization()
-                * servers.stream()
-                        .filter(ModelServer::isPresent)
-                        .mapToDouble(ModelServer::capacity)
-                        .sum();
+                * present().mapToDouble(i -> servers.get(i).capacity()).sum();
         demand = firstDemand;
-        weights = new double[count];
-        balancer = new Balancer(config(), strategies, null, 0);
-        for (int i = 0; i < count; i++) {
-            if (servers.get(i).isPresent()) {
-                balancer.report(report(i, Load.NONE), 0);
-            }
-        }
+        balancer = new Balancer(config(scenario, strategy), strategies, null, 0);
+        balancer.shards(IntStream.range(0, scenario.routing().shards().size())
+                .mapToObj(Simulation::labels)
+                .collect(Collectors.toSet()));
+        list();
+        present().forEach(i -> report(i, Load.NONE, false));
         publish(0);
-    }
-
-    /** Changes the blend, as an edit of the service's file would. */
-    public void blend(Map<String, Double> next) {
-        strategy = next;
-        balancer.configure(config(), now());
-    }
-
-    /** Likewise. */
-    public void zoneAffinity(boolean on) {
-        zoneAffinity = on;
-        balancer.configure(config(), now());
-    }
-
-    public ServiceStatus status() {
-        return balancer.summary(now());
     }
 
     /** Plays one round: events, then traffic, then reports, then the control step. */
     public Frame step() {
-        scenario.events().stream().filter(event -> event.at() == round).forEach(this::apply);
-        double[] newest = weights;
+        List<Event> due = events.stream().filter(event -> event.at() == round).toList();
+        due.forEach(this::apply);
         ModelClients.Split requests = route();
         double[] shares = requests.byEndpoint();
+        List<Double> curve = scenario.clients().curve();
+        double traffic = demand * curve.get(round % curve.size());
         round++;
-        double traffic = demand * (1 + scenario.clients().swing() * Math.sin(2 * Math.PI * round / SWING_ROUNDS));
+        traffic *= 1 + scenario.clients().swing() * Math.sin(2 * Math.PI * round / SWING_ROUNDS);
+        due.forEach(this::announce);
         double[] cpu = new double[servers.size()];
         for (int i = 0; i < cpu.length; i++) {
             ModelServer server = servers.get(i);
             cpu[i] = server.isPresent() ? server.serve(traffic * shares[i]) : Double.NaN;
             if (server.isReporting() && (round + i) % scenario.reports().every() == 0) {
-                balancer.report(report(i, server.report(random)), now());
+                report(i, server.report(random), false);
             }
         }
         boolean published = false;
@@ -118,11 +111,52 @@ public final class Simulation {
         for (long at = now(); (at += balancer.untilDue(at).toNanos()) < now() + INTERVAL; ) {
             published |= publish(at);
         }
-        return new Frame(newest, shares, cpu, requests.crossing(), published);
+        return new Frame(layout, shares, cpu, i -> servers.get(i).isSick(), requests.crossing(), published);
     }
 
-    Scenario scenario() {
-        return scenario;
+    /** With each restart or deploy as its single steps. */
+    List<Event> events() {
+        return events;
+    }
+
+    Balancer balancer() {
+        return balancer;
+    }
+
+    long now() {
+        return round * INTERVAL;
+    }
+
+    /** Round robin stands for what users have without us, so it has no slow start. */
+    static ServiceConfig config(Scenario scenario, Map<String, Double> strategy) {
+        ServiceConfig defaults = ServiceConfig.defaults(SERVICE);
+        Scenario.Routing routing = scenario.routing();
+        ClientSettings usual = defaults.clients();
+        return new ServiceConfig(
+                SERVICE,
+                routing.shards().isEmpty() ? defaults.discovery() : new ServiceConfig.Discovery.Fixed(List.of()),
+                strategy,
+                scenario.metrics(),
+                defaults.interval(),
+                defaults.expireAfter(),
+                strategy.keySet().equals(Set.of("round_robin")) ? Duration.ZERO : defaults.slowStart(),
+                new ClientSettings(
+                        usual.picker(),
+                        routing.subset() > 0 ? OptionalInt.of(routing.subset()) : OptionalInt.empty(),
+                        routing.zoneAffinity(),
+                        usual.datacenters(),
+                        usual.level(),
+                        usual.cluster()),
+                Optional.empty());
+    }
+
+    private static Stream<Event> inSteps(Event event) {
+        if (event.kind() != Kind.RESTART && event.kind() != Kind.DEPLOY) {
+            return Stream.of(event);
+        }
+        return IntStream.range(0, event.count())
+                .mapToObj(
+                        i -> new Event(event.at() + (int) (i * event.value()), event.kind(), event.first() + i, 1, 0));
     }
 
     @SuppressWarnings("ReferenceEquality") // A table is the same object until it changes.
@@ -137,25 +171,7 @@ public final class Simulation {
         return split;
     }
 
-    private Report report(int endpoint, Load load) {
-        return new Report(SERVICE, layout.address(endpoint), "", layout.zoneOf(endpoint), "", load, false, null);
-    }
-
-    private boolean publish(long now) {
-        RoutingTable next = balancer.round(now).table();
-        if (next == null || next.equals(table)) {
-            return false;
-        }
-        table = next;
-        weights = layout.weights(next);
-        return true;
-    }
-
-    private long now() {
-        return round * INTERVAL;
-    }
-
-    private void apply(Scenario.Event event) {
+    private void apply(Event event) {
         split = null;
         switch (event.kind()) {
             case DEMAND -> demand = firstDemand * event.value();
@@ -164,37 +180,80 @@ public final class Simulation {
         }
     }
 
+    private void announce(Event event) {
+        if (event.kind() == Kind.DEPLOY && servers.get(event.first()).isPresent()) {
+            report(event.first(), Load.NONE, true);
+            layout.move(event.first());
+            report(event.first(), Load.NONE, false);
+        }
+        list();
+    }
+
+    /** Labels come from a list, so a sharded service has one. */
+    private void list() {
+        if (isSharded()) {
+            balancer.list(
+                    present()
+                            .mapToObj(i -> new Listed(layout.address(i), "", "", labels(layout.shardOf(i)), 1))
+                            .toList(),
+                    now());
+        }
+    }
+
+    /** A goodbye comes from a process that is known already. */
+    private void report(int endpoint, Load load, boolean goodbye) {
+        String instance = goodbye ? "" : servers.get(endpoint).instance();
+        balancer.report(
+                new Report(
+                        SERVICE,
+                        layout.address(endpoint),
+                        "host-" + endpoint,
+                        layout.zoneOf(endpoint),
+                        instance,
+                        load,
+                        goodbye,
+                        null),
+                now());
+    }
+
+    @CanIgnoreReturnValue
+    private boolean publish(long now) {
+        RoutingTable next = balancer.round(now).table();
+        if (next == null || next.equals(table)) {
+            return false;
+        }
+        table = next;
+        return true;
+    }
+
     /** An endpoint is absent at first if it joins before it ever leaves. */
     private void holdBackJoiners() {
         Set<ModelServer> decided = new HashSet<>();
-        scenario.events().stream()
-                .filter(event -> event.kind() == Scenario.Kind.JOIN || event.kind() == Scenario.Kind.LEAVE)
-                .sorted(Comparator.comparingInt(Scenario.Event::at))
+        events.stream()
+                .filter(event -> event.kind() == Kind.JOIN || event.kind() == Kind.LEAVE)
+                .sorted(Comparator.comparingInt(Event::at))
                 .forEach(event -> {
                     for (ModelServer server : affectedBy(event)) {
-                        if (decided.add(server) && event.kind() == Scenario.Kind.JOIN) {
-                            server.undergo(Scenario.Kind.LEAVE, 0);
+                        if (decided.add(server) && event.kind() == Kind.JOIN) {
+                            server.undergo(Kind.LEAVE, 0);
                         }
                     }
                 });
     }
 
-    private List<ModelServer> affectedBy(Scenario.Event event) {
+    private List<ModelServer> affectedBy(Event event) {
         return servers.subList(event.first(), event.first() + event.count());
     }
 
-    private ServiceConfig config() {
-        ServiceConfig defaults = ServiceConfig.defaults(SERVICE);
-        ClientSettings settings = defaults.clients().withZoneAffinity(zoneAffinity);
-        int subset = scenario.routing().subset();
-        return new ServiceConfig(
-                SERVICE,
-                defaults.discovery(),
-                strategy,
-                scenario.metrics(),
-                defaults.interval(),
-                defaults.expireAfter(),
-                defaults.slowStart(),
-                subset > 0 ? settings.withSubset(subset) : settings);
+    private IntStream present() {
+        return IntStream.range(0, servers.size()).filter(i -> servers.get(i).isPresent());
+    }
+
+    private boolean isSharded() {
+        return !scenario.routing().shards().isEmpty();
+    }
+
+    private static Map<String, String> labels(int shard) {
+        return Map.of(SHARD, Integer.toString(shard));
     }
 }

@@ -1,5 +1,7 @@
 package io.evenkeel.control.simulation;
 
+import static io.evenkeel.control.simulation.History.load;
+import static io.evenkeel.control.simulation.History.traffic;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -17,12 +19,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HardCasesTest {
-    private static final Servers MIXED = new Servers(40, List.of(1.0, 1.3), 32, false, 0);
-    private static final Clients PROMPT = new Clients(1, 0, 0.5, 0, 1);
-    private static final Reports CLEAN = new Reports(0.02, 1, 0);
+    private static final Servers MIXED = Models.servers(40, List.of(1.0, 1.3), 32, false, 0);
+    private static final Clients PROMPT = Models.clients(1, 0, 0.5, 0, 1);
+    private static final Reports CLEAN = Models.reports(0.02, 1, 0);
 
     private static History play(Servers servers, Clients clients, Reports reports, Event... events) {
-        return History.of(new Scenario(servers, clients, reports, History.USUAL, List.of(events)), 1);
+        return History.of(Models.scenario(servers, clients, reports, History.USUAL, List.of(events)), 1);
     }
 
     private static History play(Event... events) {
@@ -37,8 +39,8 @@ class HardCasesTest {
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})
     void threeGenerationsOfHardwareAreLevelWithinTwelveRounds(long seed) {
-        Servers servers = new Servers(200, List.of(1.0, 1.2, 1.45), 32, false, 0);
-        History history = History.of(new Scenario(servers, PROMPT, CLEAN, History.USUAL, List.of()), seed);
+        Servers servers = Models.servers(200, List.of(1.0, 1.2, 1.45), 32, false, 0);
+        History history = History.of(Models.scenario(servers, PROMPT, CLEAN, History.USUAL, List.of()), seed);
 
         assertThat(history.frames().get(0).maxOverAvg()).isGreaterThan(1.2);
         assertThat(history.worstFrom(12)).isLessThan(1.05);
@@ -49,10 +51,10 @@ class HardCasesTest {
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})
     void randomSubsetsAreLevelWithinFifteenRounds(long seed) {
-        Servers servers = new Servers(100, List.of(1.0, 1.2), 32, false, 0.05);
-        Clients clients = new Clients(400, 20, 0.5, 0.15, 1);
-        History history =
-                History.of(new Scenario(servers, clients, new Reports(0.03, 1, 0), History.USUAL, List.of()), seed);
+        Servers servers = Models.servers(100, List.of(1.0, 1.2), 32, false, 0.05);
+        Clients clients = Models.clients(400, 20, 0.5, 0.15, 1);
+        History history = History.of(
+                Models.scenario(servers, clients, Models.reports(0.03, 1, 0), History.USUAL, List.of()), seed);
 
         assertThat(history.frames().get(0).maxOverAvg()).isGreaterThan(1.25);
         assertThat(history.worstFrom(15)).isLessThan(1.05);
@@ -64,18 +66,18 @@ class HardCasesTest {
     void aNewcomerOfAnyStrengthIsNeverOverloadedAndGetsItsShare(double capacity) {
         History history = play(first(0, Kind.CAPACITY, capacity), first(50, Kind.JOIN, 0));
 
-        assertThat(history.over(50, 53, frame -> frame.traffic(0)).getMax()).isLessThan(0.2);
-        assertThat(history.over(50, 150, frame -> frame.cpu(0)).getMax()).isLessThan(1.08);
-        assertThat(history.over(80, 150, frame -> frame.cpu(0)).getMin()).isGreaterThan(0.95);
+        assertThat(history.over(50, 53, traffic(0)).getMax()).isLessThan(0.2);
+        assertThat(history.over(50, 150, load(0)).getMax()).isLessThan(1.08);
+        assertThat(history.over(80, 150, load(0)).getMin()).isGreaterThan(0.95);
     }
 
     @Test
     void backgroundWorkDoesNotTrapANewcomerAtALowWeight() {
-        Servers busy = new Servers(40, List.of(1.0), 32, false, 0.3);
-        History history = play(busy, new Clients(1, 0, 0.3, 0, 1), CLEAN, new Event(50, Kind.JOIN, 0, 8, 0));
+        Servers busy = Models.servers(40, List.of(1.0), 32, false, 0.3);
+        History history = play(busy, Models.clients(1, 0, 0.3, 0, 1), CLEAN, new Event(50, Kind.JOIN, 0, 8, 0));
 
         for (int i = 0; i < 8; i++) {
-            assertThat(history.frames().get(85).cpu(i)).isCloseTo(1, within(0.06));
+            assertThat(history.frames().get(85).servers().get(i).load()).isCloseTo(1, within(0.06));
         }
     }
 
@@ -83,14 +85,14 @@ class HardCasesTest {
     void aStalledEndpointLosesTrafficThoughItsCpuIsLow() {
         History history = play(first(40, Kind.STALL, 8), first(90, Kind.STALL, 1));
 
-        assertThat(history.frames().get(40).cpu(0)).isLessThan(0.5);
-        assertThat(history.over(52, 90, frame -> frame.traffic(0)).getMax()).isLessThan(0.3);
-        assertThat(history.over(120, 150, frame -> frame.cpu(0)).getMin()).isGreaterThan(0.9);
+        assertThat(history.frames().get(40).servers().get(0).load()).isLessThan(0.5);
+        assertThat(history.over(52, 90, traffic(0)).getMax()).isLessThan(0.3);
+        assertThat(history.over(120, 150, load(0)).getMin()).isGreaterThan(0.9);
     }
 
     @Test
     void aMachineWithMoreCoresIsNotPunishedForHoldingMoreRequests() {
-        Servers servers = new Servers(20, List.of(1.0, 1.0, 1.0, 1.0, 8.0), 4, true, 0);
+        Servers servers = Models.servers(20, List.of(1.0, 1.0, 1.0, 1.0, 8.0), 4, true, 0);
 
         assertThat(play(servers, PROMPT, CLEAN).worstFrom(35)).isLessThan(1.05);
     }
@@ -100,14 +102,14 @@ class HardCasesTest {
     void endpointsThatFailFastLoseTrafficUntilTheyRecover(int failing) {
         History history = play(
                 MIXED,
-                new Clients(1, 0, 0.3, 0, 1),
+                Models.clients(1, 0, 0.3, 0, 1),
                 CLEAN,
                 new Event(40, Kind.ERRORS, 0, failing, 1),
                 new Event(90, Kind.ERRORS, 0, failing, 0));
 
-        assertThat(history.over(40, 90, frame -> frame.traffic(0)).getMax()).isLessThan(1);
-        assertThat(history.over(60, 90, frame -> frame.traffic(0)).getMax()).isLessThan(0.1);
-        assertThat(history.over(125, 150, frame -> frame.cpu(0)).getMin()).isGreaterThan(0.9);
+        assertThat(history.over(40, 90, traffic(0)).getMax()).isLessThan(1);
+        assertThat(history.over(60, 90, traffic(0)).getMax()).isLessThan(0.1);
+        assertThat(history.over(125, 150, load(0)).getMin()).isGreaterThan(0.9);
     }
 
     @ParameterizedTest
@@ -118,7 +120,7 @@ class HardCasesTest {
 
     @Test
     void weightsHoldThroughANightOfBackgroundWork() {
-        Servers servers = new Servers(40, List.of(1.0, 1.3), 32, false, 0.1);
+        Servers servers = Models.servers(40, List.of(1.0, 1.3), 32, false, 0.1);
         History history = play(servers, PROMPT, CLEAN, first(50, Kind.DEMAND, 0.02), first(130, Kind.DEMAND, 1));
 
         assertThat(history.frames().subList(50, 130)).noneMatch(Frame::published);
@@ -128,7 +130,7 @@ class HardCasesTest {
     @ParameterizedTest
     @CsvSource({"6, 1, 0", "1, 4, 0", "1, 1, 6", "3, 2, 2"})
     void slowFeedbackDoesNotOscillate(int delay, int every, double lag) {
-        History history = play(MIXED, new Clients(1, 0, 0.5, 0, delay), new Reports(0.02, every, lag));
+        History history = play(MIXED, Models.clients(1, 0, 0.5, 0, delay), Models.reports(0.02, every, lag));
 
         assertThat(history.worstFrom(60)).isLessThan(1.04);
         assertThat(history.publishing()).isLessThanOrEqualTo(0.2);
@@ -136,7 +138,7 @@ class HardCasesTest {
 
     @Test
     void heavyNoiseIsAveragedOutRatherThanChased() {
-        History history = play(MIXED, PROMPT, new Reports(0.15, 1, 0));
+        History history = play(MIXED, PROMPT, Models.reports(0.15, 1, 0));
 
         assertThat(history.settled()).isLessThan(1.05);
         assertThat(history.publishing()).isLessThanOrEqualTo(0.2);
@@ -165,9 +167,9 @@ class HardCasesTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 32})
     void requestsInFlightAloneBalanceAService(int workers) {
-        Servers servers = new Servers(40, List.of(1.0, 1.3), workers, false, 0);
+        Servers servers = Models.servers(40, List.of(1.0, 1.3), workers, false, 0);
         Scenario scenario =
-                new Scenario(servers, new Clients(1, 0, 0.75, 0, 1), CLEAN, Set.of(Metric.INFLIGHT), List.of());
+                Models.scenario(servers, Models.clients(1, 0, 0.75, 0, 1), CLEAN, Set.of(Metric.INFLIGHT), List.of());
 
         assertThat(History.of(scenario, 1).worstFrom(30)).isLessThan(1.05);
     }

@@ -1,7 +1,6 @@
 package io.evenkeel.core.worker;
 
 import com.google.protobuf.ByteString;
-import com.google.protobuf.UnsafeByteOperations;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
@@ -10,8 +9,8 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.Balancer;
-import io.evenkeel.control.Receipt;
 import io.evenkeel.control.Round;
+import io.evenkeel.control.membership.Receipt;
 import io.evenkeel.core.discovery.kubernetes.Annotations;
 import io.evenkeel.core.orca.OrcaFeed;
 import io.evenkeel.db.StoreSubscription;
@@ -32,11 +31,11 @@ import org.jspecify.annotations.Nullable;
 final class Draft implements AutoCloseable {
     private final Workshop shop;
     private final Consumer<Runnable> inLoop;
-    private final Balancer balancer;
     private final OrcaFeed orca;
     private final Map<String, List<Endpoint>> remote = new HashMap<>();
     private final Map<String, Feed> peers = new HashMap<>();
 
+    private Balancer balancer;
     private ServiceConfig config;
     /** The endpoints come from a Kubernetes Service's annotation. */
     private boolean annotated;
@@ -152,11 +151,14 @@ final class Draft implements AutoCloseable {
     }
 
     ByteString checkpoint() {
-        return UnsafeByteOperations.unsafeWrap(balancer.checkpoint(shop.clock().getAsLong()));
+        return balancer.checkpoint(shop.clock().getAsLong());
     }
 
     boolean resume(ByteString checkpoint) {
-        return balancer.resume(checkpoint.toByteArray(), shop.clock().getAsLong());
+        Optional<Balancer> resumed = Balancer.resume(
+                config, shop.strategies(), local, checkpoint, shop.clock().getAsLong());
+        balancer = resumed.orElse(balancer);
+        return resumed.isPresent();
     }
 
     @Override

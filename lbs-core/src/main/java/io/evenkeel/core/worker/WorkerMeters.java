@@ -1,7 +1,7 @@
 package io.evenkeel.core.worker;
 
-import io.evenkeel.control.Receipt;
 import io.evenkeel.control.Round;
+import io.evenkeel.control.membership.Receipt;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -1,7 +1,7 @@
 package io.evenkeel.core.worker;
 
 import io.evenkeel.api.RoutingTable;
-import io.evenkeel.control.Strategies;
+import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.datacenter.RemoteEndpoints;
 import io.evenkeel.core.discovery.EndpointSource;
 import io.evenkeel.core.orca.Orca;

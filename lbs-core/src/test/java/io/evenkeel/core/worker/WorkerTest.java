@@ -11,7 +11,7 @@ import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
-import io.evenkeel.control.Strategies;
+import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.orca.Orca;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Codec;

@@ -8,7 +8,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
-import io.evenkeel.control.Strategies;
+import io.evenkeel.control.strategy.Strategies;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

@@ -1,0 +1,134 @@
+package io.evenkeel.control.evidence;
+
+import io.evenkeel.api.Load;
+import io.evenkeel.control.checkpoint.InboxState;
+import io.evenkeel.control.statistics.Sample;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/**
+ * All that has been measured of one endpoint. Each figure comes from the origins that give it and are not silent, and is
+ * their mean where there are several. Times are monotonic nanoseconds.
+ */
+public final class Evidence {
+    /** A reporter that samples more slowly than it sends repeats itself. Beyond this, the load is just steady. */
+    private static final int RESENDS = 5;
+
+    private final List<Inbox> inboxes = new ArrayList<>(1);
+    private Reading reading = Reading.NONE;
+    private boolean varies;
+    private int repeats;
+
+    public Evidence() {}
+
+    public Evidence(List<InboxState> state, long now) {
+        state.forEach(inbox -> inboxes.add(new Inbox(inbox, now)));
+        reading = new Reading(merge(inbox -> true, inbox -> inbox.means), Figures.NONE, false, false, 0, 0);
+    }
+
+    public void add(String origin, Load load, long now, long interval) {
+        inboxOf(origin).add(load, now, interval);
+    }
+
+    public boolean isEmpty() {
+        return inboxes.isEmpty();
+    }
+
+    public boolean hasNews() {
+        for (Inbox inbox : inboxes) {
+            if (inbox.pending) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** That of the origin heard last, which is mostly the most frequent. The evidence must not be empty. */
+    public Cadence cadence() {
+        Cadence newest = inboxes.get(0).cadence;
+        for (Inbox inbox : inboxes) {
+            newest = inbox.cadence.since(0) - newest.since(0) < 0 ? inbox.cadence : newest;
+        }
+        return newest;
+    }
+
+    /**
+     * Makes this round's {@link #reading}, and returns whether any origin is still heard.
+     *
+     * @param assumedPeriod for an origin that has been heard only once
+     */
+    public boolean close(long now, long interval, long assumedPeriod) {
+        Predicate<Inbox> heard = inbox -> inbox.pending
+                || inbox.cadence.since(now)
+                        <= Cadence.MISSED_PERIODS * Math.max(interval, inbox.cadence.periodOr(assumedPeriod));
+        if (!hasNews()) {
+            reading = new Reading(
+                    reading.figures(),
+                    Figures.NONE,
+                    reading.repeat(),
+                    reading.resent(),
+                    reading.requests(),
+                    reading.failures());
+            return inboxes.stream().anyMatch(heard);
+        }
+        Figures figures = merge(heard, inbox -> inbox.means);
+        Figures news = inboxes.size() == 1 ? figures : merge(inbox -> inbox.pending, inbox -> inbox.means);
+        inboxes.forEach(inbox -> inbox.pending = false);
+        if (figures.equals(reading.figures())) {
+            repeats = Math.min(repeats + 1, RESENDS + 1);
+        } else {
+            varies = !reading.figures().equals(Figures.NONE);
+            repeats = 0;
+        }
+        boolean resent = repeats > 0 && repeats <= RESENDS && varies;
+        double requests = reading.requests();
+        double failures = reading.failures();
+        if (!resent) {
+            double seconds = (double) Math.max(interval, cadence().periodOr(0)) / 1e9;
+            double rps = figures.rps() > 0 ? figures.rps() : 0;
+            requests = Reading.MEMORY * requests + rps * seconds;
+            failures = Reading.MEMORY * failures + (figures.eps() > 0 ? Math.min(figures.eps(), rps) * seconds : 0);
+        }
+        reading = new Reading(figures, news, repeats > 0, resent, requests, failures);
+        return true;
+    }
+
+    public Reading reading() {
+        return reading;
+    }
+
+    /** Each origin's last measurement, merged. */
+    public Load latest() {
+        return merge(inbox -> true, inbox -> inbox.latest).toLoad();
+    }
+
+    public List<InboxState> snapshot(long now) {
+        return inboxes.stream().map(inbox -> inbox.snapshot(now)).toList();
+    }
+
+    private Inbox inboxOf(String origin) {
+        for (Inbox inbox : inboxes) {
+            if (inbox.origin.equals(origin)) {
+                return inbox;
+            }
+        }
+        Inbox inbox = new Inbox(origin);
+        inboxes.add(inbox);
+        return inbox;
+    }
+
+    private Figures merge(Predicate<Inbox> counts, Function<Inbox, double[]> figures) {
+        if (inboxes.size() == 1) {
+            return Figures.of(figures.apply(inboxes.get(0)));
+        }
+        double[] merged = new double[Figures.COUNT];
+        Arrays.setAll(
+                merged,
+                i -> Sample.of(inboxes, inbox -> counts.test(inbox) ? figures.apply(inbox)[i] : Double.NaN)
+                        .mean());
+        return Figures.of(merged);
+    }
+}

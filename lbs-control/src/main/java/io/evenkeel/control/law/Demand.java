@@ -1,0 +1,125 @@
+package io.evenkeel.control.law;
+
+import io.evenkeel.control.checkpoint.DemandState;
+
+/**
+ * Follows how busy a pool is, and decides the load that it is levelled for.
+ *
+ * <p>Load is upkeep plus the work of requests. Weights move only the work, so weights that level a light load make up for
+ * differences in upkeep, and are far out when traffic comes. Fleets are sized for their peak. So a pool is levelled for its
+ * recent peak, and never for a load so light that upkeep could mislead. Loads are fractions of capacity.
+ */
+final class Demand {
+    /** Taken for granted in a pool that has been busy, until less is seen. */
+    private static final double ASSUMED_UPKEEP = 0.1;
+
+    /** Levelling a light load may cost at most this much, over round robin, at a peak whose work is {@link #PEAK_WORK}. */
+    private static final double TOLERANCE = 1.15;
+
+    private static final double PEAK_WORK = 0.6;
+
+    /** About 29%: a load that is safe to level with no more ado. */
+    static final double NEVER_LIGHT = safeLoad(ASSUMED_UPKEEP);
+
+    /** This near the peak, or this busy, the present load is as good as the peak. */
+    private static final double NEAR_PEAK = 0.8;
+
+    private static final double BUSY = 0.45;
+
+    /** Weights hold when requests make up less than this part of what they will at the peak. */
+    private static final double LEAST_WORK = 0.4;
+
+    /** A pool that has been busy ignores this much ambiguity, and keeps what it learns under twice as much. */
+    private static final double HARMLESS = 0.05;
+
+    /** The peak halves in six days of default rounds, so it outlasts a weekend. The least load doubles likewise. */
+    private static final double DECAY = Math.pow(0.5, 1e-5);
+
+    private static final double SMOOTHING = 0.5;
+    private static final int ROUNDS_BETWEEN_PROBES = 720;
+
+    private double recent = Double.NaN;
+    private double peak;
+    private double least = Double.POSITIVE_INFINITY;
+    private double measuredUpkeep = Double.NaN;
+    private double measuredAtLoad;
+    private int roundsSinceMeasured;
+
+    Demand() {}
+
+    Demand(DemandState state) {
+        recent = state.getRecent();
+        peak = state.getPeak();
+        least = state.getLeast();
+        measuredUpkeep = state.getMeasuredUpkeep();
+        measuredAtLoad = state.getMeasuredAtLoad();
+        roundsSinceMeasured = state.getRoundsSinceMeasured();
+    }
+
+    /**
+     * Takes a round's typical load, which is above zero.
+     *
+     * @param levelLoad what it would be were the pool level. Slow machines that are not yet relieved make no peak.
+     */
+    Regime observe(double load, double levelLoad, boolean quiet) {
+        recent = Double.isNaN(recent) ? load : recent + SMOOTHING * (load - recent);
+        peak = Math.max(peak * DECAY, recent * Math.min(1, levelLoad / load));
+        least = Math.min(least / DECAY, recent);
+        roundsSinceMeasured = Math.min(roundsSinceMeasured + 1, ROUNDS_BETWEEN_PROBES);
+
+        // Upkeep can be no more than any load that was ever seen.
+        boolean assumed = Double.isNaN(measuredUpkeep) && hasBeenBusy();
+        double upkeep = Math.min(
+                Math.min(least, load), assumed ? ASSUMED_UPKEEP : Double.isNaN(measuredUpkeep) ? load : measuredUpkeep);
+        double nearPeak = Math.min(NEAR_PEAK * peak, BUSY);
+        double reference = assumed ? nearPeak : Math.max(nearPeak, safeLoad(upkeep));
+        // A light pool has used up its tolerance already.
+        double harmless = hasBeenBusy() ? HARMLESS : 0;
+        double offPeak = Math.max(0, 1 / load - 1 / reference - harmless / upkeep);
+        if (quiet || 1 - upkeep / load < LEAST_WORK * (1 - upkeep / reference)) {
+            return new Regime(load, offPeak, upkeep, Regime.Trust.NONE);
+        }
+        boolean clear = upkeep * offPeak <= harmless;
+        return new Regime(load, offPeak, upkeep, clear ? Regime.Trust.FULL : Regime.Trust.BEYOND_UPKEEP);
+    }
+
+    /** Whether not knowing the upkeep is costing balance. A pool that was levelled when busy can wait for its next peak. */
+    boolean wantsProbe(Regime regime, boolean levelled) {
+        if (regime.offPeak() == 0 || (hasBeenBusy() && (levelled || !regime.holding()))) {
+            return false;
+        }
+        return Double.isNaN(measuredUpkeep)
+                || (regime.holding() && (roundsSinceMeasured == ROUNDS_BETWEEN_PROBES || recent > 2 * measuredAtLoad));
+    }
+
+    /** Takes a probe's result. */
+    void measured(double upkeep) {
+        measuredUpkeep = upkeep;
+        measuredAtLoad = recent;
+        roundsSinceMeasured = 0;
+    }
+
+    DemandState snapshot() {
+        return DemandState.newBuilder()
+                .setRecent(recent)
+                .setPeak(peak)
+                .setLeast(least)
+                .setMeasuredUpkeep(measuredUpkeep)
+                .setMeasuredAtLoad(measuredAtLoad)
+                .setRoundsSinceMeasured(roundsSinceMeasured)
+                .build();
+    }
+
+    private boolean hasBeenBusy() {
+        return peak >= NEVER_LIGHT;
+    }
+
+    /**
+     * The least load that is safe to level. Among equal machines whose upkeep runs from nothing to twice this, levelling
+     * gives the first {@code load / (load - upkeep)} times its share, while round robin's busiest is the last.
+     */
+    static double safeLoad(double upkeep) {
+        double mostShare = TOLERANCE * (PEAK_WORK + 2 * upkeep) / PEAK_WORK;
+        return upkeep * mostShare / (mostShare - 1);
+    }
+}

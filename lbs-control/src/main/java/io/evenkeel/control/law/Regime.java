@@ -1,0 +1,47 @@
+package io.evenkeel.control.law;
+
+/**
+ * How far a pool's present load can be taken to speak for its peak.
+ *
+ * @param load the typical endpoint's, as a fraction of capacity; NaN where there are only requests in flight
+ * @param offPeak {@code 1/load - 1/(the load to level for)}, or 0 at that load and above. An endpoint with u more upkeep
+ *     than its pool then looks {@code u × offPeak} busier than it will be.
+ * @param upkeep the most that a typical endpoint's can be
+ */
+record Regime(double load, double offPeak, double upkeep, Trust trust) {
+    private static final double SATURATED = 0.95;
+
+    enum Trust {
+        /** Upkeep so outweighs requests that load is no guide, and weights hold. */
+        NONE,
+        /** Load is levelled, but nothing that it shows is kept as fact. */
+        FOR_NOW,
+        /** Differences are believed as far as upkeep cannot explain them. */
+        BEYOND_UPKEEP,
+        /** Upkeep explains so little that a level pool is as good as level for its peak. */
+        FULL
+    }
+
+    /** With no allowance for upkeep. */
+    static Regime plain(double load, Trust trust) {
+        return new Regime(load, 0, 0, trust);
+    }
+
+    boolean holding() {
+        return trust == Trust.NONE;
+    }
+
+    /** Whether what the load shows may be kept. Where there is no room left, loads are clipped and show little. */
+    boolean proving() {
+        return trust.compareTo(Trust.BEYOND_UPKEEP) >= 0 && !saturated();
+    }
+
+    boolean saturated() {
+        return load > SATURATED;
+    }
+
+    /** The greatest relative difference in load that upkeep could explain. */
+    double ambiguity() {
+        return upkeep * offPeak;
+    }
+}

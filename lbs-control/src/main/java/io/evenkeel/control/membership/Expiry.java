@@ -1,0 +1,34 @@
+package io.evenkeel.control.membership;
+
+import java.util.Collection;
+
+/**
+ * Decides when a member that is not heard has gone. The newest report is the clock, so that nobody expires while nobody is
+ * heard: the fault is then more likely on the way.
+ */
+final class Expiry {
+    long heardAt;
+
+    /** Whether silence is no sign of a broken reporting path, because nobody was ever expected to report. */
+    boolean byClock;
+
+    Expiry(long heardAt) {
+        this.heardAt = heardAt;
+    }
+
+    /** {@code outage} is how long a silence of the whole service must be to count as one. */
+    void heard(Member member, Collection<Member> members, long outage, long now) {
+        if (now - heardAt > outage) {
+            // The reporting path is back. The first to be heard must not expire those still on their way.
+            members.stream().filter(other -> !other.saidDraining).forEach(other -> other.heardAt = now);
+        }
+        heardAt = now;
+        byClock = false;
+        member.heardAt = now;
+    }
+
+    /** One that said goodbye needs nobody else to be heard. */
+    boolean hasExpired(Member member, long expireAfter, long now) {
+        return (member.saidDraining || byClock ? now : heardAt) - member.heardAt >= expireAfter;
+    }
+}

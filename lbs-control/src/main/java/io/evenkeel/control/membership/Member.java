@@ -1,0 +1,264 @@
+package io.evenkeel.control.membership;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Listed;
+import io.evenkeel.api.Metric;
+import io.evenkeel.api.Report;
+import io.evenkeel.control.checkpoint.MemberState;
+import io.evenkeel.control.evidence.Cadence;
+import io.evenkeel.control.evidence.Evidence;
+import io.evenkeel.control.evidence.Reading;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One process that serves the service. A restart makes a new member at the same address, so every later stage starts
+ * afresh with it. Only this package changes one.
+ */
+public final class Member {
+    /** Two reporters may speak for one address, each with an instance of its own. Neither is a restart twice. */
+    private static final int INSTANCES_KEPT = 4;
+
+    final Address address;
+    final Evidence evidence;
+    final Cadence reports;
+
+    @Nullable
+    Listed listing;
+
+    String hostname = "";
+    String zone = "";
+    Map<String, String> labels = Map.of();
+    List<String> instances = List.of();
+
+    /** The reporter's own time of its last report. */
+    @Nullable
+    Instant reporterTime;
+
+    long heardAt;
+    boolean saidDraining;
+    boolean drained;
+    boolean inRotation;
+    /** Whether a table has had it, in rotation or out. */
+    boolean inTable;
+
+    boolean silent;
+    /** Whether the next round waits for its load. */
+    boolean awaited;
+
+    double ramp;
+    long rampedAt;
+
+    @Nullable
+    Endpoint inherited;
+
+    Member(Address address, long now) {
+        this.address = address;
+        evidence = new Evidence();
+        reports = new Cadence();
+        heardAt = now;
+        rampedAt = now;
+    }
+
+    Member(Endpoint row, long now) {
+        this(row.address(), now);
+        hostname = row.hostname();
+        zone = row.zone();
+        labels = row.labels();
+        saidDraining = row.weight() == 0;
+        inRotation = row.weight() > 0;
+        inTable = true;
+        silent = row.state() == Endpoint.State.SILENT;
+        ramp = row.ramp();
+        inherited = inRotation ? row : null;
+    }
+
+    Member(MemberState state, long now) {
+        address = Address.parse(state.getAddress());
+        evidence = new Evidence(state.getInboxesList(), now);
+        reports = new Cadence(state.getReports(), now);
+        hostname = state.getHostname();
+        zone = state.getZone();
+        labels = Map.copyOf(state.getLabelsMap());
+        if (state.hasListing()) {
+            MemberState.Listing listed = state.getListing();
+            listing = new Listed(
+                    address,
+                    listed.getHostname(),
+                    listed.getZone(),
+                    labels,
+                    listed.getWeight(),
+                    listed.getNode(),
+                    listed.getInstance());
+        }
+        instances = List.copyOf(state.getInstancesList());
+        reporterTime = state.hasReporterTime() ? Instant.parse(state.getReporterTime()) : null;
+        heardAt = now - state.getHeardAge();
+        saidDraining = state.getSaidDraining();
+        inRotation = state.getInRotation();
+        inTable = state.getInTable();
+        silent = state.getSilent();
+        ramp = state.getRamp();
+        rampedAt = now - state.getRampedAge();
+    }
+
+    public Address address() {
+        return address;
+    }
+
+    public String hostname() {
+        return hostname;
+    }
+
+    /** The machine that it runs on; empty if that is not known. */
+    public String host() {
+        return listing == null || listing.node().isEmpty() ? hostname : listing.node();
+    }
+
+    public String zone() {
+        return zone;
+    }
+
+    public Map<String, String> labels() {
+        return labels;
+    }
+
+    public double staticWeight() {
+        return listing == null ? 1 : listing.weight();
+    }
+
+    public Evidence evidence() {
+        return evidence;
+    }
+
+    public Reading reading() {
+        return evidence.reading();
+    }
+
+    /** Whether it is not silent, and has a figure for one of these metrics. */
+    public boolean isMeasured(Set<Metric> metrics) {
+        return !silent
+                && metrics.stream()
+                        .anyMatch(metric -> !Double.isNaN(reading().figures().get(metric)));
+    }
+
+    /** Whether an operator has taken it out of rotation. */
+    public boolean isDrained() {
+        return drained;
+    }
+
+    /** How far slow start has come, from 0 to 1. */
+    public double ramp() {
+        return ramp;
+    }
+
+    /** Its row in the previous owner's table, until it first leaves rotation. */
+    public @Nullable Endpoint inherited() {
+        return inherited;
+    }
+
+    public Endpoint.State state() {
+        if (!inRotation) {
+            return Endpoint.State.DRAINING;
+        }
+        if (silent) {
+            return Endpoint.State.SILENT;
+        }
+        return ramp >= 1 ? Endpoint.State.ACTIVE : Endpoint.State.WARMING;
+    }
+
+    /** The first instance that is heard of is no restart: the reporter may be what is new. */
+    boolean isRestartedBy(Report report) {
+        return !report.instance().isEmpty() && !instances.isEmpty() && !instances.contains(report.instance());
+    }
+
+    boolean isReplacedBy(Listed next) {
+        return listing != null
+                && !listing.instance().isEmpty()
+                && !next.instance().isEmpty()
+                && !listing.instance().equals(next.instance());
+    }
+
+    /** The process that follows this one in the same place. */
+    Member restarted(long now) {
+        Member next = new Member(address, now);
+        next.listing = listing;
+        next.hostname = hostname;
+        next.zone = zone;
+        next.labels = labels;
+        next.instances = instances;
+        return next;
+    }
+
+    /** Returns whether a table would show a difference. */
+    boolean take(Report report) {
+        reporterTime = report.time();
+        if (!report.instance().isEmpty() && !instances.contains(report.instance())) {
+            instances = Stream.concat(Stream.of(report.instance()), instances.stream())
+                    .limit(INSTANCES_KEPT)
+                    .toList();
+        }
+        boolean changed = saidDraining != report.draining();
+        saidDraining = report.draining();
+        return describe(report.hostname(), report.zone()) || changed;
+    }
+
+    void take(Listed next) {
+        // What the listing no longer says is forgotten, until a report says it.
+        zone = listing == null || listing.zone().isEmpty() ? zone : "";
+        listing = next;
+        labels = next.labels();
+        describe("", "");
+    }
+
+    MemberState snapshot(long now) {
+        MemberState.Builder state = MemberState.newBuilder()
+                .setAddress(address.toString())
+                .addAllInboxes(evidence.snapshot(now))
+                .setReports(reports.snapshot(now))
+                .setHostname(hostname)
+                .setZone(zone)
+                .putAllLabels(labels)
+                .addAllInstances(instances)
+                .setHeardAge(now - heardAt)
+                .setSaidDraining(saidDraining)
+                .setInRotation(inRotation)
+                .setInTable(inTable)
+                .setSilent(silent)
+                .setRamp(ramp)
+                .setRampedAge(now - rampedAt);
+        if (listing != null) {
+            state.getListingBuilder()
+                    .setHostname(listing.hostname())
+                    .setZone(listing.zone())
+                    .setWeight(listing.weight())
+                    .setNode(listing.node())
+                    .setInstance(listing.instance());
+        }
+        return (reporterTime == null ? state : state.setReporterTime(reporterTime.toString())).build();
+    }
+
+    /** A listing overrules a report. */
+    @CanIgnoreReturnValue
+    private boolean describe(String reportedHostname, String reportedZone) {
+        String nextHostname = firstGiven(listing == null ? "" : listing.hostname(), reportedHostname, hostname);
+        String nextZone = firstGiven(listing == null ? "" : listing.zone(), reportedZone, zone);
+        // Equal texts are not stored: each report has its own copies, which would then outlive it.
+        if (nextHostname.equals(hostname) && nextZone.equals(zone)) {
+            return false;
+        }
+        hostname = nextHostname;
+        zone = nextZone;
+        return true;
+    }
+
+    private static String firstGiven(String listed, String reported, String known) {
+        return !listed.isEmpty() ? listed : !reported.isEmpty() ? reported : known;
+    }
+}

@@ -1,0 +1,358 @@
+package io.evenkeel.control.membership;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Limits;
+import io.evenkeel.api.Listed;
+import io.evenkeel.api.Load;
+import io.evenkeel.api.Measurement;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.control.checkpoint.MembershipState;
+import io.evenkeel.control.evidence.Cadence;
+import io.evenkeel.control.statistics.Sample;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** One service's members: joining, restarts, slow start's progress, drains, silence and expiry. Times are monotonic nanoseconds. */
+public final class Membership {
+    static final Comparator<Member> BY_ADDRESS = Comparator.comparing(Member::address);
+
+    private static final String REPORTED = "report";
+
+    /** Endpoints that register within this many intervals of the first are one new fleet, and start level. */
+    private static final int FOUNDING_INTERVALS = 2;
+
+    private final Map<Address, Member> byAddress = new LinkedHashMap<>();
+    private final Collection<Member> members = byAddress.values();
+    private final Expiry expiry;
+    private final RoundTimer timer;
+
+    private List<Member> settled = List.of();
+    private List<Member> rotation = List.of();
+    private Set<Address> drained = Set.of();
+    private ServiceConfig config;
+    private boolean known;
+    private boolean changed;
+    private long foundingEnds;
+
+    /** {@code published} is the table that the last owner left. */
+    public Membership(ServiceConfig config, @Nullable RoutingTable published, long now) {
+        this.config = config;
+        expiry = new Expiry(now);
+        timer = new RoundTimer(now, List.of());
+        foundingEnds = now;
+        if (published != null) {
+            known = true;
+            published.endpoints().forEach(row -> add(new Member(row, now)));
+            settle(now);
+        }
+    }
+
+    public Membership(ServiceConfig config, MembershipState state, long now) {
+        this.config = config;
+        state.getMembersList().forEach(member -> add(new Member(member, now)));
+        expiry = new Expiry(now - state.getHeardAge());
+        expiry.byClock = state.getExpiresByClock();
+        timer = new RoundTimer(now - state.getRoundAge(), members);
+        drained = state.getDrainedList().stream().map(Address::parse).collect(Collectors.toUnmodifiableSet());
+        known = state.getKnown();
+        foundingEnds = now - state.getFoundingEndsAge();
+        settle(now);
+        adapt(state.getListed(), now);
+    }
+
+    public void configure(ServiceConfig next, long now) {
+        boolean wasListed = isListed();
+        boolean wasStatic = config.isStatic();
+        config = next;
+        expiry.byClock = false;
+        if (next.isStatic() && !wasStatic) {
+            members.forEach(member -> member.ramp = 1);
+        }
+        adapt(wasListed, now);
+        changed = true;
+    }
+
+    public void list(Collection<Listed> listings, long now) {
+        if (!isListed()) {
+            return;
+        }
+        Map<Address, Listed> wanted = new HashMap<>();
+        for (Listed listing : listings) {
+            if (wanted.size() < Limits.ENDPOINTS_PER_SERVICE) {
+                wanted.putIfAbsent(listing.address(), listing);
+            }
+        }
+        remove(member -> !wanted.containsKey(member.address) || member.isReplacedBy(wanted.get(member.address)));
+        for (Listed listing : wanted.values()) {
+            Member member = byAddress.get(listing.address());
+            member = member != null ? member : add(new Member(listing.address(), now));
+            if (!listing.equals(member.listing)) {
+                member.take(listing);
+                changed = true;
+            }
+        }
+        changed |= !known;
+        known = true;
+    }
+
+    /** If no member has ever reported, lets them all expire though nobody is heard. The first report ends that. */
+    public void expireByClock() {
+        expiry.byClock = members.stream().noneMatch(member -> member.reports.hasBegun());
+    }
+
+    public void drain(Set<Address> addresses) {
+        for (Address address : Sets.difference(drained, addresses)) {
+            Member member = byAddress.get(address);
+            // A table does not say who drained an endpoint. One that has not spoken since was the operator's.
+            if (member != null && !member.reports.hasBegun()) {
+                member.saidDraining = false;
+            }
+        }
+        changed |= !drained.equals(addresses);
+        drained = Set.copyOf(addresses);
+    }
+
+    public Receipt report(Report report, long now) {
+        Member member = byAddress.get(report.address());
+        if (member == null) {
+            if (isListed()) {
+                return Receipt.NOT_LISTED;
+            }
+            if (members.size() >= Limits.ENDPOINTS_PER_SERVICE) {
+                return Receipt.TOO_MANY_ENDPOINTS;
+            }
+            if (members.isEmpty()) {
+                foundingEnds = now + FOUNDING_INTERVALS * interval();
+            }
+            member = add(new Member(report.address(), now));
+            known = true;
+        }
+        // Even a report that is out of order shows its sender to be alive.
+        hear(member, member.reports, now);
+        if (isOutOfOrder(member, report, now)) {
+            return Receipt.OUT_OF_ORDER;
+        }
+        if (member.isRestartedBy(report)) {
+            timer.stopAwaiting(member);
+            member = add(member.restarted(now));
+        }
+        member.reports.beat(now, interval());
+        changed |= member.take(report);
+        addLoad(member, REPORTED, report.load(), now);
+        return Receipt.ACCEPTED;
+    }
+
+    /** Ignores a measurement of an address that is no member. */
+    public void measure(Measurement measurement, long now) {
+        Member member = byAddress.get(measurement.address());
+        if (member != null) {
+            addLoad(member, measurement.origin(), measurement.load(), now);
+            hear(member, member.evidence.isEmpty() ? member.reports : member.evidence.cadence(), now);
+        }
+    }
+
+    public long nextRound() {
+        return timer.nextRound(interval(), members.size());
+    }
+
+    /** Lets a round's time pass, and gives every member its reading. */
+    public Attendance beginRound(long now) {
+        long interval = interval();
+        long expireAfter = config.expireAfter().toNanos();
+        if (!isListed()) {
+            remove(member -> expiry.hasExpired(member, expireAfter, now));
+        }
+        long assumedPeriod = assumedPeriod();
+        int reporters = 0;
+        int silent = 0;
+        for (Member member : members) {
+            if (!member.evidence.isEmpty()) {
+                member.silent = !member.evidence.close(now, interval, assumedPeriod);
+            }
+            if (member.inRotation) {
+                warm(member, now);
+                // A listed endpoint stays however long it is dead, and must not freeze the others for that long.
+                boolean counts =
+                        member.silent ? !expiry.hasExpired(member, expireAfter, now) : !member.evidence.isEmpty();
+                reporters += counts ? 1 : 0;
+                silent += counts && member.silent ? 1 : 0;
+            }
+        }
+        return new Attendance(timer.begin(members, now, interval, assumedPeriod), reporters, silent);
+    }
+
+    /** Decides who is in rotation. Returns whether anything that a table shows may have changed since last time. */
+    @CanIgnoreReturnValue
+    public boolean settle(long now) {
+        if (!changed) {
+            return false;
+        }
+        changed = false;
+        settled = members.stream().sorted(BY_ADDRESS).toList();
+        members.forEach(member -> member.drained = drained.contains(member.address));
+        List<Member> allowed = select(settled, member -> !member.drained);
+        List<Member> next = select(allowed, member -> !member.saidDraining);
+        // Reports never drain a service to nothing: the last ones to serve go on serving.
+        next = next.isEmpty() ? select(allowed, member -> member.inRotation) : next;
+        next = next.isEmpty() ? allowed : next;
+        boolean allLevel = next.stream().noneMatch(member -> member.inRotation)
+                || config.slowStart().isZero();
+        boolean newLevel = config.isStatic() || now - foundingEnds < 0;
+        for (Member member : select(next, member -> !member.inRotation)) {
+            member.ramp = allLevel || (newLevel && !member.inTable) ? 1 : 0;
+            member.rampedAt = now;
+            member.inherited = null;
+        }
+        for (Member member : members) {
+            member.inRotation = false;
+            member.inTable = true;
+        }
+        next.forEach(member -> member.inRotation = true);
+        rotation = next.equals(rotation) ? rotation : next;
+        return true;
+    }
+
+    /** In no order, and with those that have joined since it was last settled. */
+    public Collection<Member> all() {
+        return Collections.unmodifiableCollection(members);
+    }
+
+    /** In order of address, as last settled. */
+    public List<Member> members() {
+        return settled;
+    }
+
+    /** In order of address. It is the same object until its members change. */
+    public List<Member> rotation() {
+        return rotation;
+    }
+
+    public @Nullable Member find(Address address) {
+        return byAddress.get(address);
+    }
+
+    /** False until a list, a report or a table has said who the members are. */
+    public boolean isKnown() {
+        return known;
+    }
+
+    public boolean hasChanged() {
+        return changed;
+    }
+
+    /** Call once settled. */
+    public MembershipState snapshot(long now) {
+        return MembershipState.newBuilder()
+                .addAllMembers(Lists.transform(settled, member -> member.snapshot(now)))
+                .addAllDrained(drained.stream().map(Address::toString).toList())
+                .setKnown(known)
+                .setListed(isListed())
+                .setExpiresByClock(expiry.byClock)
+                .setHeardAge(now - expiry.heardAt)
+                .setFoundingEndsAge(now - foundingEnds)
+                .setRoundAge(now - timer.roundAt())
+                .build();
+    }
+
+    private void adapt(boolean wasListed, long now) {
+        if (wasListed && !isListed()) {
+            for (Member member : members) {
+                member.listing = null;
+                member.labels = Map.of();
+                member.heardAt = now;
+            }
+            changed = true;
+        }
+    }
+
+    private void hear(Member member, Cadence cadence, long now) {
+        long missed = Cadence.MISSED_PERIODS * Math.max(interval(), cadence.periodOr(0));
+        expiry.heard(member, members, Math.min(missed, config.expireAfter().toNanos()), now);
+    }
+
+    private void addLoad(Member member, String origin, Load load, long now) {
+        if (!load.isEmpty()) {
+            timer.heard(member);
+            member.evidence.add(origin, load, now, interval());
+        }
+    }
+
+    private boolean isOutOfOrder(Member member, Report report, long now) {
+        Instant time = report.time();
+        Instant newest = member.reporterTime;
+        if (time == null || newest == null || time.isAfter(newest)) {
+            return false;
+        }
+        if (time.equals(newest)) {
+            // A goodbye may follow the last report within one tick of a coarse clock.
+            return !report.draining() || member.saidDraining;
+        }
+        // When only older times arrive for this long, the reporter's clock has stepped back.
+        return member.reports.since(now) < 2 * Math.max(interval(), member.reports.periodOr(0));
+    }
+
+    /** One that has been heard only once is taken to report as often as the median of the rest. */
+    private long assumedPeriod() {
+        if (members.stream()
+                .allMatch(member ->
+                        member.evidence.isEmpty() || member.evidence.cadence().hasPeriod())) {
+            return interval();
+        }
+        Sample periods = Sample.of(
+                members,
+                member ->
+                        member.evidence.isEmpty() || !member.evidence.cadence().hasPeriod()
+                                ? Double.NaN
+                                : (double) member.evidence.cadence().periodOr(0));
+        long usual = periods.size() > 0
+                ? (long) periods.median()
+                : config.expireAfter().toNanos() / Cadence.MISSED_PERIODS;
+        return Math.max(usual, config.slowestSource().toNanos());
+    }
+
+    private void warm(Member member, long now) {
+        if (member.ramp < 1) {
+            double slowStart = (double) config.slowStart().toNanos();
+            member.ramp = slowStart > 0 ? Math.min(1, member.ramp + (now - member.rampedAt) / slowStart) : 1;
+            member.rampedAt = now;
+        }
+    }
+
+    @CanIgnoreReturnValue
+    private Member add(Member member) {
+        byAddress.put(member.address, member);
+        changed = true;
+        return member;
+    }
+
+    private void remove(Predicate<Member> gone) {
+        changed |= members.removeIf(gone);
+    }
+
+    private static List<Member> select(List<Member> members, Predicate<Member> wanted) {
+        return members.stream().filter(wanted).toList();
+    }
+
+    private long interval() {
+        return config.interval().toNanos();
+    }
+
+    private boolean isListed() {
+        return !(config.discovery() instanceof ServiceConfig.Discovery.ByReport);
+    }
+}
