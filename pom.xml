@@ -26,6 +26,8 @@
     <module>lbs-control</module>
     <module>lbs-core</module>
     <module>lbs-client</module>
+    <module>lbs-transport</module>
+    <module>lbs-agent</module>
     <module>lbs-app</module>
     <module>lbs-lab</module>
   </modules>
@@ -127,6 +129,16 @@
       </dependency>
       <dependency>
         <groupId>io.evenkeel</groupId>
+        <artifactId>lbs-transport</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.evenkeel</groupId>
+        <artifactId>lbs-agent</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.evenkeel</groupId>
         <artifactId>lbs-app</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -139,6 +151,16 @@
         <groupId>org.bouncycastle</groupId>
         <artifactId>bcpkix-jdk18on</artifactId>
         <version>1.87</version>
+      </dependency>
+      <dependency>
+        <groupId>org.snakeyaml</groupId>
+        <artifactId>snakeyaml-engine</artifactId>
+        <version>3.2</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.17.0</version>
       </dependency>
       <dependency>
         <groupId>com.google.guava</groupId>

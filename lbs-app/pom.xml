@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>lbs-app</artifactId>
-  <description>The evenkeel program: commands, wiring and listeners.</description>
+  <description>The evenkeel program: its wiring, HTTP API, dashboard and commands.</description>
 
   <properties>
     <skipArchive>${quick}</skipArchive>
@@ -35,61 +35,15 @@
     </dependency>
     <dependency>
       <groupId>io.evenkeel</groupId>
-      <artifactId>lbs-client</artifactId>
+      <artifactId>lbs-transport</artifactId>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
-    </dependency>
-    <dependency>
-      <groupId>io.grpc</groupId>
-      <artifactId>grpc-netty</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.grpc</groupId>
-      <artifactId>grpc-services</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.grpc</groupId>
-      <artifactId>grpc-util</artifactId>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-agent</artifactId>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-xds</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.projectreactor.netty</groupId>
-      <artifactId>reactor-netty-http</artifactId>
-      <exclusions>
-        <!-- HTTP/3 is not served, and brings native libraries for five platforms. -->
-        <exclusion>
-          <groupId>io.netty</groupId>
-          <artifactId>netty-codec-http3</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-classes-epoll</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-native-epoll</artifactId>
-      <classifier>linux-x86_64</classifier>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-native-epoll</artifactId>
-      <classifier>linux-aarch_64</classifier>
-    </dependency>
-    <dependency>
-      <groupId>org.bouncycastle</groupId>
-      <artifactId>bcpkix-jdk18on</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
     <dependency>
       <groupId>ch.qos.logback</groupId>

@@ -36,7 +36,6 @@
     <dependency>
       <groupId>commons-io</groupId>
       <artifactId>commons-io</artifactId>
-      <version>2.17.0</version>
     </dependency>
     <dependency>
       <groupId>org.apache.curator</groupId>

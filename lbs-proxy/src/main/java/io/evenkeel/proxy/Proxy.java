@@ -2,6 +2,7 @@ package io.evenkeel.proxy;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Comparators;
+import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.db.GroupMember;

@@ -1,6 +1,7 @@
 package io.evenkeel.proxy;
 
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.LoadReportingGrpc;

@@ -4,6 +4,7 @@ import com.google.common.collect.Lists;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Limits;
+import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.Changes;

@@ -4,6 +4,7 @@ import static io.evenkeel.proxy.Rig.report;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;

@@ -1,6 +1,7 @@
 package io.evenkeel.config.admin;
 
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.yaml.Spelling;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.merge.ConfigWriter;
 import io.evenkeel.config.merge.ConfigWriter.Update;
@@ -8,7 +9,6 @@ import io.evenkeel.config.merge.Histories;
 import io.evenkeel.config.merge.Merge;
 import io.evenkeel.config.merge.Snapshot;
 import io.evenkeel.config.merge.Submission;
-import io.evenkeel.config.yaml.Spelling;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;

@@ -1,6 +1,6 @@
 package io.evenkeel.config.file;
 
-import io.evenkeel.config.yaml.Document;
+import io.evenkeel.api.yaml.Document;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;

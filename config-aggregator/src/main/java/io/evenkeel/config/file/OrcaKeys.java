@@ -2,8 +2,8 @@ package io.evenkeel.config.file;
 
 import io.evenkeel.api.Names;
 import io.evenkeel.api.OrcaSettings;
-import io.evenkeel.config.yaml.Fields;
-import io.evenkeel.config.yaml.Value;
+import io.evenkeel.api.yaml.Fields;
+import io.evenkeel.api.yaml.Value;
 import java.util.Optional;
 
 /** Reads {@code orca:}, which is true, false, or a mapping that implies true. */

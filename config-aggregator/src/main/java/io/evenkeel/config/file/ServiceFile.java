@@ -2,7 +2,7 @@ package io.evenkeel.config.file;
 
 import com.google.common.hash.Hashing;
 import io.evenkeel.api.ServiceConfig;
-import io.evenkeel.config.yaml.Problem;
+import io.evenkeel.api.yaml.Problem;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

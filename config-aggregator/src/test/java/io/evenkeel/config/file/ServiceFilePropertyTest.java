@@ -7,7 +7,7 @@ import static io.evenkeel.config.file.ServiceFileParserTest.parse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
-import io.evenkeel.config.yaml.Problem;
+import io.evenkeel.api.yaml.Problem;
 import io.evenkeel.db.config.ConfigJson;
 import java.util.List;
 import net.jqwik.api.Arbitraries;

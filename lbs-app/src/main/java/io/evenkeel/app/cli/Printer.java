@@ -1,7 +1,7 @@
 package io.evenkeel.app.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.evenkeel.app.http.Json;
+import io.evenkeel.transport.http.Json;
 import java.io.PrintWriter;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;

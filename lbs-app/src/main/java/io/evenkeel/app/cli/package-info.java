@@ -1,5 +1,6 @@
 /**
- * What commands have in common: how they fail, how flags are read, and how the operator's commands reach a server.
+ * The commands, one package to a family. Here is what they share: environment variables for flags, and printing as
+ * text or JSON.
  */
 @NullMarked
 package io.evenkeel.app.cli;

@@ -3,7 +3,7 @@ package io.evenkeel.lab.harness;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.HostPort;
-import io.evenkeel.app.http.Json;
+import io.evenkeel.transport.http.Json;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;

@@ -1,8 +1,8 @@
 package io.evenkeel.lab.proof;
 
-import io.evenkeel.app.cli.Failure;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Server;
+import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;

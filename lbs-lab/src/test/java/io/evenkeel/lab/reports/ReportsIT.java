@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.api.Limits;
-import io.evenkeel.app.http.Json;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
@@ -13,6 +12,7 @@ import io.evenkeel.lab.harness.Server;
 import io.evenkeel.proto.v1.LoadReport;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.ReportBatch;
+import io.evenkeel.transport.http.Json;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;

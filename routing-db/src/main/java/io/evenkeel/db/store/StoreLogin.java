@@ -2,6 +2,7 @@ package io.evenkeel.db.store;
 
 import com.google.common.base.CharMatcher;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.secrets.SecretFiles;
 import java.nio.file.Path;
 
 /** An etcd user, or a ZooKeeper digest identity. Only the password's file is held, so no log can show the password. */

@@ -1,6 +1,7 @@
 package io.evenkeel.db.store;
 
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.secrets.SecretFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;

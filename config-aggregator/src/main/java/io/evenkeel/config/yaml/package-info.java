@@ -1,8 +1,0 @@
-/**
- * Reads YAML that people wrote. A reader walks a {@link io.evenkeel.config.yaml.Document} through typed accessors, and
- * every mistake on the way is collected with its line, so that one run reports them all.
- */
-@NullMarked
-package io.evenkeel.config.yaml;
-
-import org.jspecify.annotations.NullMarked;

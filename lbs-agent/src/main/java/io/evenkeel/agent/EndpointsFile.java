@@ -1,0 +1,98 @@
+package io.evenkeel.agent;
+
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.yaml.Document;
+import io.evenkeel.api.yaml.Fields;
+import io.evenkeel.api.yaml.Value;
+import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.Failure;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
+
+/** Several endpoints for one agent. The keys of an entry are the flags of {@link WardOptions}, with underscores. */
+final class EndpointsFile {
+    static final int MAX_ENDPOINTS = 100;
+    private static final Pattern FLAG = Pattern.compile("--[a-z-]+");
+
+    private EndpointsFile() {}
+
+    /** Where an entry is silent, the flag of {@code command} holds. */
+    static List<Ward.Plan> read(Path file, CommandSpec command) {
+        Document document = Document.parse(bytes(file));
+        Value list = document.root().fields("endpoints").get("endpoints").required("a list of endpoints");
+        List<Value> entries = list.list();
+        if (list.isList() && (entries.isEmpty() || entries.size() > MAX_ENDPOINTS)) {
+            list.reject(entries.size() + " endpoints", "1 to " + MAX_ENDPOINTS + " for one agent");
+        }
+        List<Ward.Plan> plans = new ArrayList<>();
+        Set<String> seen = new HashSet<>();
+        for (Value entry : entries.subList(0, Math.min(entries.size(), MAX_ENDPOINTS))) {
+            plan(entry, command).ifPresent(plan -> {
+                plans.add(plan);
+                if (!seen.add(plan.who().toString())) {
+                    entry.reject(plan.who().toString(), "each endpoint only once");
+                }
+            });
+        }
+        if (!document.problems().isEmpty()) {
+            throw new Failure(document.problems().stream()
+                    .map(problem -> problem.describe(file.toString()))
+                    .collect(Collectors.joining("\n")));
+        }
+        return plans;
+    }
+
+    private static Optional<Ward.Plan> plan(Value entry, CommandSpec command) {
+        WardOptions options = new WardOptions();
+        CommandLine parser = Converter.registerAll(new CommandLine(options)).setInterpolateVariables(false);
+        Fields fields = entry.fields(parser.getCommandSpec().options().stream()
+                .map(option -> key(option.longestName()))
+                .toArray(String[]::new));
+        parser.setDefaultValueProvider(option -> {
+            String flag = ((OptionSpec) option).longestName();
+            Value value = fields.get(key(flag));
+            Object inherited = command.findOption(flag).getValue();
+            return (option.type() == boolean.class ? value.bool().map(String::valueOf) : value.text())
+                    .orElse(Objects.toString(inherited, null));
+        });
+        try {
+            parser.parseArgs();
+            return Optional.of(options.plan());
+        } catch (ParameterException e) {
+            // Whatever picocli does not convert for us is a number.
+            String refusal = String.valueOf(e.getMessage());
+            (e.getArgSpec() instanceof OptionSpec option ? fields.get(key(option.longestName())) : entry)
+                    .reject(refusal.contains(", expected ") ? refusal.replaceFirst(".*, expected ", "") : "a number");
+        } catch (InvalidValueException e) {
+            (e.field().startsWith("--") ? fields.get(key(e.field())) : entry)
+                    .reject(e.value(), FLAG.matcher(e.expected()).replaceAll(flag -> key(flag.group())));
+        }
+        return Optional.empty();
+    }
+
+    private static String key(String flag) {
+        return flag.substring(2).replace('-', '_');
+    }
+
+    private static byte[] bytes(Path file) {
+        try (InputStream in = Files.newInputStream(file)) {
+            return in.readNBytes(Document.MAX_BYTES + 1);
+        } catch (IOException e) {
+            throw new InvalidValueException("--endpoints", file, "a file that can be read");
+        }
+    }
+}

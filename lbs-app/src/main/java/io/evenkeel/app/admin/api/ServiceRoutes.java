@@ -1,0 +1,86 @@
+package io.evenkeel.app.admin.api;
+
+import io.evenkeel.api.Names;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.Condition;
+import io.evenkeel.db.ConditionFailedException;
+import io.evenkeel.db.Folder;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.Stored;
+import io.evenkeel.proxy.Proxy;
+import io.evenkeel.proxy.TableCache;
+import io.evenkeel.transport.access.Right;
+import io.evenkeel.transport.http.HttpError;
+import io.evenkeel.transport.http.Request;
+import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.Route;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** {@code /v1/services}. Tables come from this process's watch, so they can be read while the store is down. */
+public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy proxy) {
+    public List<Route> all() {
+        return List.of(
+                Route.get("/v1/services", Right.READ, request -> list()),
+                Route.get(
+                        "/v1/services/{service}",
+                        Right.READ,
+                        request -> Response.json(200, describe(find(request)).join())),
+                Route.delete("/v1/services/{service}", Right.OPERATE, this::forget));
+    }
+
+    private Response list() {
+        requireLoaded(cache);
+        List<CompletableFuture<TableJson>> asked =
+                cache.all().stream().map(this::describe).toList();
+        return Response.json(
+                200,
+                Map.of("services", asked.stream().map(CompletableFuture::join).toList()));
+    }
+
+    /** When everyone is silent nobody expires, so a service that is really gone stays until an operator says so. */
+    private Response forget(Request request) {
+        Stored<RoutingTable> table = find(request);
+        String service = table.value().service();
+        boolean live = table.value().endpoints().stream().anyMatch(endpoint -> switch (endpoint.state()) {
+            case ACTIVE, WARMING -> true;
+            case SILENT, DRAINING -> false;
+        });
+        if (live && !request.flag("force")) {
+            throw new HttpError(
+                    409,
+                    service
+                            + " has endpoints that are not silent, and its clients would lose them; add ?force if you mean it");
+        }
+        try {
+            tables.delete(service, request.flag("force") ? Condition.NONE : Condition.atRevision(table.revision()));
+        } catch (ConditionFailedException e) {
+            throw new HttpError(409, service + " has just changed; look at it, and try again");
+        }
+        return Response.json(200, Map.of("removed", service));
+    }
+
+    private Stored<RoutingTable> find(Request request) {
+        String service = Names.requireName("service", request.segment("service"));
+        requireLoaded(cache);
+        return cache.get(service).orElseThrow(() -> unknown(service));
+    }
+
+    static HttpError unknown(String service) {
+        return new HttpError(
+                404, "there is no service " + service + "; one exists once an endpoint reports, or its file lists one");
+    }
+
+    private CompletableFuture<TableJson> describe(Stored<RoutingTable> table) {
+        String service = table.value().service();
+        String owner = proxy.ownerOf(service).map(GroupMember::name).orElse(null);
+        return proxy.status(service).thenApply(status -> TableJson.of(table, owner, status));
+    }
+
+    static void requireLoaded(TableCache cache) {
+        if (!cache.isLoaded()) {
+            throw new HttpError(503, "this process has not read the routing DB yet; /readyz says why");
+        }
+    }
+}

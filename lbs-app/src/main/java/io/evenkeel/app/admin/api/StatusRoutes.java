@@ -1,0 +1,182 @@
+package io.evenkeel.app.admin.api;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonInclude.Include;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Names;
+import io.evenkeel.app.admin.inspect.Inspector;
+import io.evenkeel.app.admin.inspect.Question.Detail;
+import io.evenkeel.app.admin.inspect.Question.Overview;
+import io.evenkeel.app.admin.inspect.Question.Why;
+import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
+import io.evenkeel.db.config.StoredService;
+import io.evenkeel.proxy.TableCache;
+import io.evenkeel.transport.access.Right;
+import io.evenkeel.transport.http.HttpError;
+import io.evenkeel.transport.http.Request;
+import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.Route;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is happening, and why, for the dashboard and the commands. Nothing here waits for the store, and a worker that
+ * does not answer costs only its own figures: these routes matter most when something is down.
+ *
+ * @param storeProblem why the routing DB cannot be read, if it cannot
+ */
+public record StatusRoutes(
+        String datacenter,
+        TableCache tables,
+        ConfigView config,
+        Inspector inspector,
+        Supplier<Optional<String>> storeProblem,
+        Clock clock) {
+
+    private record OverviewJson(
+            String datacenter, List<String> troubles, List<WorkerJson> workers, List<SummaryJson> services) {}
+
+    /** {@code services} counts those that are its to own. The last two are null if it did not answer. */
+    @JsonInclude(Include.NON_NULL)
+    private record WorkerJson(
+            String name,
+            String address,
+            boolean reachable,
+            long services,
+            @Nullable Integer streams,
+            @Nullable Integer refusing) {}
+
+    private record ServiceJson(
+            String datacenter,
+            List<String> datacenterTroubles,
+            @JsonUnwrapped DetailJson detail) {}
+
+    public List<Route> all() {
+        return List.of(
+                Route.get("/v1/status", Right.READ, request -> Response.json(200, overview())),
+                Route.get("/v1/status/{service}", Right.READ, request -> Response.json(200, detail(request))),
+                Route.get("/v1/status/{service}/{address}", Right.READ, request -> Response.json(200, why(request))));
+    }
+
+    private OverviewJson overview() {
+        ServiceRoutes.requireLoaded(tables);
+        Optional<Map<String, StoredService>> stored = config.services();
+        Map<String, StoredService> settings = stored.orElse(Map.of());
+        GroupView roster = inspector.roster();
+        Map<GroupMember, Overview.Answer> answers = inspector.ask(roster.members(), worker -> new Overview());
+        Set<String> names = new HashSet<>(settings.keySet());
+        tables.all().forEach(table -> names.add(table.value().service()));
+        List<SummaryJson> services = new ArrayList<>();
+        for (String name : names) {
+            GroupMember owner = roster.ownerOf(name).orElse(null);
+            Overview.Answer answer = answers.get(owner);
+            services.add(SummaryJson.of(new Standing(
+                    settings.getOrDefault(name, StoredService.none(name)),
+                    tables.get(name).orElse(null),
+                    owner,
+                    answer != null,
+                    answer == null ? null : answer.services().get(name))));
+        }
+        services.sort(SummaryJson.WORST_FIRST);
+
+        List<String> troubles = troubles(stored.isPresent(), roster.members(), answers.keySet());
+        int refusing =
+                answers.values().stream().mapToInt(Overview.Answer::refusing).sum();
+        if (refusing > 0) {
+            troubles.add((refusing == 1 ? "1 xDS stream has" : refusing + " xDS streams have")
+                    + " refused an update, and kept the old one. The list of clients has the reasons.");
+        }
+        return new OverviewJson(
+                datacenter,
+                troubles,
+                roster.members().stream()
+                        .map(worker -> describe(worker, answers.get(worker), services))
+                        .toList(),
+                services);
+    }
+
+    private ServiceJson detail(Request request) {
+        String service = Names.requireName("service", request.segment("service"));
+        ServiceRoutes.requireLoaded(tables);
+        Optional<Map<String, StoredService>> stored = config.services();
+        StoredService settings = stored.orElse(Map.of()).getOrDefault(service, StoredService.none(service));
+        if (settings.isNone() && tables.get(service).isEmpty()) {
+            throw ServiceRoutes.unknown(service);
+        }
+        Optional<GroupMember> owner = inspector.roster().ownerOf(service);
+        Map<GroupMember, Detail.Answer> answers = inspector.ask(owner.stream().toList(), worker -> new Detail(service));
+        Detail.Answer answer = owner.map(answers::get).orElse(new Detail.Answer(null, null, List.of()));
+        Standing standing = new Standing(
+                settings, tables.get(service).orElse(null), owner.orElse(null), !answers.isEmpty(), answer.vitals());
+        return new ServiceJson(
+                datacenter,
+                troubles(stored.isPresent(), owner.stream().toList(), answers.keySet()),
+                DetailJson.of(standing, answer, clock.instant()));
+    }
+
+    private ExplanationJson why(Request request) {
+        String service = Names.requireName("service", request.segment("service"));
+        Address address = Address.parse(request.segment("address"));
+        ServiceRoutes.requireLoaded(tables);
+        if (tables.get(service).orElseThrow(() -> ServiceRoutes.unknown(service)).value().endpoints().stream()
+                .noneMatch(endpoint -> endpoint.address().equals(address))) {
+            throw new HttpError(
+                    404, service + " has no endpoint " + address + "; `evenkeel status " + service + "` lists them");
+        }
+        GroupMember owner = inspector
+                .roster()
+                .ownerOf(service)
+                .orElseThrow(() -> new HttpError(503, "no worker is registered, and only an owner knows why"));
+        return inspector
+                .ask(owner, new Why(service, address))
+                .map(Why.Answer::explanation)
+                .map(why -> ExplanationJson.of(service, owner.name(), why))
+                .orElseThrow(() -> new HttpError(
+                        503,
+                        "only the owner, " + owner.name() + " at " + owner.address()
+                                + ", knows why, and it did not say; try again shortly"));
+    }
+
+    /** What is wrong beyond any one service. */
+    private List<String> troubles(boolean settingsRead, List<GroupMember> asked, Set<GroupMember> answered) {
+        List<String> troubles = new ArrayList<>();
+        storeProblem
+                .get()
+                .ifPresent(problem -> troubles.add("The routing DB cannot be reached, so routing tables are stale."
+                        + " Clients keep the last ones. Cause: " + problem));
+        if (!settingsRead) {
+            troubles.add(
+                    "The settings have not been read for this view yet, so it shows the defaults in their place, and no refused file.");
+        }
+        if (asked.isEmpty()) {
+            troubles.add("No worker is registered, so no weight changes. Clients keep the last routing tables.");
+        }
+        asked.stream()
+                .filter(worker -> !answered.contains(worker))
+                .forEach(worker -> troubles.add("Worker " + worker.name() + " does not answer at " + worker.address()
+                        + ", so its services' load is not shown. If it is down, others take them over."));
+        return troubles;
+    }
+
+    private static WorkerJson describe(
+            GroupMember worker, Overview.@Nullable Answer answer, List<SummaryJson> services) {
+        return new WorkerJson(
+                worker.name(),
+                worker.address(),
+                answer != null,
+                services.stream()
+                        .filter(service -> worker.name().equals(service.owner()))
+                        .count(),
+                answer == null ? null : answer.streams(),
+                answer == null ? null : answer.refusing());
+    }
+}

@@ -1,0 +1,216 @@
+package io.evenkeel.app.admin.config;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.primitives.Longs;
+import com.google.protobuf.UnsafeByteOperations;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Names;
+import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.config.admin.ConfigAdmin;
+import io.evenkeel.config.admin.Diff;
+import io.evenkeel.config.admin.Outcome;
+import io.evenkeel.config.admin.RefusedException;
+import io.evenkeel.config.backup.Backup;
+import io.evenkeel.config.file.ServiceFileParser;
+import io.evenkeel.config.merge.Snapshot;
+import io.evenkeel.control.strategy.Strategies;
+import io.evenkeel.core.control.Strategy;
+import io.evenkeel.db.ConditionFailedException;
+import io.evenkeel.db.RoutingDb;
+import io.evenkeel.db.UnreadableValueException;
+import io.evenkeel.db.config.ConfigJson;
+import io.evenkeel.db.config.Revision;
+import io.evenkeel.db.config.StoredJson;
+import io.evenkeel.db.config.StoredService;
+import io.evenkeel.db.config.StoredService.Accepted;
+import io.evenkeel.transport.access.Caller;
+import io.evenkeel.transport.access.Right;
+import io.evenkeel.transport.http.HttpError;
+import io.evenkeel.transport.http.Json;
+import io.evenkeel.transport.http.Request;
+import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.Route;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.ServiceLoader;
+import java.util.TreeMap;
+
+/** The {@code /v1/config} routes. They work on the routing DB, so every role answers alike. */
+public final class ConfigRoutes {
+
+    private final RoutingDb db;
+    private final ConfigAdmin admin;
+    private final ServiceFileParser parser;
+
+    public ConfigRoutes(RoutingDb db, ServiceFileParser parser, Clock clock) {
+        this.db = db;
+        this.admin = new ConfigAdmin(db, clock);
+        this.parser = parser;
+    }
+
+    /** For a command that is given {@code --store}. */
+    public static List<Route> local(RoutingDb db) {
+        return new ConfigRoutes(
+                        db,
+                        new ServiceFileParser(new Strategies(ServiceLoader.load(Strategy.class)).names()),
+                        Clock.systemUTC())
+                .routes();
+    }
+
+    /** Backup and restore are not under {@code /v1/config/}, where they would hide services of those names. */
+    public List<Route> routes() {
+        return List.of(
+                Route.get("/v1/config", Right.READ, guarded(request -> list())),
+                Route.get("/v1/config/{service}", Right.READ, guarded(this::show)),
+                Route.get("/v1/config/{service}/history", Right.READ, guarded(this::history)),
+                Route.get("/v1/config-backup", Right.READ, guarded(request -> backup())),
+                Route.upload("/v1/config", Right.OPERATE, PushBody.MAX_BYTES, guarded(this::push)),
+                Route.post("/v1/config/{service}/rollback", Right.OPERATE, 0, guarded(this::rollback)),
+                Route.post("/v1/config/{service}/transfer", Right.OPERATE, 0, guarded(this::transfer)),
+                Route.delete("/v1/config/{service}", Right.OPERATE, guarded(this::purge)),
+                Route.upload("/v1/config-restore", Right.OPERATE, Backup.MAX_BYTES, guarded(this::restore)));
+    }
+
+    private Response list() {
+        Snapshot snapshot = admin.list();
+        TreeMap<String, ObjectNode> services = new TreeMap<>();
+        snapshot.services().forEach((name, stored) -> services.put(name, summary(stored)));
+        snapshot.unreadable()
+                .forEach((name, problem) ->
+                        services.put(name, summary(StoredService.none(name)).put("error", problem.getMessage())));
+        ObjectNode json = Json.MAPPER.createObjectNode();
+        json.putArray("services").addAll(services.values());
+        return Response.json(200, json);
+    }
+
+    /** A service that exists only by reporting is at revision 0, with the defaults. */
+    private Response show(Request request) {
+        String service = service(request);
+        StoredService stored = admin.get(service);
+        if (stored.isNone() && db.tables().get(service).isEmpty()) {
+            throw admin.unknown(service);
+        }
+        ServiceConfig config = stored.config().orElse(ServiceConfig.defaults(service));
+        return Response.json(200, summary(stored).set("config", ConfigJson.write(config)));
+    }
+
+    private Response history(Request request) {
+        ObjectNode json = Json.MAPPER.createObjectNode().put("service", service(request));
+        ArrayNode revisions = json.putArray("revisions");
+        List<Revision> history = admin.history(service(request));
+        // The oldest revision that is kept has no predecessor, so it is set against the defaults.
+        ServiceConfig previous = ServiceConfig.defaults(service(request));
+        for (Revision revision : history) {
+            ObjectNode entry = StoredJson.write(revision);
+            Diff.between(previous, revision.config()).forEach(entry.putArray("diff")::add);
+            revisions.insert(0, entry);
+            previous = revision.config();
+        }
+        return Response.json(200, json);
+    }
+
+    private Response push(Request request) {
+        boolean dryRun = isDryRun(request);
+        ConfigAdmin.Pushed pushed = admin.push(PushBody.read(request.body(), parser), dryRun);
+        ObjectNode json = outcomes(pushed.outcomes(), dryRun);
+        pushed.errors().forEach(json.putArray("errors")::add);
+        return Response.json(200, json);
+    }
+
+    private Response rollback(Request request) {
+        String text = request.query("revision").orElse("");
+        Long revision = Longs.tryParse(text);
+        if (revision == null) {
+            throw new InvalidValueException("revision", text, "the number of a revision in the service's history");
+        }
+        return Response.json(200, json(admin.rollback(service(request), revision, operator(request))));
+    }
+
+    private Response transfer(Request request) {
+        return Response.json(
+                200,
+                json(admin.transfer(service(request), request.query("source").orElse(""))));
+    }
+
+    private Response purge(Request request) {
+        return Response.json(200, json(admin.purge(service(request))));
+    }
+
+    private Response backup() {
+        return Response.of(
+                200,
+                "application/jsonl",
+                UnsafeByteOperations.unsafeWrap(admin.backup().encode()));
+    }
+
+    private Response restore(Request request) {
+        boolean dryRun = isDryRun(request);
+        ConfigAdmin.Restored restored =
+                admin.restore(Backup.decode(request.body().toByteArray()), operator(request), dryRun);
+        ObjectNode json = outcomes(restored.outcomes(), dryRun);
+        restored.others().forEach(json.putArray("not_in_backup")::add);
+        return Response.json(200, json);
+    }
+
+    private static boolean isDryRun(Request request) {
+        request.allowOnly("dry_run");
+        return request.flag("dry_run");
+    }
+
+    private static ObjectNode outcomes(List<Outcome> outcomes, boolean dryRun) {
+        ObjectNode json = Json.MAPPER.createObjectNode().put("dry_run", dryRun);
+        ArrayNode services = json.putArray("services");
+        outcomes.forEach(outcome -> services.add(json(outcome)));
+        return json;
+    }
+
+    private static ObjectNode json(Outcome outcome) {
+        ObjectNode json = summary(outcome.after())
+                .put("error", outcome.error())
+                .put("effect", outcome.effect().name().toLowerCase(Locale.ROOT));
+        outcome.diff().forEach(json.putArray("diff")::add);
+        return json;
+    }
+
+    private static ObjectNode summary(StoredService stored) {
+        Accepted accepted = stored.accepted();
+        return Json.MAPPER
+                .createObjectNode()
+                .put("service", stored.service())
+                .put("revision", accepted == null ? 0 : accepted.revision().number())
+                .put("source", accepted == null ? null : accepted.origin().source())
+                .put("file", accepted == null ? null : accepted.origin().file())
+                .put("held", accepted != null && accepted.held())
+                .put("error", stored.error().orElse(null))
+                .put(
+                        "tombstoned_until",
+                        stored.tombstonedUntil().map(Instant::toString).orElse(null));
+    }
+
+    private static String service(Request request) {
+        return Names.requireName("service", request.segment("service"));
+    }
+
+    private static String operator(Request request) {
+        return request.caller().equals(Caller.UNRESTRICTED)
+                ? "operator"
+                : "operator " + request.caller().name();
+    }
+
+    private static Route.Handler guarded(Route.Handler handler) {
+        return request -> {
+            try {
+                return handler.handle(request);
+            } catch (RefusedException e) {
+                throw new HttpError(e.missing() ? 404 : 409, String.valueOf(e.getMessage()));
+            } catch (ConditionFailedException e) {
+                throw new HttpError(409, "someone else changed the configuration meanwhile; try again");
+            } catch (UnreadableValueException e) {
+                throw new HttpError(500, String.valueOf(e.getMessage()));
+            }
+        };
+    }
+}

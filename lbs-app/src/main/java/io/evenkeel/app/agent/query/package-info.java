@@ -1,5 +1,0 @@
-/** Reads numbers from Prometheus pages, with the part of PromQL that makes sense for one page. Nothing here opens a connection or reads a clock. */
-@NullMarked
-package io.evenkeel.app.agent.query;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,155 @@
+package io.evenkeel.app.cli.bootstrap;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.net.InetAddresses;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Names;
+import io.evenkeel.control.routing.Selector;
+import io.evenkeel.transport.process.Failure;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code evenkeel bootstrap envoy|grpc|armeria}. It asks no server and opens no file. */
+@Command(
+        name = "bootstrap",
+        description = "Print a working bootstrap file for a client.",
+        subcommands = {BootstrapCommand.Envoy.class, BootstrapCommand.Grpc.class, BootstrapCommand.Armeria.class})
+public final class BootstrapCommand {
+    @Command(
+            name = "envoy",
+            description =
+                    "Print a file for `envoy -c`. Envoy then sends each request to the service that its Host names.")
+    @SuppressWarnings("NullAway.Init")
+    static final class Envoy implements Runnable {
+        @Spec
+        private CommandSpec command;
+
+        @Mixin
+        private ClientOptions options;
+
+        @Option(
+                names = "--listen",
+                paramLabel = "IP:PORT",
+                description = "Where Envoy takes HTTP/1 and gRPC requests. Default: ${DEFAULT-VALUE}.")
+        private HostPort listen = new HostPort("127.0.0.1", 10000);
+
+        @Option(names = "--admin", paramLabel = "IP:PORT", description = "Envoy's admin listener. Default: none.")
+        private @Nullable HostPort admin;
+
+        @Option(names = "--delta", description = "Use incremental xDS.")
+        private boolean delta;
+
+        @Option(
+                names = "--services",
+                paramLabel = "NAME",
+                split = ",",
+                description =
+                        "The services, or shards such as cart~shard=3, that this Envoy calls. Default: every service.")
+        private List<String> services = new ArrayList<>();
+
+        @Override
+        public void run() {
+            services.forEach(service -> Names.requireName("--services", Selector.serviceOf(service)));
+            if (listen.equals(admin) && listen.port() != 0) {
+                throw new InvalidValueException("--admin", listen, "another address than that of --listen");
+            }
+            EnvoyBootstrap bootstrap = new EnvoyBootstrap(
+                    options.client(),
+                    requireIp("--listen", listen),
+                    Optional.ofNullable(admin).map(address -> requireIp("--admin", address)),
+                    delta,
+                    services);
+            print(command, bootstrap.toJson());
+        }
+
+        private static HostPort requireIp(String flag, HostPort address) {
+            if (!InetAddresses.isInetAddress(address.host())) {
+                throw new InvalidValueException(
+                        flag,
+                        address,
+                        "an IP address and a port, such as 127.0.0.1:10000; Envoy cannot listen on a name");
+            }
+            return address;
+        }
+    }
+
+    @Command(
+            name = "grpc",
+            description = "Print a file for GRPC_XDS_BOOTSTRAP. The client then dials xds:///SERVICE.",
+            footer = {
+                "",
+                "The TLS files and the token, which must be a JWT, work in Go and in the C core (Python, C++).",
+                "Java takes its TLS files from the JVM's settings and sends no token. Node supports neither."
+            })
+    @SuppressWarnings("NullAway.Init")
+    static final class Grpc implements Runnable {
+        @Spec
+        private CommandSpec command;
+
+        @Mixin
+        private ClientOptions options;
+
+        @Option(
+                names = "--backend-ca",
+                paramLabel = "FILE",
+                description =
+                        "For services whose file asks for TLS: the authorities (PEM) that vouch for their endpoints.")
+        private @Nullable String backendCa;
+
+        @Option(
+                names = "--backend-cert",
+                paramLabel = "FILE",
+                description = "The client's certificate chain, for mutual TLS with endpoints.")
+        private @Nullable String backendCertificate;
+
+        @Option(names = "--backend-key", paramLabel = "FILE", description = "The key of --backend-cert.")
+        private @Nullable String backendKey;
+
+        @Override
+        public void run() {
+            XdsClient client = options.client();
+            if (client.tokenFile().isPresent() && client.tls().isEmpty()) {
+                throw new Failure("--token-file needs --tls-ca: gRPC sends a token over TLS alone");
+            }
+            ObjectNode bootstrap = GrpcBootstrap.of(client);
+            ClientOptions.tls("--backend", backendCa, backendCertificate, backendKey)
+                    .ifPresent(tls -> bootstrap.set("certificate_providers", GrpcBootstrap.providers(tls)));
+            print(command, bootstrap);
+        }
+    }
+
+    @Command(
+            name = "armeria",
+            description = "Print a file for Armeria's XdsBootstrap. The listener's name is then the service's.")
+    @SuppressWarnings("NullAway.Init")
+    static final class Armeria implements Runnable {
+        @Spec
+        private CommandSpec command;
+
+        @Mixin
+        private ClientOptions options;
+
+        @Override
+        public void run() {
+            XdsClient client = options.client();
+            if (client.tls().isPresent() || client.tokenFile().isPresent()) {
+                throw new Failure(
+                        "Armeria reads no certificate or token files from a bootstrap; leave out --tls-* and --token-file");
+            }
+            print(command, ArmeriaBootstrap.of(client));
+        }
+    }
+
+    private static void print(CommandSpec command, JsonNode bootstrap) {
+        command.commandLine().getOut().println(bootstrap.toPrettyString());
+    }
+}

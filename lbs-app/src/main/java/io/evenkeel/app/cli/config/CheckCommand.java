@@ -1,0 +1,70 @@
+package io.evenkeel.app.cli.config;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.evenkeel.api.yaml.Problem;
+import io.evenkeel.config.file.ServiceFile;
+import io.evenkeel.config.file.ServiceFileParser;
+import io.evenkeel.control.strategy.Strategies;
+import io.evenkeel.core.control.Strategy;
+import io.evenkeel.db.config.ConfigJson;
+import io.evenkeel.transport.http.Json;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** Reads service files as the aggregator would, and needs no server. */
+@Command(
+        name = "check",
+        description = "Validate service files, or folders of them. --format json also prints the effective settings.")
+public final class CheckCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "PATH", arity = "1..*", description = "A service file, or a folder of them.")
+    private List<Path> paths = List.of();
+
+    @Mixin
+    private Output output = new Output();
+
+    @Override
+    public Integer call() {
+        ServiceFileParser parser = parser();
+        List<ServiceFile> files = ServiceFile.withClashes(
+                GivenFiles.of(paths).files().stream().map(parser::parse).toList());
+        long broken = files.stream().filter(file -> file.config() == null).count();
+        output.print(json(files, broken == 0), () -> {
+            files.forEach(file -> file.problems().forEach(problem -> output.error(problem.describe(file.path()))));
+            String total = Output.count(files.size(), "service file");
+            if (broken == 0) {
+                output.line("Checked " + total + ": no errors");
+            } else {
+                output.error("Checked " + total + ": errors in " + broken);
+            }
+        });
+        return broken == 0 ? 0 : 1;
+    }
+
+    static ServiceFileParser parser() {
+        return new ServiceFileParser(new Strategies(ServiceLoader.load(Strategy.class)).names());
+    }
+
+    private static ObjectNode json(List<ServiceFile> files, boolean valid) {
+        ObjectNode json = Json.MAPPER.createObjectNode().put("valid", valid);
+        ArrayNode services = json.putArray("services");
+        ArrayNode errors = json.putArray("errors");
+        for (ServiceFile file : files) {
+            if (file.config() != null) {
+                services.add(ConfigJson.write(file.config()));
+            }
+            for (Problem problem : file.problems()) {
+                errors.addObject()
+                        .put("file", file.path())
+                        .<ObjectNode>setAll(Json.MAPPER.<ObjectNode>valueToTree(problem))
+                        .put("error", problem.message());
+            }
+        }
+        return json;
+    }
+}

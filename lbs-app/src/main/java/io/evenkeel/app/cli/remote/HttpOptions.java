@@ -1,0 +1,29 @@
+package io.evenkeel.app.cli.remote;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.transport.access.CredentialOptions;
+import io.evenkeel.transport.access.Reloader;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The flags with which an operator's command finds a running server. */
+public class HttpOptions {
+    /** For answers that come from memory. Someone who was paged is waiting, and could ask another server. */
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    @Option(names = "--http", paramLabel = "HOST:PORT", description = "The server to ask. Default: ${DEFAULT-VALUE}.")
+    private HostPort http = new HostPort("127.0.0.1", 18080);
+
+    @Mixin
+    private CredentialOptions credentials = new CredentialOptions();
+
+    public final ApiClient connect() {
+        return dial(PATIENCE);
+    }
+
+    final ApiClient dial(Duration patience) {
+        return new RemoteApi(http, credentials.load(new Reloader(new SimpleMeterRegistry())), patience);
+    }
+}

@@ -1,0 +1,52 @@
+package io.evenkeel.app.cli.role;
+
+import io.evenkeel.app.server.AggregatorOptions;
+import io.evenkeel.app.server.KubernetesOptions;
+import io.evenkeel.app.server.Node;
+import io.evenkeel.app.server.Plan;
+import io.evenkeel.app.server.ProcessOptions;
+import io.evenkeel.app.server.ProxyOptions;
+import io.evenkeel.app.server.WorkerOptions;
+import io.evenkeel.transport.process.Converter;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code evenkeel serve}. */
+@Command(name = "serve", description = "Run every role in one process, on an embedded store unless --store is given.")
+public final class ServeCommand extends RoleCommand {
+    @Mixin
+    private WorkerOptions worker = new WorkerOptions();
+
+    @Mixin
+    private ProxyOptions proxy = new ProxyOptions();
+
+    @Mixin
+    private AggregatorOptions aggregator = new AggregatorOptions();
+
+    @Mixin
+    private ProcessOptions process = new ProcessOptions();
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            description = "The folder of the embedded store. Default: ./${DEFAULT-VALUE}.")
+    private Path data = Path.of("evenkeel-data");
+
+    /** Starts {@code serve} inside this process, with these flags and no regard for the environment. */
+    public static Node start(String... flags) {
+        ServeCommand command = new ServeCommand();
+        command.worker.kubernetes = new KubernetesOptions(Map.of());
+        Converter.registerAll(new CommandLine(command)).parseArgs(flags);
+        return Node.start(command.plan());
+    }
+
+    @Override
+    Plan plan() {
+        return new Plan(process, Optional.of(proxy), Optional.of(worker), Optional.of(aggregator), Optional.of(data));
+    }
+}

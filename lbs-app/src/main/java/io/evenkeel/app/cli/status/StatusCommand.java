@@ -1,0 +1,161 @@
+package io.evenkeel.app.cli.status;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.evenkeel.api.Names;
+import io.evenkeel.app.cli.Printer;
+import io.evenkeel.app.cli.remote.ApiClient;
+import io.evenkeel.app.cli.remote.HttpOptions;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** {@code evenkeel status}. Trouble comes last, where a long table cannot scroll it away. */
+@Command(name = "status", description = "Show how level each service is, or one service's endpoints, and any trouble.")
+public final class StatusCommand implements Runnable {
+    @Parameters(arity = "0..1", paramLabel = "SERVICE", description = "Default: all of them, worst first.")
+    private @Nullable String service;
+
+    @Mixin
+    private Printer out = new Printer();
+
+    @Mixin
+    private HttpOptions server = new HttpOptions();
+
+    @Override
+    public void run() {
+        String uri = service == null ? "/v1/status" : "/v1/status/" + Names.requireName("SERVICE", service);
+        try (ApiClient api = server.connect()) {
+            JsonNode status = api.get(uri);
+            out.print(status, service == null ? () -> datacenter(status) : () -> service(status));
+        }
+    }
+
+    private void datacenter(JsonNode status) {
+        List<String> troubles = texts(status.path("troubles"));
+        Table services =
+                new Table("SERVICE", ">MAX/AVG", ">P95/AVG", ">ENDPOINTS", ">SILENT", "STRATEGY", "OWNER", "NOTE");
+        for (JsonNode service : status.path("services")) {
+            String name = service.path("service").asText();
+            services.add(
+                    name,
+                    Words.fixed(service.path("max_over_avg"), 2),
+                    Words.fixed(service.path("p95_over_avg"), 2),
+                    Integer.toString(service.path("states")
+                            .valueStream()
+                            .mapToInt(JsonNode::asInt)
+                            .sum()),
+                    service.at("/states/silent").asText(),
+                    Words.strategy(service.path("strategy")),
+                    service.path("owner").asText(),
+                    note(service));
+            texts(service.path("troubles")).forEach(trouble -> troubles.add(name + ": " + trouble));
+        }
+        out.line(
+                status.path("services").isEmpty()
+                        ? "No services yet. One exists once an endpoint reports, or its file lists one."
+                        : services.toString());
+
+        Table workers = new Table("WORKER", "ADDRESS", ">SERVICES", ">STREAMS", ">REFUSING");
+        for (JsonNode worker : status.path("workers")) {
+            workers.add(
+                    worker.path("name").asText(),
+                    worker.path("address").asText(),
+                    worker.path("services").asText(),
+                    worker.path("streams").asText(),
+                    worker.path("refusing").asText());
+        }
+        out.line("\n" + workers);
+        troubles(troubles);
+    }
+
+    private static String note(JsonNode service) {
+        if (service.path("troubles").isEmpty()) {
+            return service.path("holding").asText();
+        }
+        int suspects = service.path("suspects").asInt();
+        return (suspects > 0 ? Words.count(suspects, "suspect") + "; " : "") + "trouble, see below";
+    }
+
+    private void service(JsonNode status) {
+        String metric = status.at("/load/metric").asText("load");
+        Table endpoints =
+                new Table("ADDRESS", "HOST", "ZONE", "STATE", ">WEIGHT", ">LOAD", ">RPS", ">EPS", ">REPORTED", "NOTE");
+        status.path("endpoints")
+                .valueStream()
+                .sorted(Comparator.comparingDouble(
+                        endpoint -> -endpoint.path("load").asDouble(-1)))
+                .forEach(endpoint -> endpoints.add(
+                        endpoint.path("address").asText(),
+                        endpoint.path("hostname").asText(),
+                        endpoint.path("zone").asText(),
+                        endpoint.path("state").asText(),
+                        endpoint.path("weight").asText(),
+                        Words.load(metric, endpoint.path("load")),
+                        Words.fixed(endpoint.path("rps"), 1),
+                        Words.fixed(endpoint.path("eps"), 1),
+                        Words.age(endpoint.path("report_age_seconds")),
+                        endpoint.has("suspect")
+                                ? "suspect: " + endpoint.path("suspect").asText()
+                                : ""));
+        out.line(endpoints + "\n");
+        if (status.path("zones").size() > 1) {
+            out.line(zones(status.path("zones"), metric) + "\n");
+        }
+        summary(status, metric);
+        List<String> troubles = texts(status.path("datacenter_troubles"));
+        troubles.addAll(texts(status.path("troubles")));
+        troubles(troubles);
+    }
+
+    private static Table zones(JsonNode zones, String metric) {
+        Table table = new Table("ZONE", ">ENDPOINTS", ">WEIGHT", ">AVERAGE", ">MAX");
+        for (JsonNode zone : zones) {
+            table.add(
+                    zone.path("zone").asText(),
+                    zone.path("endpoints").asText(),
+                    Words.percent(zone.path("weight_share")),
+                    Words.load(metric, zone.path("average_load")),
+                    Words.load(metric, zone.path("max_load")));
+        }
+        return table;
+    }
+
+    private void summary(JsonNode status, String metric) {
+        out.line(status.path("service").asText() + ": strategy " + Words.strategy(status.path("strategy"))
+                + ", config revision " + status.path("config_revision")
+                + ", table version " + status.path("version").asText(Words.NONE)
+                + ", owner " + status.path("owner").asText(Words.NONE));
+        if (status.has("load")) {
+            out.line("max/avg " + Words.fixed(status.path("max_over_avg"), 2) + ", p95/avg "
+                    + Words.fixed(status.path("p95_over_avg"), 2) + "; " + metric + ": "
+                    + List.of("max", "p95", "average", "p5").stream()
+                            .map(line -> line + " "
+                                    + Words.load(metric, status.path("load").path(line)))
+                            .collect(Collectors.joining(", ")));
+        }
+        if (status.has("cross_zone_share")) {
+            out.line("About " + Words.percent(status.path("cross_zone_share")) + " of its traffic crosses zones.");
+        }
+        if (status.has("holding")) {
+            out.line("Weights hold: " + status.path("holding").asText() + ".");
+        }
+        if (status.path("skipped_rounds").asLong() > 0) {
+            out.line("This owner has skipped "
+                    + Words.count(status.path("skipped_rounds").asLong(), "round") + ".");
+        }
+    }
+
+    private void troubles(List<String> troubles) {
+        out.line(troubles.isEmpty() ? "\nNo trouble." : "\nTrouble:");
+        troubles.forEach(trouble -> out.line("  " + trouble.replace("\n", "\n    ")));
+    }
+
+    private static List<String> texts(JsonNode array) {
+        return array.valueStream().map(JsonNode::asText).collect(Collectors.toCollection(ArrayList::new));
+    }
+}

@@ -1,8 +1,0 @@
-/**
- * The sockets: one HTTP listener and the gRPC ones, each with TLS, authentication and limits applied before any handler
- * runs.
- */
-@NullMarked
-package io.evenkeel.app.listen;
-
-import org.jspecify.annotations.NullMarked;

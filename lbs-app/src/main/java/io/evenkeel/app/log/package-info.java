@@ -1,5 +1,0 @@
-/** How the log is written. {@link DefaultLogging} sets its levels and its one appender, and flags change them. */
-@NullMarked
-package io.evenkeel.app.log;
-
-import org.jspecify.annotations.NullMarked;

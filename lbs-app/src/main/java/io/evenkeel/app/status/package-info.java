@@ -1,5 +1,0 @@
-/** The commands that show what is happening, and why. They print what the HTTP API answers, as tables or as it is. */
-@NullMarked
-package io.evenkeel.app.status;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,49 @@
+package io.evenkeel.transport.access;
+
+import io.evenkeel.api.InvalidValueException;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that give a process, server or command, its own credentials. */
+public final class CredentialOptions {
+    @Option(
+            names = "--tls-cert",
+            paramLabel = "FILE",
+            description = "This process's certificate chain (PEM). Turns TLS on.")
+    private @Nullable Path certificate;
+
+    @Option(names = "--tls-key", paramLabel = "FILE", description = "The key of --tls-cert (PEM).")
+    private @Nullable Path key;
+
+    @Option(
+            names = "--tls-ca",
+            paramLabel = "FILE",
+            description =
+                    "Who signs the Evenkeel servers that this process dials (PEM). Default: the JVM's authorities.")
+    private @Nullable Path servers;
+
+    @Option(names = "--tls", description = "Dial with TLS even without --tls-cert or --tls-ca.")
+    private boolean tls;
+
+    @Option(names = "--token-file", paramLabel = "FILE", description = "The bearer token to show to Evenkeel servers.")
+    private @Nullable Path token;
+
+    public Credentials load(Reloader reloader) {
+        Optional<KeyPairFiles> pair = Optional.empty();
+        if (certificate != null && key != null) {
+            pair = Optional.of(new KeyPairFiles(certificate, key));
+        } else if (certificate != null) {
+            throw new InvalidValueException("--tls-cert", certificate, "--tls-key beside it");
+        } else if (key != null) {
+            throw new InvalidValueException("--tls-key", key, "--tls-cert beside it");
+        }
+        return new Credentials(
+                tls || pair.isPresent() || servers != null,
+                pair.map(files -> files.keyManager(reloader)),
+                Optional.ofNullable(servers).map(file -> new Authorities("--tls-ca", file).trustManager(reloader)),
+                Optional.ofNullable(token)
+                        .map(file -> reloader.watch("token", () -> Tokens.read("--token-file", file), loaded -> {})));
+    }
+}

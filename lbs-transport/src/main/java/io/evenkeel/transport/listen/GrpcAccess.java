@@ -1,0 +1,144 @@
+package io.evenkeel.transport.listen;
+
+import io.evenkeel.api.Report;
+import io.evenkeel.transport.access.AccessDeniedException;
+import io.evenkeel.transport.access.Caller;
+import io.evenkeel.transport.access.Credentials;
+import io.evenkeel.transport.access.Gate;
+import io.evenkeel.transport.access.Right;
+import io.grpc.CallCredentials;
+import io.grpc.Context;
+import io.grpc.Contexts;
+import io.grpc.ForwardingServerCall;
+import io.grpc.ForwardingServerCallListener;
+import io.grpc.Grpc;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.Status;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
+
+/** Applies the {@link Gate} to gRPC calls. */
+public final class GrpcAccess implements ServerInterceptor {
+    private static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Context.Key<Supplier<Caller>> CALLER = Context.key("caller");
+
+    private final Gate gate;
+    private final Function<String, Right> rightByMethod;
+
+    GrpcAccess(Gate gate, Function<String, Right> rightByMethod) {
+        this.gate = gate;
+        this.rightByMethod = rightByMethod;
+    }
+
+    /** The credentials are checked again for each batch, so a revoked token stops working on an open stream too. */
+    public static void requireReportFor(List<Report> reports) {
+        try {
+            Caller caller = CALLER.get().get();
+            reports.forEach(report -> caller.requireReportFor(report.service()));
+        } catch (AccessDeniedException e) {
+            throw status(e).asRuntimeException();
+        }
+    }
+
+    /** The dialling side: shows the token, as it is now, on each call. */
+    static CallCredentials bearer(Credentials own) {
+        return new CallCredentials() {
+            @Override
+            public void applyRequestMetadata(RequestInfo request, Executor executor, MetadataApplier applier) {
+                Metadata headers = new Metadata();
+                own.authorization().ifPresent(value -> headers.put(AUTHORIZATION, value));
+                applier.apply(headers);
+            }
+        };
+    }
+
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        if (call.getMethodDescriptor().getFullMethodName().equals(GrpcProbes.OPEN_METHOD)) {
+            return next.startCall(call, headers);
+        }
+        String authorization = headers.get(AUTHORIZATION);
+        SSLSession session = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
+        Right right = rightByMethod.apply(call.getMethodDescriptor().getFullMethodName());
+        Supplier<Caller> caller = () -> gate.admit(authorization, session, right);
+        Object edition = gate.edition();
+        try {
+            gate.admit(authorization, session, right);
+        } catch (AccessDeniedException e) {
+            call.close(status(e), new Metadata());
+            return new ServerCall.Listener<>() {};
+        }
+        if (right == Right.READ
+                && gate.authenticates()
+                && !call.getMethodDescriptor().getType().clientSendsOneMessage()) {
+            return new Revocable<>(call, caller, edition).start(headers, next);
+        }
+        if (right != Right.REPORT) {
+            return next.startCall(call, headers);
+        }
+        return Contexts.interceptCall(Context.current().withValue(CALLER, caller), call, headers, next);
+    }
+
+    private static Status status(AccessDeniedException e) {
+        return (e.identified() ? Status.PERMISSION_DENIED : Status.UNAUTHENTICATED).withDescription(e.getMessage());
+    }
+
+    /**
+     * A stream whose caller is admitted again at its first message after the access file has changed. An xDS client is sent
+     * nothing more until it acknowledges, so one that was removed gets one more response of each type at most.
+     */
+    private final class Revocable<Q, R> extends ForwardingServerCall.SimpleForwardingServerCall<Q, R> {
+        private final Supplier<Caller> caller;
+        private Object admittedUnder;
+        private volatile @Nullable Status refusal;
+
+        Revocable(ServerCall<Q, R> call, Supplier<Caller> caller, Object admittedUnder) {
+            super(call);
+            this.caller = caller;
+            this.admittedUnder = admittedUnder;
+        }
+
+        ServerCall.Listener<Q> start(Metadata headers, ServerCallHandler<Q, R> next) {
+            return new ForwardingServerCallListener.SimpleForwardingServerCallListener<>(
+                    next.startCall(this, headers)) {
+                @Override
+                public void onMessage(Q message) {
+                    if (isStillAdmitted()) {
+                        super.onMessage(message);
+                    } else {
+                        // Only the service may close the call, since it may be sending on another thread.
+                        super.onHalfClose();
+                    }
+                }
+            };
+        }
+
+        @Override
+        public void close(Status status, Metadata trailers) {
+            super.close(Objects.requireNonNullElse(refusal, status), trailers);
+        }
+
+        private boolean isStillAdmitted() {
+            Object edition = gate.edition();
+            if (!edition.equals(admittedUnder)) {
+                admittedUnder = edition;
+                try {
+                    var unused = caller.get();
+                } catch (AccessDeniedException e) {
+                    refusal = status(e);
+                }
+            }
+            return refusal == null;
+        }
+    }
+}

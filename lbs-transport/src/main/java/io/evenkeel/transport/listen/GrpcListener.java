@@ -1,0 +1,121 @@
+package io.evenkeel.transport.listen;
+
+import io.evenkeel.api.HostPort;
+import io.evenkeel.transport.access.Gate;
+import io.evenkeel.transport.access.Right;
+import io.grpc.Attributes;
+import io.grpc.Grpc;
+import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServerTransportFilter;
+import io.grpc.netty.NettyServerBuilder;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
+import io.netty.handler.ssl.ApplicationProtocolNames;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** A gRPC server on one address. */
+public final class GrpcListener implements Listener {
+    /** Envoy without ADS opens a stream for each cluster, on one connection. */
+    private static final int MAX_STREAMS_PER_CONNECTION = 25_000;
+
+    private static final Duration HANDSHAKE = Duration.ofSeconds(2);
+
+    private static final ApplicationProtocolConfig HTTP_2 = new ApplicationProtocolConfig(
+            ApplicationProtocolConfig.Protocol.ALPN,
+            ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
+            ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
+            ApplicationProtocolNames.HTTP_2);
+
+    private final Sockets sockets;
+    private final Binding binding;
+    /** By the client's address. A connection that is closed before its handshake fails its calls; GOAWAY does not. */
+    private final Outstanding handshakes = new Outstanding();
+
+    private final Server server;
+    private final HostPort address;
+    private final Supplier<List<Runnable>> streamEnds;
+
+    /**
+     * What a listener serves.
+     *
+     * @param rightByMethod what a caller needs, by a method's full name
+     * @param streamEnds for each open call that never ends by itself, the way to end it
+     */
+    public record Offer(
+            List<ServerServiceDefinition> services,
+            Function<String, Right> rightByMethod,
+            int maxMessage,
+            Supplier<List<Runnable>> streamEnds) {}
+
+    /** {@code handlers} runs the services, none of which blocks. */
+    public GrpcListener(Sockets sockets, Binding binding, Gate gate, Offer offer, Executor handlers) {
+        this.sockets = sockets;
+        this.binding = binding;
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(binding.socket())
+                .channelFactory(() ->
+                        sockets.stream(binding, connection -> handshakes.began(connection.remoteAddress(), connection)))
+                .bossEventLoopGroup(sockets.acceptor())
+                .workerEventLoopGroup(sockets.newConnectionLoops())
+                .addTransportFilter(new HandshakeDone())
+                .addServices(offer.services())
+                .intercept(new GrpcAccess(gate, offer.rightByMethod()))
+                .executor(handlers)
+                // A fixed window, since probing for a better one costs a ping and its answer for each message.
+                .flowControlWindow(NettyServerBuilder.DEFAULT_FLOW_CONTROL_WINDOW)
+                .maxInboundMessageSize(offer.maxMessage())
+                .maxConcurrentCallsPerConnection(MAX_STREAMS_PER_CONNECTION)
+                // Finds clients that vanished without closing, whose streams would otherwise stay for hours.
+                .keepAliveTime(60, TimeUnit.SECONDS)
+                .keepAliveTimeout(30, TimeUnit.SECONDS)
+                .permitKeepAliveTime(5, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true);
+        gate.tls(HTTP_2).ifPresent(builder::sslContext);
+        try {
+            server = builder.build().start();
+        } catch (IOException e) {
+            throw binding.failure(e);
+        }
+        address = binding.bound(server.getPort());
+        streamEnds = offer.streamEnds();
+    }
+
+    @Override
+    public HostPort address() {
+        return address;
+    }
+
+    /** GOAWAY sends new calls elsewhere at once. Streams go on until their turn comes. */
+    @Override
+    public void drain(Departure departure) throws InterruptedException {
+        sockets.close(binding);
+        handshakes.awaitNone(HANDSHAKE);
+        server.shutdown();
+        new Exodus(TimeUnit.NANOSECONDS::sleep).spread(streamEnds.get(), departure.period());
+        // A stream may have been on its way to the server when the list was made.
+        for (long waited = 0;
+                waited < GRACE.toMillis() && !server.awaitTermination(100, TimeUnit.MILLISECONDS);
+                waited += 100) {
+            streamEnds.get().forEach(Runnable::run);
+        }
+    }
+
+    @Override
+    public void close() {
+        server.shutdownNow();
+    }
+
+    private final class HandshakeDone extends ServerTransportFilter {
+        @Override
+        public Attributes transportReady(Attributes transport) {
+            Optional.ofNullable(transport.get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR)).ifPresent(handshakes::ended);
+            return transport;
+        }
+    }
+}

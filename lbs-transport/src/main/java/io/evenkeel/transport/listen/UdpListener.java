@@ -1,0 +1,102 @@
+package io.evenkeel.transport.listen;
+
+import com.google.common.util.concurrent.RateLimiter;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.OverLimitException;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.ByteBufInputStream;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.socket.DatagramPacket;
+import java.io.InputStream;
+import java.net.InetSocketAddress;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes reports, one to a datagram. It never answers, so a refusal shows only in the log and the metrics. */
+public final class UdpListener implements Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(UdpListener.class);
+
+    /** Twice the longest valid report. */
+    static final int MAX_DATAGRAM_BYTES = 4096;
+
+    /** Holds a burst while no process reads. The kernel caps it at {@code net.core.rmem_max}. */
+    private static final int QUEUE_BYTES = 8 << 20;
+
+    private final Channel channel;
+    private final HostPort address;
+
+    /** {@code intake} must not block. */
+    public UdpListener(Sockets sockets, Binding binding, Consumer<InputStream> intake, MeterRegistry meters) {
+        ChannelFuture bound = new Bootstrap()
+                .group(sockets.loops("udp", 1))
+                .channelFactory(() -> sockets.datagram(binding))
+                .option(ChannelOption.SO_RCVBUF, QUEUE_BYTES)
+                // One byte more, by which a datagram that was cut short is known.
+                .option(
+                        ChannelOption.RECVBUF_ALLOCATOR,
+                        new FixedRecvByteBufAllocator(MAX_DATAGRAM_BYTES + 1).maxMessagesPerRead(64))
+                .handler(new Reader(intake, meters))
+                .bind(binding.socket())
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            throw binding.failure(bound.cause());
+        }
+        channel = bound.channel();
+        address = binding.bound(((InetSocketAddress) channel.localAddress()).getPort());
+    }
+
+    @Override
+    public HostPort address() {
+        return address;
+    }
+
+    @Override
+    public void drain(Departure departure) {
+        close();
+    }
+
+    /** Every datagram that was read has reached the intake when this returns. */
+    @Override
+    public void close() {
+        var unused = channel.close().awaitUninterruptibly();
+    }
+
+    private static final class Reader extends SimpleChannelInboundHandler<DatagramPacket> {
+        private final Consumer<InputStream> intake;
+        private final Counter accepted;
+        private final Counter refused;
+        private final RateLimiter warnings = RateLimiter.create(0.1);
+
+        Reader(Consumer<InputStream> intake, MeterRegistry meters) {
+            this.intake = intake;
+            accepted = meters.counter("evenkeel.udp.datagrams", "outcome", "accepted");
+            refused = meters.counter("evenkeel.udp.datagrams", "outcome", "refused");
+        }
+
+        @Override
+        protected void channelRead0(ChannelHandlerContext context, DatagramPacket packet) {
+            try {
+                if (packet.content().readableBytes() > MAX_DATAGRAM_BYTES) {
+                    throw new InvalidValueException(
+                            "datagram", "more than " + MAX_DATAGRAM_BYTES + " bytes", "one report in each");
+                }
+                intake.accept(new ByteBufInputStream(packet.content()));
+                accepted.increment();
+            } catch (InvalidValueException | OverLimitException e) {
+                refused.increment();
+                if (warnings.tryAcquire()) {
+                    LOG.warn("Refused a datagram from {}: {}", packet.sender(), e.getMessage());
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package io.evenkeel.transport.takeover;
+
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.OverLimitException;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.ReportProtos;
+import io.evenkeel.proto.v1.Takeover;
+import io.evenkeel.proto.v1.Takeover.SaysCase;
+import io.evenkeel.transport.process.Failure;
+import io.netty.channel.unix.FileDescriptor;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The process that this one replaces. Call {@link #call}, {@link #takeServices}, {@link #dismiss} and {@link
+ * #relayReports} in that order. Should it die once its sockets are here, this one goes on without it; should it refuse,
+ * this one gets a {@link Failure}.
+ */
+public final class Predecessor implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Predecessor.class);
+
+    private static final Duration ITS_WHOLE_DRAIN = Duration.ofDays(1);
+
+    private final TakeoverSocket socket;
+    private final Wire wire;
+    private final Takeover.Offer offer;
+    private final Map<String, FileDescriptor> sockets = new HashMap<>();
+
+    private Predecessor(TakeoverSocket socket, Wire wire, String role) throws IOException, InterruptedException {
+        this.socket = socket;
+        this.wire = wire;
+        TakeoverSocket.requireSameUser(wire);
+        wire.send(Takeover.newBuilder()
+                .setHello(Takeover.Hello.newBuilder()
+                        .addVersions(Wire.VERSION)
+                        .setRole(role)
+                        .setPid(ProcessHandle.current().pid())));
+        offer = wire.receive(Wire.TURN, SaysCase.OFFER).getOffer();
+        List<FileDescriptor> descriptors = wire.fetchDescriptors(offer.getSocketsCount());
+        for (int i = 0; i < descriptors.size(); i++) {
+            sockets.put(offer.getSockets(i), descriptors.get(i));
+        }
+    }
+
+    /** Fetches the sockets of the process at the path, which goes on serving. Empty if there is none. */
+    public static Optional<Predecessor> call(TakeoverSocket socket, String role) throws InterruptedException {
+        Optional<Wire> wire = socket.dial();
+        try {
+            return wire.isEmpty() ? Optional.empty() : Optional.of(new Predecessor(socket, wire.get(), role));
+        } catch (IOException e) {
+            wire.get().close();
+            throw failure(socket, e);
+        }
+    }
+
+    public long pid() {
+        return offer.getPid();
+    }
+
+    public Map<String, FileDescriptor> sockets() {
+        return sockets;
+    }
+
+    public Optional<EmbeddedStore> embeddedStore() {
+        return offer.getDataFolder().isEmpty()
+                ? Optional.empty()
+                : Optional.of(new EmbeddedStore(Path.of(offer.getDataFolder()), offer.getDataPort()));
+    }
+
+    /** From here until this process owns them, the services have no loop, and proxies hold their reports. */
+    public List<Takeover.Service> takeServices() throws InterruptedException {
+        List<Takeover.Service> checkpoints = new ArrayList<>();
+        try {
+            wire.send(Takeover.newBuilder().setReady(true));
+            while (true) {
+                Takeover next = wire.receive(Wire.TURN, SaysCase.SERVICE, SaysCase.RELEASED);
+                if (next.hasReleased()) {
+                    break;
+                }
+                checkpoints.add(next.getService());
+            }
+        } catch (Wire.HungUpException e) {
+            LOG.warn("Process {} ended before it had handed over its services; carrying on from their tables", pid());
+        } catch (IOException e) {
+            throw failure(socket, e);
+        }
+        return checkpoints;
+    }
+
+    /** Call once this process accepts on the sockets. */
+    public void dismiss() throws InterruptedException {
+        try {
+            wire.send(Takeover.newBuilder().setServing(true));
+            wire.receive(Wire.TURN, SaysCase.LEAVING);
+        } catch (Wire.RefusedException e) {
+            throw failure(socket, e);
+        } catch (IOException e) {
+            // To exit now could leave nobody: it may be dead, or about to read that this process serves.
+            LOG.warn("Process {} did not confirm that it leaves: {}", pid(), e.getMessage());
+        }
+    }
+
+    /** Passes on the reports that it takes while it drains. Returns when it has gone. */
+    public void relayReports(Consumer<List<Report>> intake) throws InterruptedException {
+        try (wire) {
+            while (true) {
+                Takeover next = wire.receive(ITS_WHOLE_DRAIN, SaysCase.REPORTS, SaysCase.LEAVING);
+                if (next.hasReports()) {
+                    wire.send(Takeover.newBuilder().setTaken(tryTake(intake, next)));
+                }
+            }
+        } catch (IOException e) {
+            LOG.debug("Process {} has gone", pid(), e);
+        }
+    }
+
+    /** Whether it may still have clients. */
+    public boolean isPresent() {
+        return wire.isOpen();
+    }
+
+    /** Returns when it has gone, or after this long. */
+    public void awaitExit(Duration patience) throws InterruptedException {
+        wire.awaitEnd(patience);
+    }
+
+    @Override
+    public void close() {
+        wire.close();
+    }
+
+    private static boolean tryTake(Consumer<List<Report>> intake, Takeover message) {
+        try {
+            intake.accept(ReportProtos.read(message.getReports()));
+            return true;
+        } catch (OverLimitException | InvalidValueException e) {
+            return false;
+        }
+    }
+
+    private static Failure failure(TakeoverSocket socket, IOException cause) {
+        return socket.failure(
+                cause instanceof Wire.RefusedException
+                        ? "the running process stays: " + cause.getMessage()
+                        : "cannot take over from the process there: " + cause.getMessage());
+    }
+}

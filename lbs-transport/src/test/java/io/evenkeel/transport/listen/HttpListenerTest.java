@@ -1,0 +1,136 @@
+package io.evenkeel.transport.listen;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.io.Closer;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.transport.access.CredentialOptions;
+import io.evenkeel.transport.access.Gate;
+import io.evenkeel.transport.access.GateOptions;
+import io.evenkeel.transport.access.Reloader;
+import io.evenkeel.transport.access.Right;
+import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.Route;
+import io.evenkeel.transport.http.Router;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Requests are written by hand, since a client library would mend or refuse some of them. */
+class HttpListenerTest {
+    private static final int LIMIT = 10;
+
+    private final AtomicInteger handled = new AtomicInteger();
+    private final Sockets sockets = new Sockets(Map.of(), new ConnectionLimit(1));
+    private volatile boolean full;
+    private HttpListener listener;
+
+    @BeforeEach
+    void listen() {
+        MeterRegistry meters = new SimpleMeterRegistry();
+        Reloader reloader = new Reloader(meters);
+        Gate gate = new GateOptions().load(new CredentialOptions().load(reloader), reloader, meters);
+        Router router = new Router(List.of(
+                Route.open("/probe", request -> Response.text(200, "alive")),
+                Route.post("/echo", Right.REPORT, LIMIT, request -> {
+                    handled.incrementAndGet();
+                    return Response.text(200, request.body().toStringUtf8());
+                })));
+        Binding binding = Binding.of("--http", new HostPort("127.0.0.1", 0), gate, false);
+        listener = new HttpListener(sockets, binding, gate, router, Intake.Call::answerHere, task -> {
+            if (full) {
+                throw new RejectedExecutionException();
+            }
+            task.run();
+        });
+    }
+
+    @AfterEach
+    void close() {
+        listener.close();
+        sockets.close();
+    }
+
+    @Test
+    void aBodyAtTheLimitIsTaken() throws IOException {
+        assertThat(send("POST /echo", "Content-Length: 10", "0123456789"))
+                .startsWith("HTTP/1.1 200")
+                .endsWith("0123456789");
+    }
+
+    @Test
+    void aLongerOneIsRefusedBeforeItIsSentOrAsSoonAsItShows() throws IOException {
+        assertThat(send("POST /echo", "Content-Length: 11", ""))
+                .startsWith("HTTP/1.1 413")
+                .contains("at most 10");
+        assertThat(send("POST /echo", "Transfer-Encoding: chunked", "6\r\n012345\r\n6\r\n012345\r\n"))
+                .startsWith("HTTP/1.1 413");
+        assertThat(handled).hasValue(0);
+    }
+
+    @Test
+    void whenEveryHandlerIsBusyRequestsAreRefusedAndProbesAreNot() throws IOException {
+        full = true;
+
+        assertThat(send("POST /echo", "Content-Length: 1", "x")).startsWith("HTTP/1.1 503");
+        assertThat(send("GET /probe", "Accept: */*", "")).endsWith("alive");
+    }
+
+    @Test
+    void aConnectionPastTheLimitIsClosedAtOnceUntilAnotherEnds() throws IOException {
+        try (Closer closer = Closer.create()) {
+            List<Socket> held = new ArrayList<>();
+            for (int i = 0; i <= ConnectionLimit.ASSURED; i++) {
+                held.add(closer.register(
+                        new Socket(listener.address().host(), listener.address().port())));
+            }
+            Socket last = held.get(ConnectionLimit.ASSURED);
+            last.setSoTimeout(120_000);
+            assertThat(last.getInputStream().read()).isEqualTo(-1);
+
+            held.get(0).close();
+
+            await().atMost(Duration.ofMinutes(1))
+                    .ignoreExceptions()
+                    .until(() -> send("GET /probe", "Accept: */*", "").endsWith("alive"));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "GET /echo, Accept: */*, 405, takes POST",
+        "GET /echo, Accept: */*, 405, Allow: POST",
+        "GET /nothing, Accept: */*, 404, no route /nothing",
+        "POST /echo, Content-Encoding: gzip, 415, compressed",
+        "POST /echo, Origin: http://elsewhere.example, 403, elsewhere.example"
+    })
+    void aRefusalSaysWhy(String request, String header, int status, String reason) throws IOException {
+        assertThat(send(request, header, "")).startsWith("HTTP/1.1 " + status).contains(reason);
+        assertThat(handled).hasValue(0);
+    }
+
+    private String send(String request, String header, String body) throws IOException {
+        try (Socket socket =
+                new Socket(listener.address().host(), listener.address().port())) {
+            socket.setSoTimeout(120_000);
+            String text =
+                    request + " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n" + header + "\r\n\r\n" + body;
+            socket.getOutputStream().write(text.getBytes(UTF_8));
+            return new String(socket.getInputStream().readAllBytes(), UTF_8);
+        }
+    }
+}
