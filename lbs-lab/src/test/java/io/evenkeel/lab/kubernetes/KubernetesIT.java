@@ -40,6 +40,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -96,6 +97,25 @@ final class KubernetesIT {
 
         cart.pod("a").patch(MERGE, "{\"metadata\": {\"labels\": {\"shard\": \"4\"}}}");
         awaitShard(cart, "4");
+    }
+
+    @Test
+    void aNewPodOfTheSameNameAndAddressStartsSlowly() {
+        Endpoint[] pods = IntStream.rangeClosed(1, 6)
+                .mapToObj(n -> withUid(endpoint("web-" + n, "10.0.0." + n, READY), "first-" + n))
+                .toArray(Endpoint[]::new);
+        Workload cart = annotated("cart", pods);
+        assertThat(table(cart).findValuesAsText("state")).containsOnly("active");
+
+        pods[0] = withUid(pods[0], "second-1");
+        cart.writeSlice("a", UNNAMED, List.of(pods));
+
+        Lab.await("a slow start").untilAsserted(() -> {
+            JsonNode table = table(cart);
+            assertThat(table.findValuesAsText("state")).startsWith("warming").containsOnlyOnce("warming");
+            assertThat(table.at("/endpoints/0/weight").asInt())
+                    .isLessThan(table.at("/endpoints/1/weight").asInt());
+        });
     }
 
     @Test
@@ -373,6 +393,15 @@ final class KubernetesIT {
         Workload marker = annotated(name, endpoint(name, "10.0.9.9", READY));
         marker.createPod(name, Map.of("shard", "0"));
         awaitShard(marker, "0");
+    }
+
+    private static Endpoint withUid(Endpoint endpoint, String uid) {
+        return endpoint.edit()
+                .withNodeName("node")
+                .editTargetRef()
+                .withUid(uid)
+                .endTargetRef()
+                .build();
     }
 
     private static JsonNode table(Workload workload) {

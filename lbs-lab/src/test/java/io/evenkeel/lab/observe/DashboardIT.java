@@ -80,6 +80,25 @@ class DashboardIT {
     }
 
     @Test
+    void marksASuspectAndSaysWhy() throws IOException {
+        serve.configure("stalling", "interval: 400ms");
+        try (ModelFleet fleet = ModelFleet.cpuAlone(serve, "stalling")) {
+            fleet.settleAndStall(4);
+
+            browser.open(serve, "");
+            browser.awaitText(ROWS, "trouble: 1 suspect");
+            browser.open(serve, "services/stalling?q=suspect");
+            browser.awaitText(ROWS, "10.0.0.4:8080", "active", "suspect");
+            assertThat(browser.texts(ROWS)).hasSize(1);
+            browser.awaitText(".trouble", "1 endpoint is suspect", "10.0.0.4:8080");
+            browser.photograph("suspect");
+            browser.choose("10.0.0.4:8080");
+            browser.awaitText("dialog", "It is suspect: its load");
+            browser.press(Keys.ESCAPE);
+        }
+    }
+
+    @Test
     void showsRefusalsAndOtherPeoplesNamesAsText() throws IOException {
         serve.report(
                 List.of(Map.of("service", "odd", "address", "[2001:db8::1]:80", "hostname", MARKUP, "zone", MARKUP)));

@@ -10,6 +10,7 @@ import io.envoyproxy.envoy.service.status.v3.ConfigStatus;
 import io.envoyproxy.envoy.type.matcher.v3.NodeMatcher;
 import io.envoyproxy.envoy.type.matcher.v3.StringMatcher;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.api.Suspicion;
 import io.evenkeel.app.Evenkeel;
 import io.evenkeel.lab.deploy.Tools;
 import io.evenkeel.lab.harness.Http;
@@ -69,6 +70,31 @@ class StatusIT {
         assertThat(why.path("weight").asInt()).isCloseTo(4000, within(300));
         awaitOutput(
                 serve, "explain uneven 10.0.0.4:8080", "(web-4) is active", "FLEET MEDIAN", "proportional", "integral");
+    }
+
+    @Test
+    void anEndpointWhoseCpuFallsIsNamedAsSuspectByAnyProcess(Lab lab) {
+        StoreCluster etcd = StoreCluster.etcd(1);
+        lab.own(etcd::close);
+        Server owner = Server.launch(lab, "serve", "--store", etcd.address());
+        Server proxy = Server.start(lab, "proxy", "--store", etcd.address());
+        owner.awaitReady().configure("cart", "interval: 400ms");
+        String reason = Suspicion.LOAD_FELL.words();
+
+        lab.own(ModelFleet.cpuAlone(proxy, "cart")).settleAndStall(4);
+
+        awaitOutput(
+                proxy, "status", "1 suspect", "cart: 1 endpoint is suspect", "10.0.0.4:8080: " + reason, "rps, eps");
+        assertThat(run(proxy, "status cart").out().lines().filter(line -> line.contains("suspect: ")))
+                .singleElement()
+                .asString()
+                .startsWith("10.0.0.4:8080")
+                .contains("active", reason);
+        assertThat(run(proxy, "explain cart 10.0.0.4:8080").out()).contains("It is suspect: " + reason);
+        assertThat(run(proxy, "explain cart 10.0.0.3:8080").out()).doesNotContain("suspect");
+        assertThat(proxy.table("cart").orElseThrow().at("/endpoints/3/suspect").asText())
+                .isEqualTo(reason);
+        assertThat(owner.metric("evenkeel_endpoints_suspect{service=\"cart\"}")).isEqualTo(1);
     }
 
     @Test

@@ -16,11 +16,14 @@ import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Product;
 import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -124,6 +127,38 @@ class AgentIT {
 
         assertThat(successor.stop()).isZero();
         Lab.await("the goodbye").until(() -> serve.weights(service).get(BUSY) == 0);
+    }
+
+    @Test
+    void aServerThatRestartsUnseenStartsSlowlyAndARestartOfItsAgentChangesNothing(Lab lab, Server serve)
+            throws IOException {
+        String service = "agent-restart";
+        serve.configure(
+                service,
+                IntStream.rangeClosed(1001, 1006)
+                        .mapToObj(port -> "'127.0.0.1:" + port + "'")
+                        .collect(Collectors.joining(", ", "{interval: 200ms, slow_start: 10m, endpoints: [", "]}")));
+        Lab.await("the list").until(() -> serve.weights(service).size() == 6);
+        Program first = lab.start("first", Map.of(), List.of("sleep", "600"));
+        Path pidFile = lab.newFile("server.pid", first.pid() + "\n");
+        Program old = agent(lab, serve, service, "--address=" + BUSY, "--pid-file=" + pidFile);
+        Lab.await("its CPU").until(() -> row(serve, service, BUSY).has("cpu"));
+
+        old.kill();
+        Program agent = agent(lab, serve, service, "--address=" + BUSY, "--pid-file=" + pidFile, "--zone=b");
+        Lab.await("the next agent")
+                .until(() -> row(serve, service, BUSY).path("zone").asText().equals("b"));
+        assertThat(row(serve, service, BUSY).path("state").asText()).isNotEqualTo("warming");
+
+        // The file names a running process at every moment, as it seems to in a restart between two looks.
+        Program second = lab.start("second", Map.of(), List.of("sleep", "600"));
+        Files.writeString(pidFile, second.pid() + "\n");
+
+        Lab.await("a slow start")
+                .until(() -> row(serve, service, BUSY).path("state").asText().equals("warming"));
+        assertThat(serve.weights(service).get(BUSY))
+                .isLessThan(serve.weights(service).get(IDLE) / 3);
+        assertThat(agent.log()).contains("has restarted").doesNotContain("out of rotation");
     }
 
     private static Program agent(Lab lab, Server serve, String service, String... flags) {
