@@ -24,6 +24,7 @@
     <module>config-aggregator</module>
     <module>lbs-proxy</module>
     <module>lbs-control</module>
+    <module>lbs-sources</module>
     <module>lbs-core</module>
     <module>lbs-client</module>
     <module>lbs-transport</module>
@@ -36,6 +37,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <grpc.version>1.85.1</grpc.version>
+    <controlplane.version>1.0.49</controlplane.version>
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
   </properties>
@@ -119,6 +121,11 @@
       </dependency>
       <dependency>
         <groupId>io.evenkeel</groupId>
+        <artifactId>lbs-sources</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.evenkeel</groupId>
         <artifactId>lbs-core</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -194,8 +201,13 @@
       </dependency>
       <dependency>
         <groupId>io.envoyproxy.controlplane</groupId>
+        <artifactId>api</artifactId>
+        <version>${controlplane.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.envoyproxy.controlplane</groupId>
         <artifactId>server</artifactId>
-        <version>1.0.49</version>
+        <version>${controlplane.version}</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

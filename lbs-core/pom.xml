@@ -12,14 +12,14 @@
   <artifactId>lbs-core</artifactId>
   <description>The load-balancing service: workers and xDS.</description>
 
-  <properties>
-    <fabric8.version>8.0.0</fabric8.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.evenkeel</groupId>
       <artifactId>lbs-control</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-sources</artifactId>
     </dependency>
     <dependency>
       <groupId>io.evenkeel</groupId>
@@ -28,22 +28,6 @@
     <dependency>
       <groupId>io.envoyproxy.controlplane</groupId>
       <artifactId>server</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-client</artifactId>
-      <version>${fabric8.version}</version>
-      <exclusions>
-        <exclusion>
-          <groupId>io.fabric8</groupId>
-          <artifactId>kubernetes-httpclient-vertx-5</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-httpclient-jdk</artifactId>
-      <version>${fabric8.version}</version>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>

@@ -45,6 +45,8 @@ class ArchitectureTest {
                 .definedBy(resideInAPackage("io.evenkeel.core..").and(not(resideInAnyPackage(PURE))))
                 .layer("control")
                 .definedBy(PURE)
+                .layer("sources")
+                .definedBy("io.evenkeel.sources..")
                 .layer("client")
                 .definedBy("io.evenkeel.client..")
                 .layer("app")
@@ -61,8 +63,10 @@ class ArchitectureTest {
                 .mayOnlyAccessLayers("api", "db")
                 .whereLayer("control")
                 .mayOnlyAccessLayers("api")
+                .whereLayer("sources")
+                .mayOnlyAccessLayers("api")
                 .whereLayer("core")
-                .mayOnlyAccessLayers("api", "db", "control")
+                .mayOnlyAccessLayers("api", "db", "control", "sources")
                 .check(PRODUCT);
     }
 

@@ -3,7 +3,7 @@ package io.evenkeel.app.server;
 import com.google.common.primitives.Ints;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.core.discovery.kubernetes.ApiServer;
+import io.evenkeel.sources.kubernetes.ApiServer;
 import io.evenkeel.transport.process.Failure;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.evenkeel.app.server;
 
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.core.orca.Orca;
+import io.evenkeel.sources.orca.Orca;
 import io.evenkeel.transport.access.Authorities;
 import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.access.Reloader;

@@ -18,7 +18,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.core.xds.Assignments;
 import io.evenkeel.core.xds.XdsServer;
-import io.evenkeel.db.StoreSubscription;
+import io.evenkeel.sources.SourceSubscription;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
@@ -78,7 +78,7 @@ final class Peer {
                 .register(meters);
     }
 
-    StoreSubscription follow(String service, Consumer<List<Endpoint>> listener) {
+    SourceSubscription follow(String service, Consumer<List<Endpoint>> listener) {
         thread.execute(() -> {
             followers.put(service, listener);
             if (stream != null) {

@@ -1,7 +1,7 @@
 package io.evenkeel.core.datacenter;
 
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.db.StoreSubscription;
+import io.evenkeel.sources.SourceSubscription;
 import io.grpc.ManagedChannel;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
@@ -35,7 +35,7 @@ public final class Peers implements RemoteEndpoints {
     }
 
     @Override
-    public StoreSubscription follow(String datacenter, String service, Consumer<List<Endpoint>> listener) {
+    public SourceSubscription follow(String datacenter, String service, Consumer<List<Endpoint>> listener) {
         Peer peer = peers.get(datacenter);
         if (peer == null) {
             LOG.warn(

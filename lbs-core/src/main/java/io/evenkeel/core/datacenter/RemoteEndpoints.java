@@ -1,7 +1,7 @@
 package io.evenkeel.core.datacenter;
 
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.db.StoreSubscription;
+import io.evenkeel.sources.SourceSubscription;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -12,5 +12,5 @@ public interface RemoteEndpoints {
      * Tells the listener the endpoints in rotation there, whenever that datacenter says; none if it has no such service.
      * While it cannot be reached, nothing is told. Does not block. A service has one follower at a time.
      */
-    StoreSubscription follow(String datacenter, String service, Consumer<List<Endpoint>> listener);
+    SourceSubscription follow(String datacenter, String service, Consumer<List<Endpoint>> listener);
 }

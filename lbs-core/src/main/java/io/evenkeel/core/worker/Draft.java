@@ -11,9 +11,9 @@ import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
 import io.evenkeel.control.membership.Receipt;
-import io.evenkeel.core.discovery.kubernetes.Annotations;
-import io.evenkeel.core.orca.OrcaFeed;
-import io.evenkeel.db.StoreSubscription;
+import io.evenkeel.sources.SourceSubscription;
+import io.evenkeel.sources.kubernetes.Annotations;
+import io.evenkeel.sources.orca.OrcaFeed;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -230,7 +230,7 @@ final class Draft implements AutoCloseable {
 
     /** A subscription whose news may come on any thread, and is dropped if it comes after the end. */
     private final class Feed {
-        StoreSubscription subscription = () -> {};
+        SourceSubscription subscription = () -> {};
         private boolean closed;
 
         void apply(Runnable change) {

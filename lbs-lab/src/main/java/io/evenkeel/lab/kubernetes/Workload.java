@@ -1,6 +1,6 @@
 package io.evenkeel.lab.kubernetes;
 
-import io.evenkeel.core.discovery.kubernetes.Annotations;
+import io.evenkeel.sources.kubernetes.Annotations;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.Service;

@@ -1,5 +1,0 @@
-/** Takes load from the out-of-band ORCA reports that gRPC servers offer. A service's owner holds one stream to each endpoint, and turns what comes into reports like any other. One thread owns all the streams' state. */
-@NullMarked
-package io.evenkeel.core.orca;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,20 @@
+package io.evenkeel.sources;
+
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Listed;
+import io.evenkeel.api.ServiceConfig.Discovery;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Follows a service's endpoints. */
+@FunctionalInterface
+public interface EndpointSource {
+    /**
+     * Tells the listener the whole list once it is known, and again when it changes. Does not block. The listener may be
+     * called before this returns, and once more after the subscription is closed.
+     *
+     * @param published the endpoints in the routing DB, which stand in for what cannot be looked up
+     */
+    SourceSubscription follow(
+            String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener);
+}

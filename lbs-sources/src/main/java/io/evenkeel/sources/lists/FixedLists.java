@@ -1,0 +1,138 @@
+package io.evenkeel.sources.lists;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Listed;
+import io.evenkeel.api.Listing;
+import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.sources.EndpointSource;
+import io.evenkeel.sources.SourceSubscription;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The endpoints that a service file lists, with their host names kept resolved. */
+public final class FixedLists implements EndpointSource {
+    private static final Logger LOG = LoggerFactory.getLogger(FixedLists.class);
+
+    /** The JVM caches answers for 30 s and failures for 10 s, so most of these cost nothing. */
+    public static final Duration REFRESH = Duration.ofSeconds(5);
+
+    @FunctionalInterface
+    public interface Resolver {
+        List<InetAddress> resolve(String host) throws UnknownHostException;
+    }
+
+    private final Resolver resolver;
+    private final Duration refresh;
+    private final ScheduledExecutorService lookups;
+    private final Counter failures;
+
+    public FixedLists(Resolver resolver, Duration refresh, ScheduledExecutorService lookups, MeterRegistry meters) {
+        this.resolver = resolver;
+        this.refresh = refresh;
+        this.lookups = lookups;
+        this.failures = meters.counter("evenkeel.dns.failures");
+    }
+
+    @Override
+    public SourceSubscription follow(
+            String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener) {
+        if (!(discovery instanceof Discovery.Fixed fixed)) {
+            return () -> {};
+        }
+        Lookup lookup = new Lookup(service, fixed.endpoints(), published, listener);
+        if (fixed.endpoints().stream()
+                .allMatch(listing -> listing.address().literal().isPresent())) {
+            lookup.run();
+            return () -> {};
+        }
+        Future<?> task = lookups.scheduleWithFixedDelay(lookup, 0, refresh.toNanos(), TimeUnit.NANOSECONDS);
+        return () -> task.cancel(false);
+    }
+
+    /** One service's list. Its runs never overlap. */
+    private final class Lookup implements Runnable {
+        private final String service;
+        private final List<Listing> listings;
+        private final Consumer<List<Listed>> listener;
+        private final Map<Listing, List<Address>> lastResolved = new HashMap<>();
+        private final Set<Listing> failing = new HashSet<>();
+        private @Nullable List<Listed> told;
+
+        Lookup(String service, List<Listing> listings, List<Endpoint> published, Consumer<List<Listed>> listener) {
+            this.service = service;
+            this.listings = listings;
+            this.listener = listener;
+            // A new owner whose DNS is down must not drop what the last owner had resolved.
+            Map<String, List<Address>> byName = new HashMap<>();
+            for (Endpoint endpoint : published) {
+                byName.computeIfAbsent(
+                                endpoint.hostname() + ":" + endpoint.address().port(), name -> new ArrayList<>())
+                        .add(endpoint.address());
+            }
+            listings.forEach(listing -> lastResolved.put(
+                    listing, byName.getOrDefault(listing.address().toString(), List.of())));
+        }
+
+        @Override
+        public void run() {
+            List<Listed> found = new ArrayList<>();
+            for (Listing listing : listings) {
+                List<Address> literal = listing.address().literal().stream().toList();
+                String hostname = literal.isEmpty() ? listing.address().host() : "";
+                for (Address address : literal.isEmpty() ? resolve(listing) : literal) {
+                    found.add(new Listed(address, hostname, listing.zone(), listing.labels(), listing.weight()));
+                }
+            }
+            boolean unknown = found.isEmpty() && !listings.isEmpty();
+            if (!unknown && !found.equals(told)) {
+                told = found;
+                listener.accept(found);
+            }
+        }
+
+        private List<Address> resolve(Listing listing) {
+            try {
+                List<InetAddress> all = resolver.resolve(listing.address().host());
+                // A dual-stack host would otherwise count twice.
+                boolean hasV4 = all.stream().anyMatch(Inet4Address.class::isInstance);
+                lastResolved.put(
+                        listing,
+                        all.stream()
+                                .filter(ip -> !hasV4 || ip instanceof Inet4Address)
+                                .map(ip -> Address.of(ip, listing.address().port()))
+                                .sorted()
+                                .toList());
+                failing.remove(listing);
+            } catch (UnknownHostException | InvalidValueException e) {
+                failures.increment();
+                if (failing.add(listing)) {
+                    LOG.warn(
+                            "{}: cannot resolve {} ({}); its last addresses stand",
+                            service,
+                            listing.address(),
+                            e.getMessage());
+                }
+            }
+            return lastResolved.getOrDefault(listing, List.of());
+        }
+    }
+}
