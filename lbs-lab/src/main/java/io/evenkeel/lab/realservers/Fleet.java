@@ -1,5 +1,6 @@
 package io.evenkeel.lab.realservers;
 
+import com.google.common.base.Stopwatch;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Lab;
 import java.io.IOException;
@@ -20,6 +21,7 @@ final class Fleet {
 
     private final Map<Machine, Double> cpuSeconds = new EnumMap<>(Machine.class);
     private final Map<Machine, Long> requests = new EnumMap<>(Machine.class);
+    private final Stopwatch sinceSample = Stopwatch.createStarted();
     private Map<HostPort, Long> counted = Map.of();
 
     Fleet(Lab lab, Proxy proxy, Discovery discovery) {
@@ -75,9 +77,11 @@ final class Fleet {
         server.stop();
     }
 
-    /** What has happened since the last sample, which was {@code elapsed} ago. */
-    Sample sample(Duration elapsed, long failed) {
+    /** What has happened since the last sample. */
+    Sample sample(long failed) {
         collect();
+        Duration elapsed = sinceSample.elapsed();
+        sinceSample.reset().start();
         Sample sample = new Sample(elapsed.toNanos() / 1e9, Map.copyOf(cpuSeconds), Map.copyOf(requests), failed);
         cpuSeconds.clear();
         requests.clear();

@@ -34,8 +34,6 @@ final class Load implements Closeable {
                         body.then(Mono.just(response.status().code() == 200)))
                 .timeout(TIMEOUT)
                 .onErrorReturn(false);
-        // The first request loads the client's classes, and those that fell due meanwhile would go as a burst.
-        served.block();
         sending = Flux.interval(Duration.ofSeconds(1).dividedBy(rate))
                 .onBackpressureBuffer()
                 .flatMap(tick -> served, CONNECTIONS)

@@ -44,7 +44,7 @@ final class Recorder {
         this.roundRobin = startLoad(lab, envoy, roundRobin);
         // What happened while everything started belongs to no round.
         for (Side side : List.of(this.evenkeel, this.roundRobin)) {
-            var unused = side.fleet.sample(Duration.ZERO, side.load.takeFailed());
+            var unused = side.fleet.sample(side.load.takeFailed());
         }
         clock = Stopwatch.createStarted();
     }
@@ -53,11 +53,10 @@ final class Recorder {
     void round(String phase) throws IOException {
         Uninterruptibles.sleepUninterruptibly(
                 sampledAt.plus(settings.interval()).minus(clock.elapsed()));
-        Duration elapsed = clock.elapsed().minus(sampledAt);
-        sampledAt = sampledAt.plus(elapsed);
+        sampledAt = clock.elapsed();
         round++;
         for (Side side : List.of(evenkeel, roundRobin)) {
-            Sample sample = side.fleet.sample(elapsed, side.load.takeFailed());
+            Sample sample = side.fleet.sample(side.load.takeFailed());
             side.rounds.add(sample);
             Files.write(csv, rows(phase, side.fleet, sample), APPEND);
         }

@@ -1,5 +1,6 @@
 package io.evenkeel.lab.realservers;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.realservers.Phase.Kind;
@@ -40,8 +41,14 @@ final class Script {
         Fleet roundRobin = new Fleet(lab, proxy, file);
         Fleet evenkeel = new Fleet(lab, proxy, new Agents(lab, serve, settings));
         fleets = List.of(roundRobin, evenkeel);
-        onBoth(fleet -> fleet.start(List.of(Machine.values())));
+        roundRobin.start(List.of(Machine.values()));
+        // A cold load generator falls behind, and then sends a burst. It warms up on the fleet that learns nothing.
+        Load warmUp = lab.own(new Load(proxy.listener(), roundRobin.name(), settings.rate()));
+        evenkeel.start(List.of(Machine.values()));
         Lab.await("Envoy to have every server").until(this::allInRotation);
+        warmUp.close();
+        // What it left in the servers' queues has gone by then.
+        Uninterruptibles.sleepUninterruptibly(Load.TIMEOUT);
         recorder = new Recorder(lab, serve, proxy.listener(), evenkeel, roundRobin, settings);
         mostRoundsToJoin = Lab.PATIENCE.dividedBy(settings.interval()) + 2;
     }

@@ -30,6 +30,10 @@ final class WebServer {
 
     private final Path faultFile;
     private final Program program;
+
+    /** Listed once, since finding descendants reads all of /proc and would delay each sample. */
+    private List<Usage> usages = List.of();
+
     private Duration cpuTaken = Duration.ZERO;
 
     /** Returns once it answers. */
@@ -79,7 +83,7 @@ final class WebServer {
     Duration takeCpu() {
         program.requireAlive();
         Duration before = cpuTaken;
-        cpuTaken = processes().map(process -> new Usage(process.pid()).cpu()).reduce(Duration.ZERO, Duration::plus);
+        cpuTaken = usages.stream().map(Usage::cpu).reduce(Duration.ZERO, Duration::plus);
         return cpuTaken.minus(before);
     }
 
@@ -100,6 +104,7 @@ final class WebServer {
                     program.requireAlive();
                     return Http.get(address, "/").statusCode() == 200;
                 });
+        usages = processes().map(process -> new Usage(process.pid())).toList();
         takeCpu();
     }
 
