@@ -3,13 +3,13 @@ package io.evenkeel.agent;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Names;
 import io.evenkeel.client.Access;
-import io.evenkeel.client.report.Uplink;
+import io.evenkeel.client.report.ReportChannel;
 import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.Credentials;
-import io.evenkeel.transport.access.Gate;
-import io.evenkeel.transport.access.GateOptions;
-import io.evenkeel.transport.access.Reloader;
-import io.evenkeel.transport.listen.Binding;
+import io.evenkeel.transport.access.AccessControl;
+import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.access.CredentialReloader;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.process.Systemd;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
@@ -45,7 +45,7 @@ public final class Agent {
     private HostPort reports = new HostPort("127.0.0.1", 18001);
 
     @Mixin
-    private WardOptions ward = new WardOptions();
+    private EndpointOptions endpoint = new EndpointOptions();
 
     @Option(
             names = "--endpoints",
@@ -88,30 +88,30 @@ public final class Agent {
     private CredentialOptions credentialOptions = new CredentialOptions();
 
     @Mixin
-    private GateOptions gateOptions = new GateOptions();
+    private AccessOptions accessOptions = new AccessOptions();
 
     @Option(names = "--insecure", description = "Allow listening beyond loopback with no authentication.")
     private boolean insecure;
 
     public void run() throws InterruptedException {
-        if (endpoints == null && (ward.service == null || ward.address == null)) {
+        if (endpoints == null && (endpoint.service == null || endpoint.address == null)) {
             throw new ParameterException(
                     spec.commandLine(),
-                    (ward.service == null ? "--service" : "--address")
+                    (endpoint.service == null ? "--service" : "--address")
                             + " is missing; give --service and --address, or --endpoints");
         }
-        List<Ward.Plan> plans = endpoints == null ? List.of(ward.plan()) : EndpointsFile.read(endpoints, spec);
-        Probes probes = http == null ? null : new Probes();
+        List<MonitoredEndpoint.Plan> plans = endpoints == null ? List.of(endpoint.plan()) : EndpointsFile.read(endpoints, spec);
+        AgentListener probes = http == null ? null : new AgentListener();
         MeterRegistry meters = probes == null ? new CompositeMeterRegistry() : probes.meters();
-        Reloader reloader = new Reloader(meters);
+        CredentialReloader reloader = new CredentialReloader(meters);
         Credentials credentials = credentialOptions.load(reloader);
-        Uplink uplink = new Uplink(new Access(credentials.forGrpc(), credentials.token())
+        ReportChannel channel = new ReportChannel(new Access(credentials.forGrpc(), credentials.token())
                 .dial("dns:///" + reports.toString().replace("[", "%5B").replace("]", "%5D")));
-        List<Ward> wards = Ward.all(plans, uplink);
+        List<MonitoredEndpoint> endpoints = MonitoredEndpoint.all(plans, channel);
 
-        String who =
+        String identity =
                 Names.requireName("--name", name) + " in datacenter " + Names.requireName("--datacenter", datacenter);
-        Relief relief = takeover == null ? null : new Relief(takeover, Optional.ofNullable(probes), meters);
+        AgentTakeover relief = takeover == null ? null : new AgentTakeover(takeover, Optional.ofNullable(probes), meters);
         String listening = "";
         if (http != null && probes != null) {
             // An agent may dial with TLS and have no certificate to listen with.
@@ -120,47 +120,47 @@ public final class Agent {
                     credentials.identity(),
                     credentials.servers(),
                     credentials.token());
-            Gate gate = gateOptions.load(own, reloader, meters);
+            AccessControl accessControl = accessOptions.load(own, reloader, meters);
             listening = " --http "
                     + probes.listen(
-                            Binding.of("--http", http, gate, insecure),
-                            gate,
-                            wards,
+                            ListenAddress.of("--http", http, accessControl, insecure),
+                            accessControl,
+                            endpoints,
                             relief == null ? Map.of() : relief.inherited());
         }
-        long period = Reloader.PERIOD.toMillis();
+        long period = CredentialReloader.PERIOD.toMillis();
         var unused = Executors.newSingleThreadScheduledExecutor()
                 .scheduleWithFixedDelay(reloader, period, period, TimeUnit.MILLISECONDS);
 
         LOG.info(
                 "{} reports {}: --reports {}{}",
-                who,
-                wards.size() == 1 ? wards.get(0).who() : wards.size() + " endpoints",
+                identity,
+                endpoints.size() == 1 ? endpoints.get(0).identity() : endpoints.size() + " endpoints",
                 reports,
                 listening);
-        run(wards, probes, relief);
+        run(endpoints, probes, relief);
     }
 
     /** Returns when every endpoint has gone, or a successor has come. */
-    private void run(List<Ward> wards, @Nullable Probes probes, @Nullable Relief relief) throws InterruptedException {
-        Thread stop = new Thread(() -> stop(wards, relief), "shutdown");
+    private void run(List<MonitoredEndpoint> endpoints, @Nullable AgentListener probes, @Nullable AgentTakeover relief) throws InterruptedException {
+        Thread stop = new Thread(() -> stop(endpoints, relief), "shutdown");
         CompletableFuture<?> gone =
-                CompletableFuture.allOf(wards.stream().map(Ward::gone).toArray(CompletableFuture[]::new));
+                CompletableFuture.allOf(endpoints.stream().map(MonitoredEndpoint::gone).toArray(CompletableFuture[]::new));
         if (relief == null) {
             Runtime.getRuntime().addShutdownHook(stop);
-            wards.forEach(Ward::start);
+            endpoints.forEach(MonitoredEndpoint::start);
             Systemd.announce();
             gone.join();
             return;
         }
         try (relief) {
-            wards.forEach(Ward::start);
-            relief.takeCharge(wards);
+            endpoints.forEach(MonitoredEndpoint::start);
+            relief.takeCharge(endpoints);
             // Until now the endpoints were the predecessor's, and not this agent's to take out.
             Runtime.getRuntime().addShutdownHook(stop);
             CompletableFuture.anyOf(gone, relief.replaced()).join();
             if (relief.replaced().isDone()) {
-                wards.forEach(Ward::close);
+                endpoints.forEach(MonitoredEndpoint::close);
                 if (probes != null) {
                     probes.leave();
                 }
@@ -168,13 +168,13 @@ public final class Agent {
         }
     }
 
-    private void stop(List<Ward> wards, @Nullable Relief relief) {
+    private void stop(List<MonitoredEndpoint> endpoints, @Nullable AgentTakeover relief) {
         if (relief != null) {
             relief.close();
         }
         if (!keepOnStop && (relief == null || !relief.replaced().isDone())) {
-            wards.forEach(each -> each.sayGoodbye("the agent is stopping", Ward.SHORT_PATIENCE));
-            wards.forEach(each -> each.gone().join());
+            endpoints.forEach(each -> each.sayGoodbye("the agent is stopping", MonitoredEndpoint.SHORT_TIMEOUT));
+            endpoints.forEach(each -> each.gone().join());
         }
         // The JVM would report the signal, which supervisors take for a failure.
         Runtime.getRuntime().halt(ExitCode.OK);

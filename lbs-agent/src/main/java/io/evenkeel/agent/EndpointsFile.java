@@ -4,7 +4,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.yaml.Document;
 import io.evenkeel.api.yaml.Fields;
 import io.evenkeel.api.yaml.Value;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,7 +23,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 
-/** Several endpoints for one agent. The keys of an entry are the flags of {@link WardOptions}, with underscores. */
+/** Several endpoints for one agent. The keys of an entry are the flags of {@link EndpointOptions}, with underscores. */
 final class EndpointsFile {
     static final int MAX_ENDPOINTS = 100;
     private static final Pattern FLAG = Pattern.compile("--[a-z-]+");
@@ -31,20 +31,20 @@ final class EndpointsFile {
     private EndpointsFile() {}
 
     /** Where an entry is silent, the flag of {@code command} holds. */
-    static List<Ward.Plan> read(Path file, CommandSpec command) {
+    static List<MonitoredEndpoint.Plan> read(Path file, CommandSpec command) {
         Document document = Document.parse(bytes(file));
         Value list = document.root().fields("endpoints").get("endpoints").required("a list of endpoints");
         List<Value> entries = list.list();
         if (list.isList() && (entries.isEmpty() || entries.size() > MAX_ENDPOINTS)) {
             list.reject(entries.size() + " endpoints", "1 to " + MAX_ENDPOINTS + " for one agent");
         }
-        List<Ward.Plan> plans = new ArrayList<>();
+        List<MonitoredEndpoint.Plan> plans = new ArrayList<>();
         Set<String> seen = new HashSet<>();
         for (Value entry : entries.subList(0, Math.min(entries.size(), MAX_ENDPOINTS))) {
             plan(entry, command).ifPresent(plan -> {
                 plans.add(plan);
-                if (!seen.add(plan.who().toString())) {
-                    entry.reject(plan.who().toString(), "each endpoint only once");
+                if (!seen.add(plan.identity().toString())) {
+                    entry.reject(plan.identity().toString(), "each endpoint only once");
                 }
             });
         }
@@ -56,9 +56,9 @@ final class EndpointsFile {
         return plans;
     }
 
-    private static Optional<Ward.Plan> plan(Value entry, CommandSpec command) {
-        WardOptions options = new WardOptions();
-        CommandLine parser = Converter.registerAll(new CommandLine(options)).setInterpolateVariables(false);
+    private static Optional<MonitoredEndpoint.Plan> plan(Value entry, CommandSpec command) {
+        EndpointOptions options = new EndpointOptions();
+        CommandLine parser = FlagConverter.registerAll(new CommandLine(options)).setInterpolateVariables(false);
         Fields fields = entry.fields(parser.getCommandSpec().options().stream()
                 .map(option -> key(option.longestName()))
                 .toArray(String[]::new));

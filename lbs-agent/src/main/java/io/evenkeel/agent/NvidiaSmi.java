@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** The mean use of some GPUs, as the {@code nvidia-smi} program tells it. */
-record NvidiaSmi(String program, Gpus gpus) implements Source {
+record NvidiaSmi(String program, Gpus gpus) implements FigureSource {
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final Splitter COLUMNS = Splitter.on(',').trimResults();
 

@@ -12,10 +12,10 @@ import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** Whichever process a file names, across restarts. */
-final class PidFile implements Subject {
+final class PidFile implements MonitoredProcess {
     private final Path file;
     private final OptionalDouble cores;
-    private volatile Subject current = () -> State.AWAY;
+    private volatile MonitoredProcess current = () -> State.DOWN;
 
     /** The file is followed only when it is written: the number in a stale one may be given to a stranger. */
     private @Nullable Writing followed;
@@ -39,12 +39,12 @@ final class PidFile implements Subject {
                             .strip()));
             if (!now.equals(followed)) {
                 followed = now;
-                current = Subject.of(new ProcessTree(Path.of("/"), now.pid), cores);
+                current = MonitoredProcess.of(new ProcessTree(Path.of("/"), now.pid), cores);
             }
         } catch (IOException | NumberFormatException e) {
             // The file is missing, half written or stale, as it is during a restart. The last process decides.
         }
-        return current.state() == State.RUNNING ? State.RUNNING : State.AWAY;
+        return current.state() == State.RUNNING ? State.RUNNING : State.DOWN;
     }
 
     @Override

@@ -1,8 +1,8 @@
 package io.evenkeel.agent;
 
 import io.evenkeel.api.Load;
-import io.evenkeel.client.report.Identity;
-import io.evenkeel.client.report.Notice;
+import io.evenkeel.client.report.EndpointIdentity;
+import io.evenkeel.client.report.RecurringWarning;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
@@ -17,16 +17,16 @@ import org.jspecify.annotations.Nullable;
  * of its own, so a source that hangs costs its figures and nothing else. The monitor guards what has been gathered.
  */
 final class Sampler {
-    private final Source source;
-    private final Notice trouble;
+    private final FigureSource source;
+    private final RecurringWarning trouble;
     private final Map<Figure, DoubleSummaryStatistics> gathered = new EnumMap<>(Figure.class);
     private @Nullable String failure;
     private int successesInARow;
     private long failures;
 
-    Sampler(Identity who, Source source) {
+    Sampler(EndpointIdentity identity, FigureSource source) {
         this.source = source;
-        this.trouble = new Notice(who, source + " gives its figures again");
+        this.trouble = new RecurringWarning(identity, source + " gives its figures again");
     }
 
     void sample() {

@@ -3,7 +3,7 @@ package io.evenkeel.agent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +22,7 @@ class EndpointsFileTest {
 
     @Test
     void flagsAreTheDefaultsOfAFilesEntries() throws IOException {
-        List<Ward.Plan> plans = read("""
+        List<MonitoredEndpoint.Plan> plans = read("""
                 \uFEFFendpoints:\r
                   - address: 10.0.0.1:80\r
                     hostname: ${sys:user.name}\r
@@ -30,12 +30,12 @@ class EndpointsFileTest {
                 """, "--service", "cart", "--zone", "a", "--interval", "2s");
 
         assertThat(plans)
-                .extracting(plan -> plan.who().toString())
+                .extracting(plan -> plan.identity().toString())
                 .containsExactly("cart at 10.0.0.1:80", "search at [::1]:81");
-        assertThat(plans).extracting(plan -> plan.who().zone()).containsExactly("a", "007");
-        assertThat(plans).extracting(Ward.Plan::interval).containsExactly(Duration.ofSeconds(2), Duration.ofSeconds(1));
+        assertThat(plans).extracting(plan -> plan.identity().zone()).containsExactly("a", "007");
+        assertThat(plans).extracting(MonitoredEndpoint.Plan::interval).containsExactly(Duration.ofSeconds(2), Duration.ofSeconds(1));
         assertThat(plans).extracting(plan -> plan.sources().size()).containsExactly(0, 1);
-        assertThat(plans.get(0).who().hostname()).isEqualTo("${sys:user.name}");
+        assertThat(plans.get(0).identity().hostname()).isEqualTo("${sys:user.name}");
     }
 
     @Test
@@ -59,8 +59,8 @@ class EndpointsFileTest {
                 .containsPattern(":8:.*address");
     }
 
-    private List<Ward.Plan> read(String yaml, String... flags) throws IOException {
-        CommandLine agent = Converter.registerAll(new CommandLine(CommandSpec.create()).addMixin("agent", new Agent()));
+    private List<MonitoredEndpoint.Plan> read(String yaml, String... flags) throws IOException {
+        CommandLine agent = FlagConverter.registerAll(new CommandLine(CommandSpec.create()).addMixin("agent", new Agent()));
         agent.parseArgs(flags);
         return EndpointsFile.read(Files.writeString(folder.resolve("agent.yaml"), yaml), agent.getCommandSpec());
     }

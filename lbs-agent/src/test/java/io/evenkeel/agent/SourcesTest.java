@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.within;
 import com.sun.net.httpserver.HttpServer;
 import io.evenkeel.agent.query.Query;
 import io.evenkeel.api.Address;
-import io.evenkeel.client.report.Identity;
+import io.evenkeel.client.report.EndpointIdentity;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The GPU samples follow the formats of NVIDIA's tools. They do not come from a real GPU. */
 class SourcesTest {
-    private static final Identity WHO = new Identity("cart", Address.parse("address", "10.0.0.1:80"), "", "");
+    private static final EndpointIdentity WHO = new EndpointIdentity("cart", Address.parse("address", "10.0.0.1:80"), "", "");
 
     @TempDir
     private Path folder;
@@ -65,8 +65,8 @@ class SourcesTest {
 
     @Test
     void aCounterOfFailuresThatDoesNotExistYetIsZero() throws IOException {
-        Page errors = page(Figure.EPS, "rate(errors_total)");
-        Page requests = page(Figure.RPS, "rate(requests_total)");
+        MetricsPage errors = page(Figure.EPS, "rate(errors_total)");
+        MetricsPage requests = page(Figure.RPS, "rate(requests_total)");
         assertThat(errors.sample().get(Figure.EPS)).isNaN();
         assertThat(requests.sample().get(Figure.RPS)).isNaN();
 
@@ -76,7 +76,7 @@ class SourcesTest {
 
     @Test
     void noRateSpansAnOutageAndNoRedirectIsFollowed() throws IOException {
-        Page requests = page(Figure.RPS, "rate(requests_total)");
+        MetricsPage requests = page(Figure.RPS, "rate(requests_total)");
         page = "requests_total 1";
         var unused = requests.sample();
 
@@ -102,9 +102,9 @@ class SourcesTest {
                 DCGM_FI_DEV_GPU_UTIL{gpu="10",UUID="GPU-2c-33",device="nvidia10",modelName="NVIDIA L4",Hostname="n"} 10
                 DCGM_FI_DEV_MEM_COPY_UTIL{gpu="0",UUID="GPU-0a-11",device="nvidia0",modelName="NVIDIA L4",Hostname="n"} 7
                 """;
-        Source program = nvidiaSmi("0, GPU-0a-11, 50\n1, GPU-1b-22, 90\n10, GPU-2c-33, 10", 0, gpus);
+        FigureSource program = nvidiaSmi("0, GPU-0a-11, 50\n1, GPU-1b-22, 90\n10, GPU-2c-33, 10", 0, gpus);
 
-        for (Source source : new Source[] {new Page(url, Exporters.dcgm(gpus)), program}) {
+        for (FigureSource source : new FigureSource[] {new MetricsPage(url, ExporterQueries.dcgm(gpus)), program}) {
             assertThat(source.sample().get(Figure.GPU)).isCloseTo(expected, within(1e-9));
         }
     }
@@ -116,16 +116,16 @@ class SourcesTest {
             No devices were found;        6; status 6: No devices were found
             """)
     void troubleWithTheProgramIsToldAndNotTakenForIdleness(String output, int exit, String message) throws IOException {
-        Source program = nvidiaSmi(output, exit, Gpus.parse("--gpus", "0"));
+        FigureSource program = nvidiaSmi(output, exit, Gpus.parse("--gpus", "0"));
 
         assertThatIOException().isThrownBy(program::sample).withMessageContaining(message);
     }
 
-    private Page page(Figure figure, String query) {
-        return new Page(url, Map.of(figure, Query.parse("query", query)));
+    private MetricsPage page(Figure figure, String query) {
+        return new MetricsPage(url, Map.of(figure, Query.parse("query", query)));
     }
 
-    private Source nvidiaSmi(String output, int exit, Gpus gpus) throws IOException {
+    private FigureSource nvidiaSmi(String output, int exit, Gpus gpus) throws IOException {
         Path program =
                 Files.writeString(folder.resolve("nvidia-smi"), "#!/bin/sh\necho '" + output + "'\nexit " + exit);
         Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"));

@@ -18,7 +18,7 @@ import io.evenkeel.app.cli.simulate.SimulateCommand;
 import io.evenkeel.app.cli.status.ClientsCommand;
 import io.evenkeel.app.cli.status.ExplainCommand;
 import io.evenkeel.app.cli.status.StatusCommand;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import io.evenkeel.transport.process.Failure;
 import java.util.Map;
 import java.util.Objects;
@@ -77,7 +77,7 @@ public final class Evenkeel {
     }
 
     private static CommandLine commandLine(Object root, Map<String, String> environment) {
-        return Converter.registerAll(new CommandLine(root))
+        return FlagConverter.registerAll(new CommandLine(root))
                 .setDefaultValueProvider(new EnvironmentDefaults(environment))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)

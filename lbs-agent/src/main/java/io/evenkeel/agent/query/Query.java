@@ -21,7 +21,7 @@ public sealed interface Query {
      */
     double evaluate(@Nullable Scrape before, Scrape now, double absent);
 
-    Stream<Selector> selectors();
+    Stream<SeriesSelector> selectors();
 
     record Constant(double value) implements Query {
         @Override
@@ -30,7 +30,7 @@ public sealed interface Query {
         }
 
         @Override
-        public Stream<Selector> selectors() {
+        public Stream<SeriesSelector> selectors() {
             return Stream.empty();
         }
     }
@@ -42,13 +42,13 @@ public sealed interface Query {
         }
 
         @Override
-        public Stream<Selector> selectors() {
+        public Stream<SeriesSelector> selectors() {
             return Stream.concat(left.selectors(), right.selectors());
         }
     }
 
     /** The selected series, or their rates per second, folded into one number. */
-    record Series(Selector selector, boolean rate, ToDoubleFunction<DoubleSummaryStatistics> fold) implements Query {
+    record Series(SeriesSelector selector, boolean rate, ToDoubleFunction<DoubleSummaryStatistics> fold) implements Query {
         @Override
         public double evaluate(@Nullable Scrape before, Scrape now, double absent) {
             if (rate && before == null) {
@@ -68,7 +68,7 @@ public sealed interface Query {
         }
 
         @Override
-        public Stream<Selector> selectors() {
+        public Stream<SeriesSelector> selectors() {
             return Stream.of(selector);
         }
     }

@@ -31,10 +31,10 @@ final class QueryParser {
             "avg", DoubleSummaryStatistics::getAverage,
             "max", DoubleSummaryStatistics::getMax);
 
-    private final Cursor cursor;
+    private final Tokenizer tokens;
 
     private QueryParser(String text) {
-        cursor = new Cursor(text);
+        tokens = new Tokenizer(text);
     }
 
     static Query parse(String field, String text) {
@@ -44,11 +44,11 @@ final class QueryParser {
         try {
             QueryParser parser = new QueryParser(text);
             Query query = parser.sum();
-            if (!parser.cursor.atEnd()) {
-                throw parser.cursor.unexpected("+, -, * or /");
+            if (!parser.tokens.atEnd()) {
+                throw parser.tokens.unexpected("+, -, * or /");
             }
             return query;
-        } catch (Cursor.Unexpected e) {
+        } catch (Tokenizer.Unexpected e) {
             throw new InvalidValueException(field, text, String.valueOf(e.getMessage()));
         }
     }
@@ -56,9 +56,9 @@ final class QueryParser {
     private Query sum() {
         Query query = product();
         while (true) {
-            if (cursor.take("+")) {
+            if (tokens.take("+")) {
                 query = new Query.Arithmetic(query, (a, b) -> a + b, product());
-            } else if (cursor.take("-")) {
+            } else if (tokens.take("-")) {
                 query = new Query.Arithmetic(query, (a, b) -> a - b, product());
             } else {
                 return query;
@@ -69,9 +69,9 @@ final class QueryParser {
     private Query product() {
         Query query = term();
         while (true) {
-            if (cursor.take("*")) {
+            if (tokens.take("*")) {
                 query = new Query.Arithmetic(query, (a, b) -> a * b, term());
-            } else if (cursor.take("/")) {
+            } else if (tokens.take("/")) {
                 query = new Query.Arithmetic(query, (a, b) -> a / b, term());
             } else {
                 return query;
@@ -80,78 +80,78 @@ final class QueryParser {
     }
 
     private Query term() {
-        if (cursor.take("(")) {
+        if (tokens.take("(")) {
             return closed(sum());
         }
-        OptionalDouble number = cursor.number();
+        OptionalDouble number = tokens.number();
         if (number.isPresent()) {
             return new Query.Constant(number.getAsDouble());
         }
-        String name = cursor.name();
+        String name = tokens.name();
         if (name.isEmpty()) {
-            throw cursor.unexpected("a metric or a number");
+            throw tokens.unexpected("a metric or a number");
         }
         ToDoubleFunction<DoubleSummaryStatistics> fold = FOLDS.get(name);
-        return fold != null && cursor.take("(")
-                ? closed(series(cursor.name(), fold))
+        return fold != null && tokens.take("(")
+                ? closed(series(tokens.name(), fold))
                 : series(name, DoubleSummaryStatistics::getSum);
     }
 
     private Query series(String name, ToDoubleFunction<DoubleSummaryStatistics> fold) {
-        if (!cursor.take("(")) {
+        if (!tokens.take("(")) {
             return new Query.Series(selector(name), false, fold);
         }
         if (!name.equals("rate")) {
-            throw cursor.unexpected("no function but rate, within sum, avg or max,");
+            throw tokens.unexpected("no function but rate, within sum, avg or max,");
         }
-        return closed(new Query.Series(selector(cursor.name()), true, fold));
+        return closed(new Query.Series(selector(tokens.name()), true, fold));
     }
 
-    private Selector selector(String metric) {
+    private SeriesSelector selector(String metric) {
         if (metric.isEmpty()) {
-            throw cursor.unexpected("a metric");
+            throw tokens.unexpected("a metric");
         }
-        List<Selector.Condition> conditions = new ArrayList<>();
-        if (cursor.take("{")) {
-            while (!cursor.take("}")) {
-                String label = cursor.name();
+        List<SeriesSelector.Condition> conditions = new ArrayList<>();
+        if (tokens.take("{")) {
+            while (!tokens.take("}")) {
+                String label = tokens.name();
                 if (label.isEmpty()) {
-                    throw cursor.unexpected("a label or '}'");
+                    throw tokens.unexpected("a label or '}'");
                 }
-                conditions.add(new Selector.Condition(label, condition()));
-                cursor.take(",");
+                conditions.add(new SeriesSelector.Condition(label, condition()));
+                tokens.take(",");
             }
         }
-        if (cursor.take("[")) {
-            throw cursor.unexpected("no range, since a rate covers the time between two samples,");
+        if (tokens.take("[")) {
+            throw tokens.unexpected("no range, since a rate covers the time between two samples,");
         }
-        return new Selector(metric, List.copyOf(conditions));
+        return new SeriesSelector(metric, List.copyOf(conditions));
     }
 
     private Predicate<String> condition() {
-        if (cursor.take("=~")) {
+        if (tokens.take("=~")) {
             return pattern();
         }
-        if (cursor.take("!~")) {
+        if (tokens.take("!~")) {
             return pattern().negate();
         }
-        if (cursor.take("!=")) {
-            return Predicate.not(cursor.quoted()::equals);
+        if (tokens.take("!=")) {
+            return Predicate.not(tokens.quoted()::equals);
         }
-        cursor.require("=");
-        return cursor.quoted()::equals;
+        tokens.require("=");
+        return tokens.quoted()::equals;
     }
 
     private Predicate<String> pattern() {
         try {
-            return Pattern.compile(cursor.quoted()).asMatchPredicate();
+            return Pattern.compile(tokens.quoted()).asMatchPredicate();
         } catch (PatternSyntaxException e) {
-            throw cursor.unexpected("a regular expression (" + e.getDescription() + ")");
+            throw tokens.unexpected("a regular expression (" + e.getDescription() + ")");
         }
     }
 
     private Query closed(Query query) {
-        cursor.require(")");
+        tokens.require(")");
         return query;
     }
 }

@@ -20,16 +20,16 @@ public final class Scrape {
     static final int MAX_LINE = 64 << 10;
 
     private final long at;
-    private final Map<String, List<Selector>> wanted;
+    private final Map<String, List<SeriesSelector>> wanted;
 
     /** For each selector, the value of each series by its fingerprint. */
-    private final Map<Selector, Map<Long, Double>> values = new HashMap<>();
+    private final Map<SeriesSelector, Map<Long, Double>> values = new HashMap<>();
 
     private int kept;
 
     private Scrape(long at, Collection<Query> queries) {
         this.at = at;
-        this.wanted = queries.stream().flatMap(Query::selectors).collect(Collectors.groupingBy(Selector::metric));
+        this.wanted = queries.stream().flatMap(Query::selectors).collect(Collectors.groupingBy(SeriesSelector::metric));
     }
 
     /** Reads a page to its end. {@code at} is its moment, in monotonic nanoseconds. */
@@ -59,13 +59,13 @@ public final class Scrape {
         return at;
     }
 
-    Map<Long, Double> series(Selector selector) {
+    Map<Long, Double> series(SeriesSelector selector) {
         return values.getOrDefault(selector, Map.of());
     }
 
     private void take(String line) throws IOException {
-        Cursor cursor = new Cursor(line);
-        List<Selector> selectors = wanted.get(cursor.name());
+        Tokenizer tokens = new Tokenizer(line);
+        List<SeriesSelector> selectors = wanted.get(tokens.name());
         if (selectors == null) {
             return;
         }
@@ -73,18 +73,18 @@ public final class Scrape {
             throw new IOException("a line is longer than " + MAX_LINE + " characters");
         }
         try {
-            Map<String, String> labels = labels(cursor);
+            Map<String, String> labels = labels(tokens);
             long series = Hashing.farmHashFingerprint64()
-                    .hashUnencodedChars(line.substring(0, cursor.position()))
+                    .hashUnencodedChars(line.substring(0, tokens.position()))
                     .asLong();
-            double value = value(cursor);
-            for (Selector selector : selectors) {
+            double value = value(tokens);
+            for (SeriesSelector selector : selectors) {
                 if (selector.matches(labels)) {
                     values.computeIfAbsent(selector, key -> new HashMap<>()).put(series, value);
                     kept++;
                 }
             }
-        } catch (Cursor.Unexpected e) {
+        } catch (Tokenizer.Unexpected e) {
             throw new IOException(
                     "the line \"" + InvalidValueException.printable(line) + "\" lacks " + e.getMessage(), e);
         }
@@ -93,25 +93,25 @@ public final class Scrape {
         }
     }
 
-    private static Map<String, String> labels(Cursor cursor) {
+    private static Map<String, String> labels(Tokenizer tokens) {
         Map<String, String> labels = new HashMap<>();
-        if (cursor.take("{")) {
-            while (!cursor.take("}")) {
-                String label = cursor.name();
-                cursor.require("=");
-                labels.put(label, cursor.quoted());
-                cursor.take(",");
+        if (tokens.take("{")) {
+            while (!tokens.take("}")) {
+                String label = tokens.name();
+                tokens.require("=");
+                labels.put(label, tokens.quoted());
+                tokens.take(",");
             }
         }
         return labels;
     }
 
     /** A timestamp or an exemplar may follow. */
-    private static double value(Cursor cursor) {
-        String word = cursor.span(c -> !Character.isWhitespace(c));
+    private static double value(Tokenizer tokens) {
+        String word = tokens.span(c -> !Character.isWhitespace(c));
         Double value = Doubles.tryParse(word.replaceFirst("Inf$", "Infinity"));
         if (value == null) {
-            throw cursor.unexpected("a number");
+            throw tokens.unexpected("a number");
         }
         return value;
     }

@@ -1,7 +1,7 @@
 package io.evenkeel.app.server;
 
 import io.evenkeel.api.HostPort;
-import io.evenkeel.transport.listen.Binding;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.Listener;
 import io.evenkeel.transport.process.Lifetime;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ final class Listeners {
         this.lifetime = lifetime;
     }
 
-    void open(Binding binding, Function<Binding, Listener> listen) {
+    void open(ListenAddress binding, Function<ListenAddress, Listener> listen) {
         byFlag.put(binding.flag(), lifetime.own(listen.apply(binding)));
     }
 
@@ -31,11 +31,11 @@ final class Listeners {
     }
 
     /** Drains them all at once, so that the period is spent once. */
-    void drain(Listener.Departure departure) throws InterruptedException {
+    void drain(Listener.Drain drain) throws InterruptedException {
         List<Callable<Void>> drains = new ArrayList<>();
         for (Listener listener : byFlag.values()) {
             drains.add(() -> {
-                listener.drain(departure);
+                listener.drain(drain);
                 return null;
             });
         }

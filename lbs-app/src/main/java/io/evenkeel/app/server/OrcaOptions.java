@@ -4,7 +4,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.sources.orca.Orca;
 import io.evenkeel.transport.access.Authorities;
 import io.evenkeel.transport.access.Credentials;
-import io.evenkeel.transport.access.Reloader;
+import io.evenkeel.transport.access.CredentialReloader;
 import io.grpc.ChannelCredentials;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.netty.NettyChannelBuilder;
@@ -36,7 +36,7 @@ public final class OrcaOptions {
     private int maxStreams = Orca.DEFAULT_MAX_STREAMS;
 
     /** {@code thread} has exactly one. */
-    public Orca open(Credentials own, Reloader reloader, ScheduledExecutorService thread, MeterRegistry meters) {
+    public Orca open(Credentials own, CredentialReloader reloader, ScheduledExecutorService thread, MeterRegistry meters) {
         if (maxStreams < 0) {
             throw new InvalidValueException("--orca-max-streams", maxStreams, "0 or more");
         }
@@ -44,7 +44,7 @@ public final class OrcaOptions {
     }
 
     /** An endpoint that asks is shown this process's certificate, but never its token, which it could use again. */
-    private Orca.Dialer dialer(Credentials own, Reloader reloader) {
+    private Orca.Dialer dialer(Credentials own, CredentialReloader reloader) {
         ChannelCredentials tls = new Credentials(
                         true,
                         own.identity(),

@@ -4,8 +4,8 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.transport.access.CredentialOptions;
-import io.evenkeel.transport.access.GateOptions;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.process.FlagConverter;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -79,12 +79,12 @@ public final class ProcessOptions {
     String serverName;
 
     @Mixin
-    GateOptions gate = new GateOptions();
+    AccessOptions accessControl = new AccessOptions();
 
     @Option(names = "--insecure", description = "Allow listening beyond loopback with no authentication.")
     boolean insecure;
 
-    static final class HostNameConverter extends Converter<String> {
+    static final class HostNameConverter extends FlagConverter<String> {
         HostNameConverter() {
             super((field, text) -> {
                 if (!text.matches("(?i)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\\.)*[a-z]([a-z0-9-]{0,61}[a-z0-9])?")) {
@@ -95,7 +95,7 @@ public final class ProcessOptions {
         }
     }
 
-    static final class NameConverter extends Converter<String> {
+    static final class NameConverter extends FlagConverter<String> {
         NameConverter() {
             super(Names::requireName);
         }

@@ -3,7 +3,7 @@ package io.evenkeel.app.server;
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -33,7 +33,7 @@ public final class ProxyOptions {
     HostPort advertise;
 
     /** Port 0 stands for that of {@code --reports}. */
-    static final class AdvertiseConverter extends Converter<HostPort> {
+    static final class AdvertiseConverter extends FlagConverter<HostPort> {
         AdvertiseConverter() {
             super(AdvertiseConverter::parse);
         }

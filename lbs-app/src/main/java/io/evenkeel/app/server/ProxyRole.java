@@ -21,7 +21,7 @@ import io.evenkeel.proxy.ReportingService;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.Route;
-import io.evenkeel.transport.listen.Binding;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.GrpcAccess;
 import io.evenkeel.transport.listen.GrpcListener;
 import io.evenkeel.transport.listen.GrpcProbes;
@@ -38,9 +38,9 @@ import java.util.stream.Stream;
 
 /** Wires report intake and forwarding. A worker has this role too, so reports and questions may go to any process. */
 final class ProxyRole {
-    private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
 
-    private final Commons commons;
+    private final ProcessContext context;
     private final Optional<Owner> local;
     private final StatusRole status;
     private final Proxy proxy;
@@ -48,22 +48,22 @@ final class ProxyRole {
     private volatile Optional<GroupMember> self = Optional.empty();
     private volatile Optional<Predicate<List<Report>>> successor = Optional.empty();
 
-    ProxyRole(Commons commons, Optional<Owner> local, Optional<Witness> witness) {
-        this.commons = commons;
+    ProxyRole(ProcessContext context, Optional<Owner> local, Optional<Witness> witness) {
+        this.context = context;
         this.local = local;
-        status = new StatusRole(commons, tables, witness);
+        status = new StatusRole(context, tables, witness);
         proxy = new Proxy(
                 this::dial,
                 Proxy.MAX_WAITING,
                 System::nanoTime,
-                commons.lifetime().scheduler("forward", 2),
-                commons.meters());
+                context.lifetime().scheduler("forward", 2),
+                context.meters());
     }
 
     List<Route> routes() {
         return Stream.of(
                         new ReportRoutes(this::accept).all(),
-                        new ServiceRoutes(tables, commons.db().tables(), proxy).all(),
+                        new ServiceRoutes(tables, context.db().tables(), proxy).all(),
                         status.routes())
                 .flatMap(List::stream)
                 .toList();
@@ -71,42 +71,42 @@ final class ProxyRole {
 
     /** Call before any listener opens, so that it is closed after they are, and still follows owners as it flushes. */
     void followWorkers() {
-        Runnable read = commons.readiness().await("the list of workers has not been read");
-        commons.lifetime().own(commons.db().group(Commons.WORKERS).watch(roster -> {
+        Runnable read = context.readiness().await("the list of workers has not been read");
+        context.lifetime().own(context.db().group(ProcessContext.WORKERS).watch(roster -> {
             proxy.onRoster(roster);
             status.onRoster(roster);
             read.run();
         }));
-        commons.lifetime().own(() -> proxy.close(FLUSH_PATIENCE));
+        context.lifetime().own(() -> proxy.close(FLUSH_TIMEOUT));
     }
 
-    GrpcListener listen(Binding binding) {
+    GrpcListener listen(ListenAddress binding) {
         ReportingService reporting = new ReportingService(
                 reports -> {
                     GrpcAccess.requireReportFor(reports);
                     accept(reports);
                 },
-                commons.maxStreams());
+                context.maxStreams());
         List<ServerServiceDefinition> services = new ArrayList<>(List.of(reporting.bindService()));
         local.ifPresent(worker -> services.add(new OwnerService(worker, GrpcAccess::requireReportFor).bindService()));
         status.inspection().ifPresent(services::add);
         String describe = ServiceOwnerGrpc.getDescribeMethod().getFullMethodName();
         return new GrpcListener(
-                commons.sockets(),
+                context.sockets(),
                 binding,
-                commons.gate(),
+                context.accessControl(),
                 GrpcProbes.addTo(
                         new GrpcListener.Offer(
                                 services,
                                 method -> method.equals(describe) || Inspection.has(method) ? Right.READ : Right.REPORT,
                                 Limits.REPORT_REQUEST_BYTES,
                                 reporting::streamEnds),
-                        commons.serving()),
-                commons.calls());
+                        context.serving()),
+                context.calls());
     }
 
-    UdpListener listenForDatagrams(Binding binding) {
-        return new UdpListener(commons.sockets(), binding, json -> accept(ReportJson.read(json)), commons.meters());
+    UdpListener listenForDatagrams(ListenAddress binding) {
+        return new UdpListener(context.sockets(), binding, json -> accept(ReportJson.read(json)), context.meters());
     }
 
     /** Sends the reports for this process's worker to its successor, which has the same name. It says if it took them. */
@@ -142,6 +142,6 @@ final class ProxyRole {
         if (self.equals(Optional.of(worker))) {
             return Link.local(local.orElseThrow(), this::deliverHere);
         }
-        return new GrpcLink(commons.channels().to(HostPort.parse("the address of " + worker.name(), worker.address())));
+        return new GrpcLink(context.channels().to(HostPort.parse("the address of " + worker.name(), worker.address())));
     }
 }

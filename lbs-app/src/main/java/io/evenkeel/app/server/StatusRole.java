@@ -26,20 +26,20 @@ final class StatusRole {
     private final StatusRoutes status;
     private final DrainProgressRoute drains;
 
-    StatusRole(Commons commons, TableCache tables, Optional<Witness> local) {
+    StatusRole(ProcessContext context, TableCache tables, Optional<Witness> local) {
         this.local = local;
-        inspector = commons.lifetime()
+        inspector = context.lifetime()
                 .own(new Inspector(
                         local,
-                        worker -> commons.channels()
+                        worker -> context.channels()
                                 .to(HostPort.parse("the address of " + worker.name(), worker.address()))));
         drains = new DrainProgressRoute(tables, inspector);
         status = new StatusRoutes(
-                commons.datacenter(),
+                context.datacenter(),
                 tables,
-                commons.lifetime().own(new ConfigView(new MegaConfig(commons.db()).services())),
+                context.lifetime().own(new ConfigView(new MegaConfig(context.db()).services())),
                 inspector,
-                commons.db()::problem,
+                context.db()::problem,
                 Clock.systemUTC());
     }
 

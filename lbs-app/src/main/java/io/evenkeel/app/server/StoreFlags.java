@@ -6,7 +6,7 @@ import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreLogin;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreTls;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -79,7 +79,7 @@ public final class StoreFlags {
         return Optional.empty();
     }
 
-    static final class AddressConverter extends Converter<StoreAddress> {
+    static final class AddressConverter extends FlagConverter<StoreAddress> {
         AddressConverter() {
             super(StoreAddress::parse);
         }

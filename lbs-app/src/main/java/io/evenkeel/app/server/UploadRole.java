@@ -3,8 +3,8 @@ package io.evenkeel.app.server;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.transport.access.Credentials;
-import io.evenkeel.transport.listen.Binding;
-import io.evenkeel.transport.listen.Intake;
+import io.evenkeel.transport.listen.ListenAddress;
+import io.evenkeel.transport.listen.BodyHandler;
 import io.evenkeel.transport.upload.UploadRelay;
 import io.evenkeel.transport.upload.UploadServer;
 import io.evenkeel.transport.upload.UploadTarget;
@@ -20,45 +20,45 @@ final class UploadRole {
     private static final int WAITING = 64;
     private static final Duration FOR_SUCCESSOR = Duration.ofSeconds(3);
 
-    private final Commons commons;
+    private final ProcessContext context;
     private final boolean hasPeers;
-    private final Intake intake;
+    private final BodyHandler bodyHandler;
 
-    UploadRole(Commons commons, Plan plan, Credentials credentials) {
-        this.commons = commons;
+    UploadRole(ProcessContext context, Roles plan, Credentials credentials) {
+        this.context = context;
         hasPeers = plan.process().store.isGiven();
         if (plan.worker().isPresent() || plan.aggregator().isPresent()) {
-            intake = new UploadServer(commons.meters());
+            bodyHandler = new UploadServer(context.meters());
         } else {
             UploadRelay relay = new UploadRelay(
                     credentials,
-                    commons.lifetime().bounded("upload", RELAYS, WAITING),
+                    context.lifetime().bounded("upload", RELAYS, WAITING),
                     FOR_SUCCESSOR,
-                    commons.meters());
-            commons.lifetime()
-                    .own(commons.db()
+                    context.meters());
+            context.lifetime()
+                    .own(context.db()
                             .group(GROUP)
                             .watch(roster -> relay.use(roster.members().stream()
                                     .map(member -> new UploadTarget(member.name(), member.address()))
                                     .toList())));
-            intake = relay;
+            bodyHandler = relay;
         }
     }
 
-    Intake intake() {
-        return intake;
+    BodyHandler bodyHandler() {
+        return bodyHandler;
     }
 
     /** Call once the listener is open, so that uploads are handed back before it stops. */
-    void open(Binding http, HostPort bound, GroupMember self) {
-        if (hasPeers && intake instanceof UploadServer server) {
-            commons.duties().own(server);
+    void open(ListenAddress http, HostPort bound, GroupMember self) {
+        if (hasPeers && bodyHandler instanceof UploadServer server) {
+            context.duties().own(server);
             (http.socket().getAddress().isAnyLocalAddress() ? ownHost(self) : Optional.of(bound.host()))
                     .map(host -> server.at(new HostPort(host, bound.port())))
-                    .map(target -> commons.db()
+                    .map(target -> context.db()
                             .group(GROUP)
                             .join(new GroupMember(target.name(), target.address()), tenure -> {}))
-                    .ifPresent(commons.duties()::own);
+                    .ifPresent(context.duties()::own);
         }
     }
 

@@ -4,7 +4,7 @@ import com.google.common.base.Splitter;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Mixin;
@@ -32,7 +32,7 @@ public final class WorkerOptions {
 
     record Peer(String datacenter, List<HostPort> workers) {}
 
-    static final class PeerConverter extends Converter<Peer> {
+    static final class PeerConverter extends FlagConverter<Peer> {
         PeerConverter() {
             super(PeerConverter::parse);
         }

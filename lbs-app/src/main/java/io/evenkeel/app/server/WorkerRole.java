@@ -27,7 +27,7 @@ import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.kubernetes.KubernetesSource;
 import io.evenkeel.sources.lists.FixedLists;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.listen.Binding;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.GrpcListener;
 import io.evenkeel.transport.listen.GrpcProbes;
 import io.evenkeel.transport.process.Lifetime;
@@ -50,50 +50,50 @@ final class WorkerRole {
     /** Writes wait on the store's disk, which commits concurrent ones together. */
     private static final int CONCURRENT_WRITES = 16;
 
-    private final Commons commons;
+    private final ProcessContext context;
     private final Worker worker;
     private final XdsServer xds;
     private final Runnable configRead;
     private final Runnable drainsRead;
     private final ShardRecorder shards;
-    private final Seat seat;
+    private final WorkerMembership membership;
 
-    WorkerRole(Commons commons, WorkerOptions options, Strategies strategies) {
-        this.commons = commons;
-        Lifetime lifetime = commons.lifetime();
-        Optional<KubernetesSource> cluster = cluster(commons, options.kubernetes);
+    WorkerRole(ProcessContext context, WorkerOptions options, Strategies strategies) {
+        this.context = context;
+        Lifetime lifetime = context.lifetime();
+        Optional<KubernetesSource> cluster = cluster(context, options.kubernetes);
         worker = new Worker(
                 new Workshop(
-                        commons.db().tables(),
+                        context.db().tables(),
                         strategies,
-                        endpoints(commons, cluster),
-                        commons.datacenter(),
-                        peers(commons, options),
+                        endpoints(context, cluster),
+                        context.datacenter(),
+                        peers(context, options),
                         options.orca.open(
-                                commons.channels().credentials(),
-                                commons.reloader(),
+                                context.channels().credentials(),
+                                context.reloader(),
                                 lifetime.scheduler("orca", 1),
-                                commons.meters()),
+                                context.meters()),
                         System::nanoTime,
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),
-                commons.meters());
+                context.meters());
         cluster.ifPresent(source -> lifetime.own(source.watch(worker::onAnnotations)));
         ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
         timer.execute(XdsServer::warmUp);
         xds = new XdsServer(
-                commons.datacenter(),
-                commons.db()::revision,
-                commons.maxStreams(),
-                commons.sockets()::currentLoop,
+                context.datacenter(),
+                context.db()::revision,
+                context.maxStreams(),
+                context.sockets()::currentLoop,
                 (delay, task) -> {
                     var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
-                commons.meters());
-        configRead = commons.readiness().await("the configuration has not been read");
-        drainsRead = commons.readiness().await("the drains have not been read");
+                context.meters());
+        configRead = context.readiness().await("the configuration has not been read");
+        drainsRead = context.readiness().await("the drains have not been read");
         shards = followShards();
-        seat = new Seat(commons.db().group(Commons.WORKERS), tenure -> {
+        membership = new WorkerMembership(context.db().group(ProcessContext.WORKERS), tenure -> {
             worker.onTenure(tenure);
             shards.onTenure(tenure);
         });
@@ -101,16 +101,16 @@ final class WorkerRole {
 
     /** The read side records the shards that its clients ask for, and the write side reads those of every worker. */
     private ShardRecorder followShards() {
-        Folder<Set<Selector>> folder = Shards.in(commons.db());
-        ShardRecorder recorder = new ShardRecorder(folder, xds::requestedShards, System::nanoTime, commons.meters());
-        ShardIndex index = new ShardIndex(worker::onShards, System::nanoTime, commons.meters());
-        Runnable read = commons.readiness().await("the shards have not been read");
-        commons.lifetime().own(folder.watch(changes -> {
+        Folder<Set<Selector>> folder = Shards.in(context.db());
+        ShardRecorder recorder = new ShardRecorder(folder, xds::requestedShards, System::nanoTime, context.meters());
+        ShardIndex index = new ShardIndex(worker::onShards, System::nanoTime, context.meters());
+        Runnable read = context.readiness().await("the shards have not been read");
+        context.lifetime().own(folder.watch(changes -> {
             recorder.onChanges(changes);
             index.onChanges(changes);
             read.run();
         }));
-        ScheduledExecutorService thread = commons.lifetime().scheduler("shards", 1);
+        ScheduledExecutorService thread = context.lifetime().scheduler("shards", 1);
         long period = ShardRecorder.PERIOD.toMillis();
         for (Runnable task : List.<Runnable>of(recorder, index::expire)) {
             var unused = thread.scheduleWithFixedDelay(task, period, period, TimeUnit.MILLISECONDS);
@@ -118,49 +118,49 @@ final class WorkerRole {
         return recorder;
     }
 
-    private static Optional<KubernetesSource> cluster(Commons commons, KubernetesOptions options) {
+    private static Optional<KubernetesSource> cluster(ProcessContext context, KubernetesOptions options) {
         return options.open()
                 .map(server -> new KubernetesSource(
-                        commons.lifetime().own(server),
+                        context.lifetime().own(server),
                         options.namespaces(),
                         options.labels(),
-                        commons.lifetime().scheduler("kubernetes", 1),
+                        context.lifetime().scheduler("kubernetes", 1),
                         System::nanoTime,
-                        commons.meters()));
+                        context.meters()));
     }
 
-    private static EndpointSource endpoints(Commons commons, Optional<KubernetesSource> cluster) {
+    private static EndpointSource endpoints(ProcessContext context, Optional<KubernetesSource> cluster) {
         EndpointSource lists = new FixedLists(
                 host -> List.of(InetAddress.getAllByName(host)),
                 FixedLists.REFRESH,
-                commons.lifetime().scheduler("dns", 4),
-                commons.meters());
+                context.lifetime().scheduler("dns", 4),
+                context.meters());
         EndpointSource pods = cluster.isPresent()
                 ? cluster.get()
-                : KubernetesSource.unavailable("this worker has no --kubeconfig", commons.meters());
+                : KubernetesSource.unavailable("this worker has no --kubeconfig", context.meters());
         return (service, discovery, published, listener) -> (discovery instanceof Discovery.Kubernetes ? pods : lists)
                 .follow(service, discovery, published, listener);
     }
 
-    private static Peers peers(Commons commons, WorkerOptions options) {
+    private static Peers peers(ProcessContext context, WorkerOptions options) {
         Map<String, List<ManagedChannel>> workers = new HashMap<>();
         for (WorkerOptions.Peer peer : options.peers) {
-            if (peer.datacenter().equals(commons.datacenter())) {
+            if (peer.datacenter().equals(context.datacenter())) {
                 throw new InvalidValueException(
                         "--peer", peer.datacenter(), "a datacenter other than this worker's own");
             }
             for (HostPort address : peer.workers()) {
-                ManagedChannel channel = commons.channels().to(address);
-                commons.lifetime().own(channel::shutdownNow);
+                ManagedChannel channel = context.channels().to(address);
+                context.lifetime().own(channel::shutdownNow);
                 workers.computeIfAbsent(peer.datacenter(), name -> new ArrayList<>())
                         .add(channel);
             }
         }
         return new Peers(
                 workers,
-                "datacenter " + commons.datacenter(),
-                commons.lifetime().scheduler("peers", 1),
-                commons.meters());
+                "datacenter " + context.datacenter(),
+                context.lifetime().scheduler("peers", 1),
+                context.meters());
     }
 
     Owner owner() {
@@ -171,15 +171,15 @@ final class WorkerRole {
         return new Witness(worker, xds.census(), hasPredecessor);
     }
 
-    GrpcListener listen(Binding binding) {
+    GrpcListener listen(ListenAddress binding) {
         return new GrpcListener(
-                commons.sockets(),
+                context.sockets(),
                 binding,
-                commons.gate(),
+                context.accessControl(),
                 GrpcProbes.addTo(
                         new GrpcListener.Offer(
                                 xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
-                        commons.serving()),
+                        context.serving()),
                 // An acknowledgement costs less than handing it to another thread would.
                 MoreExecutors.directExecutor());
     }
@@ -191,11 +191,11 @@ final class WorkerRole {
 
     /** Call once the service files are stored: a service that has one must never run on the defaults. */
     void followSettings() {
-        commons.duties().own(new MegaConfig(commons.db()).watch(changes -> {
+        context.duties().own(new MegaConfig(context.db()).watch(changes -> {
                     worker.onConfig(changes);
                     configRead.run();
                 }));
-        commons.duties().own(Drains.in(commons.db()).watch(changes -> {
+        context.duties().own(Drains.in(context.db()).watch(changes -> {
             worker.onDrains(changes);
             drainsRead.run();
         }));
@@ -203,9 +203,9 @@ final class WorkerRole {
 
     /** Completes when this worker owns its services. As the last of the duties, it is the first to be given up. */
     CompletableFuture<Void> join(GroupMember self) {
-        commons.duties().own(seat);
-        commons.duties().own(worker);
-        return seat.take(self);
+        context.duties().own(membership);
+        context.duties().own(worker);
+        return membership.take(self);
     }
 
     /** The seat is kept, so that no other worker takes the services before the successor does. */
@@ -224,6 +224,6 @@ final class WorkerRole {
         worker.resume(checkpoints.stream()
                 .map(service -> new Checkpoint(service.getName(), service.getRevision(), service.getCheckpoint()))
                 .toList());
-        seat.reclaim();
+        membership.reclaim();
     }
 }

@@ -20,7 +20,7 @@ public final class Pickers {
     /** Each endpoint in turn, as often as its weight says. */
     public static final class WeightedRoundRobin extends Provider {
         public WeightedRoundRobin() {
-            super(LibraryNames.WEIGHTED_ROUND_ROBIN, RoundRobinPolicy::new);
+            super(LibraryNames.WEIGHTED_ROUND_ROBIN, RoundRobinPickerFactory::new);
         }
     }
 
@@ -38,11 +38,11 @@ public final class Pickers {
         private static final int USUAL_PRIORITY = 5;
 
         private final String name;
-        private final Supplier<Policy> policy;
+        private final Supplier<PickerFactory> pickers;
 
-        Provider(String name, Supplier<Policy> policy) {
+        Provider(String name, Supplier<PickerFactory> pickers) {
             this.name = name;
-            this.policy = policy;
+            this.pickers = pickers;
         }
 
         @Override
@@ -62,7 +62,7 @@ public final class Pickers {
 
         @Override
         public LoadBalancer newLoadBalancer(LoadBalancer.Helper helper) {
-            return new WeightedBalancer(helper, policy.get());
+            return new WeightedBalancer(helper, pickers.get());
         }
     }
 }

@@ -11,19 +11,19 @@ import java.util.function.LongSupplier;
  * so a client with nothing in flight follows the weights exactly, and no endpoint gets over twice its share of draws.
  *
  * <p>An endpoint that fails quickly has nothing in flight, and would win every comparison. So failures act on the draw,
- * which is repeated with the probability that the endpoint is not {@linkplain Calls#trust trusted}. If all are failing,
+ * which is repeated with the probability that the endpoint is not {@linkplain CallStats#trust trusted}. If all are failing,
  * the weights decide again.
  */
 final class TwoChoicesPicker extends SubchannelPicker {
     private static final int MAX_REDRAWS = 5;
 
-    private record Candidate(PickResult result, long weight, Calls calls) {}
+    private record Candidate(PickResult result, long weight, CallStats calls) {}
 
     private final Candidate[] candidates;
     private final WeightedDraw draw;
     private final LongSupplier random;
 
-    TwoChoicesPicker(List<Policy.Ready> endpoints, LongSupplier random) {
+    TwoChoicesPicker(List<PickerFactory.Ready> endpoints, LongSupplier random) {
         this.random = random;
         candidates = endpoints.stream()
                 .map(endpoint -> new Candidate(
@@ -32,7 +32,7 @@ final class TwoChoicesPicker extends SubchannelPicker {
                         endpoint.calls()))
                 .toArray(Candidate[]::new);
         draw = new WeightedDraw(
-                endpoints.stream().mapToInt(Policy.Ready::weight).toArray());
+                endpoints.stream().mapToInt(PickerFactory.Ready::weight).toArray());
     }
 
     @Override

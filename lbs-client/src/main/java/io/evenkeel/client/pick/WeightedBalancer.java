@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a connection to each endpoint of the priority in use, and hands those that are ready to a {@link Policy}. A change
+ * Keeps a connection to each endpoint of the priority in use, and hands those that are ready to a {@link PickerFactory}. A change
  * of weights touches no connection. Everything runs in the channel's synchronization context.
  */
 final class WeightedBalancer extends LoadBalancer {
@@ -32,15 +32,15 @@ final class WeightedBalancer extends LoadBalancer {
     private static final long LINGER_SECONDS = 1;
 
     private final Helper helper;
-    private final Policy policy;
+    private final PickerFactory pickers;
     private Map<List<SocketAddress>, Member> members = new LinkedHashMap<>();
     private List<List<Member>> priorities = List.of();
     private final Map<Member, ScheduledHandle> lingering = new HashMap<>();
     private @Nullable ScheduledHandle failover;
 
-    WeightedBalancer(Helper helper, Policy policy) {
+    WeightedBalancer(Helper helper, PickerFactory pickers) {
         this.helper = helper;
-        this.policy = policy;
+        this.pickers = pickers;
     }
 
     @Override
@@ -86,13 +86,13 @@ final class WeightedBalancer extends LoadBalancer {
         Status trouble = noEndpoints();
         for (List<Member> priority : priorities) {
             priority.forEach(Member::connect);
-            List<Policy.Ready> ready = priority.stream()
+            List<PickerFactory.Ready> ready = priority.stream()
                     .filter(member -> member.state == ConnectivityState.READY)
-                    .map(member -> new Policy.Ready(member.subchannel, member.weight, member.calls))
+                    .map(member -> new PickerFactory.Ready(member.subchannel, member.weight, member.calls))
                     .toList();
             if (!ready.isEmpty()) {
                 cancelFailover();
-                helper.updateBalancingState(ConnectivityState.READY, policy.pickerFor(ready));
+                helper.updateBalancingState(ConnectivityState.READY, pickers.pickerFor(ready));
                 return;
             }
             boolean last = priority.equals(priorities.get(priorities.size() - 1));
@@ -150,7 +150,7 @@ final class WeightedBalancer extends LoadBalancer {
 
     private final class Member implements SubchannelStateListener {
         final Subchannel subchannel;
-        final Calls calls = new Calls();
+        final CallStats calls = new CallStats();
         int weight = 1;
         ConnectivityState state = ConnectivityState.IDLE;
         /** Like {@link #overdue}, kept until the endpoint is ready, so that calls do not wait on each new attempt. */

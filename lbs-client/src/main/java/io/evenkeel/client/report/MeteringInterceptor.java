@@ -1,6 +1,6 @@
 package io.evenkeel.client.report;
 
-import io.evenkeel.client.Faults;
+import io.evenkeel.client.ServerFaults;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
@@ -49,7 +49,7 @@ final class MeteringInterceptor implements ServerInterceptor {
 
         @Override
         public void close(Status status, Metadata trailers) {
-            request.end(Faults.isServers(status));
+            request.end(ServerFaults.isServerFault(status));
             super.close(status, trailers);
         }
     }

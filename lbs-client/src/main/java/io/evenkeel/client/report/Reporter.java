@@ -40,9 +40,9 @@ public final class Reporter implements AutoCloseable {
     private static final Duration QUIET = Duration.ofSeconds(1);
 
     private final RequestMeter requests = new RequestMeter(System::nanoTime);
-    private final Identity who;
+    private final EndpointIdentity identity;
     private final ManagedChannel channel;
-    private final Sender sender;
+    private final ReportSender sender;
     private final Duration drainTimeout;
 
     /** Guarded by the monitor, which is never held during warm-up or a drain. */
@@ -55,21 +55,21 @@ public final class Reporter implements AutoCloseable {
     }
 
     private Reporter(Builder settings) {
-        who = new Identity(
+        identity = new EndpointIdentity(
                 settings.service,
-                Identity.resolve("address", HostPort.parse("address", settings.address)),
-                settings.hostname.orElseGet(Identity::localHostname),
+                EndpointIdentity.resolve("address", HostPort.parse("address", settings.address)),
+                settings.hostname.orElseGet(EndpointIdentity::localHostname),
                 settings.zone);
         Optional<CpuMeter> cpu = settings.measuresCpu
                 ? Optional.of(new CpuMeter(new OwnProcess(), settings.cores, System::nanoTime))
                 : Optional.empty();
         drainTimeout = settings.drainTimeout;
         channel = settings.access.dial(settings.reports);
-        sender = new Sender(
-                new Uplink(channel),
-                who,
+        sender = new ReportSender(
+                new ReportChannel(channel),
+                identity,
                 settings.interval,
-                new ServerLoad(who, requests, cpu, settings.gpu, settings.utilization),
+                new ServerLoad(identity, requests, cpu, settings.gpu, settings.utilization),
                 Clock.systemUTC(),
                 new Random());
         sender.setInstance(UUID.randomUUID().toString());
@@ -157,11 +157,11 @@ public final class Reporter implements AutoCloseable {
     }
 
     private void drain() throws InterruptedException {
-        CompletableFuture<Void> heard = sender.announce(true);
+        CompletableFuture<Void> acknowledged = sender.announce(true);
         RequestMeter.Totals lastActive = requests.totals();
         long start = lastActive.at();
         for (RequestMeter.Totals now = lastActive; now.at() - start < drainTimeout.toNanos(); now = requests.totals()) {
-            if (!heard.isDone() || now.begun() != lastActive.begun()) {
+            if (!acknowledged.isDone() || now.begun() != lastActive.begun()) {
                 lastActive = now;
             } else if (now.inflight() == 0 && now.at() - lastActive.at() >= QUIET.toNanos()) {
                 return;
@@ -171,9 +171,9 @@ public final class Reporter implements AutoCloseable {
         }
         LOG.warn(
                 "{}: stopping after {}, although {}",
-                who,
+                identity,
                 Durations.format(drainTimeout),
-                heard.isDone() ? "requests still come or run" : "the control plane has not been told");
+                acknowledged.isDone() ? "requests still come or run" : "the control plane has not been told");
     }
 
     /** The settings of a {@link Reporter}. All have defaults. */
@@ -220,7 +220,7 @@ public final class Reporter implements AutoCloseable {
         /** From 100 ms to 10 minutes; best equal to the service's {@code interval}. Default: 5 s. */
         @CanIgnoreReturnValue
         public Builder interval(Duration interval) {
-            Sender.requireInterval("interval", interval);
+            ReportSender.requireInterval("interval", interval);
             this.interval = interval;
             return this;
         }

@@ -18,17 +18,17 @@ final class ServerLoad implements Supplier<Load> {
     private @Nullable Totals last;
 
     ServerLoad(
-            Identity who,
+            EndpointIdentity identity,
             RequestMeter requests,
             Optional<CpuMeter> cpu,
             Optional<DoubleSupplier> gpu,
             Optional<DoubleSupplier> utilization) {
         this.requests = requests;
-        this.cpu = new Gauge(who, "cpu", () -> cpu.isEmpty() ? null : cpu.get().read());
+        this.cpu = new Gauge(identity, "cpu", () -> cpu.isEmpty() ? null : cpu.get().read());
         this.gpu =
-                new Gauge(who, "gpu", () -> gpu.map(DoubleSupplier::getAsDouble).orElse(null));
+                new Gauge(identity, "gpu", () -> gpu.map(DoubleSupplier::getAsDouble).orElse(null));
         this.utilization = new Gauge(
-                who,
+                identity,
                 "utilization",
                 () -> utilization.map(DoubleSupplier::getAsDouble).orElse(null));
     }
@@ -64,12 +64,12 @@ final class ServerLoad implements Supplier<Load> {
     private static final class Gauge {
         private final String name;
         private final Reading reading;
-        private final Notice trouble;
+        private final RecurringWarning trouble;
 
-        Gauge(Identity who, String name, Reading reading) {
+        Gauge(EndpointIdentity identity, String name, Reading reading) {
             this.name = name;
             this.reading = reading;
-            this.trouble = new Notice(who, name + " is measured again");
+            this.trouble = new RecurringWarning(identity, name + " is measured again");
         }
 
         @Nullable

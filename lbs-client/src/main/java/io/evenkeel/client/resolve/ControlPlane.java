@@ -4,7 +4,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.client.Access;
-import io.evenkeel.client.report.Identity;
+import io.evenkeel.client.report.EndpointIdentity;
 import io.grpc.ChannelCredentials;
 import io.grpc.Grpc;
 import io.grpc.ManagedChannelBuilder;
@@ -27,13 +27,13 @@ public final class ControlPlane implements AutoCloseable {
     private static final long NEVER_IDLE_DAYS = 30;
 
     private final XdsSession session;
-    private final Duration patience;
+    private final Duration fallbackAfter;
 
     private ControlPlane(Builder builder) {
         String id = builder.nodeId.orElseGet(
-                () -> Identity.localHostname() + "-" + ProcessHandle.current().pid());
-        patience = builder.fallbackAfter;
-        session = new XdsSession(builder.xds, builder.access.dial(builder.xds), Resources.node(id, builder.zone));
+                () -> EndpointIdentity.localHostname() + "-" + ProcessHandle.current().pid());
+        fallbackAfter = builder.fallbackAfter;
+        session = new XdsSession(builder.xds, builder.access.dial(builder.xds), XdsResources.node(id, builder.zone));
     }
 
     /** {@code xds} is the {@code HOST:PORT} of {@code --xds}, or any gRPC target that leads to the workers. */
@@ -68,8 +68,8 @@ public final class ControlPlane implements AutoCloseable {
         return session;
     }
 
-    Duration patience() {
-        return patience;
+    Duration fallbackAfter() {
+        return fallbackAfter;
     }
 
     private ManagedChannelBuilder<?> channel(String service, String query, ChannelCredentials credentials) {

@@ -23,15 +23,15 @@ public final class ResolverProvider extends NameResolverProvider {
         if (!SCHEME.equals(uri.getScheme())) {
             return null;
         }
-        Target target = Target.parse(uri);
+        ChannelTarget target = ChannelTarget.parse(uri);
         ControlPlane shared = args.getArg(CONTROL_PLANE);
         if (shared != null) {
-            return new Resolver(target, args, () -> shared, kept -> {});
+            return new ServiceResolver(target, args, () -> shared, kept -> {});
         }
         ControlPlane.Builder own = target.controlPlane()
                 .orElseThrow(() -> new InvalidValueException(
                         "target", uri, "the control plane's address too, as in evenkeel://HOST:PORT/SERVICE"));
-        return new Resolver(target, args, own::build, ControlPlane::close);
+        return new ServiceResolver(target, args, own::build, ControlPlane::close);
     }
 
     @Override

@@ -6,7 +6,7 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.client.Backoff;
-import io.evenkeel.client.resolve.wire.Wire;
+import io.evenkeel.client.resolve.proto.XdsProtos;
 import io.grpc.CallOptions;
 import io.grpc.EquivalentAddressGroup;
 import io.grpc.ManagedChannel;
@@ -40,9 +40,9 @@ final class XdsSession {
     private static final int MAX_RESPONSE_BYTES = 128 << 20;
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
     private static final Status CLOSED = Status.UNAVAILABLE.withDescription("the ControlPlane has been closed");
-    static final MethodDescriptor<Wire.Request, Wire.Response> ADS = MethodDescriptor.newBuilder(
-                    ProtoUtils.marshaller(Wire.Request.getDefaultInstance()),
-                    ProtoUtils.marshaller(Wire.Response.getDefaultInstance()))
+    static final MethodDescriptor<XdsProtos.Request, XdsProtos.Response> ADS = MethodDescriptor.newBuilder(
+                    ProtoUtils.marshaller(XdsProtos.Request.getDefaultInstance()),
+                    ProtoUtils.marshaller(XdsProtos.Response.getDefaultInstance()))
             .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
             .setFullMethodName("envoy.service.discovery.v3.AggregatedDiscoveryService/DeltaAggregatedResources")
             .build();
@@ -58,7 +58,7 @@ final class XdsSession {
 
     private final String address;
     private final ManagedChannel channel;
-    private final Wire.Node node;
+    private final XdsProtos.Node node;
     private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(
             1,
             new ThreadFactoryBuilder()
@@ -69,17 +69,17 @@ final class XdsSession {
     private final Backoff backoff = new Backoff(LONGEST_PAUSE, new SplittableRandom());
     private final Multimap<String, Watcher> watchers = LinkedHashMultimap.create();
     private final Held<Map<String, ?>> clusters =
-            new Held<>("type.googleapis.com/envoy.config.cluster.v3.Cluster", Resources::serviceConfig);
+            new Held<>("type.googleapis.com/envoy.config.cluster.v3.Cluster", XdsResources::serviceConfig);
     private final Held<List<EquivalentAddressGroup>> assignments =
-            new Held<>("type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment", Resources::endpoints);
+            new Held<>("type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment", XdsResources::endpoints);
     private final List<Held<?>> types = List.of(clusters, assignments);
 
-    private @Nullable StreamObserver<Wire.Request> stream;
+    private @Nullable StreamObserver<XdsProtos.Request> stream;
     private boolean pausing;
     private boolean failing;
     private volatile boolean closed;
 
-    XdsSession(String address, ManagedChannel channel, Wire.Node node) {
+    XdsSession(String address, ManagedChannel channel, XdsProtos.Node node) {
         this.address = address;
         this.channel = channel;
         this.node = node;
@@ -140,7 +140,7 @@ final class XdsSession {
         }
     }
 
-    private void send(Wire.Request.Builder request) {
+    private void send(XdsProtos.Request.Builder request) {
         if (stream != null) {
             stream.onNext(request.build());
         }
@@ -164,11 +164,11 @@ final class XdsSession {
         });
     }
 
-    private final class Responses implements StreamObserver<Wire.Response> {
+    private final class Responses implements StreamObserver<XdsProtos.Response> {
         private final long openedAt = System.nanoTime();
 
         @Override
-        public void onNext(Wire.Response response) {
+        public void onNext(XdsProtos.Response response) {
             if (failing) {
                 LOG.info("The control plane at {} answers again", address);
                 failing = false;
@@ -226,8 +226,8 @@ final class XdsSession {
             this.parser = parser;
         }
 
-        Wire.Request.Builder request() {
-            return Wire.Request.newBuilder().setTypeUrl(url);
+        XdsProtos.Request.Builder request() {
+            return XdsProtos.Request.newBuilder().setTypeUrl(url);
         }
 
         Optional<T> get(String name) {
@@ -240,10 +240,10 @@ final class XdsSession {
         }
 
         /** Accepts what is usable, refuses the rest, and returns the names that changed. */
-        Set<String> take(Wire.Response response) {
+        Set<String> take(XdsProtos.Response response) {
             Set<String> changed = new LinkedHashSet<>();
-            Wire.Request.Builder answer = request().setNonce(response.getNonce());
-            for (Wire.Response.Resource resource : response.getResourcesList()) {
+            XdsProtos.Request.Builder answer = request().setNonce(response.getNonce());
+            for (XdsProtos.Response.Resource resource : response.getResourcesList()) {
                 String name = resource.getName();
                 try {
                     if (watchers.containsKey(name)) {

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class TwoChoicesPickerTest {
     private static final int CALLS = 40_000;
 
-    private List<Policy.Ready> endpoints;
+    private List<PickerFactory.Ready> endpoints;
     private TwoChoicesPicker picker;
 
     @Test
@@ -78,7 +78,7 @@ class TwoChoicesPickerTest {
 
     @Test
     void aStreamThatIsDroppedOrClosedBeforeItsHeadersLeavesNothingInFlight() {
-        Calls calls = new Calls();
+        CallStats calls = new CallStats();
 
         tracer(calls);
         ClientStreamTracer cancelled = tracer(calls);
@@ -90,7 +90,7 @@ class TwoChoicesPickerTest {
 
     private void fleet(int... weights) {
         endpoints = IntStream.range(0, weights.length)
-                .mapToObj(i -> new Policy.Ready(new Connection(String.valueOf(i)), weights[i], new Calls()))
+                .mapToObj(i -> new PickerFactory.Ready(new Connection(String.valueOf(i)), weights[i], new CallStats()))
                 .toList();
         picker = new TwoChoicesPicker(endpoints, new SplittableRandom(1)::nextLong);
     }
@@ -116,7 +116,7 @@ class TwoChoicesPickerTest {
         return tracer;
     }
 
-    private static ClientStreamTracer tracer(Calls calls) {
+    private static ClientStreamTracer tracer(CallStats calls) {
         return calls.newClientStreamTracer(
                 ClientStreamTracer.StreamInfo.newBuilder().build(), new Metadata());
     }

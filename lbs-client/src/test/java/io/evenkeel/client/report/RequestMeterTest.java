@@ -86,7 +86,7 @@ class RequestMeterTest {
     }
 
     private static ServerLoad load(RequestMeter meter, DoubleSupplier utilization) {
-        Identity who = new Identity("cart", Address.parse("address", "10.0.0.1:80"), "", "");
-        return new ServerLoad(who, meter, Optional.empty(), Optional.empty(), Optional.of(utilization));
+        EndpointIdentity identity = new EndpointIdentity("cart", Address.parse("address", "10.0.0.1:80"), "", "");
+        return new ServerLoad(identity, meter, Optional.empty(), Optional.empty(), Optional.of(utilization));
     }
 }

@@ -7,7 +7,7 @@ import com.google.protobuf.Any;
 import com.google.protobuf.Message;
 import com.google.protobuf.Struct;
 import io.evenkeel.api.LibraryNames;
-import io.evenkeel.client.resolve.wire.Wire;
+import io.evenkeel.client.resolve.proto.XdsProtos;
 import io.grpc.EquivalentAddressGroup;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
@@ -31,18 +31,18 @@ class XdsSessionTest {
     private static final String CLUSTER = "type.googleapis.com/envoy.config.cluster.v3.Cluster";
     private static final String ASSIGNMENT = "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment";
 
-    private final BlockingQueue<Wire.Request> requests = new LinkedBlockingQueue<>();
-    private final BlockingQueue<StreamObserver<Wire.Response>> streams = new LinkedBlockingQueue<>();
+    private final BlockingQueue<XdsProtos.Request> requests = new LinkedBlockingQueue<>();
+    private final BlockingQueue<StreamObserver<XdsProtos.Response>> streams = new LinkedBlockingQueue<>();
     private final Listener cart = new Listener();
     private Server server;
     private XdsSession session;
-    private StreamObserver<Wire.Response> stream;
+    private StreamObserver<XdsProtos.Response> stream;
 
     @BeforeEach
     void watchTheCart() throws Exception {
         String name = InProcessServerBuilder.generateName();
         server = serve(name);
-        session = new XdsSession(name, InProcessChannelBuilder.forName(name).build(), Resources.node("me", "a"));
+        session = new XdsSession(name, InProcessChannelBuilder.forName(name).build(), XdsResources.node("me", "a"));
         session.watch("cart", cart);
         stream = next(streams);
         assertThat(List.of(next(requests), next(requests)))
@@ -59,23 +59,23 @@ class XdsSessionTest {
     void anUnusableAssignmentIsRefusedAndTheLastGoodOneStandsAcrossAReconnection() throws Exception {
         answer("v1", "127.0.0.1");
 
-        Wire.Request refusal = send(ASSIGNMENT, "v2", assignment("cart.invalid"));
+        XdsProtos.Request refusal = send(ASSIGNMENT, "v2", assignment("cart.invalid"));
         stream.onError(Status.UNAVAILABLE.asException());
 
         assertThat(refusal.getNonce()).isEqualTo("v2");
         assertThat(refusal.getRefusal().getMessage()).contains("cart.invalid");
-        for (Wire.Request resumed : List.of(next(requests), next(requests))) {
+        for (XdsProtos.Request resumed : List.of(next(requests), next(requests))) {
             assertThat(resumed.getNode().getId()).isEqualTo("me");
             assertThat(resumed.getHeldVersionsMap()).isEqualTo(Map.of("cart", "v1"));
         }
-        assertThat(cart.heard).isEmpty();
+        assertThat(cart.acknowledged).isEmpty();
     }
 
     @Test
     void aRefusalByTheControlPlaneReachesCallsAsUnavailable() throws Exception {
         stream.onError(Status.PERMISSION_DENIED.withDescription("bad token").asException());
 
-        assertThat(next(cart.heard)).startsWith("UNAVAILABLE").contains("PERMISSION_DENIED bad token");
+        assertThat(next(cart.acknowledged)).startsWith("UNAVAILABLE").contains("PERMISSION_DENIED bad token");
     }
 
     @Test
@@ -84,12 +84,12 @@ class XdsSessionTest {
         Listener second = new Listener();
 
         session.watch("cart", second);
-        assertThat(next(second.heard)).contains("127.0.0.1");
+        assertThat(next(second.acknowledged)).contains("127.0.0.1");
         session.unwatch("cart", cart);
         assertThat(send(ASSIGNMENT, "v2", assignment("127.0.0.2")).getUnsubscribeList())
                 .isEmpty();
-        assertThat(next(second.heard)).contains("127.0.0.2");
-        assertThat(cart.heard).isEmpty();
+        assertThat(next(second.acknowledged)).contains("127.0.0.2");
+        assertThat(cart.acknowledged).isEmpty();
 
         session.unwatch("cart", second);
         assertThat(next(requests).getUnsubscribeList()).containsExactly("cart");
@@ -99,28 +99,28 @@ class XdsSessionTest {
     void closingEndsTheWaitOfAChannelThatHasHadNoAnswer() throws Exception {
         session.close();
 
-        assertThat(next(cart.heard)).isEqualTo("UNAVAILABLE the ControlPlane has been closed");
+        assertThat(next(cart.acknowledged)).isEqualTo("UNAVAILABLE the ControlPlane has been closed");
     }
 
     private void answer(String version, String ip) throws InterruptedException {
-        Wire.Cluster.Builder cluster = Wire.Cluster.newBuilder();
+        XdsProtos.Cluster.Builder cluster = XdsProtos.Cluster.newBuilder();
         cluster.getMetadataBuilder().putEntries(LibraryNames.SERVICE_CONFIG_KEY, Struct.getDefaultInstance());
         assertThat(send(CLUSTER, version, cluster.build()).hasRefusal()).isFalse();
         assertThat(send(ASSIGNMENT, version, assignment(ip)).hasRefusal()).isFalse();
-        assertThat(next(cart.heard)).contains(ip);
+        assertThat(next(cart.acknowledged)).contains(ip);
     }
 
     /** Returns the session's reply. */
-    private Wire.Request send(String type, String version, Message body) throws InterruptedException {
-        Wire.Response.Builder response =
-                Wire.Response.newBuilder().setTypeUrl(type).setNonce(version);
+    private XdsProtos.Request send(String type, String version, Message body) throws InterruptedException {
+        XdsProtos.Response.Builder response =
+                XdsProtos.Response.newBuilder().setTypeUrl(type).setNonce(version);
         response.addResourcesBuilder().setName("cart").setVersion(version).setBody(Any.pack(body));
         stream.onNext(response.build());
         return next(requests);
     }
 
-    private static Wire.Assignment assignment(String ip) {
-        Wire.Assignment.Builder assignment = Wire.Assignment.newBuilder();
+    private static XdsProtos.Assignment assignment(String ip) {
+        XdsProtos.Assignment.Builder assignment = XdsProtos.Assignment.newBuilder();
         assignment
                 .addGroupsBuilder()
                 .addRowsBuilder()
@@ -133,11 +133,11 @@ class XdsSessionTest {
     }
 
     private Server serve(String name) throws IOException {
-        ServerCalls.BidiStreamingMethod<Wire.Request, Wire.Response> ads = responses -> {
+        ServerCalls.BidiStreamingMethod<XdsProtos.Request, XdsProtos.Response> ads = responses -> {
             streams.add(responses);
             return new StreamObserver<>() {
                 @Override
-                public void onNext(Wire.Request request) {
+                public void onNext(XdsProtos.Request request) {
                     requests.add(request);
                 }
 
@@ -163,16 +163,16 @@ class XdsSessionTest {
     }
 
     private static final class Listener implements XdsSession.Watcher {
-        final BlockingQueue<String> heard = new LinkedBlockingQueue<>();
+        final BlockingQueue<String> acknowledged = new LinkedBlockingQueue<>();
 
         @Override
         public void answered(List<EquivalentAddressGroup> endpoints, Optional<Map<String, ?>> serviceConfig) {
-            heard.add(endpoints.toString());
+            acknowledged.add(endpoints.toString());
         }
 
         @Override
         public void unanswered(Status why) {
-            heard.add(why.getCode() + " " + why.getDescription());
+            acknowledged.add(why.getCode() + " " + why.getDescription());
         }
     }
 }

@@ -13,7 +13,7 @@ import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.app.cli.role.ServeCommand;
 import io.evenkeel.app.server.KubernetesOptions;
-import io.evenkeel.app.server.Node;
+import io.evenkeel.app.server.ServerProcess;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
@@ -235,7 +235,7 @@ final class KubernetesIT {
         kept.writeSlice("a", UNNAMED, List.of(B));
         cluster.program().kill();
         try {
-            try (Node without = ServeCommand.start(
+            try (ServerProcess without = ServeCommand.start(
                     "--xds=127.0.0.1:0",
                     "--reports=127.0.0.1:0",
                     "--http=127.0.0.1:0",

@@ -13,7 +13,7 @@ import com.google.common.collect.Maps;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import io.evenkeel.app.cli.role.ServeCommand;
-import io.evenkeel.app.server.Node;
+import io.evenkeel.app.server.ServerProcess;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
@@ -46,7 +46,7 @@ class OpenApiIT {
     private static final SchemaRegistry SCHEMAS = SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12);
     private static final String ADDRESS = "10.0.0.1:8080";
 
-    private static Node node;
+    private static ServerProcess node;
     private static JsonNode document;
 
     private final Set<String> answered = new HashSet<>();

@@ -6,9 +6,9 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Load;
 import io.evenkeel.client.Access;
-import io.evenkeel.client.report.Identity;
-import io.evenkeel.client.report.Sender;
-import io.evenkeel.client.report.Uplink;
+import io.evenkeel.client.report.EndpointIdentity;
+import io.evenkeel.client.report.ReportSender;
+import io.evenkeel.client.report.ReportChannel;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Ports;
@@ -98,14 +98,14 @@ class ProxyRestartIT {
         /** The longest pause between attempts. The senders are never started, so it brings no reports. */
         private static final Duration INTERVAL = Duration.ofSeconds(1);
 
-        private final Uplink uplink;
+        private final ReportChannel uplink;
         private final List<Newcomer> all = new CopyOnWriteArrayList<>();
 
-        private record Newcomer(String address, Sender sender, CompletableFuture<Void> heard) {}
+        private record Newcomer(String address, ReportSender sender, CompletableFuture<Void> heard) {}
 
         Newcomers(Lab lab, HostPort proxy) {
             ManagedChannel channel = Access.PLAINTEXT.dial(proxy.toString());
-            uplink = new Uplink(channel);
+            uplink = new ReportChannel(channel);
             lab.own(channel::shutdownNow);
             lab.own(() -> all.forEach(each -> each.sender.close()));
         }
@@ -113,9 +113,9 @@ class ProxyRestartIT {
         void add() {
             if (all.size() - heard() < MOST_WAITING) {
                 String address = "127.0.0.3:" + (all.size() + 1);
-                Identity who = new Identity(SERVICE, Address.parse("address", address), "", "");
-                Sender sender =
-                        new Sender(uplink, who, INTERVAL, () -> Load.NONE, Clock.systemUTC(), new Random(all.size()));
+                EndpointIdentity who = new EndpointIdentity(SERVICE, Address.parse("address", address), "", "");
+                ReportSender sender =
+                        new ReportSender(uplink, who, INTERVAL, () -> Load.NONE, Clock.systemUTC(), new Random(all.size()));
                 all.add(new Newcomer(address, sender, sender.announce(false)));
             }
         }

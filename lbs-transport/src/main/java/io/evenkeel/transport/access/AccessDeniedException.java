@@ -2,11 +2,11 @@ package io.evenkeel.transport.access;
 
 /** A caller was turned away. The message never holds a secret. */
 public final class AccessDeniedException extends RuntimeException {
-    private final boolean identified;
+    private final boolean isForbidden;
 
-    private AccessDeniedException(String message, boolean identified) {
+    private AccessDeniedException(String message, boolean isForbidden) {
         super(message, null, false, false);
-        this.identified = identified;
+        this.isForbidden = isForbidden;
     }
 
     static AccessDeniedException unknown(String message) {
@@ -18,7 +18,7 @@ public final class AccessDeniedException extends RuntimeException {
     }
 
     /** Whether the caller is known and lacks a right, rather than being unknown. */
-    public boolean identified() {
-        return identified;
+    public boolean isForbidden() {
+        return isForbidden;
     }
 }

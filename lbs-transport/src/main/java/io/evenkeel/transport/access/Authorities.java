@@ -10,7 +10,7 @@ import javax.net.ssl.TrustManager;
 
 /** A file of the certificate authorities to trust. */
 public record Authorities(String flag, Path file) {
-    public TrustManager trustManager(Reloader reloader) {
+    public TrustManager trustManager(CredentialReloader reloader) {
         try {
             AdvancedTlsX509TrustManager manager =
                     AdvancedTlsX509TrustManager.newBuilder().build();

@@ -30,7 +30,7 @@ public final class CredentialOptions {
     @Option(names = "--token-file", paramLabel = "FILE", description = "The bearer token to show to Evenkeel servers.")
     private @Nullable Path token;
 
-    public Credentials load(Reloader reloader) {
+    public Credentials load(CredentialReloader reloader) {
         Optional<KeyPairFiles> pair = Optional.empty();
         if (certificate != null && key != null) {
             pair = Optional.of(new KeyPairFiles(certificate, key));

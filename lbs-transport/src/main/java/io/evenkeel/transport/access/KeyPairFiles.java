@@ -9,7 +9,7 @@ import javax.net.ssl.KeyManager;
 /** This process's certificate and key. */
 record KeyPairFiles(Path certificate, Path key) {
 
-    KeyManager keyManager(Reloader reloader) {
+    KeyManager keyManager(CredentialReloader reloader) {
         AdvancedTlsX509KeyManager manager = new AdvancedTlsX509KeyManager();
         reloader.watch(
                 "TLS certificate",

@@ -17,8 +17,8 @@ public final class HttpError extends RuntimeException {
         this.headers = headers;
     }
 
-    public Response response() {
-        Response response = Response.json(status, Map.of("error", String.valueOf(getMessage())));
+    public ApiResponse response() {
+        ApiResponse response = ApiResponse.json(status, Map.of("error", String.valueOf(getMessage())));
         for (Map.Entry<String, String> header : headers.entrySet()) {
             response = response.withHeader(header.getKey(), header.getValue());
         }

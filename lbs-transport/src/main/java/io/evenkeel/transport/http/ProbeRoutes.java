@@ -15,16 +15,16 @@ import java.util.function.Supplier;
 public record ProbeRoutes(Supplier<Optional<String>> obstacle, PrometheusMeterRegistry meters) {
     public List<Route> all() {
         return List.of(
-                Route.open("/healthz", request -> Response.text(200, "ok\n")),
+                Route.open("/healthz", request -> ApiResponse.text(200, "ok\n")),
                 Route.open(
                         "/readyz",
                         request -> obstacle.get()
                                 .map(reason -> new HttpError(503, "not ready: " + reason).response())
-                                .orElse(Response.text(200, "ready\n"))),
+                                .orElse(ApiResponse.text(200, "ready\n"))),
                 Route.get(
                         "/metrics",
                         Right.READ,
-                        request -> Response.of(
+                        request -> ApiResponse.of(
                                 200,
                                 "text/plain; version=0.0.4; charset=utf-8",
                                 ByteString.copyFromUtf8(meters.scrape()))));

@@ -42,6 +42,6 @@ public record Route(String method, String path, @Nullable Right right, int maxBo
      */
     @FunctionalInterface
     public interface Handler {
-        Response handle(Request request);
+        ApiResponse handle(ApiRequest request);
     }
 }

@@ -29,9 +29,9 @@ public final class Router {
 
     /** A request matched to its route. Matching comes first, so that a caller can be refused before its body is read. */
     public record Match(Route route, Map<String, String> segments, Map<String, String> query) {
-        public Response run(Caller caller, ByteString body) {
+        public ApiResponse run(Caller caller, ByteString body) {
             try {
-                return route.handler().handle(new Request(caller, segments, query, body));
+                return route.handler().handle(new ApiRequest(caller, segments, query, body));
             } catch (RuntimeException e) {
                 return refusal(e);
             }
@@ -73,18 +73,18 @@ public final class Router {
                         Map.of("Allow", String.join(", ", otherMethods)));
     }
 
-    public static Response refusal(Throwable failure) {
+    public static ApiResponse refusal(Throwable failure) {
         if (failure instanceof HttpError error) {
             return error.response();
         }
         if (failure instanceof InvalidValueException invalid) {
-            return Response.json(
+            return ApiResponse.json(
                     400, new Invalid(invalid.getMessage(), invalid.field(), invalid.value(), invalid.expected()));
         }
         if (failure instanceof AccessDeniedException denied) {
-            Response response =
-                    new HttpError(denied.identified() ? 403 : 401, String.valueOf(denied.getMessage())).response();
-            return denied.identified() ? response : response.withHeader("WWW-Authenticate", "Bearer");
+            ApiResponse response =
+                    new HttpError(denied.isForbidden() ? 403 : 401, String.valueOf(denied.getMessage())).response();
+            return denied.isForbidden() ? response : response.withHeader("WWW-Authenticate", "Bearer");
         }
         if (failure instanceof UnavailableException unavailable) {
             return new HttpError(503, String.valueOf(unavailable.getMessage())).response();

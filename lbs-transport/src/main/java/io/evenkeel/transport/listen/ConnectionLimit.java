@@ -20,8 +20,8 @@ final class ConnectionLimit {
     private static final Logger LOG = LoggerFactory.getLogger(ConnectionLimit.class);
 
     private final long limit;
-    private final Multiset<Binding> open = HashMultiset.create();
-    private final Map<Binding, RateLimiter> warnings = new HashMap<>();
+    private final Multiset<ListenAddress> open = HashMultiset.create();
+    private final Map<ListenAddress, RateLimiter> warnings = new HashMap<>();
     private long refused;
 
     ConnectionLimit(long limit) {
@@ -37,7 +37,7 @@ final class ConnectionLimit {
     }
 
     /** A connection that is admitted must be {@link #release}d once. */
-    synchronized boolean admit(Binding listener) {
+    synchronized boolean admit(ListenAddress listener) {
         if (open.size() < limit || open.count(listener) < ASSURED) {
             return open.add(listener);
         }
@@ -59,7 +59,7 @@ final class ConnectionLimit {
         return refused;
     }
 
-    synchronized void release(Binding listener) {
+    synchronized void release(ListenAddress listener) {
         open.remove(listener);
     }
 }

@@ -4,7 +4,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.transport.access.AccessDeniedException;
 import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.access.Credentials;
-import io.evenkeel.transport.access.Gate;
+import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.Right;
 import io.grpc.CallCredentials;
 import io.grpc.Context;
@@ -25,17 +25,17 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
-/** Applies the {@link Gate} to gRPC calls. */
+/** Applies the {@link AccessControl} to gRPC calls. */
 public final class GrpcAccess implements ServerInterceptor {
     private static final Metadata.Key<String> AUTHORIZATION =
             Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
     private static final Context.Key<Supplier<Caller>> CALLER = Context.key("caller");
 
-    private final Gate gate;
+    private final AccessControl accessControl;
     private final Function<String, Right> rightByMethod;
 
-    GrpcAccess(Gate gate, Function<String, Right> rightByMethod) {
-        this.gate = gate;
+    GrpcAccess(AccessControl accessControl, Function<String, Right> rightByMethod) {
+        this.accessControl = accessControl;
         this.rightByMethod = rightByMethod;
     }
 
@@ -70,18 +70,18 @@ public final class GrpcAccess implements ServerInterceptor {
         String authorization = headers.get(AUTHORIZATION);
         SSLSession session = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
         Right right = rightByMethod.apply(call.getMethodDescriptor().getFullMethodName());
-        Supplier<Caller> caller = () -> gate.admit(authorization, session, right);
-        Object edition = gate.edition();
+        Supplier<Caller> caller = () -> accessControl.admit(authorization, session, right);
+        Object policyVersion = accessControl.policyVersion();
         try {
-            gate.admit(authorization, session, right);
+            accessControl.admit(authorization, session, right);
         } catch (AccessDeniedException e) {
             call.close(status(e), new Metadata());
             return new ServerCall.Listener<>() {};
         }
         if (right == Right.READ
-                && gate.authenticates()
+                && accessControl.authenticates()
                 && !call.getMethodDescriptor().getType().clientSendsOneMessage()) {
-            return new Revocable<>(call, caller, edition).start(headers, next);
+            return new Revocable<>(call, caller, policyVersion).start(headers, next);
         }
         if (right != Right.REPORT) {
             return next.startCall(call, headers);
@@ -90,7 +90,7 @@ public final class GrpcAccess implements ServerInterceptor {
     }
 
     private static Status status(AccessDeniedException e) {
-        return (e.identified() ? Status.PERMISSION_DENIED : Status.UNAUTHENTICATED).withDescription(e.getMessage());
+        return (e.isForbidden() ? Status.PERMISSION_DENIED : Status.UNAUTHENTICATED).withDescription(e.getMessage());
     }
 
     /**
@@ -99,13 +99,13 @@ public final class GrpcAccess implements ServerInterceptor {
      */
     private final class Revocable<Q, R> extends ForwardingServerCall.SimpleForwardingServerCall<Q, R> {
         private final Supplier<Caller> caller;
-        private Object admittedUnder;
+        private Object admittedVersion;
         private volatile @Nullable Status refusal;
 
-        Revocable(ServerCall<Q, R> call, Supplier<Caller> caller, Object admittedUnder) {
+        Revocable(ServerCall<Q, R> call, Supplier<Caller> caller, Object admittedVersion) {
             super(call);
             this.caller = caller;
-            this.admittedUnder = admittedUnder;
+            this.admittedVersion = admittedVersion;
         }
 
         ServerCall.Listener<Q> start(Metadata headers, ServerCallHandler<Q, R> next) {
@@ -129,9 +129,9 @@ public final class GrpcAccess implements ServerInterceptor {
         }
 
         private boolean isStillAdmitted() {
-            Object edition = gate.edition();
-            if (!edition.equals(admittedUnder)) {
-                admittedUnder = edition;
+            Object policyVersion = accessControl.policyVersion();
+            if (!policyVersion.equals(admittedVersion)) {
+                admittedVersion = policyVersion;
                 try {
                     var unused = caller.get();
                 } catch (AccessDeniedException e) {

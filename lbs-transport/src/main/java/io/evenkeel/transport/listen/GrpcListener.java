@@ -1,7 +1,7 @@
 package io.evenkeel.transport.listen;
 
 import io.evenkeel.api.HostPort;
-import io.evenkeel.transport.access.Gate;
+import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.Right;
 import io.grpc.Attributes;
 import io.grpc.Grpc;
@@ -34,9 +34,9 @@ public final class GrpcListener implements Listener {
             ApplicationProtocolNames.HTTP_2);
 
     private final Sockets sockets;
-    private final Binding binding;
+    private final ListenAddress binding;
     /** By the client's address. A connection that is closed before its handshake fails its calls; GOAWAY does not. */
-    private final Outstanding handshakes = new Outstanding();
+    private final InFlight handshakes = new InFlight();
 
     private final Server server;
     private final HostPort address;
@@ -55,7 +55,7 @@ public final class GrpcListener implements Listener {
             Supplier<List<Runnable>> streamEnds) {}
 
     /** {@code handlers} runs the services, none of which blocks. */
-    public GrpcListener(Sockets sockets, Binding binding, Gate gate, Offer offer, Executor handlers) {
+    public GrpcListener(Sockets sockets, ListenAddress binding, AccessControl accessControl, Offer offer, Executor handlers) {
         this.sockets = sockets;
         this.binding = binding;
         NettyServerBuilder builder = NettyServerBuilder.forAddress(binding.socket())
@@ -65,7 +65,7 @@ public final class GrpcListener implements Listener {
                 .workerEventLoopGroup(sockets.newConnectionLoops())
                 .addTransportFilter(new HandshakeDone())
                 .addServices(offer.services())
-                .intercept(new GrpcAccess(gate, offer.rightByMethod()))
+                .intercept(new GrpcAccess(accessControl, offer.rightByMethod()))
                 .executor(handlers)
                 // A fixed window, since probing for a better one costs a ping and its answer for each message.
                 .flowControlWindow(NettyServerBuilder.DEFAULT_FLOW_CONTROL_WINDOW)
@@ -76,7 +76,7 @@ public final class GrpcListener implements Listener {
                 .keepAliveTimeout(30, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
-        gate.tls(HTTP_2).ifPresent(builder::sslContext);
+        accessControl.tls(HTTP_2).ifPresent(builder::sslContext);
         try {
             server = builder.build().start();
         } catch (IOException e) {
@@ -93,11 +93,11 @@ public final class GrpcListener implements Listener {
 
     /** GOAWAY sends new calls elsewhere at once. Streams go on until their turn comes. */
     @Override
-    public void drain(Departure departure) throws InterruptedException {
+    public void drain(Drain drain) throws InterruptedException {
         sockets.close(binding);
         handshakes.awaitNone(HANDSHAKE);
         server.shutdown();
-        new Exodus(TimeUnit.NANOSECONDS::sleep).spread(streamEnds.get(), departure.period());
+        new StreamDrainer(TimeUnit.NANOSECONDS::sleep).spread(streamEnds.get(), drain.period());
         // A stream may have been on its way to the server when the list was made.
         for (long waited = 0;
                 waited < GRACE.toMillis() && !server.awaitTermination(100, TimeUnit.MILLISECONDS);

@@ -3,10 +3,10 @@ package io.evenkeel.transport.listen;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.Caller;
-import io.evenkeel.transport.access.Gate;
+import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Router;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -46,12 +46,12 @@ public final class HttpListener implements Listener {
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
 
     private final Sockets sockets;
-    private final Binding binding;
-    private final Outstanding connections = new Outstanding();
-    private final Outstanding requests = new Outstanding();
+    private final ListenAddress binding;
+    private final InFlight connections = new InFlight();
+    private final InFlight requests = new InFlight();
     private final Router router;
-    private final Gate gate;
-    private final Intake intake;
+    private final AccessControl accessControl;
+    private final BodyHandler bodyHandler;
     private final Executor handlers;
     private final boolean trustsLoopback;
     private final Semaphore bufferRoom = new Semaphore(MAX_BUFFERED_BYTES);
@@ -60,14 +60,14 @@ public final class HttpListener implements Listener {
     private volatile boolean draining;
 
     /** {@code handlers} runs routes, which may block. When it refuses one, the caller gets 503. */
-    public HttpListener(Sockets sockets, Binding binding, Gate gate, Router router, Intake intake, Executor handlers) {
+    public HttpListener(Sockets sockets, ListenAddress binding, AccessControl accessControl, Router router, BodyHandler bodyHandler, Executor handlers) {
         this.sockets = sockets;
         this.binding = binding;
         this.router = router;
-        this.intake = intake;
-        this.gate = gate;
+        this.bodyHandler = bodyHandler;
+        this.accessControl = accessControl;
         this.handlers = handlers;
-        this.trustsLoopback = binding.isLoopback() && !gate.authenticates();
+        this.trustsLoopback = binding.isLoopback() && !accessControl.authenticates();
         HttpServer builder = HttpServer.create()
                 .runOn(new OwnLoops())
                 .bindAddress(binding::socket)
@@ -78,7 +78,7 @@ public final class HttpListener implements Listener {
                         .doFirst(() -> requests.began(request))
                         .doFinally(signal -> requests.ended(request)));
         try {
-            Optional<SslContext> tls = gate.tls(ApplicationProtocolConfig.DISABLED);
+            Optional<SslContext> tls = accessControl.tls(ApplicationProtocolConfig.DISABLED);
             if (tls.isPresent()) {
                 builder = builder.secure(spec -> spec.sslContext(tls.get()));
             }
@@ -100,11 +100,11 @@ public final class HttpListener implements Listener {
      * take the work those are left open for the period.
      */
     @Override
-    public void drain(Departure departure) throws InterruptedException {
+    public void drain(Drain drain) throws InterruptedException {
         draining = true;
         sockets.close(binding);
-        if (departure.succeeded()) {
-            connections.awaitNone(departure.period());
+        if (drain.succeeded()) {
+            connections.awaitNone(drain.period());
         }
         requests.awaitNone(GRACE);
     }
@@ -114,8 +114,8 @@ public final class HttpListener implements Listener {
         server.disposeNow();
     }
 
-    private Mono<Response> answer(HttpServerRequest request, HttpServerResponse response) {
-        Browsers.requireOwnPage(request.requestHeaders(), trustsLoopback);
+    private Mono<ApiResponse> answer(HttpServerRequest request, HttpServerResponse response) {
+        OriginCheck.requireOwnPage(request.requestHeaders(), trustsLoopback);
         Router.Match match = router.match(request.method().name(), request.uri());
         Right right = match.route().right();
         if (right == null) {
@@ -123,18 +123,18 @@ public final class HttpListener implements Listener {
             return Mono.just(match.run(Caller.ANONYMOUS, ByteString.EMPTY));
         }
         Caller caller =
-                gate.admit(request.requestHeaders().get(HttpHeaderNames.AUTHORIZATION), session(request), right);
+                accessControl.admit(request.requestHeaders().get(HttpHeaderNames.AUTHORIZATION), session(request), right);
         String encoding = request.requestHeaders().get(HttpHeaderNames.CONTENT_ENCODING, "identity");
         if (!encoding.equalsIgnoreCase("identity")) {
             throw new HttpError(415, "the body is compressed (Content-Encoding); send it as it is");
         }
         Body body = new Body(match.route().maxBody());
         body.expect(Long.parseLong(request.requestHeaders().get(HttpHeaderNames.CONTENT_LENGTH, "0")));
-        return intake.take(
-                new Intake.Call(request, response, match, caller, (chunks, handler) -> read(chunks, body, handler)));
+        return bodyHandler.take(
+                new BodyHandler.Call(request, response, match, caller, (chunks, handler) -> read(chunks, body, handler)));
     }
 
-    private Mono<Response> read(Flux<ByteBuf> chunks, Body body, Function<ByteString, Response> handler) {
+    private Mono<ApiResponse> read(Flux<ByteBuf> chunks, Body body, Function<ByteString, ApiResponse> handler) {
         return chunks.doOnNext(body::add)
                 .then()
                 .timeout(BODY_TIMEOUT, Mono.error(() -> new HttpError(408, "the body did not arrive within a minute")))
@@ -142,7 +142,7 @@ public final class HttpListener implements Listener {
                 .doFinally(signal -> body.release());
     }
 
-    private Mono<Response> run(Function<ByteString, Response> handler, ByteString body) {
+    private Mono<ApiResponse> run(Function<ByteString, ApiResponse> handler, ByteString body) {
         try {
             return Mono.fromFuture(CompletableFuture.supplyAsync(() -> handler.apply(body), handlers));
         } catch (RejectedExecutionException e) {
@@ -150,7 +150,7 @@ public final class HttpListener implements Listener {
         }
     }
 
-    private Mono<Void> send(Response answer, HttpServerResponse response) {
+    private Mono<Void> send(ApiResponse answer, HttpServerResponse response) {
         if (!response.hasSentHeaders()) {
             response.status(answer.status()).header("X-Content-Type-Options", "nosniff");
             answer.headers().forEach(response::header);

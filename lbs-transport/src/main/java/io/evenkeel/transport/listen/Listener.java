@@ -14,13 +14,13 @@ public interface Listener extends AutoCloseable {
      * @param period how long the leaving of its clients may be spread over
      * @param succeeded whether another process serves the same sockets
      */
-    record Departure(Duration period, boolean succeeded) {}
+    record Drain(Duration period, boolean succeeded) {}
 
     /** With the port that the system chose, if 0 was asked for. */
     HostPort address();
 
     /** Closes the socket, and then sends clients away without failing what they have under way. Blocks. */
-    void drain(Departure departure) throws InterruptedException;
+    void drain(Drain drain) throws InterruptedException;
 
     /** Cuts off whatever is left. */
     @Override

@@ -39,7 +39,7 @@ import java.util.function.Supplier;
 
 /**
  * A process's listening sockets, and the threads that serve them. Each socket is new, or inherited from the process that
- * this one replaces; a listener cannot tell which. Sockets are named as in {@link Binding#toString}.
+ * this one replaces; a listener cannot tell which. Sockets are named as in {@link ListenAddress#toString}.
  */
 public final class Sockets implements AutoCloseable {
     /** For the benchmark that sets a takeover beside this alternative, which loses what is queued on a closing socket. */
@@ -126,7 +126,7 @@ public final class Sockets implements AutoCloseable {
     }
 
     /** {@code accepted} hears of each connection before the server library does. */
-    ServerSocketChannel stream(Binding binding, Consumer<Channel> accepted) {
+    ServerSocketChannel stream(ListenAddress binding, Consumer<Channel> accepted) {
         ServerSocketChannel channel = open(
                 binding,
                 EpollServerSocketChannel::new,
@@ -149,7 +149,7 @@ public final class Sockets implements AutoCloseable {
     }
 
     /** Once this returns, the binding's socket has brought its last connection. */
-    void close(Binding binding) {
+    void close(ListenAddress binding) {
         Channel channel;
         synchronized (this) {
             channel = open.remove(binding.toString());
@@ -159,14 +159,14 @@ public final class Sockets implements AutoCloseable {
         }
     }
 
-    DatagramChannel datagram(Binding binding) {
+    DatagramChannel datagram(ListenAddress binding) {
         return open(
                 binding,
                 EpollDatagramChannel::new,
                 () -> Epoll.isAvailable() ? new EpollDatagramChannel() : new NioDatagramChannel());
     }
 
-    private synchronized <C extends Channel> C open(Binding binding, IntFunction<C> adopt, Supplier<C> create) {
+    private synchronized <C extends Channel> C open(ListenAddress binding, IntFunction<C> adopt, Supplier<C> create) {
         FileDescriptor descriptor = inherited.remove(binding.toString());
         C channel = descriptor == null ? create.get() : adopt.apply(descriptor.intValue());
         if (descriptor != null) {

@@ -34,8 +34,8 @@ public final class UdpListener implements Listener {
     private final Channel channel;
     private final HostPort address;
 
-    /** {@code intake} must not block. */
-    public UdpListener(Sockets sockets, Binding binding, Consumer<InputStream> intake, MeterRegistry meters) {
+    /** {@code receiver} must not block. */
+    public UdpListener(Sockets sockets, ListenAddress binding, Consumer<InputStream> receiver, MeterRegistry meters) {
         ChannelFuture bound = new Bootstrap()
                 .group(sockets.loops("udp", 1))
                 .channelFactory(() -> sockets.datagram(binding))
@@ -44,7 +44,7 @@ public final class UdpListener implements Listener {
                 .option(
                         ChannelOption.RECVBUF_ALLOCATOR,
                         new FixedRecvByteBufAllocator(MAX_DATAGRAM_BYTES + 1).maxMessagesPerRead(64))
-                .handler(new Reader(intake, meters))
+                .handler(new Reader(receiver, meters))
                 .bind(binding.socket())
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
@@ -60,7 +60,7 @@ public final class UdpListener implements Listener {
     }
 
     @Override
-    public void drain(Departure departure) {
+    public void drain(Drain drain) {
         close();
     }
 
@@ -71,13 +71,13 @@ public final class UdpListener implements Listener {
     }
 
     private static final class Reader extends SimpleChannelInboundHandler<DatagramPacket> {
-        private final Consumer<InputStream> intake;
+        private final Consumer<InputStream> receiver;
         private final Counter accepted;
         private final Counter refused;
         private final RateLimiter warnings = RateLimiter.create(0.1);
 
-        Reader(Consumer<InputStream> intake, MeterRegistry meters) {
-            this.intake = intake;
+        Reader(Consumer<InputStream> receiver, MeterRegistry meters) {
+            this.receiver = receiver;
             accepted = meters.counter("evenkeel.udp.datagrams", "outcome", "accepted");
             refused = meters.counter("evenkeel.udp.datagrams", "outcome", "refused");
         }
@@ -89,7 +89,7 @@ public final class UdpListener implements Listener {
                     throw new InvalidValueException(
                             "datagram", "more than " + MAX_DATAGRAM_BYTES + " bytes", "one report in each");
                 }
-                intake.accept(new ByteBufInputStream(packet.content()));
+                receiver.accept(new ByteBufInputStream(packet.content()));
                 accepted.increment();
             } catch (InvalidValueException | OverLimitException e) {
                 refused.increment();

@@ -28,24 +28,24 @@ import org.slf4j.LoggerFactory;
 public final class Predecessor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Predecessor.class);
 
-    private static final Duration ITS_WHOLE_DRAIN = Duration.ofDays(1);
+    private static final Duration LONGEST_DRAIN = Duration.ofDays(1);
 
     private final TakeoverSocket socket;
-    private final Wire wire;
+    private final TakeoverConnection connection;
     private final Takeover.Offer offer;
     private final Map<String, FileDescriptor> sockets = new HashMap<>();
 
-    private Predecessor(TakeoverSocket socket, Wire wire, String role) throws IOException, InterruptedException {
+    private Predecessor(TakeoverSocket socket, TakeoverConnection connection, String role) throws IOException, InterruptedException {
         this.socket = socket;
-        this.wire = wire;
-        TakeoverSocket.requireSameUser(wire);
-        wire.send(Takeover.newBuilder()
+        this.connection = connection;
+        TakeoverSocket.requireSameUser(connection);
+        connection.send(Takeover.newBuilder()
                 .setHello(Takeover.Hello.newBuilder()
-                        .addVersions(Wire.VERSION)
+                        .addVersions(TakeoverConnection.VERSION)
                         .setRole(role)
                         .setPid(ProcessHandle.current().pid())));
-        offer = wire.receive(Wire.TURN, SaysCase.OFFER).getOffer();
-        List<FileDescriptor> descriptors = wire.fetchDescriptors(offer.getSocketsCount());
+        offer = connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.OFFER).getOffer();
+        List<FileDescriptor> descriptors = connection.fetchDescriptors(offer.getSocketsCount());
         for (int i = 0; i < descriptors.size(); i++) {
             sockets.put(offer.getSockets(i), descriptors.get(i));
         }
@@ -53,11 +53,11 @@ public final class Predecessor implements AutoCloseable {
 
     /** Fetches the sockets of the process at the path, which goes on serving. Empty if there is none. */
     public static Optional<Predecessor> call(TakeoverSocket socket, String role) throws InterruptedException {
-        Optional<Wire> wire = socket.dial();
+        Optional<TakeoverConnection> connection = socket.dial();
         try {
-            return wire.isEmpty() ? Optional.empty() : Optional.of(new Predecessor(socket, wire.get(), role));
+            return connection.isEmpty() ? Optional.empty() : Optional.of(new Predecessor(socket, connection.get(), role));
         } catch (IOException e) {
-            wire.get().close();
+            connection.get().close();
             throw failure(socket, e);
         }
     }
@@ -80,15 +80,15 @@ public final class Predecessor implements AutoCloseable {
     public List<Takeover.Service> takeServices() throws InterruptedException {
         List<Takeover.Service> checkpoints = new ArrayList<>();
         try {
-            wire.send(Takeover.newBuilder().setReady(true));
+            connection.send(Takeover.newBuilder().setReady(true));
             while (true) {
-                Takeover next = wire.receive(Wire.TURN, SaysCase.SERVICE, SaysCase.RELEASED);
+                Takeover next = connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.SERVICE, SaysCase.RELEASED);
                 if (next.hasReleased()) {
                     break;
                 }
                 checkpoints.add(next.getService());
             }
-        } catch (Wire.HungUpException e) {
+        } catch (TakeoverConnection.HungUpException e) {
             LOG.warn("Process {} ended before it had handed over its services; carrying on from their tables", pid());
         } catch (IOException e) {
             throw failure(socket, e);
@@ -99,9 +99,9 @@ public final class Predecessor implements AutoCloseable {
     /** Call once this process accepts on the sockets. */
     public void dismiss() throws InterruptedException {
         try {
-            wire.send(Takeover.newBuilder().setServing(true));
-            wire.receive(Wire.TURN, SaysCase.LEAVING);
-        } catch (Wire.RefusedException e) {
+            connection.send(Takeover.newBuilder().setServing(true));
+            connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.LEAVING);
+        } catch (TakeoverConnection.RefusedException e) {
             throw failure(socket, e);
         } catch (IOException e) {
             // To exit now could leave nobody: it may be dead, or about to read that this process serves.
@@ -110,12 +110,12 @@ public final class Predecessor implements AutoCloseable {
     }
 
     /** Passes on the reports that it takes while it drains. Returns when it has gone. */
-    public void relayReports(Consumer<List<Report>> intake) throws InterruptedException {
-        try (wire) {
+    public void relayReports(Consumer<List<Report>> receiver) throws InterruptedException {
+        try (connection) {
             while (true) {
-                Takeover next = wire.receive(ITS_WHOLE_DRAIN, SaysCase.REPORTS, SaysCase.LEAVING);
+                Takeover next = connection.receive(LONGEST_DRAIN, SaysCase.REPORTS, SaysCase.LEAVING);
                 if (next.hasReports()) {
-                    wire.send(Takeover.newBuilder().setTaken(tryTake(intake, next)));
+                    connection.send(Takeover.newBuilder().setTaken(tryTake(receiver, next)));
                 }
             }
         } catch (IOException e) {
@@ -125,22 +125,22 @@ public final class Predecessor implements AutoCloseable {
 
     /** Whether it may still have clients. */
     public boolean isPresent() {
-        return wire.isOpen();
+        return connection.isOpen();
     }
 
     /** Returns when it has gone, or after this long. */
-    public void awaitExit(Duration patience) throws InterruptedException {
-        wire.awaitEnd(patience);
+    public void awaitExit(Duration timeout) throws InterruptedException {
+        connection.awaitEnd(timeout);
     }
 
     @Override
     public void close() {
-        wire.close();
+        connection.close();
     }
 
-    private static boolean tryTake(Consumer<List<Report>> intake, Takeover message) {
+    private static boolean tryTake(Consumer<List<Report>> receiver, Takeover message) {
         try {
-            intake.accept(ReportProtos.read(message.getReports()));
+            receiver.accept(ReportProtos.read(message.getReports()));
             return true;
         } catch (OverLimitException | InvalidValueException e) {
             return false;
@@ -149,7 +149,7 @@ public final class Predecessor implements AutoCloseable {
 
     private static Failure failure(TakeoverSocket socket, IOException cause) {
         return socket.failure(
-                cause instanceof Wire.RefusedException
+                cause instanceof TakeoverConnection.RefusedException
                         ? "the running process stays: " + cause.getMessage()
                         : "cannot take over from the process there: " + cause.getMessage());
     }

@@ -12,20 +12,20 @@ import java.util.List;
  * {@code --reports} would not do: a lone {@code serve} has no credentials that its own listener takes.
  */
 public final class Successor {
-    private final Wire wire;
+    private final TakeoverConnection connection;
 
-    Successor(Wire wire) {
-        this.wire = wire;
+    Successor(TakeoverConnection connection) {
+        this.connection = connection;
     }
 
     /** Blocks, and returns whether it took them. */
     public synchronized boolean forward(List<Report> reports) {
         try {
-            wire.send(Takeover.newBuilder().setReports(ReportProtos.write(reports)));
-            return wire.receive(Wire.TURN, SaysCase.TAKEN).getTaken();
+            connection.send(Takeover.newBuilder().setReports(ReportProtos.write(reports)));
+            return connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.TAKEN).getTaken();
         } catch (IOException e) {
             // A late answer would be taken for that of the next batch.
-            wire.close();
+            connection.close();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

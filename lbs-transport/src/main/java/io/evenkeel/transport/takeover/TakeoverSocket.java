@@ -77,9 +77,9 @@ public final class TakeoverSocket implements AutoCloseable {
     }
 
     /** Empty if no process listens: there was none, or it crashed. */
-    Optional<Wire> dial() {
+    Optional<TakeoverConnection> dial() {
         EpollDomainSocketChannel channel = new EpollDomainSocketChannel();
-        Wire wire = new Wire(channel);
+        TakeoverConnection connection = new TakeoverConnection(channel);
         ChannelFuture connected = new Bootstrap()
                 .group(loop)
                 .channelFactory(() -> channel)
@@ -87,7 +87,7 @@ public final class TakeoverSocket implements AutoCloseable {
                 .connect(new DomainSocketAddress(path.toString()))
                 .awaitUninterruptibly();
         if (connected.isSuccess()) {
-            return Optional.of(wire);
+            return Optional.of(connection);
         }
         Throwable cause = Throwables.getRootCause(connected.cause());
         String reason = String.valueOf(cause.getMessage());
@@ -99,7 +99,7 @@ public final class TakeoverSocket implements AutoCloseable {
     }
 
     /** Binds this process's own name. Nobody calls it until {@link #publish}. {@code callers} must not block. */
-    synchronized void listen(Consumer<Wire> callers) {
+    synchronized void listen(Consumer<TakeoverConnection> callers) {
         try {
             Files.deleteIfExists(draft);
             ChannelFuture bound = new ServerBootstrap()
@@ -108,7 +108,7 @@ public final class TakeoverSocket implements AutoCloseable {
                     .childHandler(new ChannelInitializer<EpollDomainSocketChannel>() {
                         @Override
                         protected void initChannel(EpollDomainSocketChannel channel) {
-                            callers.accept(new Wire(channel));
+                            callers.accept(new TakeoverConnection(channel));
                         }
                     })
                     .bind(new DomainSocketAddress(draft.toString()))
@@ -134,9 +134,9 @@ public final class TakeoverSocket implements AutoCloseable {
     }
 
     /** The mode of the socket keeps others out, but not root, and not an impostor who made the path first. */
-    static void requireSameUser(Wire wire) throws IOException {
+    static void requireSameUser(TakeoverConnection connection) throws IOException {
         long own = new UnixSystem().getUid();
-        long other = Integer.toUnsignedLong(wire.peerUser());
+        long other = Integer.toUnsignedLong(connection.peerUser());
         if (other != own) {
             throw new IOException(
                     "one process runs as user " + own + " and the other as " + other + "; start both as one");

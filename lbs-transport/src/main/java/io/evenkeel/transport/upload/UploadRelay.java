@@ -5,9 +5,9 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
 import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Router;
-import io.evenkeel.transport.listen.Intake;
+import io.evenkeel.transport.listen.BodyHandler;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -33,7 +33,7 @@ import reactor.core.publisher.Mono;
  * Streams each upload to a server, and on to another when that one hands it back. An upload moves on only from a server
  * that has not asked for it or has promised not to apply it, so at most one applies it. Other requests pass through.
  */
-public final class UploadRelay implements Intake {
+public final class UploadRelay implements BodyHandler {
     private static final Logger LOG = LoggerFactory.getLogger(UploadRelay.class);
 
     /** How many servers an upload is offered to in a row, and so how often it can be replayed. After them the proxy applies it itself, as it does with none. */
@@ -41,7 +41,7 @@ public final class UploadRelay implements Intake {
 
     private static final Duration BETWEEN_TRIES = Duration.ofMillis(250);
 
-    private final Dialer dialer;
+    private final UploadDialer dialer;
     private final Duration forSuccessor;
     private final Executor threads;
     private final Counter relayed;
@@ -56,7 +56,7 @@ public final class UploadRelay implements Intake {
      */
     public UploadRelay(Credentials credentials, Executor threads, Duration forSuccessor, MeterRegistry meters) {
         this.forSuccessor = forSuccessor;
-        this.dialer = new Dialer(credentials);
+        this.dialer = new UploadDialer(credentials);
         this.threads = threads;
         relayed = meters.counter("evenkeel.uploads", "outcome", "relayed");
         local = meters.counter("evenkeel.uploads", "outcome", "local");
@@ -70,11 +70,11 @@ public final class UploadRelay implements Intake {
     }
 
     @Override
-    public Mono<Response> take(Call call) {
+    public Mono<ApiResponse> take(Call call) {
         if (!call.match().route().upload()) {
             return call.answerHere();
         }
-        if (call.request().requestHeaders().contains(Protocol.SERVER)) {
+        if (call.request().requestHeaders().contains(UploadProtocol.SERVER)) {
             throw new HttpError(421, "this upload is meant for a worker or an aggregator, and this is a proxy");
         }
         try {
@@ -85,11 +85,11 @@ public final class UploadRelay implements Intake {
         }
     }
 
-    private Response relay(Call call) {
-        try (Unsent upload =
-                new Unsent(call.request().receive(), call.match().route().maxBody())) {
+    private ApiResponse relay(Call call) {
+        try (UnsentBytes upload =
+                new UnsentBytes(call.request().receive(), call.match().route().maxBody())) {
             Set<UploadTarget> stopping = new HashSet<>();
-            Optional<Response> answer = tryServers(call, upload, stopping);
+            Optional<ApiResponse> answer = tryServers(call, upload, stopping);
             // A successor registers a moment after its takeover, and may share its socket for a moment more.
             Stopwatch waited = Stopwatch.createStarted();
             while (answer.isEmpty()
@@ -108,12 +108,12 @@ public final class UploadRelay implements Intake {
     }
 
     /** Empty if none answers. Those that hand the upload back are added to {@code stopping}, and not asked again. */
-    private Optional<Response> tryServers(Call call, Unsent upload, Set<UploadTarget> stopping) {
+    private Optional<ApiResponse> tryServers(Call call, UnsentBytes upload, Set<UploadTarget> stopping) {
         Set<UploadTarget> tried = new HashSet<>(stopping);
         for (Optional<UploadTarget> server = pick(tried); server.isPresent(); server = pick(tried)) {
-            Optional<Attempt> attempt = offer(server.get(), call);
+            Optional<UploadAttempt> attempt = offer(server.get(), call);
             if (attempt.isPresent()) {
-                Optional<Response> answer = send(upload, attempt.get());
+                Optional<ApiResponse> answer = send(upload, attempt.get());
                 if (answer.isPresent()) {
                     return answer;
                 }
@@ -135,7 +135,7 @@ public final class UploadRelay implements Intake {
         return Optional.of(picked);
     }
 
-    private Optional<Attempt> offer(UploadTarget server, Call call) {
+    private Optional<UploadAttempt> offer(UploadTarget server, Call call) {
         try {
             return Optional.of(dialer.offer(server, call));
         } catch (IOException e) {
@@ -145,10 +145,10 @@ public final class UploadRelay implements Intake {
     }
 
     /** Empty if the server hands the upload back. */
-    private Optional<Response> send(Unsent upload, Attempt attempt) {
+    private Optional<ApiResponse> send(UnsentBytes upload, UploadAttempt attempt) {
         boolean handedBack = false;
         try {
-            Optional<Response> answer = attempt.send(upload);
+            Optional<ApiResponse> answer = attempt.send(upload);
             handedBack = answer.isEmpty();
             return answer;
         } catch (IOException e) {
@@ -163,7 +163,7 @@ public final class UploadRelay implements Intake {
         }
     }
 
-    private Response applyHere(Call call, Unsent upload) {
+    private ApiResponse applyHere(Call call, UnsentBytes upload) {
         Flux<ByteBuf> chunks = Flux.generate(sink -> {
             try {
                 upload.next()

@@ -8,8 +8,8 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Response;
-import io.evenkeel.transport.listen.Intake;
+import io.evenkeel.transport.http.ApiResponse;
+import io.evenkeel.transport.listen.BodyHandler;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.buffer.Unpooled;
@@ -31,11 +31,11 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** Takes uploads from proxies, and hands back the unfinished ones when it is closed. Other requests pass through. */
-public final class UploadServer implements Intake, AutoCloseable {
+public final class UploadServer implements BodyHandler, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(UploadServer.class);
 
     /** For proxies to read what is handed back, and for complete uploads to be applied. */
-    private static final Duration PATIENCE = Duration.ofSeconds(15);
+    private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
     /** New in each process, so that a successor at the same address counts as another server. */
     private final String name = UUID.randomUUID().toString();
@@ -54,15 +54,15 @@ public final class UploadServer implements Intake, AutoCloseable {
     }
 
     @Override
-    public Mono<Response> take(Call call) {
-        String meant = call.request().requestHeaders().get(Protocol.SERVER);
+    public Mono<ApiResponse> take(Call call) {
+        String meant = call.request().requestHeaders().get(UploadProtocol.SERVER);
         if (meant == null || !call.match().route().upload()) {
             return call.answerHere();
         }
         if (!meant.equals(name)) {
             throw new HttpError(421, "this upload is meant for another server");
         }
-        call.response().header(Protocol.SERVER, name);
+        call.response().header(UploadProtocol.SERVER, name);
         Upload upload = new Upload(call);
         admit(upload);
         return upload.answer();
@@ -81,7 +81,7 @@ public final class UploadServer implements Intake, AutoCloseable {
             upload.channel.eventLoop().execute(upload::handBack);
             var unused = upload.channel.closeFuture().addListener(done -> answered.countDown());
         }
-        if (!Uninterruptibles.awaitUninterruptibly(answered, PATIENCE)) {
+        if (!Uninterruptibles.awaitUninterruptibly(answered, TIMEOUT)) {
             LOG.warn("{} uploads did not end in time; their senders must repeat them", answered.getCount());
         }
     }
@@ -118,7 +118,7 @@ public final class UploadServer implements Intake, AutoCloseable {
         }
 
         /** The answer is sent from the event loop, as is the head of a 379, so the two cannot cross. */
-        Mono<Response> answer() {
+        Mono<ApiResponse> answer() {
             return call.reader()
                     .read(call.request().receive(), this::applyOrReturn)
                     .publishOn(Schedulers.fromExecutor(channel.eventLoop()))
@@ -126,7 +126,7 @@ public final class UploadServer implements Intake, AutoCloseable {
         }
 
         /** Once the head has gone, Reactor Netty sends a body only from a Flux: a Mono's it drops in silence. */
-        private Mono<Response> echo(ByteString body) {
+        private Mono<ApiResponse> echo(ByteString body) {
             return call.response()
                     .send(Flux.fromIterable(body.asReadOnlyByteBufferList()).map(Unpooled::wrappedBuffer))
                     .then()
@@ -137,7 +137,7 @@ public final class UploadServer implements Intake, AutoCloseable {
             if (!call.response().hasSentHeaders() && decided.compareAndSet(false, true)) {
                 LOG.info("Handing an unfinished upload back to the proxy at {}", channel.remoteAddress());
                 var unused = call.response()
-                        .status(Protocol.PARTIAL_POST)
+                        .status(UploadProtocol.PARTIAL_POST)
                         .chunkedTransfer(true)
                         .sendHeaders()
                         .then()
@@ -145,16 +145,16 @@ public final class UploadServer implements Intake, AutoCloseable {
             }
         }
 
-        private Response applyOrReturn(ByteString body) {
+        private ApiResponse applyOrReturn(ByteString body) {
             return decided.compareAndSet(false, true)
                     ? call.match().run(caller(), body)
-                    : new Response(Protocol.PARTIAL_POST, Map.of(), body);
+                    : new ApiResponse(UploadProtocol.PARTIAL_POST, Map.of(), body);
         }
 
         /** Any operator can send the header, so the name that was checked stays beside the one that is claimed. */
         private Caller caller() {
             Caller proxy = call.caller();
-            String claimed = call.request().requestHeaders().get(Protocol.ON_BEHALF_OF);
+            String claimed = call.request().requestHeaders().get(UploadProtocol.ON_BEHALF_OF);
             if (claimed == null || proxy.equals(Caller.UNRESTRICTED)) {
                 return proxy;
             }

@@ -17,7 +17,7 @@ class ConnectionLimitTest {
     }
 
     private static long admitted(ConnectionLimit limit, String flag, int tries) {
-        Binding listener = Binding.unguarded(flag, new HostPort("127.0.0.1", 0), false);
+        ListenAddress listener = ListenAddress.unguarded(flag, new HostPort("127.0.0.1", 0), false);
         return IntStream.range(0, tries).filter(i -> limit.admit(listener)).count();
     }
 }

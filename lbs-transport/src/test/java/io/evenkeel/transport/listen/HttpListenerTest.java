@@ -7,11 +7,11 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.io.Closer;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.CredentialOptions;
-import io.evenkeel.transport.access.Gate;
-import io.evenkeel.transport.access.GateOptions;
-import io.evenkeel.transport.access.Reloader;
+import io.evenkeel.transport.access.AccessControl;
+import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.access.CredentialReloader;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.http.Router;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -42,16 +42,16 @@ class HttpListenerTest {
     @BeforeEach
     void listen() {
         MeterRegistry meters = new SimpleMeterRegistry();
-        Reloader reloader = new Reloader(meters);
-        Gate gate = new GateOptions().load(new CredentialOptions().load(reloader), reloader, meters);
+        CredentialReloader reloader = new CredentialReloader(meters);
+        AccessControl accessControl = new AccessOptions().load(new CredentialOptions().load(reloader), reloader, meters);
         Router router = new Router(List.of(
-                Route.open("/probe", request -> Response.text(200, "alive")),
+                Route.open("/probe", request -> ApiResponse.text(200, "alive")),
                 Route.post("/echo", Right.REPORT, LIMIT, request -> {
                     handled.incrementAndGet();
-                    return Response.text(200, request.body().toStringUtf8());
+                    return ApiResponse.text(200, request.body().toStringUtf8());
                 })));
-        Binding binding = Binding.of("--http", new HostPort("127.0.0.1", 0), gate, false);
-        listener = new HttpListener(sockets, binding, gate, router, Intake.Call::answerHere, task -> {
+        ListenAddress binding = ListenAddress.of("--http", new HostPort("127.0.0.1", 0), accessControl, false);
+        listener = new HttpListener(sockets, binding, accessControl, router, BodyHandler.Call::answerHere, task -> {
             if (full) {
                 throw new RejectedExecutionException();
             }

@@ -9,16 +9,16 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.testkit.Certificates;
 import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.Credentials;
-import io.evenkeel.transport.access.Gate;
-import io.evenkeel.transport.access.GateOptions;
-import io.evenkeel.transport.access.Reloader;
+import io.evenkeel.transport.access.AccessControl;
+import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.access.CredentialReloader;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.http.Router;
-import io.evenkeel.transport.listen.Binding;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.HttpListener;
-import io.evenkeel.transport.listen.Intake;
+import io.evenkeel.transport.listen.BodyHandler;
 import io.evenkeel.transport.listen.Sockets;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -64,7 +64,7 @@ class UploadReplayTest {
     private volatile CompletableFuture<Void> mayApply = CompletableFuture.completedFuture(null);
     private Duration forSuccessor = Duration.ZERO;
     private Credentials credentials;
-    private Gate gate;
+    private AccessControl accessControl;
     private UploadRelay relay;
     private HostPort proxy;
 
@@ -227,7 +227,7 @@ class UploadReplayTest {
                         "--tls-cert=" + files.clientCertificate(),
                         "--tls-key=" + files.clientKey(),
                         "--tls-ca=" + files.ca())
-                .load(new Reloader(meters))
+                .load(new CredentialReloader(meters))
                 .forHttps()
                 .getSocketFactory();
         new Sender(alice, proxy, "").finish();
@@ -248,16 +248,16 @@ class UploadReplayTest {
 
     private void startProxy(String... flags) {
         CredentialOptions own = new CredentialOptions();
-        GateOptions callers = new GateOptions();
+        AccessOptions callers = new AccessOptions();
         new CommandLine(own).addMixin("gate", callers).parseArgs(flags);
-        Reloader reloader = new Reloader(meters);
+        CredentialReloader reloader = new CredentialReloader(meters);
         credentials = own.load(reloader);
-        gate = callers.load(credentials, reloader, meters);
+        accessControl = callers.load(credentials, reloader, meters);
         relay = new UploadRelay(credentials, threads, forSuccessor, meters);
         proxy = listen("proxy", relay).address();
     }
 
-    private HttpListener listen(String name, Intake intake) {
+    private HttpListener listen(String name, BodyHandler bodyHandler) {
         Route route = Route.upload(PATH, Right.OPERATE, LIMIT, request -> {
             applied.add(new Applied(
                     name,
@@ -265,12 +265,12 @@ class UploadReplayTest {
                     request.query("dry_run").orElse(""),
                     request.body().equals(BODY)));
             mayApply.join();
-            return Response.text(200, "done by " + name);
+            return ApiResponse.text(200, "done by " + name);
         });
-        Binding binding = Binding.of("--http", new HostPort("127.0.0.1", 0), gate, false);
+        ListenAddress binding = ListenAddress.of("--http", new HostPort("127.0.0.1", 0), accessControl, false);
         Sockets sockets = new Sockets(Map.of());
         owned.register(sockets::close);
-        HttpListener listener = new HttpListener(sockets, binding, gate, new Router(List.of(route)), intake, threads);
+        HttpListener listener = new HttpListener(sockets, binding, accessControl, new Router(List.of(route)), bodyHandler, threads);
         owned.register(listener::close);
         return listener;
     }
@@ -283,11 +283,11 @@ class UploadReplayTest {
     /** Registers something that reads a whole upload and answers 379 with what it makes of it. */
     private void impostor(boolean signs, UnaryOperator<ByteString> change) {
         String name = "impostor-" + registered.size();
-        Intake intake = call -> call.reader().read(call.request().receive(), body -> {
-            Response answer = Response.of(Protocol.PARTIAL_POST, "text/plain", change.apply(body));
-            return signs ? answer.withHeader(Protocol.SERVER, name) : answer;
+        BodyHandler bodyHandler = call -> call.reader().read(call.request().receive(), body -> {
+            ApiResponse answer = ApiResponse.of(UploadProtocol.PARTIAL_POST, "text/plain", change.apply(body));
+            return signs ? answer.withHeader(UploadProtocol.SERVER, name) : answer;
         });
-        register(new UploadTarget(name, listen(name, intake).address().toString()));
+        register(new UploadTarget(name, listen(name, bodyHandler).address().toString()));
     }
 
     private static void await(Callable<Boolean> condition) {
@@ -348,17 +348,17 @@ class UploadReplayTest {
         /** The status line with which it meets a proxy's next upload. */
         String offer() throws IOException {
             String name = uploads.at(listener.address()).name();
-            String headers = "Expect: 100-continue\r\n" + Protocol.SERVER + ": " + name + "\r\n";
+            String headers = "Expect: 100-continue\r\n" + UploadProtocol.SERVER + ": " + name + "\r\n";
             try (Socket socket = new Sender(SocketFactory.getDefault(), listener.address(), headers).socket) {
                 return new String(socket.getInputStream().readNBytes(13), ISO_8859_1);
             }
         }
 
-        private Mono<Response> count(Intake.Call call) {
+        private Mono<ApiResponse> count(BodyHandler.Call call) {
             call.request()
                     .withConnection(connection ->
                             cut = () -> connection.channel().close().syncUninterruptibly());
-            Intake.Reader counting = (chunks, handler) -> call.reader()
+            BodyHandler.Reader counting = (chunks, handler) -> call.reader()
                     .read(
                             chunks.doOnNext(chunk -> {
                                 received.addAndGet(chunk.readableBytes());
@@ -366,7 +366,7 @@ class UploadReplayTest {
                             }),
                             handler);
             return uploads.take(
-                    new Intake.Call(call.request(), call.response(), call.match(), call.caller(), counting));
+                    new BodyHandler.Call(call.request(), call.response(), call.match(), call.caller(), counting));
         }
     }
 

@@ -9,8 +9,8 @@ import io.evenkeel.app.admin.inspect.Question.Clients;
 import io.evenkeel.core.xds.Census;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.http.Request;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiRequest;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -32,11 +32,11 @@ public record ClientRoutes(Inspector inspector) {
     private record Listing(int total, List<ObjectNode> clients, List<String> unreachable) {}
 
     public List<Route> all() {
-        return List.of(Route.get("/v1/clients", Right.READ, request -> Response.json(200, list(request))));
+        return List.of(Route.get("/v1/clients", Right.READ, request -> ApiResponse.json(200, list(request))));
     }
 
     /** A worker answers for itself unless it is asked for all. A proxy has no clients, and always answers for all. */
-    private Listing list(Request request) {
+    private Listing list(ApiRequest request) {
         Clients question = new Clients(
                 new Census.Query(
                         request.query("service")
@@ -66,7 +66,7 @@ public record ClientRoutes(Inspector inspector) {
                         .toList());
     }
 
-    private static int count(Request request, String name, int otherwise) {
+    private static int count(ApiRequest request, String name, int otherwise) {
         String text = request.query(name).orElse(Integer.toString(otherwise));
         Integer count = Ints.tryParse(text);
         if (count == null || count < 0 || count > MAX_LIMIT) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * works while it is down. The watch starts with the first reader: most processes never have one.
  */
 public final class ConfigView implements AutoCloseable {
-    private static final Duration FIRST_READ_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration FIRST_READ_TIMEOUT = Duration.ofSeconds(2);
 
     private final Folder<StoredService> folder;
     private final Map<String, StoredService> services = new ConcurrentHashMap<>();
@@ -33,7 +33,7 @@ public final class ConfigView implements AutoCloseable {
     synchronized Optional<Map<String, StoredService>> services() {
         if (watch == null) {
             watch = folder.watch(this::apply);
-            var unused = Uninterruptibles.awaitUninterruptibly(read, FIRST_READ_PATIENCE);
+            var unused = Uninterruptibles.awaitUninterruptibly(read, FIRST_READ_TIMEOUT);
         }
         return read.getCount() == 0 ? Optional.of(Collections.unmodifiableMap(services)) : Optional.empty();
     }

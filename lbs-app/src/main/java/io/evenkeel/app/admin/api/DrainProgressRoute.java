@@ -13,8 +13,8 @@ import io.evenkeel.db.Stored;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Request;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiRequest;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import java.util.List;
 import java.util.Map;
@@ -42,10 +42,10 @@ public record DrainProgressRoute(TableCache tables, Inspector inspector) {
             List<String> unreachable) {}
 
     public Route route() {
-        return Route.get(DrainRoutes.PATH, Right.READ, request -> Response.json(200, progress(request)));
+        return Route.get(DrainRoutes.PATH, Right.READ, request -> ApiResponse.json(200, progress(request)));
     }
 
-    private Progress progress(Request request) {
+    private Progress progress(ApiRequest request) {
         String service = Names.requireName("service", request.segment("service"));
         Address address = Address.parse(request.segment("address"));
         Optional<Long> given = request.query("revision").map(DrainProgressRoute::revision);

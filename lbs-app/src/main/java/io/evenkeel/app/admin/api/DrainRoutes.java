@@ -13,8 +13,8 @@ import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Request;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiRequest;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import java.util.HashSet;
 import java.util.List;
@@ -42,7 +42,7 @@ public final class DrainRoutes {
         return List.of(Route.put(PATH, Right.OPERATE, this::drain), Route.delete(PATH, Right.OPERATE, this::undrain));
     }
 
-    private Response drain(Request request) {
+    private ApiResponse drain(ApiRequest request) {
         String service = Names.requireName("service", request.segment("service"));
         Address address = Address.parse(request.segment("address"));
         boolean force = request.flag("force");
@@ -65,17 +65,17 @@ public final class DrainRoutes {
             }
             return true;
         });
-        return Response.json(200, new Outcome(service, address.toString(), true, changed));
+        return ApiResponse.json(200, new Outcome(service, address.toString(), true, changed));
     }
 
-    private Response undrain(Request request) {
+    private ApiResponse undrain(ApiRequest request) {
         String service = Names.requireName("service", request.segment("service"));
         Address address = Address.parse(request.segment("address"));
         boolean changed = update(service, drained -> drained.remove(address));
         if (!changed) {
             endpointsAround(service, address);
         }
-        return Response.json(200, new Outcome(service, address.toString(), false, changed));
+        return ApiResponse.json(200, new Outcome(service, address.toString(), false, changed));
     }
 
     /** Compare and set, so that two operators cannot each drain one of the last two endpoints. */

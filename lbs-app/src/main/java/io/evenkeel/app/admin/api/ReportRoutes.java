@@ -6,27 +6,27 @@ import io.evenkeel.api.Report;
 import io.evenkeel.proxy.ReportJson;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Request;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiRequest;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
 /** {@code POST /v1/reports}. */
-public record ReportRoutes(Consumer<List<Report>> intake) {
+public record ReportRoutes(Consumer<List<Report>> receiver) {
     public List<Route> all() {
         return List.of(Route.post("/v1/reports", Right.REPORT, Limits.REPORT_REQUEST_BYTES, this::take));
     }
 
-    private Response take(Request request) {
+    private ApiResponse take(ApiRequest request) {
         List<Report> reports = ReportJson.read(request.body().newInput());
         reports.forEach(report -> request.caller().requireReportFor(report.service()));
         try {
-            intake.accept(reports);
+            receiver.accept(reports);
         } catch (OverLimitException e) {
             throw new HttpError(429, String.valueOf(e.getMessage()));
         }
-        return Response.json(202, Map.of("accepted", reports.size()));
+        return ApiResponse.json(202, Map.of("accepted", reports.size()));
     }
 }

@@ -11,8 +11,8 @@ import io.evenkeel.proxy.Proxy;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Request;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiRequest;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import java.util.List;
 import java.util.Map;
@@ -26,21 +26,21 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy
                 Route.get(
                         "/v1/services/{service}",
                         Right.READ,
-                        request -> Response.json(200, describe(find(request)).join())),
+                        request -> ApiResponse.json(200, describe(find(request)).join())),
                 Route.delete("/v1/services/{service}", Right.OPERATE, this::forget));
     }
 
-    private Response list() {
+    private ApiResponse list() {
         requireLoaded(cache);
         List<CompletableFuture<TableJson>> asked =
                 cache.all().stream().map(this::describe).toList();
-        return Response.json(
+        return ApiResponse.json(
                 200,
                 Map.of("services", asked.stream().map(CompletableFuture::join).toList()));
     }
 
     /** When everyone is silent nobody expires, so a service that is really gone stays until an operator says so. */
-    private Response forget(Request request) {
+    private ApiResponse forget(ApiRequest request) {
         Stored<RoutingTable> table = find(request);
         String service = table.value().service();
         boolean live = table.value().endpoints().stream().anyMatch(endpoint -> switch (endpoint.state()) {
@@ -58,10 +58,10 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy
         } catch (ConditionFailedException e) {
             throw new HttpError(409, service + " has just changed; look at it, and try again");
         }
-        return Response.json(200, Map.of("removed", service));
+        return ApiResponse.json(200, Map.of("removed", service));
     }
 
-    private Stored<RoutingTable> find(Request request) {
+    private Stored<RoutingTable> find(ApiRequest request) {
         String service = Names.requireName("service", request.segment("service"));
         requireLoaded(cache);
         return cache.get(service).orElseThrow(() -> unknown(service));

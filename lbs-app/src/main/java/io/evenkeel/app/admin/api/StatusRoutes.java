@@ -15,8 +15,8 @@ import io.evenkeel.db.config.StoredService;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Request;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiRequest;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import java.time.Clock;
 import java.util.ArrayList;
@@ -62,9 +62,9 @@ public record StatusRoutes(
 
     public List<Route> all() {
         return List.of(
-                Route.get("/v1/status", Right.READ, request -> Response.json(200, overview())),
-                Route.get("/v1/status/{service}", Right.READ, request -> Response.json(200, detail(request))),
-                Route.get("/v1/status/{service}/{address}", Right.READ, request -> Response.json(200, why(request))));
+                Route.get("/v1/status", Right.READ, request -> ApiResponse.json(200, overview())),
+                Route.get("/v1/status/{service}", Right.READ, request -> ApiResponse.json(200, detail(request))),
+                Route.get("/v1/status/{service}/{address}", Right.READ, request -> ApiResponse.json(200, why(request))));
     }
 
     private OverviewJson overview() {
@@ -104,7 +104,7 @@ public record StatusRoutes(
                 services);
     }
 
-    private ServiceJson detail(Request request) {
+    private ServiceJson detail(ApiRequest request) {
         String service = Names.requireName("service", request.segment("service"));
         ServiceRoutes.requireLoaded(tables);
         Optional<Map<String, StoredService>> stored = config.services();
@@ -123,7 +123,7 @@ public record StatusRoutes(
                 DetailJson.of(standing, answer, clock.instant()));
     }
 
-    private ExplanationJson why(Request request) {
+    private ExplanationJson why(ApiRequest request) {
         String service = Names.requireName("service", request.segment("service"));
         Address address = Address.parse(request.segment("address"));
         ServiceRoutes.requireLoaded(tables);

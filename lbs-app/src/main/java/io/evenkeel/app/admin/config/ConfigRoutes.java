@@ -28,8 +28,8 @@ import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.Json;
-import io.evenkeel.transport.http.Request;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiRequest;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import java.time.Clock;
 import java.time.Instant;
@@ -74,7 +74,7 @@ public final class ConfigRoutes {
                 Route.upload("/v1/config-restore", Right.OPERATE, Backup.MAX_BYTES, guarded(this::restore)));
     }
 
-    private Response list() {
+    private ApiResponse list() {
         Snapshot snapshot = admin.list();
         TreeMap<String, ObjectNode> services = new TreeMap<>();
         snapshot.services().forEach((name, stored) -> services.put(name, summary(stored)));
@@ -83,21 +83,21 @@ public final class ConfigRoutes {
                         services.put(name, summary(StoredService.none(name)).put("error", problem.getMessage())));
         ObjectNode json = Json.MAPPER.createObjectNode();
         json.putArray("services").addAll(services.values());
-        return Response.json(200, json);
+        return ApiResponse.json(200, json);
     }
 
     /** A service that exists only by reporting is at revision 0, with the defaults. */
-    private Response show(Request request) {
+    private ApiResponse show(ApiRequest request) {
         String service = service(request);
         StoredService stored = admin.get(service);
         if (stored.isNone() && db.tables().get(service).isEmpty()) {
             throw admin.unknown(service);
         }
         ServiceConfig config = stored.config().orElse(ServiceConfig.defaults(service));
-        return Response.json(200, summary(stored).set("config", ConfigJson.write(config)));
+        return ApiResponse.json(200, summary(stored).set("config", ConfigJson.write(config)));
     }
 
-    private Response history(Request request) {
+    private ApiResponse history(ApiRequest request) {
         ObjectNode json = Json.MAPPER.createObjectNode().put("service", service(request));
         ArrayNode revisions = json.putArray("revisions");
         List<Revision> history = admin.history(service(request));
@@ -109,53 +109,53 @@ public final class ConfigRoutes {
             revisions.insert(0, entry);
             previous = revision.config();
         }
-        return Response.json(200, json);
+        return ApiResponse.json(200, json);
     }
 
-    private Response push(Request request) {
+    private ApiResponse push(ApiRequest request) {
         boolean dryRun = isDryRun(request);
         ConfigAdmin.Pushed pushed = admin.push(PushBody.read(request.body(), parser), dryRun);
         ObjectNode json = outcomes(pushed.outcomes(), dryRun);
         pushed.errors().forEach(json.putArray("errors")::add);
-        return Response.json(200, json);
+        return ApiResponse.json(200, json);
     }
 
-    private Response rollback(Request request) {
+    private ApiResponse rollback(ApiRequest request) {
         String text = request.query("revision").orElse("");
         Long revision = Longs.tryParse(text);
         if (revision == null) {
             throw new InvalidValueException("revision", text, "the number of a revision in the service's history");
         }
-        return Response.json(200, json(admin.rollback(service(request), revision, operator(request))));
+        return ApiResponse.json(200, json(admin.rollback(service(request), revision, operator(request))));
     }
 
-    private Response transfer(Request request) {
-        return Response.json(
+    private ApiResponse transfer(ApiRequest request) {
+        return ApiResponse.json(
                 200,
                 json(admin.transfer(service(request), request.query("source").orElse(""))));
     }
 
-    private Response purge(Request request) {
-        return Response.json(200, json(admin.purge(service(request))));
+    private ApiResponse purge(ApiRequest request) {
+        return ApiResponse.json(200, json(admin.purge(service(request))));
     }
 
-    private Response backup() {
-        return Response.of(
+    private ApiResponse backup() {
+        return ApiResponse.of(
                 200,
                 "application/jsonl",
                 UnsafeByteOperations.unsafeWrap(admin.backup().encode()));
     }
 
-    private Response restore(Request request) {
+    private ApiResponse restore(ApiRequest request) {
         boolean dryRun = isDryRun(request);
         ConfigAdmin.Restored restored =
                 admin.restore(Backup.decode(request.body().toByteArray()), operator(request), dryRun);
         ObjectNode json = outcomes(restored.outcomes(), dryRun);
         restored.others().forEach(json.putArray("not_in_backup")::add);
-        return Response.json(200, json);
+        return ApiResponse.json(200, json);
     }
 
-    private static boolean isDryRun(Request request) {
+    private static boolean isDryRun(ApiRequest request) {
         request.allowOnly("dry_run");
         return request.flag("dry_run");
     }
@@ -190,11 +190,11 @@ public final class ConfigRoutes {
                         stored.tombstonedUntil().map(Instant::toString).orElse(null));
     }
 
-    private static String service(Request request) {
+    private static String service(ApiRequest request) {
         return Names.requireName("service", request.segment("service"));
     }
 
-    private static String operator(Request request) {
+    private static String operator(ApiRequest request) {
         return request.caller().equals(Caller.UNRESTRICTED)
                 ? "operator"
                 : "operator " + request.caller().name();

@@ -1,11 +1,11 @@
 package io.evenkeel.app.admin.config;
 
 import io.evenkeel.api.Durations;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import java.time.Duration;
 
 /** A duration of at least a second: a tombstone of no length would be a deletion, and backups need a pause. */
-public final class DurationFlag extends Converter<Duration> {
+public final class DurationFlag extends FlagConverter<Duration> {
     DurationFlag() {
         super(DurationFlag::parse);
     }

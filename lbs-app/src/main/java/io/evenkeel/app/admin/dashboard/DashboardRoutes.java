@@ -3,7 +3,7 @@ package io.evenkeel.app.admin.dashboard;
 import com.google.common.io.Files;
 import com.google.common.io.Resources;
 import com.google.protobuf.ByteString;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import java.io.IOException;
 import java.io.InputStream;
@@ -68,7 +68,7 @@ public final class DashboardRoutes {
 
     private static Route file(String path, URL source) throws IOException {
         String type = Objects.requireNonNull(TYPES.get(Files.getFileExtension(source.getPath())));
-        Response response = Response.of(200, type, ByteString.copyFrom(Resources.toByteArray(source)))
+        ApiResponse response = ApiResponse.of(200, type, ByteString.copyFrom(Resources.toByteArray(source)))
                 .withHeader("Content-Security-Policy", POLICY)
                 .withHeader("Referrer-Policy", "no-referrer")
                 .withHeader("Cache-Control", "no-cache");

@@ -1,6 +1,6 @@
 package io.evenkeel.app.cli.bootstrap;
 
-import static io.evenkeel.app.cli.bootstrap.Template.json;
+import static io.evenkeel.app.cli.bootstrap.JsonTemplate.json;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 

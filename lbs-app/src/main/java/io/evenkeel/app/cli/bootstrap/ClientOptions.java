@@ -77,8 +77,8 @@ final class ClientOptions {
         if (certificate != null && ca == null) {
             throw new Failure("%s-cert needs %1$s-ca, with which the client checks the server".formatted(prefix));
         }
-        Optional<XdsClient.Identity> identity = file(prefix + "-cert", certificate)
-                .flatMap(chain -> file(prefix + "-key", key).map(secret -> new XdsClient.Identity(chain, secret)));
+        Optional<XdsClient.CertificateFiles> identity = file(prefix + "-cert", certificate)
+                .flatMap(chain -> file(prefix + "-key", key).map(secret -> new XdsClient.CertificateFiles(chain, secret)));
         return file(prefix + "-ca", ca).map(file -> new XdsClient.Tls(file, identity));
     }
 

@@ -11,9 +11,9 @@ import java.util.Optional;
  * @param zone empty if the client has none
  */
 public record XdsClient(HostPort xds, String nodeId, String zone, Optional<Tls> tls, Optional<String> tokenFile) {
-    record Tls(String caFile, Optional<Identity> identity) {}
+    record Tls(String caFile, Optional<CertificateFiles> identity) {}
 
-    record Identity(String certificateFile, String keyFile) {}
+    record CertificateFiles(String certificateFile, String keyFile) {}
 
     /** A client with no zone and no credentials. */
     public static XdsClient plain(HostPort xds, String nodeId) {
@@ -22,7 +22,7 @@ public record XdsClient(HostPort xds, String nodeId, String zone, Optional<Tls> 
 
     /** Envoy and gRPC spell their node alike. */
     ObjectNode node() {
-        ObjectNode node = Template.json("{\"id\": %s}", nodeId);
+        ObjectNode node = JsonTemplate.json("{\"id\": %s}", nodeId);
         // grpc-js refuses a node without a locality.
         ObjectNode locality = node.putObject("locality");
         if (!zone.isEmpty()) {

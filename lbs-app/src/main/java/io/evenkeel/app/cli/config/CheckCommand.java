@@ -26,7 +26,7 @@ public final class CheckCommand implements Callable<Integer> {
     private List<Path> paths = List.of();
 
     @Mixin
-    private Output output = new Output();
+    private ConfigPrinter output = new ConfigPrinter();
 
     @Override
     public Integer call() {
@@ -36,7 +36,7 @@ public final class CheckCommand implements Callable<Integer> {
         long broken = files.stream().filter(file -> file.config() == null).count();
         output.print(json(files, broken == 0), () -> {
             files.forEach(file -> file.problems().forEach(problem -> output.error(problem.describe(file.path()))));
-            String total = Output.count(files.size(), "service file");
+            String total = ConfigPrinter.count(files.size(), "service file");
             if (broken == 0) {
                 output.line("Checked " + total + ": no errors");
             } else {

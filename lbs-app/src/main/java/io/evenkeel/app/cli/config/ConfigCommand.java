@@ -6,7 +6,7 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.admin.config.ConfigRoutes;
 import io.evenkeel.app.cli.remote.ApiClient;
-import io.evenkeel.app.cli.remote.ServerOptions;
+import io.evenkeel.app.cli.remote.HttpOrStoreOptions;
 import io.evenkeel.config.admin.Diff;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.config.merge.Submission;
@@ -32,8 +32,8 @@ public final class ConfigCommand {
     @Command(description = "Show a service's effective settings, or list every service.")
     void show(
             @Parameters(paramLabel = "SERVICE", arity = "0..1") Optional<String> service,
-            @Mixin Output output,
-            @Mixin ServerOptions server) {
+            @Mixin ConfigPrinter output,
+            @Mixin HttpOrStoreOptions server) {
         JsonNode answer = call(server, "GET", service.map(ConfigCommand::uri).orElse("/v1/config"));
         output.print(answer, () -> {
             if (service.isEmpty()) {
@@ -58,7 +58,7 @@ public final class ConfigCommand {
 
     @Command(description = "Show a service's revisions, newest first, with what each changed.")
     void history(
-            @Parameters(paramLabel = "SERVICE") String service, @Mixin Output output, @Mixin ServerOptions server) {
+            @Parameters(paramLabel = "SERVICE") String service, @Mixin ConfigPrinter output, @Mixin HttpOrStoreOptions server) {
         JsonNode answer = call(server, "GET", uri(service) + "/history");
         output.print(
                 answer,
@@ -76,8 +76,8 @@ public final class ConfigCommand {
             @Parameters(paramLabel = "SERVICE") String service,
             @Parameters(paramLabel = "REVISION", arity = "0..1", description = "Default: the one before the current.")
                     Optional<Long> revision,
-            @Mixin Output output,
-            @Mixin ServerOptions server) {
+            @Mixin ConfigPrinter output,
+            @Mixin HttpOrStoreOptions server) {
         long target = revision.orElseGet(() -> previous(service, server));
         JsonNode answer = call(server, "POST", uri(service) + "/rollback?revision=" + target);
         output.print(answer, () -> {
@@ -91,7 +91,7 @@ public final class ConfigCommand {
     }
 
     @Command(description = "End a service's tombstone now. Its history goes too, and the defaults apply.")
-    void purge(@Parameters(paramLabel = "SERVICE") String service, @Mixin Output output, @Mixin ServerOptions server) {
+    void purge(@Parameters(paramLabel = "SERVICE") String service, @Mixin ConfigPrinter output, @Mixin HttpOrStoreOptions server) {
         JsonNode answer = call(server, "DELETE", uri(service));
         output.print(
                 answer,
@@ -105,8 +105,8 @@ public final class ConfigCommand {
     void transfer(
             @Parameters(paramLabel = "SERVICE") String service,
             @Parameters(paramLabel = "SOURCE") String source,
-            @Mixin Output output,
-            @Mixin ServerOptions server) {
+            @Mixin ConfigPrinter output,
+            @Mixin HttpOrStoreOptions server) {
         JsonNode answer =
                 call(server, "POST", uri(service) + "/transfer?source=" + Submission.requireSource("source", source));
         output.print(answer, () -> output.line(service + " now belongs to source " + source));
@@ -118,7 +118,7 @@ public final class ConfigCommand {
     }
 
     /** A second bare rollback would undo the first, which is never what someone in a hurry means. */
-    private static long previous(String service, ServerOptions server) {
+    private static long previous(String service, HttpOrStoreOptions server) {
         JsonNode current = call(server, "GET", uri(service));
         if (current.path("held").asBoolean()) {
             throw new Failure(service + " is already rolled back; name a revision from `evenkeel config history`");
@@ -129,7 +129,7 @@ public final class ConfigCommand {
         return current.path("revision").asLong() - 1;
     }
 
-    private static void list(JsonNode services, Output output) {
+    private static void list(JsonNode services, ConfigPrinter output) {
         int names = width(services, "service");
         int sources = width(services, "source");
         output.line(Strings.padEnd("SERVICE", names, ' ') + "REVISION  " + Strings.padEnd("SOURCE", sources, ' ')
@@ -174,7 +174,7 @@ public final class ConfigCommand {
         return "/v1/config/" + Names.requireName("service", service);
     }
 
-    private static JsonNode call(ServerOptions server, String method, String uri) {
+    private static JsonNode call(HttpOrStoreOptions server, String method, String uri) {
         try (ApiClient api = server.connect(ConfigRoutes::local)) {
             return api.call(method, uri, ByteString.EMPTY);
         }

@@ -5,7 +5,7 @@ import io.evenkeel.app.admin.config.ConfigRoutes;
 import io.evenkeel.app.admin.config.DurationFlag;
 import io.evenkeel.app.admin.config.PushBody;
 import io.evenkeel.app.cli.remote.ApiClient;
-import io.evenkeel.app.cli.remote.ServerOptions;
+import io.evenkeel.app.cli.remote.HttpOrStoreOptions;
 import io.evenkeel.config.merge.Submission;
 import io.evenkeel.transport.process.Failure;
 import java.nio.file.Files;
@@ -49,10 +49,10 @@ final class PushCommand implements Callable<Integer> {
     private boolean dryRun;
 
     @Mixin
-    private Output output = new Output();
+    private ConfigPrinter output = new ConfigPrinter();
 
     @Mixin
-    private ServerOptions server = new ServerOptions();
+    private HttpOrStoreOptions server = new HttpOrStoreOptions();
 
     @Override
     public Integer call() {
@@ -76,7 +76,7 @@ final class PushCommand implements Callable<Integer> {
                     "/v1/config?dry_run=" + dryRun,
                     PushBody.write(source, tombstoneTime, given.folders(), given.files()));
             output.print(answer, () -> output.outcomes(answer));
-            return Output.hasErrors(answer) ? 1 : 0;
+            return ConfigPrinter.hasErrors(answer) ? 1 : 0;
         }
     }
 }

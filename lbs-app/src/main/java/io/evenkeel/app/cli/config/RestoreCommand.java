@@ -5,7 +5,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.evenkeel.app.admin.config.ConfigRoutes;
 import io.evenkeel.app.cli.remote.ApiClient;
-import io.evenkeel.app.cli.remote.ServerOptions;
+import io.evenkeel.app.cli.remote.HttpOrStoreOptions;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.file.FileTree;
 import io.evenkeel.transport.process.Failure;
@@ -38,10 +38,10 @@ final class RestoreCommand implements Callable<Integer> {
     private boolean yes;
 
     @Mixin
-    private Output output = new Output();
+    private ConfigPrinter output = new ConfigPrinter();
 
     @Mixin
-    private ServerOptions server = new ServerOptions();
+    private HttpOrStoreOptions server = new HttpOrStoreOptions();
 
     @Override
     public Integer call() {
@@ -55,7 +55,7 @@ final class RestoreCommand implements Callable<Integer> {
                     throw new Failure("nothing was restored");
                 }
             }
-            return Output.hasErrors(restore(api, backup, dryRun)) ? 1 : 0;
+            return ConfigPrinter.hasErrors(restore(api, backup, dryRun)) ? 1 : 0;
         }
     }
 

@@ -1,6 +1,6 @@
 package io.evenkeel.app.cli.demo;
 
-import static io.evenkeel.app.cli.demo.Screen.format;
+import static io.evenkeel.app.cli.demo.DemoScreen.format;
 
 import com.google.common.io.Closer;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -28,7 +28,7 @@ final class Demo {
     /** One report, one round and one frame. */
     private static final Duration TICK = Duration.ofSeconds(1);
 
-    private static final Duration LINGERING_INTERVAL = Duration.ofSeconds(5);
+    private static final Duration KEPT_INTERVAL = Duration.ofSeconds(5);
 
     private static final int STARTUP_TICKS = 60;
     private static final int WARM_UP_TICKS = 2;
@@ -38,14 +38,14 @@ final class Demo {
     /** While weights move, the table shows the mean over this many ticks. One alone is mostly noise. */
     private static final int SMOOTHING_TICKS = 3;
 
-    private final ControlPlane controlPlane;
-    private final Fleet fleet;
-    private final Screen screen;
+    private final DemoServer server;
+    private final DemoFleet fleet;
+    private final DemoScreen screen;
     private final CountDownLatch cancelled;
-    private final List<Usage> readings = new ArrayList<>();
+    private final List<FleetUsage> readings = new ArrayList<>();
 
-    private Demo(ControlPlane controlPlane, Fleet fleet, Screen screen, CountDownLatch cancelled) {
-        this.controlPlane = controlPlane;
+    private Demo(DemoServer server, DemoFleet fleet, DemoScreen screen, CountDownLatch cancelled) {
+        this.server = server;
         this.fleet = fleet;
         this.screen = screen;
         this.cancelled = cancelled;
@@ -55,32 +55,32 @@ final class Demo {
      * Plays to the end, which with {@code keep} never comes, or throws CancellationException once the latch opens.
      * Either way nothing is left behind.
      */
-    static void play(PrintWriter out, Ansi ansi, HostPort http, boolean keep, CountDownLatch cancelled)
+    static void run(PrintWriter out, Ansi ansi, HostPort http, boolean keep, CountDownLatch cancelled)
             throws IOException {
-        out.printf("Starting Evenkeel, %d gRPC backends and %d stock xDS clients.%n", SLOWNESS.size(), Callers.COUNT);
+        out.printf("Starting Evenkeel, %d gRPC backends and %d stock xDS clients.%n", SLOWNESS.size(), DemoClients.COUNT);
         try (Closer running = Closer.create()) {
-            ControlPlane controlPlane = new ControlPlane(SERVICE, settings("round_robin", TICK), http, running);
-            Work fastest = Work.taking(FASTEST_CALL);
-            Processor processor = running.register(new Processor());
-            List<Backend> backends = new ArrayList<>();
+            DemoServer server = new DemoServer(SERVICE, settings("round_robin", TICK), http, running);
+            HashWork fastest = HashWork.taking(FASTEST_CALL);
+            BackendThread thread = running.register(new BackendThread());
+            List<DemoBackend> backends = new ArrayList<>();
             for (double slowness : SLOWNESS) {
-                backends.add(running.register(new Backend(processor, fastest, slowness)));
+                backends.add(running.register(new DemoBackend(thread, fastest, slowness)));
             }
-            Fleet fleet = running.register(new Fleet(SERVICE, backends, controlPlane.reports()));
-            Demo demo = new Demo(controlPlane, fleet, new Screen(out, ansi, backends), cancelled);
-            demo.await("its control plane", controlPlane::isReady);
+            DemoFleet fleet = running.register(new DemoFleet(SERVICE, backends, server.reports()));
+            Demo demo = new Demo(server, fleet, new DemoScreen(out, ansi, backends), cancelled);
+            demo.await("its control plane", server::isReady);
             demo.await(
-                    "its backends to be published", () -> controlPlane.weights().size() == backends.size());
-            demo.perform(running.register(new Callers(controlPlane.xds(), SERVICE)), keep);
+                    "its backends to be published", () -> server.weights().size() == backends.size());
+            demo.compareStrategies(running.register(new DemoClients(server.xds(), SERVICE)), keep);
             if (keep) {
-                demo.linger();
+                demo.keepRunning();
             }
         }
     }
 
-    private void perform(Callers callers, boolean keep) throws IOException {
+    private void compareStrategies(DemoClients clients, boolean keep) throws IOException {
         screen.say("The backends differ in the work that a call takes, and report their own CPU use.");
-        screen.say("Dashboard: @|bold http://" + controlPlane.http() + "/#/services/" + SERVICE + "|@"
+        screen.say("Dashboard: @|bold http://" + server.http() + "/#/services/" + SERVICE + "|@"
                 + (keep ? "" : " (add --keep to look around afterwards)") + "\n");
         await(
                 "calls to reach every backend",
@@ -91,45 +91,45 @@ final class Demo {
 
         fleet.reportLoad();
         screen.say("@|bold 1. Equal weights|@ (strategy: round_robin)");
-        Usage before = watch("measuring", BEFORE_TICKS, BEFORE_TICKS);
-        screen.show(before, controlPlane.weights());
+        FleetUsage before = watch("measuring", BEFORE_TICKS, BEFORE_TICKS);
+        screen.show(before, server.weights());
 
         screen.say("@|bold 2. Weights that follow load|@ (strategy: pid)");
-        controlPlane.configure(settings("pid", TICK));
+        server.configure(settings("pid", TICK));
         watch("settling ", SETTLING_TICKS, SMOOTHING_TICKS);
-        Usage after = watch("measuring", AFTER_TICKS, AFTER_TICKS);
-        screen.show(after, controlPlane.weights());
+        FleetUsage after = watch("measuring", AFTER_TICKS, AFTER_TICKS);
+        screen.show(after, server.weights());
 
         screen.say(format(
                 "@|bold max/avg CPU: %.2f before, %.2f after.|@ %,d calls, %,d failed.",
-                before.maxOverAvg(), after.maxOverAvg(), callers.answered() + callers.failed(), callers.failed()));
+                before.maxOverAvg(), after.maxOverAvg(), clients.answered() + clients.failed(), clients.failed()));
     }
 
-    private void linger() throws IOException {
-        String server = " --http " + controlPlane.http();
+    private void keepRunning() throws IOException {
+        String server = " --http " + server.http();
         String slowest =
                 SERVICE + " " + fleet.backends().get(SLOWNESS.size() - 1).address();
         // A second's calls are too few to show how level the fleet is, and there is no hurry now.
-        controlPlane.configure(settings("pid", LINGERING_INTERVAL));
-        screen.say("\nIt keeps running until Ctrl-C, with a round every " + LINGERING_INTERVAL.toSeconds()
+        server.configure(settings("pid", KEPT_INTERVAL));
+        screen.say("\nIt keeps running until Ctrl-C, with a round every " + KEPT_INTERVAL.toSeconds()
                 + " s. Watch the dashboard, and try:");
         screen.say("  evenkeel status " + SERVICE + server);
         screen.say("  evenkeel explain " + slowest + server);
         screen.say("  evenkeel drain " + slowest + server);
         screen.say("  evenkeel clients" + server);
-        screen.say("or change the strategy in " + controlPlane.serviceFile());
+        screen.say("or change the strategy in " + server.serviceFile());
         while (true) {
-            pause(LINGERING_INTERVAL);
+            pause(KEPT_INTERVAL);
             fleet.report();
         }
     }
 
     /** Shows a phase, and returns the usage over its last {@code window} ticks. */
-    private Usage watch(String activity, int ticks, int window) {
+    private FleetUsage watch(String activity, int ticks, int window) {
         for (int elapsed = 1; elapsed <= ticks; elapsed++) {
             tick();
-            Usage shown = recent(Math.min(window, Math.max(elapsed, SMOOTHING_TICKS)));
-            screen.progress(activity, elapsed, ticks, shown, controlPlane.weights());
+            FleetUsage shown = recent(Math.min(window, Math.max(elapsed, SMOOTHING_TICKS)));
+            screen.progress(activity, elapsed, ticks, shown, server.weights());
         }
         return recent(window);
     }
@@ -155,7 +155,7 @@ final class Demo {
         }
     }
 
-    private Usage recent(int ticks) {
+    private FleetUsage recent(int ticks) {
         int last = readings.size() - 1;
         return readings.get(last).since(readings.get(Math.max(0, last - ticks)));
     }

@@ -44,7 +44,7 @@ public final class DemoCommand implements Callable<Integer> {
         }));
         CommandLine command = spec.commandLine();
         try {
-            Demo.play(command.getOut(), command.getColorScheme().ansi(), http, keep, cancelled);
+            Demo.run(command.getOut(), command.getColorScheme().ansi(), http, keep, cancelled);
             return ExitCode.OK;
         } catch (CancellationException e) {
             // The JVM is already exiting, with the signal's status.

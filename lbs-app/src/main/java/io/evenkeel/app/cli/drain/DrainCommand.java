@@ -29,7 +29,7 @@ public final class DrainCommand implements Callable<Integer> {
     private Duration timeout = Duration.ofMinutes(2);
 
     @Mixin
-    private EndpointOptions endpoint = new EndpointOptions();
+    private EndpointArguments endpoint = new EndpointArguments();
 
     @Override
     public Integer call() throws InterruptedException {

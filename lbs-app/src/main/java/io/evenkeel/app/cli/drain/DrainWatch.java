@@ -9,11 +9,11 @@ import java.time.Duration;
 import java.util.stream.Collectors;
 
 /** Waits until no connected client has an endpoint in rotation. */
-record DrainWatch(ApiClient api, EndpointOptions endpoint) {
+record DrainWatch(ApiClient api, EndpointArguments endpoint) {
     private static final Duration PAUSE = Duration.ofMillis(200);
 
     /** Returns the number of clients, or throws a {@link Failure} that says who is missing. */
-    int await(Duration patience) throws InterruptedException {
+    int await(Duration timeout) throws InterruptedException {
         Stopwatch waited = Stopwatch.createStarted();
         String query = "";
         while (true) {
@@ -21,8 +21,8 @@ record DrainWatch(ApiClient api, EndpointOptions endpoint) {
             if (progress.path("done").asBoolean()) {
                 return progress.path("clients").asInt();
             }
-            if (waited.elapsed().compareTo(patience) >= 0) {
-                throw new Failure(endpoint + " is drained, but after " + Durations.format(patience) + " "
+            if (waited.elapsed().compareTo(timeout) >= 0) {
+                throw new Failure(endpoint + " is drained, but after " + Durations.format(timeout) + " "
                         + obstacle(progress) + "; leave it running and wait again, or raise --timeout");
             }
             query = progress.hasNonNull("revision")

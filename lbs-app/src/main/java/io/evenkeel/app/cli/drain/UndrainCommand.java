@@ -13,7 +13,7 @@ public final class UndrainCommand implements Runnable {
     private CommandSpec spec;
 
     @Mixin
-    private EndpointOptions endpoint = new EndpointOptions();
+    private EndpointArguments endpoint = new EndpointArguments();
 
     @Override
     public void run() {

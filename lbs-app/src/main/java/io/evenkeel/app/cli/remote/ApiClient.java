@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.transport.http.Json;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
 
@@ -16,14 +16,14 @@ public interface ApiClient extends AutoCloseable {
      * @param uri the path and query, already encoded
      * @throws Failure if the server cannot be reached
      */
-    Response send(String method, String uri, ByteString body);
+    ApiResponse send(String method, String uri, ByteString body);
 
     @Override
     void close();
 
     /** Returns the JSON of a 2xx answer, and throws any other as a {@link Failure} in the server's own words. */
     default JsonNode call(String method, String uri, ByteString body) {
-        Response response = send(method, uri, body);
+        ApiResponse response = send(method, uri, body);
         JsonNode json;
         try {
             json = Json.MAPPER.readTree(response.body().newInput());

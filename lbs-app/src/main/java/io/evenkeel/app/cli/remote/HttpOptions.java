@@ -2,7 +2,7 @@ package io.evenkeel.app.cli.remote;
 
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.CredentialOptions;
-import io.evenkeel.transport.access.Reloader;
+import io.evenkeel.transport.access.CredentialReloader;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import picocli.CommandLine.Mixin;
@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
 /** The flags with which an operator's command finds a running server. */
 public class HttpOptions {
     /** For answers that come from memory. Someone who was paged is waiting, and could ask another server. */
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     @Option(names = "--http", paramLabel = "HOST:PORT", description = "The server to ask. Default: ${DEFAULT-VALUE}.")
     private HostPort http = new HostPort("127.0.0.1", 18080);
@@ -20,10 +20,10 @@ public class HttpOptions {
     private CredentialOptions credentials = new CredentialOptions();
 
     public final ApiClient connect() {
-        return dial(PATIENCE);
+        return dial(TIMEOUT);
     }
 
-    final ApiClient dial(Duration patience) {
-        return new RemoteApi(http, credentials.load(new Reloader(new SimpleMeterRegistry())), patience);
+    final ApiClient dial(Duration timeout) {
+        return new RemoteApi(http, credentials.load(new CredentialReloader(new SimpleMeterRegistry())), timeout);
     }
 }

@@ -4,7 +4,7 @@ import com.google.common.base.Throwables;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.Credentials;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -22,10 +22,10 @@ final class RemoteApi implements ApiClient {
     private final String origin;
     private final HttpClient client;
     private final Credentials credentials;
-    private final Duration patience;
+    private final Duration timeout;
 
-    RemoteApi(HostPort server, Credentials credentials, Duration patience) {
-        this.patience = patience;
+    RemoteApi(HostPort server, Credentials credentials, Duration timeout) {
+        this.timeout = timeout;
         this.origin = (credentials.tls() ? "https://" : "http://") + server;
         this.credentials = credentials;
         HttpClient.Builder builder =
@@ -37,14 +37,14 @@ final class RemoteApi implements ApiClient {
     }
 
     @Override
-    public Response send(String method, String uri, ByteString body) {
+    public ApiResponse send(String method, String uri, ByteString body) {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(origin + uri))
-                .timeout(patience)
+                .timeout(timeout)
                 .method(method, HttpRequest.BodyPublishers.ofByteArray(body.toByteArray()));
         credentials.authorization().ifPresent(value -> request.header("Authorization", value));
         try {
             HttpResponse<byte[]> response = client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
-            return Response.of(
+            return ApiResponse.of(
                     response.statusCode(),
                     response.headers().firstValue("Content-Type").orElse(""),
                     ByteString.copyFrom(response.body()));

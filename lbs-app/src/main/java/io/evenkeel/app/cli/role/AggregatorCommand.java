@@ -1,7 +1,7 @@
 package io.evenkeel.app.cli.role;
 
 import io.evenkeel.app.server.AggregatorOptions;
-import io.evenkeel.app.server.Plan;
+import io.evenkeel.app.server.Roles;
 import io.evenkeel.app.server.ProcessOptions;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -19,7 +19,7 @@ public final class AggregatorCommand extends RoleCommand {
     private ProcessOptions process = new ProcessOptions();
 
     @Override
-    Plan plan() {
-        return new Plan(process, Optional.empty(), Optional.empty(), Optional.of(aggregator), Optional.empty());
+    Roles plan() {
+        return new Roles(process, Optional.empty(), Optional.empty(), Optional.of(aggregator), Optional.empty());
     }
 }

@@ -1,6 +1,6 @@
 package io.evenkeel.app.cli.role;
 
-import io.evenkeel.app.server.Plan;
+import io.evenkeel.app.server.Roles;
 import io.evenkeel.app.server.ProcessOptions;
 import io.evenkeel.app.server.ProxyOptions;
 import java.util.Optional;
@@ -17,7 +17,7 @@ public final class ProxyCommand extends RoleCommand {
     private ProcessOptions process = new ProcessOptions();
 
     @Override
-    Plan plan() {
-        return new Plan(process, Optional.of(proxy), Optional.empty(), Optional.empty(), Optional.empty());
+    Roles plan() {
+        return new Roles(process, Optional.of(proxy), Optional.empty(), Optional.empty(), Optional.empty());
     }
 }

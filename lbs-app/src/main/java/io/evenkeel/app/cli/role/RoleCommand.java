@@ -1,8 +1,8 @@
 package io.evenkeel.app.cli.role;
 
 import io.evenkeel.app.cli.log.LogOptions;
-import io.evenkeel.app.server.Node;
-import io.evenkeel.app.server.Plan;
+import io.evenkeel.app.server.ServerProcess;
+import io.evenkeel.app.server.Roles;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -10,7 +10,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** A command that runs a {@link Node} until a signal comes, or a successor. */
+/** A command that runs a {@link ServerProcess} until a signal comes, or a successor. */
 abstract class RoleCommand implements Callable<Integer> {
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it.
@@ -19,12 +19,12 @@ abstract class RoleCommand implements Callable<Integer> {
     @Mixin
     private LogOptions log = new LogOptions();
 
-    abstract Plan plan();
+    abstract Roles plan();
 
     @Override
     public final Integer call() {
         log.apply();
-        Plan plan = plan();
+        Roles plan = plan();
         if (plan.data().isEmpty() && !plan.process().store.isGiven()) {
             throw new ParameterException(
                     spec.commandLine(),
@@ -34,7 +34,7 @@ abstract class RoleCommand implements Callable<Integer> {
             throw new ParameterException(
                     spec.commandLine(), "--max-streams: got " + plan.process().maxStreams + ", expected 1 or more");
         }
-        Node node = Node.start(plan);
+        ServerProcess node = ServerProcess.start(plan);
         Runtime.getRuntime()
                 .addShutdownHook(new Thread(
                         () -> {

@@ -2,12 +2,12 @@ package io.evenkeel.app.cli.role;
 
 import io.evenkeel.app.server.AggregatorOptions;
 import io.evenkeel.app.server.KubernetesOptions;
-import io.evenkeel.app.server.Node;
-import io.evenkeel.app.server.Plan;
+import io.evenkeel.app.server.ServerProcess;
+import io.evenkeel.app.server.Roles;
 import io.evenkeel.app.server.ProcessOptions;
 import io.evenkeel.app.server.ProxyOptions;
 import io.evenkeel.app.server.WorkerOptions;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -38,15 +38,15 @@ public final class ServeCommand extends RoleCommand {
     private Path data = Path.of("evenkeel-data");
 
     /** Starts {@code serve} inside this process, with these flags and no regard for the environment. */
-    public static Node start(String... flags) {
+    public static ServerProcess start(String... flags) {
         ServeCommand command = new ServeCommand();
         command.worker.kubernetes = new KubernetesOptions(Map.of());
-        Converter.registerAll(new CommandLine(command)).parseArgs(flags);
-        return Node.start(command.plan());
+        FlagConverter.registerAll(new CommandLine(command)).parseArgs(flags);
+        return ServerProcess.start(command.plan());
     }
 
     @Override
-    Plan plan() {
-        return new Plan(process, Optional.of(proxy), Optional.of(worker), Optional.of(aggregator), Optional.of(data));
+    Roles plan() {
+        return new Roles(process, Optional.of(proxy), Optional.of(worker), Optional.of(aggregator), Optional.of(data));
     }
 }

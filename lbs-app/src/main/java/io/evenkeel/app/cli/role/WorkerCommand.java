@@ -1,6 +1,6 @@
 package io.evenkeel.app.cli.role;
 
-import io.evenkeel.app.server.Plan;
+import io.evenkeel.app.server.Roles;
 import io.evenkeel.app.server.ProcessOptions;
 import io.evenkeel.app.server.ProxyOptions;
 import io.evenkeel.app.server.WorkerOptions;
@@ -21,7 +21,7 @@ public final class WorkerCommand extends RoleCommand {
     private ProcessOptions process = new ProcessOptions();
 
     @Override
-    Plan plan() {
-        return new Plan(process, Optional.of(proxy), Optional.of(worker), Optional.empty(), Optional.empty());
+    Roles plan() {
+        return new Roles(process, Optional.of(proxy), Optional.of(worker), Optional.empty(), Optional.empty());
     }
 }

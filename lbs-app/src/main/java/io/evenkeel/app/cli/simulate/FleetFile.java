@@ -82,7 +82,7 @@ final class FleetFile {
                 .toList();
         if (!fields.get("speeds").isAbsent()) {
             refuse(fields.get("hardware"), "nothing: speeds gives the hardware");
-            hardware = Trace.read(fields.get("speeds"), file, count, 0.01);
+            hardware = CsvTrace.read(fields.get("speeds"), file, count, 0.01);
         }
         double background = fields.get("background").number(0, 1).orElse(0.0);
         Fields warmUp = fields.get("warm_up").fields("cost", "rounds");
@@ -115,7 +115,7 @@ final class FleetFile {
     private static Scenario.Clients clients(Value value, int endpoints, Scenario.Routing routing, Path file) {
         Fields fields = value.fields("count", "subset", "utilization", "swing", "delay", "demand");
         List<Double> curve =
-                fields.get("demand").isAbsent() ? List.of() : Trace.read(fields.get("demand"), file, MAX_ROUNDS, 0);
+                fields.get("demand").isAbsent() ? List.of() : CsvTrace.read(fields.get("demand"), file, MAX_ROUNDS, 0);
         int count = fields.get("count").integer(1, 1_000_000).orElse(1000);
         int subset = fields.get("subset").integer(1, endpoints).orElse(0);
         if (!routing.equals(Scenario.Routing.NONE)) {

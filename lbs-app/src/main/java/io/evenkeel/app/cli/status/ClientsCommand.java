@@ -53,7 +53,7 @@ public final class ClientsCommand implements Runnable {
     }
 
     private void list(JsonNode listing) {
-        Table table = new Table("NODE", "ZONE", "AGENT", "PEER", "WORKER", "XDS", ">SERVICES", "VERSION", "STATE");
+        TextTable table = new TextTable("NODE", "ZONE", "AGENT", "PEER", "WORKER", "XDS", ">SERVICES", "VERSION", "STATE");
         List<String> refusals = new ArrayList<>();
         for (JsonNode client : listing.path("clients")) {
             JsonNode holdings = client.path("holdings");
@@ -77,7 +77,7 @@ public final class ClientsCommand implements Runnable {
             holdings.valueStream()
                     .filter(holding -> holding.hasNonNull("refusal"))
                     .forEach(holding ->
-                            refusals.add(Words.oneLine(client.path("node").asText() + " refused its " + type(holding)
+                            refusals.add(Formats.oneLine(client.path("node").asText() + " refused its " + type(holding)
                                     + "s: " + holding.path("refusal").asText())));
         }
         int listed = listing.path("clients").size();

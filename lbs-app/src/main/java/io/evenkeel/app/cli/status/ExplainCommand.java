@@ -51,7 +51,7 @@ public final class ExplainCommand implements Runnable {
     }
 
     private void verdict(JsonNode why) {
-        String host = Words.oneLine(why.path("hostname").asText());
+        String host = Formats.oneLine(why.path("hostname").asText());
         int weight = why.path("weight").asInt();
         out.line(String.format(
                 Locale.ROOT,
@@ -78,28 +78,28 @@ public final class ExplainCommand implements Runnable {
             out.line("\nIt has reported no load to this owner.");
             return;
         }
-        Table table = new Table("FIGURE", ">LATEST", ">LAST ROUND", ">FLEET MEDIAN");
+        TextTable table = new TextTable("FIGURE", ">LATEST", ">LAST ROUND", ">FLEET MEDIAN");
         for (String figure : FIGURES) {
             if (why.path("latest").has(figure) || why.path("measured").has(figure)) {
                 table.add(
                         figure,
-                        Words.load(figure, why.path("latest").path(figure)),
-                        Words.load(figure, why.path("measured").path(figure)),
-                        Words.load(figure, why.path("typical").path(figure)));
+                        Formats.load(figure, why.path("latest").path(figure)),
+                        Formats.load(figure, why.path("measured").path(figure)),
+                        Formats.load(figure, why.path("typical").path(figure)));
             }
         }
-        out.line("\nIt last reported " + Words.age(why.path("report_age_seconds")) + " ago.\n" + table);
+        out.line("\nIt last reported " + Formats.age(why.path("report_age_seconds")) + " ago.\n" + table);
     }
 
-    private static Table step(JsonNode step) {
-        Table table = new Table("LAST STEP", ">VALUE", "MEANING");
-        table.add("error", Words.change(step.path("error")), "its load against the set point");
-        table.add("noise", Words.percent(step.path("noise")), "how much its error varies by chance");
-        table.add("gain", Words.fixed(step.path("gain"), 3), "the part of the error that one round corrects");
-        table.add("proportional", Words.change(step.path("proportional")), "from the change in the error");
-        table.add("integral", Words.change(step.path("integral")), "from the error itself");
-        table.add("derivative", Words.change(step.path("derivative")), "from the change in the error's trend");
-        table.add("change", Words.change(step.path("change")), "of its weight: the three terms, within the bounds");
+    private static TextTable step(JsonNode step) {
+        TextTable table = new TextTable("LAST STEP", ">VALUE", "MEANING");
+        table.add("error", Formats.change(step.path("error")), "its load against the set point");
+        table.add("noise", Formats.percent(step.path("noise")), "how much its error varies by chance");
+        table.add("gain", Formats.fixed(step.path("gain"), 3), "the part of the error that one round corrects");
+        table.add("proportional", Formats.change(step.path("proportional")), "from the change in the error");
+        table.add("integral", Formats.change(step.path("integral")), "from the error itself");
+        table.add("derivative", Formats.change(step.path("derivative")), "from the change in the error's trend");
+        table.add("change", Formats.change(step.path("change")), "of its weight: the three terms, within the bounds");
         return table;
     }
 }

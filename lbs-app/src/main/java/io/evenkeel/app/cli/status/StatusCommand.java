@@ -37,20 +37,20 @@ public final class StatusCommand implements Runnable {
 
     private void datacenter(JsonNode status) {
         List<String> troubles = texts(status.path("troubles"));
-        Table services =
-                new Table("SERVICE", ">MAX/AVG", ">P95/AVG", ">ENDPOINTS", ">SILENT", "STRATEGY", "OWNER", "NOTE");
+        TextTable services =
+                new TextTable("SERVICE", ">MAX/AVG", ">P95/AVG", ">ENDPOINTS", ">SILENT", "STRATEGY", "OWNER", "NOTE");
         for (JsonNode service : status.path("services")) {
             String name = service.path("service").asText();
             services.add(
                     name,
-                    Words.fixed(service.path("max_over_avg"), 2),
-                    Words.fixed(service.path("p95_over_avg"), 2),
+                    Formats.fixed(service.path("max_over_avg"), 2),
+                    Formats.fixed(service.path("p95_over_avg"), 2),
                     Integer.toString(service.path("states")
                             .valueStream()
                             .mapToInt(JsonNode::asInt)
                             .sum()),
                     service.at("/states/silent").asText(),
-                    Words.strategy(service.path("strategy")),
+                    Formats.strategy(service.path("strategy")),
                     service.path("owner").asText(),
                     note(service));
             texts(service.path("troubles")).forEach(trouble -> troubles.add(name + ": " + trouble));
@@ -60,7 +60,7 @@ public final class StatusCommand implements Runnable {
                         ? "No services yet. One exists once an endpoint reports, or its file lists one."
                         : services.toString());
 
-        Table workers = new Table("WORKER", "ADDRESS", ">SERVICES", ">STREAMS", ">REFUSING");
+        TextTable workers = new TextTable("WORKER", "ADDRESS", ">SERVICES", ">STREAMS", ">REFUSING");
         for (JsonNode worker : status.path("workers")) {
             workers.add(
                     worker.path("name").asText(),
@@ -78,13 +78,13 @@ public final class StatusCommand implements Runnable {
             return service.path("holding").asText();
         }
         int suspects = service.path("suspects").asInt();
-        return (suspects > 0 ? Words.count(suspects, "suspect") + "; " : "") + "trouble, see below";
+        return (suspects > 0 ? Formats.count(suspects, "suspect") + "; " : "") + "trouble, see below";
     }
 
     private void service(JsonNode status) {
         String metric = status.at("/load/metric").asText("load");
-        Table endpoints =
-                new Table("ADDRESS", "HOST", "ZONE", "STATE", ">WEIGHT", ">LOAD", ">RPS", ">EPS", ">REPORTED", "NOTE");
+        TextTable endpoints =
+                new TextTable("ADDRESS", "HOST", "ZONE", "STATE", ">WEIGHT", ">LOAD", ">RPS", ">EPS", ">REPORTED", "NOTE");
         status.path("endpoints")
                 .valueStream()
                 .sorted(Comparator.comparingDouble(
@@ -95,10 +95,10 @@ public final class StatusCommand implements Runnable {
                         endpoint.path("zone").asText(),
                         endpoint.path("state").asText(),
                         endpoint.path("weight").asText(),
-                        Words.load(metric, endpoint.path("load")),
-                        Words.fixed(endpoint.path("rps"), 1),
-                        Words.fixed(endpoint.path("eps"), 1),
-                        Words.age(endpoint.path("report_age_seconds")),
+                        Formats.load(metric, endpoint.path("load")),
+                        Formats.fixed(endpoint.path("rps"), 1),
+                        Formats.fixed(endpoint.path("eps"), 1),
+                        Formats.age(endpoint.path("report_age_seconds")),
                         endpoint.has("suspect")
                                 ? "suspect: " + endpoint.path("suspect").asText()
                                 : ""));
@@ -112,41 +112,41 @@ public final class StatusCommand implements Runnable {
         troubles(troubles);
     }
 
-    private static Table zones(JsonNode zones, String metric) {
-        Table table = new Table("ZONE", ">ENDPOINTS", ">WEIGHT", ">AVERAGE", ">MAX");
+    private static TextTable zones(JsonNode zones, String metric) {
+        TextTable table = new TextTable("ZONE", ">ENDPOINTS", ">WEIGHT", ">AVERAGE", ">MAX");
         for (JsonNode zone : zones) {
             table.add(
                     zone.path("zone").asText(),
                     zone.path("endpoints").asText(),
-                    Words.percent(zone.path("weight_share")),
-                    Words.load(metric, zone.path("average_load")),
-                    Words.load(metric, zone.path("max_load")));
+                    Formats.percent(zone.path("weight_share")),
+                    Formats.load(metric, zone.path("average_load")),
+                    Formats.load(metric, zone.path("max_load")));
         }
         return table;
     }
 
     private void summary(JsonNode status, String metric) {
-        out.line(status.path("service").asText() + ": strategy " + Words.strategy(status.path("strategy"))
+        out.line(status.path("service").asText() + ": strategy " + Formats.strategy(status.path("strategy"))
                 + ", config revision " + status.path("config_revision")
-                + ", table version " + status.path("version").asText(Words.NONE)
-                + ", owner " + status.path("owner").asText(Words.NONE));
+                + ", table version " + status.path("version").asText(Formats.NONE)
+                + ", owner " + status.path("owner").asText(Formats.NONE));
         if (status.has("load")) {
-            out.line("max/avg " + Words.fixed(status.path("max_over_avg"), 2) + ", p95/avg "
-                    + Words.fixed(status.path("p95_over_avg"), 2) + "; " + metric + ": "
+            out.line("max/avg " + Formats.fixed(status.path("max_over_avg"), 2) + ", p95/avg "
+                    + Formats.fixed(status.path("p95_over_avg"), 2) + "; " + metric + ": "
                     + List.of("max", "p95", "average", "p5").stream()
                             .map(line -> line + " "
-                                    + Words.load(metric, status.path("load").path(line)))
+                                    + Formats.load(metric, status.path("load").path(line)))
                             .collect(Collectors.joining(", ")));
         }
         if (status.has("cross_zone_share")) {
-            out.line("About " + Words.percent(status.path("cross_zone_share")) + " of its traffic crosses zones.");
+            out.line("About " + Formats.percent(status.path("cross_zone_share")) + " of its traffic crosses zones.");
         }
         if (status.has("holding")) {
             out.line("Weights hold: " + status.path("holding").asText() + ".");
         }
         if (status.path("skipped_rounds").asLong() > 0) {
             out.line("This owner has skipped "
-                    + Words.count(status.path("skipped_rounds").asLong(), "round") + ".");
+                    + Formats.count(status.path("skipped_rounds").asLong(), "round") + ".");
         }
     }
 

@@ -11,7 +11,7 @@ import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.testkit.StoreCluster;
 import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.http.Json;
-import io.evenkeel.transport.http.Response;
+import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Router;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -155,7 +155,7 @@ class ConfigCommandsTest {
     }
 
     private static JsonNode call(Router router, String method, String uri, String body, int status) {
-        Response response =
+        ApiResponse response =
                 router.match(method, uri).run(Caller.UNRESTRICTED, ByteString.copyFromUtf8(body.replace('\'', '"')));
         assertThat(response.status()).as(response.body().toStringUtf8()).isEqualTo(status);
         try {

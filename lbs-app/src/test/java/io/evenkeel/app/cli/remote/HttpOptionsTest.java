@@ -3,7 +3,7 @@ package io.evenkeel.app.cli.remote;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.net.InetAddresses;
-import io.evenkeel.transport.process.Converter;
+import io.evenkeel.transport.process.FlagConverter;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
 import java.net.ServerSocket;
@@ -17,7 +17,7 @@ class HttpOptionsTest {
         // The kernel takes connections for a process that is stopped.
         try (ServerSocket frozen = new ServerSocket(0, 1, InetAddresses.forString("127.0.0.1"))) {
             HttpOptions options = new HttpOptions();
-            Converter.registerAll(new CommandLine(options)).parseArgs("--http=127.0.0.1:" + frozen.getLocalPort());
+            FlagConverter.registerAll(new CommandLine(options)).parseArgs("--http=127.0.0.1:" + frozen.getLocalPort());
 
             try (ApiClient api = options.dial(Duration.ofMillis(100))) {
                 assertThatThrownBy(() -> api.get("/v1/status"))

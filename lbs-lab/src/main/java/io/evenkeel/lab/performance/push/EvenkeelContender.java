@@ -11,11 +11,11 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
 import io.evenkeel.lab.performance.load.Services;
 import io.evenkeel.transport.access.CredentialOptions;
-import io.evenkeel.transport.access.Gate;
-import io.evenkeel.transport.access.GateOptions;
-import io.evenkeel.transport.access.Reloader;
+import io.evenkeel.transport.access.AccessControl;
+import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.access.CredentialReloader;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.listen.Binding;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.GrpcListener;
 import io.evenkeel.transport.listen.Sockets;
 import io.grpc.ServerServiceDefinition;
@@ -63,12 +63,12 @@ public final class EvenkeelContender {
     }
 
     static void listen(Feed feed, Sockets sockets, MeterRegistry meters, List<ServerServiceDefinition> services) {
-        Reloader reloader = new Reloader(meters);
-        Gate gate = new GateOptions().load(new CredentialOptions().load(reloader), reloader, meters);
+        CredentialReloader reloader = new CredentialReloader(meters);
+        AccessControl accessControl = new AccessOptions().load(new CredentialOptions().load(reloader), reloader, meters);
         var unused = new GrpcListener(
                 sockets,
-                Binding.of("--xds", new HostPort("127.0.0.1", feed.port()), gate, false),
-                gate,
+                ListenAddress.of("--xds", new HostPort("127.0.0.1", feed.port()), accessControl, false),
+                accessControl,
                 new GrpcListener.Offer(services, method -> Right.READ, 1 << 20, List::of),
                 MoreExecutors.directExecutor());
     }

@@ -1,0 +1,193 @@
+package io.evenkeel.agent;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.evenkeel.api.Load;
+import io.evenkeel.client.report.EndpointIdentity;
+import io.evenkeel.client.report.RecurringWarning;
+import io.evenkeel.client.report.ReportSender;
+import io.evenkeel.client.report.ReportChannel;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An endpoint in the agent's care: it is measured, reported, and taken out of rotation when its process is gone. */
+final class MonitoredEndpoint implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(MonitoredEndpoint.class);
+
+    /** Each moment between a crash and its goodbye sends requests to nobody. */
+    private static final Duration WATCH_PERIOD = Duration.ofMillis(200);
+
+    /** Whoever stops an agent is waiting for it. */
+    static final Duration SHORT_TIMEOUT = Duration.ofSeconds(5);
+
+    /** Outlasts the restart of a proxy that has been answering. */
+    private static final Duration LONG_TIMEOUT = Duration.ofSeconds(30);
+
+    /** What to report, and from where. A source's figure overrides the subject's {@code cpu}. */
+    record Plan(EndpointIdentity identity, MonitoredProcess process, List<FigureSource> sources, Duration interval, Duration samplePeriod) {}
+
+    private final Plan plan;
+    private final List<Sampler> samplers;
+    private final ReportSender sender;
+    private final RecurringWarning noCpu;
+    private final ScheduledExecutorService threads;
+    private final List<Future<?>> tasks = new CopyOnWriteArrayList<>();
+    private final CompletableFuture<Void> gone = new CompletableFuture<>();
+
+    /** Guarded by the monitor, so that nothing is announced after a goodbye. */
+    private MonitoredProcess.State state = MonitoredProcess.State.RUNNING;
+
+    private String instance = "";
+    private @Nullable CompletableFuture<Void> goodbye;
+
+    /** Wards that share their threads: one for each task that can block, and one that is therefore always free. */
+    static List<MonitoredEndpoint> all(List<Plan> plans, ReportChannel channel) {
+        int blocking = plans.stream()
+                .mapToInt(plan -> plan.sources.size() + (plan.process instanceof ProbedProcess ? 1 : 0))
+                .sum();
+        ScheduledExecutorService threads = Executors.newScheduledThreadPool(
+                1 + blocking,
+                new ThreadFactoryBuilder()
+                        .setNameFormat("ward-%d")
+                        .setDaemon(true)
+                        .build());
+        return plans.stream().map(plan -> new MonitoredEndpoint(plan, channel, threads)).toList();
+    }
+
+    private MonitoredEndpoint(Plan plan, ReportChannel channel, ScheduledExecutorService threads) {
+        this.plan = plan;
+        samplers = plan.sources.stream()
+                .map(source -> new Sampler(plan.identity, source))
+                .toList();
+        noCpu = new RecurringWarning(plan.identity, "cpu is measured again");
+        sender = new ReportSender(channel, plan.identity, plan.interval, this::measure, Clock.systemUTC(), new Random());
+        this.threads = threads;
+    }
+
+    /** Whether a proxy has accepted a report from any of them. */
+    static boolean anyDelivered(List<MonitoredEndpoint> endpoints) {
+        return endpoints.stream().anyMatch(endpoint -> endpoint.sender.delivered() > 0);
+    }
+
+    synchronized void start() {
+        watch();
+        if (state == MonitoredProcess.State.ENDED) {
+            return;
+        }
+        sender.start();
+        repeat(this::watch, WATCH_PERIOD);
+        samplers.forEach(sampler -> repeat(sampler::sample, plan.samplePeriod));
+    }
+
+    EndpointIdentity identity() {
+        return plan.identity;
+    }
+
+    ReportSender sender() {
+        return sender;
+    }
+
+    long failedSamples() {
+        return samplers.stream().mapToLong(Sampler::failures).sum();
+    }
+
+    /** Completes once a goodbye has been heard, or has been tried for long enough. */
+    CompletableFuture<Void> gone() {
+        return gone;
+    }
+
+    /** Takes the endpoint out for good. Of several calls, the one whose patience ends first decides when to give up. */
+    synchronized void sayGoodbye(String reason, Duration timeout) {
+        if (goodbye == null) {
+            state = MonitoredProcess.State.ENDED;
+            LOG.info("{}: saying goodbye, since {}", plan.identity, reason);
+            goodbye = sender.leave();
+            var unused = goodbye.whenComplete((delivered, timeout) -> {
+                if (timeout != null) {
+                    LOG.warn("{}: no proxy heard the goodbye; the endpoint stays until it expires", plan.identity);
+                }
+                close();
+                gone.complete(null);
+            });
+        }
+        var unused = goodbye.orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    @Override
+    public void close() {
+        tasks.forEach(task -> task.cancel(true));
+        sender.close();
+    }
+
+    private void repeat(Runnable task, Duration period) {
+        tasks.add(threads.scheduleWithFixedDelay(task, 0, period.toNanos(), TimeUnit.NANOSECONDS));
+    }
+
+    private void watch() {
+        MonitoredProcess.State next = plan.process.state();
+        if (next == MonitoredProcess.State.RUNNING) {
+            identify(plan.process.instance());
+        }
+        become(next);
+    }
+
+    /** A restart between two looks shows only here. It is told at once, since the cold server has the old one's weight. */
+    private synchronized void identify(String next) {
+        if (next.isEmpty() || next.equals(instance)) {
+            return;
+        }
+        sender.setInstance(next);
+        if (!instance.isEmpty() && state == MonitoredProcess.State.RUNNING) {
+            LOG.info("{}: its process has restarted", plan.identity);
+            sender.announce(false);
+        }
+        instance = next;
+    }
+
+    private synchronized void become(MonitoredProcess.State next) {
+        if (next == state || state == MonitoredProcess.State.ENDED) {
+            return;
+        }
+        if (next == MonitoredProcess.State.ENDED) {
+            sayGoodbye("its process has ended", sender.delivered() > 0 ? LONG_TIMEOUT : SHORT_TIMEOUT);
+        } else {
+            state = next;
+            boolean down = next == MonitoredProcess.State.DOWN;
+            LOG.info("{}: {}", plan.identity, down ? "out of rotation, until its process runs and listens" : "in rotation");
+            sender.announce(down);
+        }
+    }
+
+    private synchronized boolean isRunning() {
+        return state == MonitoredProcess.State.RUNNING;
+    }
+
+    private Load measure() {
+        if (!isRunning()) {
+            return Load.NONE;
+        }
+        Map<Figure, Double> figures = new EnumMap<>(Figure.class);
+        try {
+            Optional.ofNullable(plan.process.cpu()).ifPresent(cpu -> figures.put(Figure.CPU, cpu));
+            noCpu.clear();
+        } catch (IOException e) {
+            noCpu.raise("cpu is left out: " + e);
+        }
+        samplers.forEach(sampler -> figures.putAll(sampler.take()));
+        return Figure.load(figures);
+    }
+}

@@ -1,0 +1,165 @@
+package io.evenkeel.transport.access;
+
+import io.evenkeel.api.InvalidValueException;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.handler.codec.http2.Http2SecurityUtil;
+import io.netty.handler.ssl.ApplicationProtocolConfig;
+import io.netty.handler.ssl.ClientAuth;
+import io.netty.handler.ssl.JdkSslContext;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SupportedCipherSuiteFilter;
+import java.security.GeneralSecurityException;
+import java.security.cert.CertificateParsingException;
+import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
+import javax.net.ssl.TrustManager;
+import org.bouncycastle.asn1.x500.RDN;
+import org.bouncycastle.asn1.x500.X500Name;
+import org.bouncycastle.asn1.x500.style.BCStyle;
+import org.bouncycastle.asn1.x509.GeneralName;
+import org.jspecify.annotations.Nullable;
+
+/** What every listener of a process asks of its callers. */
+public final class AccessControl {
+    private static final String BEARER = "Bearer ";
+
+    private final Optional<KeyManager> identity;
+    private final Optional<TrustManager> clients;
+    private final Optional<Supplier<AccessFile>> policy;
+    private final Counter denied;
+
+    AccessControl(
+            Optional<KeyManager> identity,
+            Optional<TrustManager> clients,
+            Optional<Supplier<AccessFile>> policy,
+            MeterRegistry meters) {
+        this.identity = identity;
+        this.clients = clients;
+        this.policy = policy;
+        this.denied = meters.counter("evenkeel.access.denied");
+    }
+
+    public boolean encrypts() {
+        return identity.isPresent();
+    }
+
+    public boolean authenticates() {
+        return policy.isPresent() || clients.isPresent();
+    }
+
+    /**
+     * A handshake without a certificate succeeds, because probes have none. {@link #admit} is what turns callers away.
+     * Netty's builder is not used: it loads all of Bouncy Castle's algorithms, which would take an agent past its budget.
+     */
+    public Optional<SslContext> tls(ApplicationProtocolConfig protocols) {
+        return identity.map(keys -> {
+            try {
+                SSLContext context = SSLContext.getInstance("TLS");
+                context.init(
+                        new KeyManager[] {keys},
+                        clients.map(trust -> new TrustManager[] {trust}).orElse(null),
+                        null);
+                return new JdkSslContext(
+                        context,
+                        false,
+                        Http2SecurityUtil.CIPHERS,
+                        SupportedCipherSuiteFilter.INSTANCE,
+                        protocols,
+                        clients.isPresent() ? ClientAuth.OPTIONAL : ClientAuth.NONE,
+                        null,
+                        false);
+            } catch (GeneralSecurityException e) {
+                throw new IllegalStateException("this JVM has no TLS", e);
+            }
+        });
+    }
+
+    /** The same object for as long as {@link #admit} answers as it does now. */
+    public Object policyVersion() {
+        return policy.isPresent() ? policy.get().get() : this;
+    }
+
+    /**
+     * Returns the caller, if it has the right. A token, when there is one, decides who that is.
+     *
+     * @param authorization the header of that name
+     */
+    public Caller admit(@Nullable String authorization, @Nullable SSLSession session, Right right) {
+        try {
+            Caller caller = identify(authorization, session);
+            caller.require(right);
+            return caller;
+        } catch (AccessDeniedException e) {
+            denied.increment();
+            throw e;
+        }
+    }
+
+    private Caller identify(@Nullable String authorization, @Nullable SSLSession session) {
+        if (policy.isEmpty()) {
+            if (clients.isPresent() && certificate(session).isEmpty()) {
+                throw AccessDeniedException.unknown("this server needs a client certificate");
+            }
+            return Caller.UNRESTRICTED;
+        }
+        AccessFile callers = policy.get().get();
+        if (authorization != null) {
+            if (!authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
+                throw AccessDeniedException.unknown("the Authorization header must be \"Bearer TOKEN\"");
+            }
+            return callers.forToken(authorization.substring(BEARER.length()).strip())
+                    .orElseThrow(
+                            () -> AccessDeniedException.unknown("the token is not in this server's --access file"));
+        }
+        List<String> names = certificate(session)
+                .map(AccessControl::names)
+                .orElseThrow(() -> AccessDeniedException.unknown("this server needs a bearer token (--token-file)"
+                        + (clients.isPresent() ? " or a client certificate" : "")));
+        return callers.forCertificate(names)
+                .orElseThrow(() ->
+                        AccessDeniedException.unknown("no caller in this server's --access file has the certificate "
+                                + InvalidValueException.printable(String.join(" or ", names))));
+    }
+
+    private static Optional<X509Certificate> certificate(@Nullable SSLSession session) {
+        try {
+            return session == null ? Optional.empty() : Optional.of((X509Certificate) session.getPeerCertificates()[0]);
+        } catch (SSLPeerUnverifiedException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Its URI and DNS names or, only if it has neither, its common name. */
+    private static List<String> names(X509Certificate certificate) {
+        List<String> names = new ArrayList<>();
+        Collection<List<?>> alternatives;
+        try {
+            alternatives = certificate.getSubjectAlternativeNames();
+        } catch (CertificateParsingException e) {
+            throw AccessDeniedException.unknown("the client certificate's names cannot be read");
+        }
+        for (List<?> name : alternatives == null ? List.<List<?>>of() : alternatives) {
+            if (name.get(0).equals(GeneralName.uniformResourceIdentifier)
+                    || name.get(0).equals(GeneralName.dNSName)) {
+                names.add(name.get(1).toString());
+            }
+        }
+        if (names.isEmpty()) {
+            for (RDN common : X500Name.getInstance(
+                            certificate.getSubjectX500Principal().getEncoded())
+                    .getRDNs(BCStyle.CN)) {
+                names.add(common.getFirst().getValue().toString());
+            }
+        }
+        return names;
+    }
+}

@@ -1,0 +1,86 @@
+package io.evenkeel.transport.access;
+
+import io.evenkeel.api.InvalidValueException;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads credentials again whenever it is run. It compares what it read and not modification times, so renames and symlink
+ * swaps need no special care. A file that has become unusable leaves the last good value in force.
+ */
+public final class CredentialReloader implements Runnable {
+    private static final Logger LOG = LoggerFactory.getLogger(CredentialReloader.class);
+
+    public static final Duration PERIOD = Duration.ofSeconds(1);
+
+    private final List<Runnable> watched = new CopyOnWriteArrayList<>();
+    private final Counter failures;
+
+    public CredentialReloader(MeterRegistry meters) {
+        failures = meters.counter("evenkeel.credentials.reload.failures");
+    }
+
+    /** Loads at once, and lets that first failure through. */
+    <T> Supplier<T> watch(String what, Supplier<T> load, Consumer<T> onLoad) {
+        Watched<T> value = new Watched<>(what, load, onLoad);
+        watched.add(value);
+        return value;
+    }
+
+    @Override
+    public void run() {
+        watched.forEach(Runnable::run);
+    }
+
+    private final class Watched<T> implements Supplier<T>, Runnable {
+        private final String what;
+        private final Supplier<T> load;
+        private final Consumer<T> onLoad;
+        private volatile T current;
+        private @Nullable String complaint;
+
+        Watched(String what, Supplier<T> load, Consumer<T> onLoad) {
+            this.what = what;
+            this.load = load;
+            this.onLoad = onLoad;
+            current = load.get();
+            onLoad.accept(current);
+        }
+
+        @Override
+        public T get() {
+            return current;
+        }
+
+        @Override
+        public void run() {
+            try {
+                T next = load.get();
+                complaint = null;
+                if (!next.equals(current)) {
+                    onLoad.accept(next);
+                    current = next;
+                    LOG.info("Reloaded {}", what);
+                }
+            } catch (RuntimeException e) {
+                // Letting one through would end all reloading. Only our own messages are sure to quote no secret.
+                String reason = e instanceof InvalidValueException invalid
+                        ? invalid.getMessage()
+                        : e.getClass().getName();
+                failures.increment();
+                if (!reason.equals(complaint)) {
+                    LOG.warn("Keeping the last good {}: {}", what, reason);
+                }
+                complaint = reason;
+            }
+        }
+    }
+}

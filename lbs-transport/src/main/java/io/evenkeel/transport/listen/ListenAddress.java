@@ -1,0 +1,68 @@
+package io.evenkeel.transport.listen;
+
+import com.google.common.base.Throwables;
+import io.evenkeel.api.HostPort;
+import io.evenkeel.transport.access.AccessControl;
+import io.evenkeel.transport.process.Failure;
+import java.net.InetSocketAddress;
+import java.util.Locale;
+
+/** An address that a listener may bind, and the flag that chose it. */
+public record ListenAddress(String flag, HostPort address, InetSocketAddress socket) {
+    /** Refuses to let strangers in unless told to: whoever can report can steer traffic. */
+    public static ListenAddress of(String flag, HostPort address, AccessControl accessControl, boolean insecure) {
+        ListenAddress binding = resolve(flag, address);
+        if (!binding.isLoopback() && !accessControl.authenticates() && !insecure) {
+            throw new Failure(
+                    flag + " " + address
+                            + " is open to other machines, and nothing checks who calls; add --access or --tls-client-ca, or --insecure");
+        }
+        return binding;
+    }
+
+    /** For datagrams, which carry no credentials whatever the other listeners ask for. */
+    public static ListenAddress unguarded(String flag, HostPort address, boolean insecure) {
+        ListenAddress binding = resolve(flag, address);
+        if (!binding.isLoopback() && !insecure) {
+            throw new Failure(
+                    binding
+                            + " is open to other machines, and a datagram proves nothing about its sender; use a loopback address, or add --insecure");
+        }
+        return binding;
+    }
+
+    private static ListenAddress resolve(String flag, HostPort address) {
+        InetSocketAddress socket = new InetSocketAddress(address.host(), address.port());
+        if (socket.isUnresolved()) {
+            throw new Failure(flag + " " + address + ": cannot resolve the host; give an address of this machine");
+        }
+        return new ListenAddress(flag, address, socket);
+    }
+
+    public boolean isLoopback() {
+        return socket.getAddress().isLoopbackAddress();
+    }
+
+    /** With the port that the system chose, if 0 was asked for. */
+    HostPort bound(int port) {
+        return new HostPort(address.host(), port);
+    }
+
+    /** The name under which its socket passes to a successor. */
+    @Override
+    public String toString() {
+        return flag + " " + address;
+    }
+
+    Failure failure(Throwable cause) {
+        String reason = String.valueOf(Throwables.getRootCause(cause).getMessage());
+        // Netty's native transport gives the number of the error, and sometimes its name.
+        String lower = reason.toLowerCase(Locale.ROOT);
+        return new Failure(
+                lower.contains("in use") || lower.contains("(-98)")
+                        ? flag + " " + address + " is in use; stop what listens there, or choose another port"
+                        : flag + " " + address + ": cannot listen (" + reason
+                                + "); give an address of this machine and a port that this user may bind",
+                cause);
+    }
+}
