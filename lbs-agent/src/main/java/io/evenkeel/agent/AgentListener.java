@@ -3,11 +3,13 @@ package io.evenkeel.agent;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.client.report.ReportSender;
 import io.evenkeel.transport.access.AccessControl;
+import io.evenkeel.transport.access.CredentialReloader;
+import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.http.ProbeRoutes;
 import io.evenkeel.transport.http.Router;
-import io.evenkeel.transport.listen.ListenAddress;
-import io.evenkeel.transport.listen.HttpListener;
 import io.evenkeel.transport.listen.BodyHandler;
+import io.evenkeel.transport.listen.HttpListener;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.Listener;
 import io.evenkeel.transport.listen.Sockets;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -24,17 +26,34 @@ import java.util.Optional;
 final class AgentListener {
     private static final Duration DRAIN = Duration.ofSeconds(1);
 
+    private final HostPort address;
+    private final AgentOptions options;
     private final PrometheusMeterRegistry page = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private volatile Optional<Open> open = Optional.empty();
 
     private record Open(Sockets sockets, HttpListener listener) {}
 
+    AgentListener(HostPort address, AgentOptions options) {
+        this.address = address;
+        this.options = options;
+    }
+
     MeterRegistry meters() {
         return page;
     }
 
-    /** Returns where it listens. On an inherited socket, nothing is accepted until {@link #startAccepting}. */
-    HostPort listen(ListenAddress binding, AccessControl accessControl, List<MonitoredEndpoint> endpoints, Map<String, FileDescriptor> inherited) {
+    /** Returns where it listens. On an inherited socket, nothing is accepted until the takeover. */
+    HostPort listen(
+            Credentials own,
+            CredentialReloader reloader,
+            List<MonitoredEndpoint> endpoints,
+            Map<String, FileDescriptor> inherited) {
+        // An agent may dial with TLS and have no certificate to listen with.
+        AccessControl accessControl = options.access.load(
+                new Credentials(own.identity().isPresent(), own.identity(), own.servers(), own.token()),
+                reloader,
+                page);
+        ListenAddress binding = ListenAddress.of("--http", address, accessControl, options.insecure);
         for (MonitoredEndpoint endpoint : endpoints) {
             Tags tags = Tags.of(
                     "service",
@@ -53,20 +72,13 @@ final class AgentListener {
         return listener.address();
     }
 
-    void startAccepting() {
-        open.orElseThrow().sockets.startAccepting();
+    Sockets sockets() {
+        return open.orElseThrow().sockets;
     }
 
-    Map<String, FileDescriptor> descriptors() {
-        return open.orElseThrow().sockets.descriptors();
-    }
-
-    /** Leaves the socket to a successor, and finishes the requests under way. */
-    void leave() throws InterruptedException {
-        try (Sockets sockets = open.orElseThrow().sockets) {
-            sockets.stopAccepting();
-            open.orElseThrow().listener.drain(new Listener.Drain(DRAIN, true));
-        }
+    /** Finishes the requests under way, once a successor serves the socket. */
+    void drain() throws InterruptedException {
+        open.orElseThrow().listener.drain(new Listener.Drain(DRAIN, true));
     }
 
     private static Optional<String> obstacle(List<MonitoredEndpoint> endpoints) {

@@ -155,7 +155,11 @@ final class EndpointOptions {
         }
         Duration samplePeriod = Collections.max(List.of(interval.dividedBy(samples), SHORTEST_SAMPLE_PERIOD));
         return new MonitoredEndpoint.Plan(
-                identity, probe ? new ProbedProcess(monitoredProcess(), identity.address()) : monitoredProcess(), sources(), interval, samplePeriod);
+                identity,
+                probe ? new ProbedProcess(monitoredProcess(), identity.address()) : monitoredProcess(),
+                sources(),
+                interval,
+                samplePeriod);
     }
 
     private MonitoredProcess monitoredProcess() {

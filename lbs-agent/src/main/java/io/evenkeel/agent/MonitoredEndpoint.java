@@ -1,11 +1,11 @@
 package io.evenkeel.agent;
 
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.evenkeel.api.Load;
 import io.evenkeel.client.report.EndpointIdentity;
 import io.evenkeel.client.report.RecurringWarning;
-import io.evenkeel.client.report.ReportSender;
 import io.evenkeel.client.report.ReportChannel;
+import io.evenkeel.client.report.ReportSender;
+import io.evenkeel.transport.process.Lifetime;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An endpoint in the agent's care: it is measured, reported, and taken out of rotation when its process is gone. */
+/** One endpoint of the agent. It is measured, reported, and taken out of rotation when its process is gone. */
 final class MonitoredEndpoint implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MonitoredEndpoint.class);
 
@@ -38,7 +37,12 @@ final class MonitoredEndpoint implements AutoCloseable {
     private static final Duration LONG_TIMEOUT = Duration.ofSeconds(30);
 
     /** What to report, and from where. A source's figure overrides the subject's {@code cpu}. */
-    record Plan(EndpointIdentity identity, MonitoredProcess process, List<FigureSource> sources, Duration interval, Duration samplePeriod) {}
+    record Plan(
+            EndpointIdentity identity,
+            MonitoredProcess process,
+            List<FigureSource> sources,
+            Duration interval,
+            Duration samplePeriod) {}
 
     private final Plan plan;
     private final List<Sampler> samplers;
@@ -54,18 +58,15 @@ final class MonitoredEndpoint implements AutoCloseable {
     private String instance = "";
     private @Nullable CompletableFuture<Void> goodbye;
 
-    /** Wards that share their threads: one for each task that can block, and one that is therefore always free. */
-    static List<MonitoredEndpoint> all(List<Plan> plans, ReportChannel channel) {
+    /** Endpoints that share their threads: one for each task that can block, and one that is therefore always free. */
+    static List<MonitoredEndpoint> all(List<Plan> plans, ReportChannel channel, Lifetime lifetime) {
         int blocking = plans.stream()
                 .mapToInt(plan -> plan.sources.size() + (plan.process instanceof ProbedProcess ? 1 : 0))
                 .sum();
-        ScheduledExecutorService threads = Executors.newScheduledThreadPool(
-                1 + blocking,
-                new ThreadFactoryBuilder()
-                        .setNameFormat("ward-%d")
-                        .setDaemon(true)
-                        .build());
-        return plans.stream().map(plan -> new MonitoredEndpoint(plan, channel, threads)).toList();
+        ScheduledExecutorService threads = lifetime.scheduler("endpoint", 1 + blocking);
+        return plans.stream()
+                .map(plan -> new MonitoredEndpoint(plan, channel, threads))
+                .toList();
     }
 
     private MonitoredEndpoint(Plan plan, ReportChannel channel, ScheduledExecutorService threads) {
@@ -74,7 +75,8 @@ final class MonitoredEndpoint implements AutoCloseable {
                 .map(source -> new Sampler(plan.identity, source))
                 .toList();
         noCpu = new RecurringWarning(plan.identity, "cpu is measured again");
-        sender = new ReportSender(channel, plan.identity, plan.interval, this::measure, Clock.systemUTC(), new Random());
+        sender =
+                new ReportSender(channel, plan.identity, plan.interval, this::measure, Clock.systemUTC(), new Random());
         this.threads = threads;
     }
 
@@ -116,8 +118,8 @@ final class MonitoredEndpoint implements AutoCloseable {
             state = MonitoredProcess.State.ENDED;
             LOG.info("{}: saying goodbye, since {}", plan.identity, reason);
             goodbye = sender.leave();
-            var unused = goodbye.whenComplete((delivered, timeout) -> {
-                if (timeout != null) {
+            var unused = goodbye.whenComplete((delivered, timedOut) -> {
+                if (timedOut != null) {
                     LOG.warn("{}: no proxy heard the goodbye; the endpoint stays until it expires", plan.identity);
                 }
                 close();
@@ -167,7 +169,10 @@ final class MonitoredEndpoint implements AutoCloseable {
         } else {
             state = next;
             boolean down = next == MonitoredProcess.State.DOWN;
-            LOG.info("{}: {}", plan.identity, down ? "out of rotation, until its process runs and listens" : "in rotation");
+            LOG.info(
+                    "{}: {}",
+                    plan.identity,
+                    down ? "out of rotation, until its process runs and listens" : "in rotation");
             sender.announce(down);
         }
     }

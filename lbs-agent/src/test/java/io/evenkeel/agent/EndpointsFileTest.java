@@ -33,7 +33,9 @@ class EndpointsFileTest {
                 .extracting(plan -> plan.identity().toString())
                 .containsExactly("cart at 10.0.0.1:80", "search at [::1]:81");
         assertThat(plans).extracting(plan -> plan.identity().zone()).containsExactly("a", "007");
-        assertThat(plans).extracting(MonitoredEndpoint.Plan::interval).containsExactly(Duration.ofSeconds(2), Duration.ofSeconds(1));
+        assertThat(plans)
+                .extracting(MonitoredEndpoint.Plan::interval)
+                .containsExactly(Duration.ofSeconds(2), Duration.ofSeconds(1));
         assertThat(plans).extracting(plan -> plan.sources().size()).containsExactly(0, 1);
         assertThat(plans.get(0).identity().hostname()).isEqualTo("${sys:user.name}");
     }
@@ -60,7 +62,8 @@ class EndpointsFileTest {
     }
 
     private List<MonitoredEndpoint.Plan> read(String yaml, String... flags) throws IOException {
-        CommandLine agent = FlagConverter.registerAll(new CommandLine(CommandSpec.create()).addMixin("agent", new Agent()));
+        CommandLine agent =
+                FlagConverter.registerAll(new CommandLine(CommandSpec.create()).addMixin("agent", new AgentOptions()));
         agent.parseArgs(flags);
         return EndpointsFile.read(Files.writeString(folder.resolve("agent.yaml"), yaml), agent.getCommandSpec());
     }

@@ -72,7 +72,8 @@ class MonitoredProcessTest {
         MonitoredProcess subject;
         try (ServerSocket server = new ServerSocket()) {
             server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-            subject = new ProbedProcess(MonitoredProcess.UNKNOWN, Address.of(server.getInetAddress(), server.getLocalPort()));
+            subject = new ProbedProcess(
+                    MonitoredProcess.UNKNOWN, Address.of(server.getInetAddress(), server.getLocalPort()));
             assertThat(subject.state()).isEqualTo(State.RUNNING);
         }
 

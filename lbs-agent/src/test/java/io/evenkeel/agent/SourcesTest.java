@@ -25,7 +25,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The GPU samples follow the formats of NVIDIA's tools. They do not come from a real GPU. */
 class SourcesTest {
-    private static final EndpointIdentity WHO = new EndpointIdentity("cart", Address.parse("address", "10.0.0.1:80"), "", "");
+    private static final EndpointIdentity WHO =
+            new EndpointIdentity("cart", Address.parse("address", "10.0.0.1:80"), "", "");
 
     @TempDir
     private Path folder;

@@ -48,7 +48,8 @@ public sealed interface Query {
     }
 
     /** The selected series, or their rates per second, folded into one number. */
-    record Series(SeriesSelector selector, boolean rate, ToDoubleFunction<DoubleSummaryStatistics> fold) implements Query {
+    record Series(SeriesSelector selector, boolean rate, ToDoubleFunction<DoubleSummaryStatistics> fold)
+            implements Query {
         @Override
         public double evaluate(@Nullable Scrape before, Scrape now, double absent) {
             if (rate && before == null) {

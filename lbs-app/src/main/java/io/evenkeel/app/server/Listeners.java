@@ -1,10 +1,12 @@
 package io.evenkeel.app.server;
 
 import io.evenkeel.api.HostPort;
+import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.Listener;
 import io.evenkeel.transport.process.Lifetime;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,40 +14,72 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A process's open listeners, by their flags. */
+/** A process's listeners, by their flags. Every address is checked before the first one opens. */
 final class Listeners {
+    private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
+
     private final Lifetime lifetime;
-    private final Map<String, Listener> byFlag = new LinkedHashMap<>();
+    private final Map<String, ListenAddress> wanted = new HashMap<>();
+    private final Map<String, Listener> open = new LinkedHashMap<>();
 
-    Listeners(Lifetime lifetime) {
+    Listeners(Roles roles, AccessControl access, Lifetime lifetime) {
         this.lifetime = lifetime;
+        boolean insecure = roles.process().insecure;
+        want("--http", roles.process().http, access, insecure);
+        roles.proxy().ifPresent(proxy -> want("--reports", proxy.reports, access, insecure));
+        roles.worker().ifPresent(worker -> want("--xds", worker.xds, access, insecure));
+        roles.proxy()
+                .map(proxy -> proxy.udp)
+                .ifPresent(udp -> wanted.put("--udp", ListenAddress.unguarded("--udp", udp, insecure)));
     }
 
-    void open(ListenAddress binding, Function<ListenAddress, Listener> listen) {
-        byFlag.put(binding.flag(), lifetime.own(listen.apply(binding)));
+    /** Does nothing if the flag names no address. */
+    void open(String flag, Function<ListenAddress, Listener> listen) {
+        if (wanted.containsKey(flag)) {
+            open.put(flag, lifetime.own(listen.apply(wanted.get(flag))));
+        }
     }
 
+    /** With the port that the system chose, if 0 was asked for. */
     HostPort address(String flag) {
-        return Objects.requireNonNull(byFlag.get(flag), flag).address();
+        return Objects.requireNonNull(open.get(flag), flag).address();
+    }
+
+    /** Whether it listens on every address of the machine, and so names none that others can dial. */
+    boolean isWildcard(String flag) {
+        return Objects.requireNonNull(wanted.get(flag), flag)
+                .socket()
+                .getAddress()
+                .isAnyLocalAddress();
     }
 
     /** Drains them all at once, so that the period is spent once. */
     void drain(Listener.Drain drain) throws InterruptedException {
         List<Callable<Void>> drains = new ArrayList<>();
-        for (Listener listener : byFlag.values()) {
+        for (Listener listener : open.values()) {
             drains.add(() -> {
                 listener.drain(drain);
                 return null;
             });
         }
-        if (!drains.isEmpty()) {
-            var unused = lifetime.scheduler("drain", drains.size()).invokeAll(drains);
+        try (Lifetime threads = new Lifetime()) {
+            var unused = threads.scheduler("drain", drains.size()).invokeAll(drains);
         }
     }
 
     @Override
     public String toString() {
-        return byFlag.keySet().stream().map(flag -> flag + " " + address(flag)).collect(Collectors.joining(" "));
+        return open.keySet().stream().map(flag -> flag + " " + address(flag)).collect(Collectors.joining(" "));
+    }
+
+    private void want(String flag, HostPort text, AccessControl access, boolean insecure) {
+        ListenAddress address = ListenAddress.of(flag, text, access, insecure);
+        if (!address.isLoopback() && access.authenticates() && !access.encrypts()) {
+            LOG.warn("{} has no TLS, so tokens cross the network in clear; add --tls-cert and --tls-key", address);
+        }
+        wanted.put(flag, address);
     }
 }

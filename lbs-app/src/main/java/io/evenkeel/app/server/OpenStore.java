@@ -14,13 +14,13 @@ import java.util.Optional;
 /** The routing DB that a process's flags name, and its place if it is embedded. */
 record OpenStore(RoutingDb db, Optional<EmbeddedStore> embedded) {
     /** {@code predecessors} is joined if it is in the folder of {@code --data}. */
-    static OpenStore open(Roles plan, Optional<EmbeddedStore> predecessors, MeterRegistry meters) {
+    static OpenStore open(Roles roles, Optional<EmbeddedStore> predecessors, MeterRegistry meters) {
         Optional<RoutingDb> external =
-                plan.process().store.open(Optional.ofNullable(plan.process().compactAfter), meters);
+                roles.process().store.open(Optional.ofNullable(roles.process().compactAfter), meters);
         if (external.isPresent()) {
             return new OpenStore(external.get(), Optional.empty());
         }
-        Path data = plan.data().orElseThrow();
+        Path data = roles.data().orElseThrow();
         try {
             EmbeddedZooKeeper server =
                     predecessors.filter(place -> isSame(place.folder(), data)).isPresent()

@@ -3,8 +3,8 @@ package io.evenkeel.app.server;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.sources.orca.Orca;
 import io.evenkeel.transport.access.Authorities;
-import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.access.CredentialReloader;
+import io.evenkeel.transport.access.Credentials;
 import io.grpc.ChannelCredentials;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.netty.NettyChannelBuilder;
@@ -36,7 +36,8 @@ public final class OrcaOptions {
     private int maxStreams = Orca.DEFAULT_MAX_STREAMS;
 
     /** {@code thread} has exactly one. */
-    public Orca open(Credentials own, CredentialReloader reloader, ScheduledExecutorService thread, MeterRegistry meters) {
+    public Orca open(
+            Credentials own, CredentialReloader reloader, ScheduledExecutorService thread, MeterRegistry meters) {
         if (maxStreams < 0) {
             throw new InvalidValueException("--orca-max-streams", maxStreams, "0 or more");
         }

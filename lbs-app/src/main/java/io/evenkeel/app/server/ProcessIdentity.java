@@ -4,7 +4,6 @@ import com.google.common.base.Ascii;
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.db.GroupMember;
-import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.process.Failure;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -15,34 +14,33 @@ import java.util.UUID;
 final class ProcessIdentity {
     private ProcessIdentity() {}
 
-    /**
-     * The default name is made from the address, which no two workers share and a restarted one keeps. So it gets its
-     * services back at once, without waiting for its old registration to expire.
-     */
-    static GroupMember ofWorker(Roles plan, ListenAddress reports, int port) {
-        HostPort given = plan.proxy().orElseThrow().advertise;
-        HostPort address = given != null
-                ? new HostPort(given.host(), given.port() == 0 ? port : given.port())
-                : new HostPort(dialable(reports, plan.process().store.isGiven()), port);
+    static GroupMember of(Roles roles, Listeners listeners) {
+        String name = roles.process().name;
+        if (roles.worker().isEmpty()) {
+            String made = roles.command() + "-" + UUID.randomUUID().toString().substring(0, 8);
+            return new GroupMember(Objects.requireNonNullElse(name, made), "");
+        }
+        // No two workers share an address, and a restarted one keeps it. With a name made from that, it gets its
+        // services back at once, without waiting for its old registration to expire.
+        HostPort address = workerAddress(roles, listeners);
         String made = "worker-" + Ascii.truncate(address.host(), 200, "").replace(':', '_') + "-" + address.port();
-        return new GroupMember(Objects.requireNonNullElse(plan.process().name, made), address.toString());
+        return new GroupMember(Objects.requireNonNullElse(name, made), address.toString());
     }
 
-    static GroupMember ofOther(Roles plan) {
-        String made = (plan.proxy().isPresent() ? "proxy-" : "aggregator-")
-                + UUID.randomUUID().toString().substring(0, 8);
-        return new GroupMember(Objects.requireNonNullElse(plan.process().name, made), "");
+    private static HostPort workerAddress(Roles roles, Listeners listeners) {
+        HostPort bound = listeners.address("--reports");
+        ProxyOptions proxy = roles.proxy().orElseThrow();
+        if (proxy.advertise != null) {
+            return proxy.advertise.port() == 0 ? new HostPort(proxy.advertise.host(), bound.port()) : proxy.advertise;
+        }
+        if (!listeners.isWildcard("--reports")) {
+            return bound;
+        }
+        return new HostPort(roles.process().store.isGiven() ? ownAddress(proxy.reports) : "127.0.0.1", bound.port());
     }
 
-    private static String dialable(ListenAddress reports, boolean hasPeers) {
-        if (!reports.socket().getAddress().isAnyLocalAddress()) {
-            return reports.address().host();
-        }
-        if (!hasPeers) {
-            return "127.0.0.1";
-        }
-        String problem =
-                "--reports " + reports.address() + " is no address that others can dial; give one with --advertise";
+    private static String ownAddress(HostPort reports) {
+        String problem = "--reports " + reports + " is no address that others can dial; give one with --advertise";
         try {
             InetAddress own = InetAddress.getLocalHost();
             if (own.isLoopbackAddress() || own.isLinkLocalAddress()) {

@@ -3,8 +3,8 @@ package io.evenkeel.app.server;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
-import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.process.FlagConverter;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,7 +40,7 @@ public final class ProcessOptions {
             names = "--max-streams",
             paramLabel = "N",
             description = "The most xDS streams, and the most report streams, at once. Default: ${DEFAULT-VALUE}.")
-    public int maxStreams = 200_000;
+    int maxStreams = 200_000;
 
     @Option(
             names = "--takeover",
@@ -57,7 +57,7 @@ public final class ProcessOptions {
     Duration drain = Duration.ofSeconds(20);
 
     @Mixin
-    public StoreFlags store = new StoreFlags();
+    StoreFlags store = new StoreFlags();
 
     @Option(
             names = "--store-compact-after",
@@ -79,7 +79,7 @@ public final class ProcessOptions {
     String serverName;
 
     @Mixin
-    AccessOptions accessControl = new AccessOptions();
+    AccessOptions access = new AccessOptions();
 
     @Option(names = "--insecure", description = "Allow listening beyond loopback with no authentication.")
     boolean insecure;

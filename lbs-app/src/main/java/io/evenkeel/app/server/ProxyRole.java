@@ -1,6 +1,5 @@
 package io.evenkeel.app.server;
 
-import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.Report;
@@ -8,9 +7,9 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.app.admin.api.ReportRoutes;
 import io.evenkeel.app.admin.api.ServiceRoutes;
 import io.evenkeel.app.admin.inspect.Inspection;
-import io.evenkeel.app.admin.inspect.Witness;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.GroupView;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
 import io.evenkeel.proxy.GrpcLink;
 import io.evenkeel.proxy.Link;
@@ -21,10 +20,8 @@ import io.evenkeel.proxy.ReportingService;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.Route;
-import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.GrpcAccess;
 import io.evenkeel.transport.listen.GrpcListener;
-import io.evenkeel.transport.listen.GrpcProbes;
 import io.evenkeel.transport.listen.UdpListener;
 import io.grpc.ServerServiceDefinition;
 import java.time.Duration;
@@ -32,11 +29,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Wires report intake and forwarding. A worker has this role too, so reports and questions may go to any process. */
+/** Wires the taking and forwarding of reports. A worker has this role too, so reports and questions may go to any process. */
 final class ProxyRole {
     private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
 
@@ -48,65 +46,67 @@ final class ProxyRole {
     private volatile Optional<GroupMember> self = Optional.empty();
     private volatile Optional<Predicate<List<Report>>> successor = Optional.empty();
 
-    ProxyRole(ProcessContext context, Optional<Owner> local, Optional<Witness> witness) {
+    ProxyRole(ProcessContext context, Optional<WorkerRole> worker) {
         this.context = context;
-        this.local = local;
-        status = new StatusRole(context, tables, witness);
+        local = worker.map(WorkerRole::owner);
+        status = new StatusRole(context, tables, worker.map(WorkerRole::witness));
         proxy = new Proxy(
                 this::dial,
                 Proxy.MAX_WAITING,
                 System::nanoTime,
-                context.lifetime().scheduler("forward", 2),
-                context.meters());
+                context.lifetime.scheduler("forward", 2),
+                context.meters);
+        followStore(worker);
+        // Ends after the listeners, and before the watches: it must still follow owners as it flushes.
+        context.lifetime.own(() -> proxy.close(FLUSH_TIMEOUT));
+        context.listenGrpc("--reports", offer(), context.calls);
+        context.listeners.open(
+                "--udp",
+                address -> new UdpListener(
+                        context.sockets, address, json -> accept(ReportJson.read(json)), context.meters));
     }
 
     List<Route> routes() {
         return Stream.of(
                         new ReportRoutes(this::accept).all(),
-                        new ServiceRoutes(tables, context.db().tables(), proxy).all(),
+                        new ServiceRoutes(tables, context.db.tables(), proxy).all(),
                         status.routes())
                 .flatMap(List::stream)
                 .toList();
     }
 
-    /** Call before any listener opens, so that it is closed after they are, and still follows owners as it flushes. */
-    void followWorkers() {
-        Runnable read = context.readiness().await("the list of workers has not been read");
-        context.lifetime().own(context.db().group(ProcessContext.WORKERS).watch(roster -> {
-            proxy.onRoster(roster);
-            status.onRoster(roster);
-            read.run();
-        }));
-        context.lifetime().own(() -> proxy.close(FLUSH_TIMEOUT));
+    private void followStore(Optional<WorkerRole> worker) {
+        // One watch serves every reader of tables, so each table is fetched and decoded once.
+        Consumer<Changes<RoutingTable>> onTables =
+                context.readiness.requireFirst("the routing tables have not been read", changes -> {
+                    worker.ifPresent(role -> role.onTables(changes));
+                    tables.apply(changes);
+                });
+        Consumer<GroupView> onWorkers =
+                context.readiness.requireFirst("the list of workers has not been read", workers -> {
+                    proxy.onRoster(workers);
+                    status.onRoster(workers);
+                });
+        context.lifetime.own(context.db.tables().watch(onTables));
+        context.lifetime.own(context.db.group(ProcessContext.WORKERS).watch(onWorkers));
     }
 
-    GrpcListener listen(ListenAddress binding) {
+    private GrpcListener.Offer offer() {
         ReportingService reporting = new ReportingService(
                 reports -> {
                     GrpcAccess.requireReportFor(reports);
                     accept(reports);
                 },
-                context.maxStreams());
+                context.options.maxStreams);
         List<ServerServiceDefinition> services = new ArrayList<>(List.of(reporting.bindService()));
         local.ifPresent(worker -> services.add(new OwnerService(worker, GrpcAccess::requireReportFor).bindService()));
         status.inspection().ifPresent(services::add);
         String describe = ServiceOwnerGrpc.getDescribeMethod().getFullMethodName();
-        return new GrpcListener(
-                context.sockets(),
-                binding,
-                context.accessControl(),
-                GrpcProbes.addTo(
-                        new GrpcListener.Offer(
-                                services,
-                                method -> method.equals(describe) || Inspection.has(method) ? Right.READ : Right.REPORT,
-                                Limits.REPORT_REQUEST_BYTES,
-                                reporting::streamEnds),
-                        context.serving()),
-                context.calls());
-    }
-
-    UdpListener listenForDatagrams(ListenAddress binding) {
-        return new UdpListener(context.sockets(), binding, json -> accept(ReportJson.read(json)), context.meters());
+        return new GrpcListener.Offer(
+                services,
+                method -> method.equals(describe) || Inspection.has(method) ? Right.READ : Right.REPORT,
+                Limits.REPORT_REQUEST_BYTES,
+                reporting::streamEnds);
     }
 
     /** Sends the reports for this process's worker to its successor, which has the same name. It says if it took them. */
@@ -115,13 +115,9 @@ final class ProxyRole {
     }
 
     /** Names the worker in this process, which is reached without a connection. */
-    void beside(GroupMember worker) {
+    void setLocalWorker(GroupMember worker) {
         self = Optional.of(worker);
-        status.beside(worker);
-    }
-
-    void onTables(Changes<RoutingTable> changes) {
-        tables.apply(changes);
+        status.setLocalWorker(worker);
     }
 
     void accept(List<Report> reports) {
@@ -142,6 +138,6 @@ final class ProxyRole {
         if (self.equals(Optional.of(worker))) {
             return Link.local(local.orElseThrow(), this::deliverHere);
         }
-        return new GrpcLink(context.channels().to(HostPort.parse("the address of " + worker.name(), worker.address())));
+        return new GrpcLink(context.dial(worker));
     }
 }

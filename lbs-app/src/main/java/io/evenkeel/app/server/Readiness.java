@@ -1,35 +1,106 @@
 package io.evenkeel.app.server;
 
+import com.google.common.base.Throwables;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
- * What a process still waits for. Once met, a condition stays met: with the store down a worker serves its last tables,
- * and must not be taken out of rotation for that.
+ * What a process still waits for before it serves. Once met, a condition stays met: with the store down a worker serves
+ * its last tables, and must not be taken out of rotation for that. A condition that fails ends the start.
  */
 final class Readiness {
     private record Condition(String obstacle, CompletableFuture<Void> met) {}
 
+    private final Supplier<Optional<String>> storeProblem;
     private final List<Condition> conditions = new CopyOnWriteArrayList<>();
+    private final CompletableFuture<Void> failed = new CompletableFuture<>();
+    private final CompletableFuture<Void> serving = new CompletableFuture<>();
+    private volatile boolean stopping;
 
-    /** Running the result says that the obstacle is gone. */
-    Runnable await(String obstacle) {
-        CompletableFuture<Void> met = new CompletableFuture<>();
-        conditions.add(new Condition(obstacle, met));
-        return () -> met.complete(null);
+    Readiness(Supplier<Optional<String>> storeProblem) {
+        this.storeProblem = storeProblem;
     }
 
+    /** {@code obstacle} is what {@code /readyz} says until then. */
+    void require(String obstacle, CompletableFuture<Void> met) {
+        conditions.add(new Condition(obstacle, met.whenComplete((done, cause) -> {
+            if (cause != null) {
+                failed.completeExceptionally(cause);
+            }
+        })));
+    }
+
+    /** Requires that a watch has delivered for the first time. Give the result to the watch in the listener's place. */
+    <T> Consumer<T> requireFirst(String obstacle, Consumer<T> listener) {
+        CompletableFuture<Void> met = new CompletableFuture<>();
+        require(obstacle, met);
+        return changes -> {
+            try {
+                listener.accept(changes);
+                met.complete(null);
+            } catch (RuntimeException | Error e) {
+                if (!met.completeExceptionally(e)) {
+                    throw e;
+                }
+            }
+        };
+    }
+
+    /** Blocks until every condition so far is met, and throws the cause as soon as one fails. */
+    void await() throws InterruptedException {
+        await(ChronoUnit.FOREVER.getDuration());
+    }
+
+    /** The same, but returns false if the time runs out. */
+    @CanIgnoreReturnValue
+    boolean await(Duration timeout) throws InterruptedException {
+        var all =
+                CompletableFuture.allOf(conditions.stream().map(Condition::met).toArray(CompletableFuture[]::new));
+        try {
+            CompletableFuture.anyOf(failed, all).get(timeout.toSeconds(), TimeUnit.SECONDS);
+            return true;
+        } catch (TimeoutException e) {
+            return false;
+        } catch (ExecutionException e) {
+            Throwables.throwIfUnchecked(Objects.requireNonNullElse(e.getCause(), e));
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Complete it to pass {@code /readyz} and gRPC's health checks. */
+    CompletableFuture<Void> serving() {
+        return serving;
+    }
+
+    void stopping() {
+        stopping = true;
+    }
+
+    /** Why this process should get no traffic now. Does not block. */
     Optional<String> obstacle() {
+        if (stopping) {
+            return Optional.of("this process is stopping");
+        }
+        if (serving.isDone()) {
+            return Optional.empty();
+        }
         return conditions.stream()
                 .filter(condition -> !condition.met().isDone())
-                .map(Condition::obstacle)
-                .findFirst();
-    }
-
-    /** Completes when every condition so far is met. */
-    CompletableFuture<Void> whenReady() {
-        return CompletableFuture.allOf(conditions.stream().map(Condition::met).toArray(CompletableFuture[]::new));
+                .findFirst()
+                .map(unmet -> storeProblem.get().isPresent()
+                        ? "the routing DB cannot be reached; the log says why"
+                        : unmet.obstacle())
+                .or(() -> Optional.of("this process is starting"));
     }
 }

@@ -14,8 +14,20 @@ public record Roles(
         Optional<WorkerOptions> worker,
         Optional<AggregatorOptions> aggregator,
         Optional<Path> data) {
-    /** The command's name. */
-    String role() {
+    public static final Path DEFAULT_DATA = Path.of("evenkeel-data");
+
+    /** What is wrong with the flags, if they cannot be used together. */
+    public Optional<String> usageError() {
+        if (data.isEmpty() && !process.store.isGiven()) {
+            return Optional.of(
+                    "--store is missing; separate roles meet in etcd or ZooKeeper, and only `serve` embeds one");
+        }
+        return process.maxStreams < 1
+                ? Optional.of("--max-streams: got " + process.maxStreams + ", expected 1 or more")
+                : Optional.empty();
+    }
+
+    String command() {
         if (data.isPresent()) {
             return "serve";
         }

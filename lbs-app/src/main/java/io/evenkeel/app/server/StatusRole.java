@@ -1,6 +1,5 @@
 package io.evenkeel.app.server;
 
-import io.evenkeel.api.HostPort;
 import io.evenkeel.app.admin.api.ClientRoutes;
 import io.evenkeel.app.admin.api.ConfigView;
 import io.evenkeel.app.admin.api.DrainProgressRoute;
@@ -28,18 +27,14 @@ final class StatusRole {
 
     StatusRole(ProcessContext context, TableCache tables, Optional<Witness> local) {
         this.local = local;
-        inspector = context.lifetime()
-                .own(new Inspector(
-                        local,
-                        worker -> context.channels()
-                                .to(HostPort.parse("the address of " + worker.name(), worker.address()))));
+        inspector = context.lifetime.own(new Inspector(local, context::dial));
         drains = new DrainProgressRoute(tables, inspector);
         status = new StatusRoutes(
-                context.datacenter(),
+                context.options.datacenter,
                 tables,
-                context.lifetime().own(new ConfigView(new MegaConfig(context.db()).services())),
+                context.lifetime.own(new ConfigView(new MegaConfig(context.db).services())),
                 inspector,
-                context.db()::problem,
+                context.db::problem,
                 Clock.systemUTC());
     }
 
@@ -58,7 +53,7 @@ final class StatusRole {
         inspector.onRoster(roster);
     }
 
-    void beside(GroupMember worker) {
+    void setLocalWorker(GroupMember worker) {
         inspector.beside(worker);
     }
 }

@@ -9,16 +9,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A worker's place in its group. */
+/** A worker's registration in the routing DB, which gives it its share of the services. */
 final class WorkerMembership implements AutoCloseable {
     private final Group group;
     private final Consumer<Optional<Ownership>> listener;
-    private final CompletableFuture<Void> taken = new CompletableFuture<>();
+    private final CompletableFuture<Void> joined = new CompletableFuture<>();
     private volatile boolean held;
 
     // Guarded by this.
     private @Nullable GroupMember self;
-    private StoreSubscription membership = () -> {};
+    private StoreSubscription registration = () -> {};
     private boolean closed;
 
     WorkerMembership(Group group, Consumer<Optional<Ownership>> listener) {
@@ -26,30 +26,36 @@ final class WorkerMembership implements AutoCloseable {
         this.listener = listener;
     }
 
-    /** Completes after the listener has had its first tenure. */
-    synchronized CompletableFuture<Void> take(GroupMember member) {
+    /** Completes after the listener has been told what this worker owns. */
+    synchronized CompletableFuture<Void> join(GroupMember member) {
         if (!closed) {
             self = member;
-            membership = group.join(member, tenure -> {
-                held = tenure.isPresent();
-                listener.accept(tenure);
-                tenure.ifPresent(first -> taken.complete(null));
+            registration = group.join(member, ownership -> {
+                held = ownership.isPresent();
+                try {
+                    listener.accept(ownership);
+                    ownership.ifPresent(first -> joined.complete(null));
+                } catch (RuntimeException | Error e) {
+                    if (!joined.completeExceptionally(e)) {
+                        throw e;
+                    }
+                }
             });
         }
-        return taken;
+        return joined;
     }
 
-    /** Registers again if a namesake has the seat. One that has died would keep it until its lease ran out. */
+    /** Registers again if a namesake has the registration. One that has died would keep it until its lease ran out. */
     synchronized void reclaim() {
         if (self != null && !held) {
-            membership.close();
-            var unused = take(self);
+            registration.close();
+            var unused = join(self);
         }
     }
 
     @Override
     public synchronized void close() {
         closed = true;
-        membership.close();
+        registration.close();
     }
 }

@@ -7,6 +7,7 @@ import io.evenkeel.api.Names;
 import io.evenkeel.transport.process.FlagConverter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -25,10 +26,15 @@ public final class WorkerOptions {
     List<Peer> peers = new ArrayList<>();
 
     @Mixin
-    public KubernetesOptions kubernetes = new KubernetesOptions(System.getenv());
+    KubernetesOptions kubernetes;
 
     @Mixin
     OrcaOptions orca = new OrcaOptions();
+
+    /** The environment tells a pod of its cluster. */
+    public WorkerOptions(Map<String, String> environment) {
+        kubernetes = new KubernetesOptions(environment);
+    }
 
     record Peer(String datacenter, List<HostPort> workers) {}
 

@@ -1,6 +1,7 @@
 package io.evenkeel.app.server;
 
 import com.google.common.util.concurrent.MoreExecutors;
+import io.evenkeel.api.Address;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
@@ -8,7 +9,6 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.app.admin.inspect.Witness;
 import io.evenkeel.control.routing.Selector;
-import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.core.shards.ShardIndex;
 import io.evenkeel.core.shards.ShardRecorder;
@@ -21,15 +21,14 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.Drains;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.kubernetes.KubernetesSource;
 import io.evenkeel.sources.lists.FixedLists;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.GrpcListener;
-import io.evenkeel.transport.listen.GrpcProbes;
 import io.evenkeel.transport.process.Lifetime;
 import io.grpc.ManagedChannel;
 import java.net.InetAddress;
@@ -39,10 +38,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /** Wires the write side, which owns a share of the services, and the read side, which serves them all. */
 final class WorkerRole {
@@ -53,91 +51,90 @@ final class WorkerRole {
     private final ProcessContext context;
     private final Worker worker;
     private final XdsServer xds;
-    private final Runnable configRead;
-    private final Runnable drainsRead;
+    private final Consumer<ConfigChanges> onConfig;
+    private final Consumer<Changes<Set<Address>>> onDrains;
     private final ShardRecorder shards;
     private final WorkerMembership membership;
 
-    WorkerRole(ProcessContext context, WorkerOptions options, Strategies strategies) {
+    WorkerRole(ProcessContext context, WorkerOptions options) {
         this.context = context;
-        Lifetime lifetime = context.lifetime();
+        Lifetime lifetime = context.lifetime;
         Optional<KubernetesSource> cluster = cluster(context, options.kubernetes);
         worker = new Worker(
                 new Workshop(
-                        context.db().tables(),
-                        strategies,
+                        context.db.tables(),
+                        context.strategies,
                         endpoints(context, cluster),
-                        context.datacenter(),
+                        context.options.datacenter,
                         peers(context, options),
                         options.orca.open(
-                                context.channels().credentials(),
-                                context.reloader(),
-                                lifetime.scheduler("orca", 1),
-                                context.meters()),
+                                context.credentials, context.reloader, lifetime.scheduler("orca", 1), context.meters),
                         System::nanoTime,
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),
-                context.meters());
+                context.meters);
         cluster.ifPresent(source -> lifetime.own(source.watch(worker::onAnnotations)));
         ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
         timer.execute(XdsServer::warmUp);
         xds = new XdsServer(
-                context.datacenter(),
-                context.db()::revision,
-                context.maxStreams(),
-                context.sockets()::currentLoop,
+                context.options.datacenter,
+                context.db::revision,
+                context.options.maxStreams,
+                context.sockets::currentLoop,
                 (delay, task) -> {
                     var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
-                context.meters());
-        configRead = context.readiness().await("the configuration has not been read");
-        drainsRead = context.readiness().await("the drains have not been read");
+                context.meters);
+        onConfig = context.readiness.requireFirst("the configuration has not been read", worker::onConfig);
+        onDrains = context.readiness.requireFirst("the drains have not been read", worker::onDrains);
         shards = followShards();
-        membership = new WorkerMembership(context.db().group(ProcessContext.WORKERS), tenure -> {
+        membership = new WorkerMembership(context.db.group(ProcessContext.WORKERS), tenure -> {
             worker.onTenure(tenure);
             shards.onTenure(tenure);
         });
+        context.listenGrpc(
+                "--xds",
+                new GrpcListener.Offer(xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
+                // An acknowledgement costs less than handing it to another thread would.
+                MoreExecutors.directExecutor());
     }
 
     /** The read side records the shards that its clients ask for, and the write side reads those of every worker. */
     private ShardRecorder followShards() {
-        Folder<Set<Selector>> folder = Shards.in(context.db());
-        ShardRecorder recorder = new ShardRecorder(folder, xds::requestedShards, System::nanoTime, context.meters());
-        ShardIndex index = new ShardIndex(worker::onShards, System::nanoTime, context.meters());
-        Runnable read = context.readiness().await("the shards have not been read");
-        context.lifetime().own(folder.watch(changes -> {
+        Folder<Set<Selector>> folder = Shards.in(context.db);
+        ShardRecorder recorder = new ShardRecorder(folder, xds::requestedShards, System::nanoTime, context.meters);
+        ShardIndex index = new ShardIndex(worker::onShards, System::nanoTime, context.meters);
+        context.lifetime.own(folder.watch(context.readiness.requireFirst("the shards have not been read", changes -> {
             recorder.onChanges(changes);
             index.onChanges(changes);
-            read.run();
-        }));
-        ScheduledExecutorService thread = context.lifetime().scheduler("shards", 1);
-        long period = ShardRecorder.PERIOD.toMillis();
-        for (Runnable task : List.<Runnable>of(recorder, index::expire)) {
-            var unused = thread.scheduleWithFixedDelay(task, period, period, TimeUnit.MILLISECONDS);
-        }
+        })));
+        context.lifetime.repeat("shards", ShardRecorder.PERIOD, () -> {
+            recorder.run();
+            index.expire();
+        });
         return recorder;
     }
 
     private static Optional<KubernetesSource> cluster(ProcessContext context, KubernetesOptions options) {
         return options.open()
                 .map(server -> new KubernetesSource(
-                        context.lifetime().own(server),
+                        context.lifetime.own(server),
                         options.namespaces(),
                         options.labels(),
-                        context.lifetime().scheduler("kubernetes", 1),
+                        context.lifetime.scheduler("kubernetes", 1),
                         System::nanoTime,
-                        context.meters()));
+                        context.meters));
     }
 
     private static EndpointSource endpoints(ProcessContext context, Optional<KubernetesSource> cluster) {
         EndpointSource lists = new FixedLists(
                 host -> List.of(InetAddress.getAllByName(host)),
                 FixedLists.REFRESH,
-                context.lifetime().scheduler("dns", 4),
-                context.meters());
+                context.lifetime.scheduler("dns", 4),
+                context.meters);
         EndpointSource pods = cluster.isPresent()
                 ? cluster.get()
-                : KubernetesSource.unavailable("this worker has no --kubeconfig", context.meters());
+                : KubernetesSource.unavailable("this worker has no --kubeconfig", context.meters);
         return (service, discovery, published, listener) -> (discovery instanceof Discovery.Kubernetes ? pods : lists)
                 .follow(service, discovery, published, listener);
     }
@@ -145,43 +142,30 @@ final class WorkerRole {
     private static Peers peers(ProcessContext context, WorkerOptions options) {
         Map<String, List<ManagedChannel>> workers = new HashMap<>();
         for (WorkerOptions.Peer peer : options.peers) {
-            if (peer.datacenter().equals(context.datacenter())) {
+            if (peer.datacenter().equals(context.options.datacenter)) {
                 throw new InvalidValueException(
                         "--peer", peer.datacenter(), "a datacenter other than this worker's own");
             }
             for (HostPort address : peer.workers()) {
-                ManagedChannel channel = context.channels().to(address);
-                context.lifetime().own(channel::shutdownNow);
+                ManagedChannel channel = context.dialer.to(address);
+                context.lifetime.own(channel::shutdownNow);
                 workers.computeIfAbsent(peer.datacenter(), name -> new ArrayList<>())
                         .add(channel);
             }
         }
         return new Peers(
                 workers,
-                "datacenter " + context.datacenter(),
-                context.lifetime().scheduler("peers", 1),
-                context.meters());
+                "datacenter " + context.options.datacenter,
+                context.lifetime.scheduler("peers", 1),
+                context.meters);
     }
 
     Owner owner() {
         return worker;
     }
 
-    Witness witness(BooleanSupplier hasPredecessor) {
-        return new Witness(worker, xds.census(), hasPredecessor);
-    }
-
-    GrpcListener listen(ListenAddress binding) {
-        return new GrpcListener(
-                context.sockets(),
-                binding,
-                context.accessControl(),
-                GrpcProbes.addTo(
-                        new GrpcListener.Offer(
-                                xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
-                        context.serving()),
-                // An acknowledgement costs less than handing it to another thread would.
-                MoreExecutors.directExecutor());
+    Witness witness() {
+        return new Witness(worker, xds.census(), context.takeover::hasPredecessor);
     }
 
     void onTables(Changes<RoutingTable> changes) {
@@ -189,26 +173,20 @@ final class WorkerRole {
         worker.onTables(changes);
     }
 
-    /** Call once the service files are stored: a service that has one must never run on the defaults. */
+    /** Call once the service files are stored. */
     void followSettings() {
-        context.duties().own(new MegaConfig(context.db()).watch(changes -> {
-                    worker.onConfig(changes);
-                    configRead.run();
-                }));
-        context.duties().own(Drains.in(context.db()).watch(changes -> {
-            worker.onDrains(changes);
-            drainsRead.run();
-        }));
+        context.beforeDrain.own(new MegaConfig(context.db).watch(onConfig));
+        context.beforeDrain.own(Drains.in(context.db).watch(onDrains));
     }
 
-    /** Completes when this worker owns its services. As the last of the duties, it is the first to be given up. */
-    CompletableFuture<Void> join(GroupMember self) {
-        context.duties().own(membership);
-        context.duties().own(worker);
-        return membership.take(self);
+    /** Asks for its share of the services, which is the first thing that it gives up when it stops. */
+    void join(GroupMember self) {
+        context.beforeDrain.own(membership);
+        context.beforeDrain.own(worker);
+        context.readiness.require("this process has not registered", membership.join(self));
     }
 
-    /** The seat is kept, so that no other worker takes the services before the successor does. */
+    /** It stays registered, so that no other worker takes the services before the successor does. */
     List<Takeover.Service> suspend() throws InterruptedException {
         return worker.suspend().stream()
                 .map(checkpoint -> Takeover.Service.newBuilder()

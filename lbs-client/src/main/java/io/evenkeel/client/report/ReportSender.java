@@ -180,7 +180,14 @@ public final class ReportSender implements AutoCloseable {
         Instant now = clock.instant();
         lastTime = now.isAfter(lastTime) ? now : lastTime.plusNanos(1000);
         waiting = new Report(
-                identity.service(), identity.address(), identity.hostname(), identity.zone(), instance, load, draining, lastTime);
+                identity.service(),
+                identity.address(),
+                identity.hostname(),
+                identity.zone(),
+                instance,
+                load,
+                draining,
+                lastTime);
         if (!busy) {
             sendWaiting();
         }

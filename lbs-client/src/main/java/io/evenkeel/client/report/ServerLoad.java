@@ -24,9 +24,10 @@ final class ServerLoad implements Supplier<Load> {
             Optional<DoubleSupplier> gpu,
             Optional<DoubleSupplier> utilization) {
         this.requests = requests;
-        this.cpu = new Gauge(identity, "cpu", () -> cpu.isEmpty() ? null : cpu.get().read());
-        this.gpu =
-                new Gauge(identity, "gpu", () -> gpu.map(DoubleSupplier::getAsDouble).orElse(null));
+        this.cpu = new Gauge(
+                identity, "cpu", () -> cpu.isEmpty() ? null : cpu.get().read());
+        this.gpu = new Gauge(
+                identity, "gpu", () -> gpu.map(DoubleSupplier::getAsDouble).orElse(null));
         this.utilization = new Gauge(
                 identity,
                 "utilization",

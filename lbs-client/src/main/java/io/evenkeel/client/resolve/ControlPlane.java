@@ -30,8 +30,8 @@ public final class ControlPlane implements AutoCloseable {
     private final Duration fallbackAfter;
 
     private ControlPlane(Builder builder) {
-        String id = builder.nodeId.orElseGet(
-                () -> EndpointIdentity.localHostname() + "-" + ProcessHandle.current().pid());
+        String id = builder.nodeId.orElseGet(() ->
+                EndpointIdentity.localHostname() + "-" + ProcessHandle.current().pid());
         fallbackAfter = builder.fallbackAfter;
         session = new XdsSession(builder.xds, builder.access.dial(builder.xds), XdsResources.node(id, builder.zone));
     }

@@ -44,9 +44,11 @@ final class XdsResources {
 
     static List<EquivalentAddressGroup> endpoints(ByteString assignment) throws InvalidProtocolBufferException {
         List<EquivalentAddressGroup> endpoints = new ArrayList<>();
-        for (XdsProtos.Assignment.Group group : XdsProtos.Assignment.parseFrom(assignment).getGroupsList()) {
+        for (XdsProtos.Assignment.Group group :
+                XdsProtos.Assignment.parseFrom(assignment).getGroupsList()) {
             for (XdsProtos.Assignment.Row row : group.getRowsList()) {
-                XdsProtos.Assignment.Socket socket = row.getEndpoint().getAddress().getSocket();
+                XdsProtos.Assignment.Socket socket =
+                        row.getEndpoint().getAddress().getSocket();
                 Address address = Address.parse(
                         HostAndPort.fromParts(socket.getIp(), socket.getPort()).toString());
                 endpoints.add(new EquivalentAddressGroup(
@@ -61,8 +63,10 @@ final class XdsResources {
     }
 
     static Map<String, ?> serviceConfig(ByteString cluster) throws InvalidProtocolBufferException {
-        Struct config =
-                XdsProtos.Cluster.parseFrom(cluster).getMetadata().getEntriesMap().get(LibraryNames.SERVICE_CONFIG_KEY);
+        Struct config = XdsProtos.Cluster.parseFrom(cluster)
+                .getMetadata()
+                .getEntriesMap()
+                .get(LibraryNames.SERVICE_CONFIG_KEY);
         if (config == null) {
             throw new IllegalArgumentException("the cluster's metadata has no " + LibraryNames.SERVICE_CONFIG_KEY);
         }

@@ -28,7 +28,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class ReportSenderTest {
-    private static final EndpointIdentity WHO = new EndpointIdentity("cart", Address.parse("address", "10.0.0.1:80"), "web-7", "a");
+    private static final EndpointIdentity WHO =
+            new EndpointIdentity("cart", Address.parse("address", "10.0.0.1:80"), "web-7", "a");
     private static final Duration NEVER_AGAIN = Duration.ofMinutes(10);
     private static final Duration PATIENCE = Duration.ofMinutes(1);
     private static final Load BUSY = new Load(0.5, null, null, null, null, null);

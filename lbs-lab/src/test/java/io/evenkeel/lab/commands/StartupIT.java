@@ -35,6 +35,16 @@ class StartupIT {
         assertThat(serve.log()).hasLineCount(1).contains(flag, complaint);
     }
 
+    @Test
+    void aMissingConfigFolderEndsAServerWhoseListenersAreOpenAlready(Lab lab) {
+        Program serve = Server.launch(
+                        lab, "serve", "--config", lab.newPath("missing").toString())
+                .program();
+
+        assertThat(serve.awaitExit()).isEqualTo(1);
+        assertThat(serve.log().lines()).last().asString().contains("--config", "a folder of service files");
+    }
+
     /** The launcher gives an agent only some of the jars. */
     @Test
     void anAgentReadsItsTokenFileAndNamesABadOneInOneLine(Lab lab, Server running) {

@@ -22,6 +22,7 @@ import io.evenkeel.sources.kubernetes.Annotations;
 import io.evenkeel.sources.kubernetes.Annotations.Verdict;
 import io.evenkeel.sources.kubernetes.ApiServer;
 import io.evenkeel.sources.kubernetes.KubernetesSource;
+import io.evenkeel.transport.process.Lifetime;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -225,7 +226,7 @@ final class KubernetesIT {
     }
 
     @Test
-    void theLastListStandsThroughAnOutageAndRestartsAndIsBroughtUpToDateAfterwards() {
+    void theLastListStandsThroughAnOutageAndRestartsAndIsBroughtUpToDateAfterwards() throws InterruptedException {
         Workload kept = annotated("kept", A);
         Workload dropped = annotated("dropped", B);
         server.configure("filed", "kubernetes: {namespace: %s, service: kept}".formatted(namespace));
@@ -235,12 +236,14 @@ final class KubernetesIT {
         kept.writeSlice("a", UNNAMED, List.of(B));
         cluster.program().kill();
         try {
-            try (ServerProcess without = ServeCommand.start(
-                    "--xds=127.0.0.1:0",
-                    "--reports=127.0.0.1:0",
-                    "--http=127.0.0.1:0",
-                    "--data=" + server.flag("--data"),
-                    "--config=" + server.flag("--config"))) {
+            try (Lifetime lifetime = new Lifetime()) {
+                ServerProcess without = ServeCommand.start(
+                        lifetime,
+                        "--xds=127.0.0.1:0",
+                        "--reports=127.0.0.1:0",
+                        "--http=127.0.0.1:0",
+                        "--data=" + server.flag("--data"),
+                        "--config=" + server.flag("--config"));
                 Lab.await("a worker without Kubernetes to say so")
                         .untilAsserted(() -> assertThat(Http.get(without.address("--http"), "/metrics")
                                         .body())

@@ -32,7 +32,7 @@ final class CommandReference {
             Map.entry("AggregatorOptions", "Aggregator"),
             Map.entry("StoreFlags", "Store"),
             Map.entry("CredentialOptions", "Credential"),
-            Map.entry("GateOptions", "Access"),
+            Map.entry("AccessOptions", "Access"),
             Map.entry("ClientOptions", "Bootstrap"));
 
     private final StringBuilder text = new StringBuilder(START);

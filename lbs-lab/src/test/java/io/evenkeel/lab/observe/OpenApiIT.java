@@ -18,6 +18,7 @@ import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.transport.http.Json;
+import io.evenkeel.transport.process.Lifetime;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -46,23 +47,28 @@ class OpenApiIT {
     private static final SchemaRegistry SCHEMAS = SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12);
     private static final String ADDRESS = "10.0.0.1:8080";
 
-    private static ServerProcess node;
+    private static ServerProcess server;
     private static JsonNode document;
 
     private final Set<String> answered = new HashSet<>();
 
     @BeforeAll
-    static void start(Lab lab) throws IOException {
-        node = ServeCommand.start(
-                "--data=" + lab.newPath("data"), "--xds=127.0.0.1:0", "--reports=127.0.0.1:0", "--http=127.0.0.1:0");
-        lab.own(node::close);
-        Lab.await("serve to be ready").until(() -> node.ready().isDone());
-        document = new YAMLMapper().readTree(Http.body(Http.get(node.address("--http"), "/openapi.yaml"), 200));
+    static void start(Lab lab) throws IOException, InterruptedException {
+        Lifetime lifetime = new Lifetime();
+        lab.own(lifetime::close);
+        server = ServeCommand.start(
+                lifetime,
+                "--data=" + lab.newPath("data"),
+                "--xds=127.0.0.1:0",
+                "--reports=127.0.0.1:0",
+                "--http=127.0.0.1:0");
+
+        document = new YAMLMapper().readTree(Http.body(Http.get(server.address("--http"), "/openapi.yaml"), 200));
     }
 
     @Test
     void theDocumentAndTheManualHaveExactlyTheRoutesAndTheirRights() throws IOException {
-        Map<String, String> served = node.routes().stream()
+        Map<String, String> served = server.routes().stream()
                 .filter(route -> !route.path().startsWith("/assets/"))
                 .collect(Collectors.toMap(
                         route -> route.method() + " " + route.path(),
@@ -90,7 +96,7 @@ class OpenApiIT {
                 "POST /v1/config",
                 push("{interval: 200ms, slow_start: 0, zone_affinity: true, strategy: {pid: 50, capacity: 50}}"),
                 200);
-        lab.own(new Refuser(node.address("--xds"), "picky", "cart", "no"));
+        lab.own(new Refuser(server.address("--xds"), "picky", "cart", "no"));
         Lab.await("every figure to be there")
                 .ignoreException(UncheckedIOException.class)
                 .until(() -> {
@@ -139,7 +145,7 @@ class OpenApiIT {
                 .replace("{service}", "cart")
                 .replace("{address}", ADDRESS);
         HttpResponse<String> response = CLIENT.sendAsync(
-                        HttpRequest.newBuilder(URI.create("http://" + node.address("--http") + target))
+                        HttpRequest.newBuilder(URI.create("http://" + server.address("--http") + target))
                                 .timeout(Lab.PATIENCE)
                                 .method(parts.get(0), HttpRequest.BodyPublishers.ofString(body))
                                 .build(),
@@ -205,7 +211,7 @@ class OpenApiIT {
     }
 
     private static JsonNode peek(String path) {
-        return Http.json(Http.get(node.address("--http"), path).body());
+        return Http.json(Http.get(server.address("--http"), path).body());
     }
 
     private static Map<String, Object> report(String address, double cpu) {

@@ -7,8 +7,8 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Load;
 import io.evenkeel.client.Access;
 import io.evenkeel.client.report.EndpointIdentity;
-import io.evenkeel.client.report.ReportSender;
 import io.evenkeel.client.report.ReportChannel;
+import io.evenkeel.client.report.ReportSender;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Ports;
@@ -114,8 +114,8 @@ class ProxyRestartIT {
             if (all.size() - heard() < MOST_WAITING) {
                 String address = "127.0.0.3:" + (all.size() + 1);
                 EndpointIdentity who = new EndpointIdentity(SERVICE, Address.parse("address", address), "", "");
-                ReportSender sender =
-                        new ReportSender(uplink, who, INTERVAL, () -> Load.NONE, Clock.systemUTC(), new Random(all.size()));
+                ReportSender sender = new ReportSender(
+                        uplink, who, INTERVAL, () -> Load.NONE, Clock.systemUTC(), new Random(all.size()));
                 all.add(new Newcomer(address, sender, sender.announce(false)));
             }
         }

@@ -1,6 +1,7 @@
 package io.evenkeel.transport.access;
 
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.transport.process.Lifetime;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -16,10 +17,10 @@ import org.slf4j.LoggerFactory;
  * Reads credentials again whenever it is run. It compares what it read and not modification times, so renames and symlink
  * swaps need no special care. A file that has become unusable leaves the last good value in force.
  */
-public final class CredentialReloader implements Runnable {
+public final class CredentialReloader {
     private static final Logger LOG = LoggerFactory.getLogger(CredentialReloader.class);
 
-    public static final Duration PERIOD = Duration.ofSeconds(1);
+    private static final Duration PERIOD = Duration.ofSeconds(1);
 
     private final List<Runnable> watched = new CopyOnWriteArrayList<>();
     private final Counter failures;
@@ -35,8 +36,12 @@ public final class CredentialReloader implements Runnable {
         return value;
     }
 
-    @Override
-    public void run() {
+    /** Reloads every second until the lifetime ends. */
+    public void start(Lifetime lifetime) {
+        lifetime.repeat("reload", PERIOD, this::run);
+    }
+
+    void run() {
         watched.forEach(Runnable::run);
     }
 

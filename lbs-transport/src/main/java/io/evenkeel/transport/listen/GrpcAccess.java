@@ -1,10 +1,10 @@
 package io.evenkeel.transport.listen;
 
 import io.evenkeel.api.Report;
+import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.AccessDeniedException;
 import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.access.Credentials;
-import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.Right;
 import io.grpc.CallCredentials;
 import io.grpc.Context;

@@ -55,7 +55,8 @@ public final class GrpcListener implements Listener {
             Supplier<List<Runnable>> streamEnds) {}
 
     /** {@code handlers} runs the services, none of which blocks. */
-    public GrpcListener(Sockets sockets, ListenAddress binding, AccessControl accessControl, Offer offer, Executor handlers) {
+    public GrpcListener(
+            Sockets sockets, ListenAddress binding, AccessControl accessControl, Offer offer, Executor handlers) {
         this.sockets = sockets;
         this.binding = binding;
         NettyServerBuilder builder = NettyServerBuilder.forAddress(binding.socket())

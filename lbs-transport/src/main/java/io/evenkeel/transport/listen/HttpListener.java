@@ -2,11 +2,11 @@ package io.evenkeel.transport.listen;
 
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.HostPort;
-import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.access.AccessControl;
+import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.ApiResponse;
+import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.Router;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -60,7 +60,13 @@ public final class HttpListener implements Listener {
     private volatile boolean draining;
 
     /** {@code handlers} runs routes, which may block. When it refuses one, the caller gets 503. */
-    public HttpListener(Sockets sockets, ListenAddress binding, AccessControl accessControl, Router router, BodyHandler bodyHandler, Executor handlers) {
+    public HttpListener(
+            Sockets sockets,
+            ListenAddress binding,
+            AccessControl accessControl,
+            Router router,
+            BodyHandler bodyHandler,
+            Executor handlers) {
         this.sockets = sockets;
         this.binding = binding;
         this.router = router;
@@ -122,16 +128,16 @@ public final class HttpListener implements Listener {
             // Probes never block, and must not queue behind requests that do.
             return Mono.just(match.run(Caller.ANONYMOUS, ByteString.EMPTY));
         }
-        Caller caller =
-                accessControl.admit(request.requestHeaders().get(HttpHeaderNames.AUTHORIZATION), session(request), right);
+        Caller caller = accessControl.admit(
+                request.requestHeaders().get(HttpHeaderNames.AUTHORIZATION), session(request), right);
         String encoding = request.requestHeaders().get(HttpHeaderNames.CONTENT_ENCODING, "identity");
         if (!encoding.equalsIgnoreCase("identity")) {
             throw new HttpError(415, "the body is compressed (Content-Encoding); send it as it is");
         }
         Body body = new Body(match.route().maxBody());
         body.expect(Long.parseLong(request.requestHeaders().get(HttpHeaderNames.CONTENT_LENGTH, "0")));
-        return bodyHandler.take(
-                new BodyHandler.Call(request, response, match, caller, (chunks, handler) -> read(chunks, body, handler)));
+        return bodyHandler.take(new BodyHandler.Call(
+                request, response, match, caller, (chunks, handler) -> read(chunks, body, handler)));
     }
 
     private Mono<ApiResponse> read(Flux<ByteBuf> chunks, Body body, Function<ByteString, ApiResponse> handler) {

@@ -1,6 +1,7 @@
 package io.evenkeel.transport.process;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -45,6 +46,41 @@ public final class Lifetime implements AutoCloseable {
         pool.allowCoreThreadTimeOut(true);
         own(pool::shutdownNow);
         return pool;
+    }
+
+    /** Runs the task on a thread of its own, again and again. A run that fails is logged, and is not the last. */
+    public void repeat(String name, Duration period, Runnable task) {
+        Runnable logged = () -> {
+            try {
+                task.run();
+            } catch (RuntimeException e) {
+                LOG.error("The task {} failed, and will run again", name, e);
+            }
+        };
+        var unused = scheduler(name, 1)
+                .scheduleWithFixedDelay(logged, period.toNanos(), period.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    /**
+     * From now until it has ended, SIGTERM or Ctrl-C ends this lifetime and then the process. The exit status is 0: the
+     * JVM would report the signal, which supervisors take for a failure.
+     */
+    public synchronized void endOnSignal() {
+        Runtime runtime = Runtime.getRuntime();
+        Thread hook = new Thread(
+                () -> {
+                    close();
+                    runtime.halt(0);
+                },
+                "shutdown");
+        runtime.addShutdownHook(hook);
+        owned.addLast(() -> {
+            try {
+                runtime.removeShutdownHook(hook);
+            } catch (IllegalStateException e) {
+                // The signal has come, and the hook is running.
+            }
+        });
     }
 
     @Override

@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * #relayReports} in that order. Should it die once its sockets are here, this one goes on without it; should it refuse,
  * this one gets a {@link Failure}.
  */
-public final class Predecessor implements AutoCloseable {
+final class Predecessor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Predecessor.class);
 
     private static final Duration LONGEST_DRAIN = Duration.ofDays(1);
@@ -35,7 +35,8 @@ public final class Predecessor implements AutoCloseable {
     private final Takeover.Offer offer;
     private final Map<String, FileDescriptor> sockets = new HashMap<>();
 
-    private Predecessor(TakeoverSocket socket, TakeoverConnection connection, String role) throws IOException, InterruptedException {
+    private Predecessor(TakeoverSocket socket, TakeoverConnection connection, String role)
+            throws IOException, InterruptedException {
         this.socket = socket;
         this.connection = connection;
         TakeoverSocket.requireSameUser(connection);
@@ -44,7 +45,9 @@ public final class Predecessor implements AutoCloseable {
                         .addVersions(TakeoverConnection.VERSION)
                         .setRole(role)
                         .setPid(ProcessHandle.current().pid())));
-        offer = connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.OFFER).getOffer();
+        offer = connection
+                .receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.OFFER)
+                .getOffer();
         List<FileDescriptor> descriptors = connection.fetchDescriptors(offer.getSocketsCount());
         for (int i = 0; i < descriptors.size(); i++) {
             sockets.put(offer.getSockets(i), descriptors.get(i));
@@ -52,37 +55,40 @@ public final class Predecessor implements AutoCloseable {
     }
 
     /** Fetches the sockets of the process at the path, which goes on serving. Empty if there is none. */
-    public static Optional<Predecessor> call(TakeoverSocket socket, String role) throws InterruptedException {
+    static Optional<Predecessor> call(TakeoverSocket socket, String role) throws InterruptedException {
         Optional<TakeoverConnection> connection = socket.dial();
         try {
-            return connection.isEmpty() ? Optional.empty() : Optional.of(new Predecessor(socket, connection.get(), role));
+            return connection.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(new Predecessor(socket, connection.get(), role));
         } catch (IOException e) {
             connection.get().close();
             throw failure(socket, e);
         }
     }
 
-    public long pid() {
+    private long pid() {
         return offer.getPid();
     }
 
-    public Map<String, FileDescriptor> sockets() {
+    Map<String, FileDescriptor> sockets() {
         return sockets;
     }
 
-    public Optional<EmbeddedStore> embeddedStore() {
+    Optional<EmbeddedStore> embeddedStore() {
         return offer.getDataFolder().isEmpty()
                 ? Optional.empty()
                 : Optional.of(new EmbeddedStore(Path.of(offer.getDataFolder()), offer.getDataPort()));
     }
 
     /** From here until this process owns them, the services have no loop, and proxies hold their reports. */
-    public List<Takeover.Service> takeServices() throws InterruptedException {
+    List<Takeover.Service> takeServices() throws InterruptedException {
         List<Takeover.Service> checkpoints = new ArrayList<>();
         try {
             connection.send(Takeover.newBuilder().setReady(true));
             while (true) {
-                Takeover next = connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.SERVICE, SaysCase.RELEASED);
+                Takeover next =
+                        connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.SERVICE, SaysCase.RELEASED);
                 if (next.hasReleased()) {
                     break;
                 }
@@ -97,7 +103,7 @@ public final class Predecessor implements AutoCloseable {
     }
 
     /** Call once this process accepts on the sockets. */
-    public void dismiss() throws InterruptedException {
+    void dismiss() throws InterruptedException {
         try {
             connection.send(Takeover.newBuilder().setServing(true));
             connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.LEAVING);
@@ -110,7 +116,7 @@ public final class Predecessor implements AutoCloseable {
     }
 
     /** Passes on the reports that it takes while it drains. Returns when it has gone. */
-    public void relayReports(Consumer<List<Report>> receiver) throws InterruptedException {
+    void relayReports(Consumer<List<Report>> receiver) {
         try (connection) {
             while (true) {
                 Takeover next = connection.receive(LONGEST_DRAIN, SaysCase.REPORTS, SaysCase.LEAVING);
@@ -120,16 +126,18 @@ public final class Predecessor implements AutoCloseable {
             }
         } catch (IOException e) {
             LOG.debug("Process {} has gone", pid(), e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 
     /** Whether it may still have clients. */
-    public boolean isPresent() {
+    boolean isPresent() {
         return connection.isOpen();
     }
 
     /** Returns when it has gone, or after this long. */
-    public void awaitExit(Duration timeout) throws InterruptedException {
+    void awaitExit(Duration timeout) throws InterruptedException {
         connection.awaitEnd(timeout);
     }
 

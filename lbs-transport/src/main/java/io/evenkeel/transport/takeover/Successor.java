@@ -22,7 +22,9 @@ public final class Successor {
     public synchronized boolean forward(List<Report> reports) {
         try {
             connection.send(Takeover.newBuilder().setReports(ReportProtos.write(reports)));
-            return connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.TAKEN).getTaken();
+            return connection
+                    .receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.TAKEN)
+                    .getTaken();
         } catch (IOException e) {
             // A late answer would be taken for that of the next batch.
             connection.close();

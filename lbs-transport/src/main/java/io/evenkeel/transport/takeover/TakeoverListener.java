@@ -3,6 +3,8 @@ package io.evenkeel.transport.takeover;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.proto.v1.Takeover.SaysCase;
+import io.evenkeel.transport.listen.Sockets;
+import io.evenkeel.transport.process.Systemd;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.channel.unix.FileDescriptor;
@@ -10,7 +12,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -22,45 +24,30 @@ import org.slf4j.LoggerFactory;
  * Answers processes that want to replace this one, one at a time. Nothing here is given up for good until the successor
  * says that it serves, so whatever goes wrong before then leaves this process as it was.
  */
-public final class TakeoverListener {
+final class TakeoverListener {
     private static final Logger LOG = LoggerFactory.getLogger(TakeoverListener.class);
 
     /** How long a successor may take to read the routing DB. */
-    public static final Duration STARTUP_TIMEOUT = Duration.ofMinutes(2);
+    static final Duration STARTUP_TIMEOUT = Duration.ofMinutes(2);
 
-    /** The process that is being replaced. */
-    public interface Incumbent {
-        String role();
-
-        Map<String, FileDescriptor> sockets();
-
-        Optional<EmbeddedStore> embeddedStore();
-
-        /** Stops the services' loops. */
-        List<Takeover.Service> suspend() throws InterruptedException;
-
-        /** Runs them again, because the successor failed. */
-        void resume(List<Takeover.Service> checkpoints) throws InterruptedException;
-
-        /** Begins to drain. {@code successor} takes reports for the services that this process had. */
-        void leave(Successor successor);
-    }
-
-    private final Incumbent incumbent;
-    private final Executor conversations;
+    private final String role;
+    private final TakeoverParty party;
+    private final CompletableFuture<Void> replaced;
     private final Counter abandoned;
 
-    /** Why no successor is heard at present. */
+    /** Why no successor is accepted at present. */
     private final AtomicReference<@Nullable String> busy = new AtomicReference<>();
 
-    /** {@code conversations} bounds how many callers are heard at once, if only to be refused. */
-    public TakeoverListener(Incumbent incumbent, Executor conversations, MeterRegistry meters) {
-        this.incumbent = incumbent;
-        this.conversations = conversations;
+    /** Completes {@code replaced} once a successor serves. */
+    TakeoverListener(String role, TakeoverParty party, CompletableFuture<Void> replaced, MeterRegistry meters) {
+        this.role = role;
+        this.party = party;
+        this.replaced = replaced;
         this.abandoned = meters.counter("evenkeel.takeovers.abandoned");
     }
 
-    public void listen(TakeoverSocket socket) {
+    /** {@code conversations} bounds how many callers are answered at once, if only to be refused. */
+    void listen(TakeoverSocket socket, Executor conversations) {
         socket.listen(connection -> {
             try {
                 conversations.execute(() -> answer(connection));
@@ -71,7 +58,7 @@ public final class TakeoverListener {
     }
 
     /** Its sockets are about to close, and cannot be offered. */
-    public void stopping() {
+    void stopping() {
         busy.set("it is stopping; start again when it has exited");
     }
 
@@ -79,7 +66,9 @@ public final class TakeoverListener {
         String turn = null;
         try {
             TakeoverSocket.requireSameUser(connection);
-            Takeover.Hello hello = connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.HELLO).getHello();
+            Takeover.Hello hello = connection
+                    .receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.HELLO)
+                    .getHello();
             requireCompatible(hello);
             turn = "process " + hello.getPid() + " is taking over from it; start again when that one is ready";
             String other = busy.compareAndExchange(null, turn);
@@ -88,7 +77,9 @@ public final class TakeoverListener {
             }
             handOver(connection);
             LOG.info("Process {} has taken over; draining", hello.getPid());
-            incumbent.leave(new Successor(connection));
+            party.sockets().ifPresent(Sockets::stopAccepting);
+            party.divertReports(new Successor(connection));
+            replaced.complete(null);
         } catch (IOException e) {
             abandoned.increment();
             LOG.warn("A takeover was abandoned, and this process goes on: {}", e.getMessage());
@@ -102,11 +93,12 @@ public final class TakeoverListener {
 
     private void requireCompatible(Takeover.Hello hello) throws IOException {
         if (!hello.getVersionsList().contains(TakeoverConnection.VERSION)) {
-            throw new IOException("it speaks version " + TakeoverConnection.VERSION + " of the handshake, and the new one "
-                    + hello.getVersionsList() + "; stop it, and start the new one");
+            throw new IOException(
+                    "it speaks version " + TakeoverConnection.VERSION + " of the handshake, and the new one "
+                            + hello.getVersionsList() + "; stop it, and start the new one");
         }
-        if (!hello.getRole().equals(incumbent.role())) {
-            throw new IOException("it is `" + incumbent.role() + "`, and the new one `"
+        if (!hello.getRole().equals(role)) {
+            throw new IOException("it is `" + role + "`, and the new one `"
                     + InvalidValueException.printable(hello.getRole()) + "`; give each role a path of its own");
         }
     }
@@ -114,7 +106,7 @@ public final class TakeoverListener {
     private void handOver(TakeoverConnection connection) throws IOException, InterruptedException {
         offerSockets(connection);
         connection.receive(STARTUP_TIMEOUT, SaysCase.READY);
-        List<Takeover.Service> checkpoints = incumbent.suspend();
+        List<Takeover.Service> checkpoints = party.suspend();
         try {
             for (Takeover.Service checkpoint : checkpoints) {
                 connection.send(Takeover.newBuilder().setService(checkpoint));
@@ -123,19 +115,20 @@ public final class TakeoverListener {
             connection.receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.SERVING);
             connection.send(Takeover.newBuilder().setLeaving(true));
         } catch (IOException e) {
-            incumbent.resume(checkpoints);
+            party.resume(checkpoints);
+            Systemd.announce();
             throw e;
         }
     }
 
     private void offerSockets(TakeoverConnection connection) throws IOException, InterruptedException {
-        Map<String, FileDescriptor> sockets = incumbent.sockets();
+        Map<String, FileDescriptor> sockets =
+                party.sockets().map(Sockets::descriptors).orElse(Map.of());
         Takeover.Offer.Builder offer = Takeover.Offer.newBuilder()
                 .setVersion(TakeoverConnection.VERSION)
                 .setPid(ProcessHandle.current().pid())
                 .addAllSockets(sockets.keySet());
-        incumbent
-                .embeddedStore()
+        party.embeddedStore()
                 .ifPresent(
                         place -> offer.setDataFolder(place.folder().toString()).setDataPort(place.port()));
         connection.send(Takeover.newBuilder().setOffer(offer));

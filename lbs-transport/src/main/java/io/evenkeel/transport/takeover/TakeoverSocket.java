@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
  * The path that {@code --takeover} names. Each process binds a name of its own beside it and renames that over it, so the
  * path always leads to the process in charge, and is never open to other users for a moment.
  */
-public final class TakeoverSocket implements AutoCloseable {
+final class TakeoverSocket implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TakeoverSocket.class);
 
     /** A Unix socket's path has 107 bytes, less a dot and a process id. */
@@ -48,15 +48,15 @@ public final class TakeoverSocket implements AutoCloseable {
     private static final int SOCKET = 0140000;
 
     private final Path path;
-    private final Path draft;
+    private final Path ownPath;
     private final EventLoopGroup loop;
     private @Nullable Channel server;
     private @Nullable Object published;
 
     /** Throws a {@link Failure} if this machine or the path will not do. */
-    public TakeoverSocket(Path path) {
+    TakeoverSocket(Path path) {
         this.path = path;
-        this.draft = Path.of(path + "." + ProcessHandle.current().pid());
+        this.ownPath = Path.of(path + "." + ProcessHandle.current().pid());
         if (!Epoll.isAvailable()) {
             throw failure("passing sockets needs Linux's epoll, which is not available here ("
                     + Throwables.getRootCause(Epoll.unavailabilityCause()).getMessage()
@@ -101,7 +101,7 @@ public final class TakeoverSocket implements AutoCloseable {
     /** Binds this process's own name. Nobody calls it until {@link #publish}. {@code callers} must not block. */
     synchronized void listen(Consumer<TakeoverConnection> callers) {
         try {
-            Files.deleteIfExists(draft);
+            Files.deleteIfExists(ownPath);
             ChannelFuture bound = new ServerBootstrap()
                     .group(loop)
                     .channel(EpollServerDomainSocketChannel.class)
@@ -111,23 +111,23 @@ public final class TakeoverSocket implements AutoCloseable {
                             callers.accept(new TakeoverConnection(channel));
                         }
                     })
-                    .bind(new DomainSocketAddress(draft.toString()))
+                    .bind(new DomainSocketAddress(ownPath.toString()))
                     .awaitUninterruptibly();
             if (!bound.isSuccess()) {
                 throw new IOException(bound.cause().getMessage(), bound.cause());
             }
             server = bound.channel();
-            Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-------"));
+            Files.setPosixFilePermissions(ownPath, PosixFilePermissions.fromString("rw-------"));
         } catch (IOException e) {
             throw failure("cannot listen beside it (" + e.getMessage() + "); choose a folder on a local disk");
         }
     }
 
     /** Makes the path lead here. By now this process serves, so a failure costs only the next takeover. */
-    public synchronized void publish() {
+    synchronized void publish() {
         try {
-            published = identity(draft);
-            Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE);
+            published = identity(ownPath);
+            Files.move(ownPath, path, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             LOG.error("--takeover {}: cannot be replaced, so no process can take over from this one", path, e);
         }
@@ -143,7 +143,7 @@ public final class TakeoverSocket implements AutoCloseable {
         }
     }
 
-    public Failure failure(String problem) {
+    Failure failure(String problem) {
         return new Failure("--takeover " + path + ": " + problem);
     }
 

@@ -1,4 +1,8 @@
-/** Hands a process's sockets and services to its successor over a Unix socket. {@code takeover.proto} gives the conversation; {@link Predecessor} is the new process's side of it, and {@link TakeoverListener} the old one's. */
+/**
+ * Hands a process's sockets and services to its successor over a Unix socket; start at {@link
+ * io.evenkeel.transport.takeover.ProcessTakeover}. {@code takeover.proto} gives the conversation. {@code Predecessor}
+ * is the new process's side of it, and {@code TakeoverListener} the old one's.
+ */
 @NullMarked
 package io.evenkeel.transport.takeover;
 

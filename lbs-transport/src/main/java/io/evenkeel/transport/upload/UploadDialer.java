@@ -75,7 +75,8 @@ record UploadDialer(Credentials credentials) {
             headers.set(HttpHeaderNames.AUTHORIZATION, token);
         } else {
             credentials.authorization().ifPresent(own -> headers.set(HttpHeaderNames.AUTHORIZATION, own));
-            headers.set(UploadProtocol.ON_BEHALF_OF, URLEncoder.encode(call.caller().name(), UTF_8));
+            headers.set(
+                    UploadProtocol.ON_BEHALF_OF, URLEncoder.encode(call.caller().name(), UTF_8));
         }
         return request;
     }

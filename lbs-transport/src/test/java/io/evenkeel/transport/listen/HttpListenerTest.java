@@ -6,9 +6,9 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.common.io.Closer;
 import io.evenkeel.api.HostPort;
-import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.CredentialReloader;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ApiResponse;
@@ -43,7 +43,8 @@ class HttpListenerTest {
     void listen() {
         MeterRegistry meters = new SimpleMeterRegistry();
         CredentialReloader reloader = new CredentialReloader(meters);
-        AccessControl accessControl = new AccessOptions().load(new CredentialOptions().load(reloader), reloader, meters);
+        AccessControl accessControl =
+                new AccessOptions().load(new CredentialOptions().load(reloader), reloader, meters);
         Router router = new Router(List.of(
                 Route.open("/probe", request -> ApiResponse.text(200, "alive")),
                 Route.post("/echo", Right.REPORT, LIMIT, request -> {

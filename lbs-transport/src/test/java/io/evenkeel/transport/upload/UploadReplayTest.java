@@ -7,18 +7,18 @@ import com.google.common.io.Closer;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.testkit.Certificates;
-import io.evenkeel.transport.access.CredentialOptions;
-import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.CredentialReloader;
+import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.http.Router;
-import io.evenkeel.transport.listen.ListenAddress;
-import io.evenkeel.transport.listen.HttpListener;
 import io.evenkeel.transport.listen.BodyHandler;
+import io.evenkeel.transport.listen.HttpListener;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.Sockets;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -270,7 +270,8 @@ class UploadReplayTest {
         ListenAddress binding = ListenAddress.of("--http", new HostPort("127.0.0.1", 0), accessControl, false);
         Sockets sockets = new Sockets(Map.of());
         owned.register(sockets::close);
-        HttpListener listener = new HttpListener(sockets, binding, accessControl, new Router(List.of(route)), bodyHandler, threads);
+        HttpListener listener =
+                new HttpListener(sockets, binding, accessControl, new Router(List.of(route)), bodyHandler, threads);
         owned.register(listener::close);
         return listener;
     }

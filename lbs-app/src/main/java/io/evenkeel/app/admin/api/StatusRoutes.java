@@ -14,9 +14,9 @@ import io.evenkeel.db.GroupView;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.ApiRequest;
 import io.evenkeel.transport.http.ApiResponse;
+import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.Route;
 import java.time.Clock;
 import java.util.ArrayList;
@@ -64,7 +64,8 @@ public record StatusRoutes(
         return List.of(
                 Route.get("/v1/status", Right.READ, request -> ApiResponse.json(200, overview())),
                 Route.get("/v1/status/{service}", Right.READ, request -> ApiResponse.json(200, detail(request))),
-                Route.get("/v1/status/{service}/{address}", Right.READ, request -> ApiResponse.json(200, why(request))));
+                Route.get(
+                        "/v1/status/{service}/{address}", Right.READ, request -> ApiResponse.json(200, why(request))));
     }
 
     private OverviewJson overview() {

@@ -14,8 +14,6 @@ import io.evenkeel.config.admin.RefusedException;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.config.merge.Snapshot;
-import io.evenkeel.control.strategy.Strategies;
-import io.evenkeel.core.control.Strategy;
 import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.UnreadableValueException;
@@ -26,16 +24,15 @@ import io.evenkeel.db.config.StoredService;
 import io.evenkeel.db.config.StoredService.Accepted;
 import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.http.HttpError;
-import io.evenkeel.transport.http.Json;
 import io.evenkeel.transport.http.ApiRequest;
 import io.evenkeel.transport.http.ApiResponse;
+import io.evenkeel.transport.http.HttpError;
+import io.evenkeel.transport.http.Json;
 import io.evenkeel.transport.http.Route;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
-import java.util.ServiceLoader;
 import java.util.TreeMap;
 
 /** The {@code /v1/config} routes. They work on the routing DB, so every role answers alike. */
@@ -53,15 +50,11 @@ public final class ConfigRoutes {
 
     /** For a command that is given {@code --store}. */
     public static List<Route> local(RoutingDb db) {
-        return new ConfigRoutes(
-                        db,
-                        new ServiceFileParser(new Strategies(ServiceLoader.load(Strategy.class)).names()),
-                        Clock.systemUTC())
-                .routes();
+        return new ConfigRoutes(db, InstalledStrategies.parser(), Clock.systemUTC()).all();
     }
 
     /** Backup and restore are not under {@code /v1/config/}, where they would hide services of those names. */
-    public List<Route> routes() {
+    public List<Route> all() {
         return List.of(
                 Route.get("/v1/config", Right.READ, guarded(request -> list())),
                 Route.get("/v1/config/{service}", Right.READ, guarded(this::show)),

@@ -78,7 +78,8 @@ final class ClientOptions {
             throw new Failure("%s-cert needs %1$s-ca, with which the client checks the server".formatted(prefix));
         }
         Optional<XdsClient.CertificateFiles> identity = file(prefix + "-cert", certificate)
-                .flatMap(chain -> file(prefix + "-key", key).map(secret -> new XdsClient.CertificateFiles(chain, secret)));
+                .flatMap(chain ->
+                        file(prefix + "-key", key).map(secret -> new XdsClient.CertificateFiles(chain, secret)));
         return file(prefix + "-ca", ca).map(file -> new XdsClient.Tls(file, identity));
     }
 

@@ -3,15 +3,13 @@ package io.evenkeel.app.cli.config;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.evenkeel.api.yaml.Problem;
+import io.evenkeel.app.admin.config.InstalledStrategies;
 import io.evenkeel.config.file.ServiceFile;
 import io.evenkeel.config.file.ServiceFileParser;
-import io.evenkeel.control.strategy.Strategies;
-import io.evenkeel.core.control.Strategy;
 import io.evenkeel.db.config.ConfigJson;
 import io.evenkeel.transport.http.Json;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.ServiceLoader;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -30,7 +28,7 @@ public final class CheckCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        ServiceFileParser parser = parser();
+        ServiceFileParser parser = InstalledStrategies.parser();
         List<ServiceFile> files = ServiceFile.withClashes(
                 GivenFiles.of(paths).files().stream().map(parser::parse).toList());
         long broken = files.stream().filter(file -> file.config() == null).count();
@@ -44,10 +42,6 @@ public final class CheckCommand implements Callable<Integer> {
             }
         });
         return broken == 0 ? 0 : 1;
-    }
-
-    static ServiceFileParser parser() {
-        return new ServiceFileParser(new Strategies(ServiceLoader.load(Strategy.class)).names());
     }
 
     private static ObjectNode json(List<ServiceFile> files, boolean valid) {

@@ -58,7 +58,9 @@ public final class ConfigCommand {
 
     @Command(description = "Show a service's revisions, newest first, with what each changed.")
     void history(
-            @Parameters(paramLabel = "SERVICE") String service, @Mixin ConfigPrinter output, @Mixin HttpOrStoreOptions server) {
+            @Parameters(paramLabel = "SERVICE") String service,
+            @Mixin ConfigPrinter output,
+            @Mixin HttpOrStoreOptions server) {
         JsonNode answer = call(server, "GET", uri(service) + "/history");
         output.print(
                 answer,
@@ -91,7 +93,10 @@ public final class ConfigCommand {
     }
 
     @Command(description = "End a service's tombstone now. Its history goes too, and the defaults apply.")
-    void purge(@Parameters(paramLabel = "SERVICE") String service, @Mixin ConfigPrinter output, @Mixin HttpOrStoreOptions server) {
+    void purge(
+            @Parameters(paramLabel = "SERVICE") String service,
+            @Mixin ConfigPrinter output,
+            @Mixin HttpOrStoreOptions server) {
         JsonNode answer = call(server, "DELETE", uri(service));
         output.print(
                 answer,

@@ -2,10 +2,10 @@ package io.evenkeel.app.cli.demo;
 
 import static io.evenkeel.app.cli.demo.DemoScreen.format;
 
-import com.google.common.io.Closer;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.process.Failure;
+import io.evenkeel.transport.process.Lifetime;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -56,22 +56,22 @@ final class Demo {
      * Either way nothing is left behind.
      */
     static void run(PrintWriter out, Ansi ansi, HostPort http, boolean keep, CountDownLatch cancelled)
-            throws IOException {
-        out.printf("Starting Evenkeel, %d gRPC backends and %d stock xDS clients.%n", SLOWNESS.size(), DemoClients.COUNT);
-        try (Closer running = Closer.create()) {
+            throws IOException, InterruptedException {
+        out.printf(
+                "Starting Evenkeel, %d gRPC backends and %d stock xDS clients.%n", SLOWNESS.size(), DemoClients.COUNT);
+        try (Lifetime running = new Lifetime()) {
             DemoServer server = new DemoServer(SERVICE, settings("round_robin", TICK), http, running);
             HashWork fastest = HashWork.taking(FASTEST_CALL);
-            BackendThread thread = running.register(new BackendThread());
+            BackendThread thread = running.own(new BackendThread());
             List<DemoBackend> backends = new ArrayList<>();
             for (double slowness : SLOWNESS) {
-                backends.add(running.register(new DemoBackend(thread, fastest, slowness)));
+                backends.add(running.own(new DemoBackend(thread, fastest, slowness)));
             }
-            DemoFleet fleet = running.register(new DemoFleet(SERVICE, backends, server.reports()));
+            DemoFleet fleet = running.own(new DemoFleet(SERVICE, backends, server.reports()));
             Demo demo = new Demo(server, fleet, new DemoScreen(out, ansi, backends), cancelled);
-            demo.await("its control plane", server::isReady);
-            demo.await(
-                    "its backends to be published", () -> server.weights().size() == backends.size());
-            demo.compareStrategies(running.register(new DemoClients(server.xds(), SERVICE)), keep);
+
+            demo.await("its backends to be published", () -> server.weights().size() == backends.size());
+            demo.compareStrategies(running.own(new DemoClients(server.xds(), SERVICE)), keep);
             if (keep) {
                 demo.keepRunning();
             }
@@ -106,17 +106,17 @@ final class Demo {
     }
 
     private void keepRunning() throws IOException {
-        String server = " --http " + server.http();
+        String http = " --http " + server.http();
         String slowest =
                 SERVICE + " " + fleet.backends().get(SLOWNESS.size() - 1).address();
         // A second's calls are too few to show how level the fleet is, and there is no hurry now.
         server.configure(settings("pid", KEPT_INTERVAL));
         screen.say("\nIt keeps running until Ctrl-C, with a round every " + KEPT_INTERVAL.toSeconds()
                 + " s. Watch the dashboard, and try:");
-        screen.say("  evenkeel status " + SERVICE + server);
-        screen.say("  evenkeel explain " + slowest + server);
-        screen.say("  evenkeel drain " + slowest + server);
-        screen.say("  evenkeel clients" + server);
+        screen.say("  evenkeel status " + SERVICE + http);
+        screen.say("  evenkeel explain " + slowest + http);
+        screen.say("  evenkeel drain " + slowest + http);
+        screen.say("  evenkeel clients" + http);
         screen.say("or change the strategy in " + server.serviceFile());
         while (true) {
             pause(KEPT_INTERVAL);

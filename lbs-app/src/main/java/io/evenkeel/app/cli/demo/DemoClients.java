@@ -81,8 +81,8 @@ final class DemoClients implements Closeable {
 
     private void burst() {
         for (int i = 0; i < CALLS_PER_SECOND / BURSTS_PER_SECOND && inFlight.tryAcquire(); i++) {
-            var call =
-                    channels.get(i % COUNT).newCall(HashWork.METHOD, CallOptions.DEFAULT.withDeadlineAfter(CALL_TIMEOUT));
+            var call = channels.get(i % COUNT)
+                    .newCall(HashWork.METHOD, CallOptions.DEFAULT.withDeadlineAfter(CALL_TIMEOUT));
             Futures.addCallback(
                     ClientCalls.futureUnaryCall(call, HashWork.REQUEST), new Outcome(), MoreExecutors.directExecutor());
         }

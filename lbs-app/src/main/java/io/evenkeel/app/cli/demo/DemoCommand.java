@@ -34,7 +34,7 @@ public final class DemoCommand implements Callable<Integer> {
     private HostPort http = HostPort.parse("--http", "127.0.0.1:0");
 
     @Override
-    public Integer call() {
+    public Integer call() throws InterruptedException {
         CountDownLatch cancelled = new CountDownLatch(1);
         CountDownLatch cleanedUp = new CountDownLatch(1);
         // On Ctrl-C the JVM lives until its hooks end, which gives the demo time to leave by its usual way out.

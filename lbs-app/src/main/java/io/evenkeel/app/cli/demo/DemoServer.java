@@ -3,7 +3,6 @@ package io.evenkeel.app.cli.demo;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.io.Closer;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import io.evenkeel.api.Address;
@@ -12,6 +11,7 @@ import io.evenkeel.app.cli.role.ServeCommand;
 import io.evenkeel.app.server.ServerProcess;
 import io.evenkeel.transport.http.Json;
 import io.evenkeel.transport.process.Failure;
+import io.evenkeel.transport.process.Lifetime;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,40 +31,37 @@ final class DemoServer {
 
     private final Path folder;
     private final String service;
-    private final ServerProcess node;
+    private final ServerProcess process;
 
-    /** Closing {@code running} stops the server and removes the folder. */
-    DemoServer(String service, String settings, HostPort http, Closer running) throws IOException {
+    /** Returns once it is ready. The end of {@code running} stops the server and removes the folder. */
+    DemoServer(String service, String settings, HostPort http, Lifetime running)
+            throws IOException, InterruptedException {
         this.service = service;
         Path temporary = Files.createTempDirectory("evenkeel-demo-");
-        running.register(() -> MoreFiles.deleteRecursively(temporary, RecursiveDeleteOption.ALLOW_INSECURE));
+        running.own(() -> MoreFiles.deleteRecursively(temporary, RecursiveDeleteOption.ALLOW_INSECURE));
         folder = temporary;
         Path config = Files.createDirectory(folder.resolve("config"));
         configure(settings);
         logOnlyWarnings();
-        node = ServeCommand.start(
+        process = ServeCommand.start(
+                running,
                 "--config=" + config,
                 "--data=" + folder.resolve("data"),
                 "--xds=127.0.0.1:0",
                 "--reports=127.0.0.1:0",
                 "--http=" + http);
-        running.register(node::close);
-    }
-
-    boolean isReady() {
-        return node.ready().isDone();
     }
 
     HostPort xds() {
-        return node.address("--xds");
+        return process.address("--xds");
     }
 
     HostPort reports() {
-        return node.address("--reports");
+        return process.address("--reports");
     }
 
     HostPort http() {
-        return node.address("--http");
+        return process.address("--http");
     }
 
     Path serviceFile() {

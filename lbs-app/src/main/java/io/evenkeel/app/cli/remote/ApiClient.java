@@ -3,8 +3,8 @@ package io.evenkeel.app.cli.remote;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.transport.http.Json;
 import io.evenkeel.transport.http.ApiResponse;
+import io.evenkeel.transport.http.Json;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
 

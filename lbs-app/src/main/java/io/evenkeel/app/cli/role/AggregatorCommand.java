@@ -1,8 +1,8 @@
 package io.evenkeel.app.cli.role;
 
 import io.evenkeel.app.server.AggregatorOptions;
-import io.evenkeel.app.server.Roles;
 import io.evenkeel.app.server.ProcessOptions;
+import io.evenkeel.app.server.Roles;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,7 +19,7 @@ public final class AggregatorCommand extends RoleCommand {
     private ProcessOptions process = new ProcessOptions();
 
     @Override
-    Roles plan() {
+    Roles roles() {
         return new Roles(process, Optional.empty(), Optional.empty(), Optional.of(aggregator), Optional.empty());
     }
 }

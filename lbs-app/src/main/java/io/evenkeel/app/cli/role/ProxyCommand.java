@@ -1,8 +1,8 @@
 package io.evenkeel.app.cli.role;
 
-import io.evenkeel.app.server.Roles;
 import io.evenkeel.app.server.ProcessOptions;
 import io.evenkeel.app.server.ProxyOptions;
+import io.evenkeel.app.server.Roles;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -17,7 +17,7 @@ public final class ProxyCommand extends RoleCommand {
     private ProcessOptions process = new ProcessOptions();
 
     @Override
-    Roles plan() {
+    Roles roles() {
         return new Roles(process, Optional.of(proxy), Optional.empty(), Optional.empty(), Optional.empty());
     }
 }

@@ -1,8 +1,8 @@
 package io.evenkeel.app.cli.role;
 
-import io.evenkeel.app.server.Roles;
 import io.evenkeel.app.server.ProcessOptions;
 import io.evenkeel.app.server.ProxyOptions;
+import io.evenkeel.app.server.Roles;
 import io.evenkeel.app.server.WorkerOptions;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -12,7 +12,7 @@ import picocli.CommandLine.Mixin;
 @Command(name = "worker", description = "Own a share of the services, and serve all of them over xDS.")
 public final class WorkerCommand extends RoleCommand {
     @Mixin
-    private WorkerOptions worker = new WorkerOptions();
+    private WorkerOptions worker = new WorkerOptions(System.getenv());
 
     @Mixin
     private ProxyOptions proxy = new ProxyOptions();
@@ -21,7 +21,7 @@ public final class WorkerCommand extends RoleCommand {
     private ProcessOptions process = new ProcessOptions();
 
     @Override
-    Roles plan() {
+    Roles roles() {
         return new Roles(process, Optional.of(proxy), Optional.of(worker), Optional.empty(), Optional.empty());
     }
 }

@@ -2,11 +2,11 @@ package io.evenkeel.app.cli.simulate;
 
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.yaml.Document;
+import io.evenkeel.app.admin.config.InstalledStrategies;
 import io.evenkeel.control.simulation.Result;
 import io.evenkeel.control.simulation.Scenario;
 import io.evenkeel.control.simulation.Simulation;
 import io.evenkeel.control.strategy.Strategies;
-import io.evenkeel.core.control.Strategy;
 import io.evenkeel.transport.http.Json;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
@@ -21,7 +21,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.ServiceLoader;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -103,7 +102,7 @@ public final class SimulateCommand implements Callable<Integer> {
         if (chosen.size() > MAX_STRATEGIES) {
             throw wrongUsage("--strategy", chosen.size() + " strategies", "at most " + MAX_STRATEGIES);
         }
-        Strategies strategies = new Strategies(ServiceLoader.load(Strategy.class));
+        Strategies strategies = InstalledStrategies.load();
         Map<String, Map<String, Double>> blends = new LinkedHashMap<>();
         for (String text : chosen.isEmpty() ? List.of("pid", "capacity", "round_robin") : chosen) {
             blends.put(text, blend(text, strategies));

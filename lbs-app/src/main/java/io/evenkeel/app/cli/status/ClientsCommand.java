@@ -53,7 +53,8 @@ public final class ClientsCommand implements Runnable {
     }
 
     private void list(JsonNode listing) {
-        TextTable table = new TextTable("NODE", "ZONE", "AGENT", "PEER", "WORKER", "XDS", ">SERVICES", "VERSION", "STATE");
+        TextTable table =
+                new TextTable("NODE", "ZONE", "AGENT", "PEER", "WORKER", "XDS", ">SERVICES", "VERSION", "STATE");
         List<String> refusals = new ArrayList<>();
         for (JsonNode client : listing.path("clients")) {
             JsonNode holdings = client.path("holdings");

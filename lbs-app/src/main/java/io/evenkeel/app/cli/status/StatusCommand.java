@@ -83,8 +83,8 @@ public final class StatusCommand implements Runnable {
 
     private void service(JsonNode status) {
         String metric = status.at("/load/metric").asText("load");
-        TextTable endpoints =
-                new TextTable("ADDRESS", "HOST", "ZONE", "STATE", ">WEIGHT", ">LOAD", ">RPS", ">EPS", ">REPORTED", "NOTE");
+        TextTable endpoints = new TextTable(
+                "ADDRESS", "HOST", "ZONE", "STATE", ">WEIGHT", ">LOAD", ">RPS", ">EPS", ">REPORTED", "NOTE");
         status.path("endpoints")
                 .valueStream()
                 .sorted(Comparator.comparingDouble(

@@ -3,8 +3,8 @@ package io.evenkeel.app.cli.remote;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.net.InetAddresses;
-import io.evenkeel.transport.process.FlagConverter;
 import io.evenkeel.transport.process.Failure;
+import io.evenkeel.transport.process.FlagConverter;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.time.Duration;

@@ -10,13 +10,13 @@ import io.evenkeel.core.xds.XdsServer;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
 import io.evenkeel.lab.performance.load.Services;
-import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.AccessOptions;
+import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.CredentialReloader;
 import io.evenkeel.transport.access.Right;
-import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.GrpcListener;
+import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.Sockets;
 import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -64,7 +64,8 @@ public final class EvenkeelContender {
 
     static void listen(Feed feed, Sockets sockets, MeterRegistry meters, List<ServerServiceDefinition> services) {
         CredentialReloader reloader = new CredentialReloader(meters);
-        AccessControl accessControl = new AccessOptions().load(new CredentialOptions().load(reloader), reloader, meters);
+        AccessControl accessControl =
+                new AccessOptions().load(new CredentialOptions().load(reloader), reloader, meters);
         var unused = new GrpcListener(
                 sockets,
                 ListenAddress.of("--xds", new HostPort("127.0.0.1", feed.port()), accessControl, false),
