@@ -17,8 +17,8 @@ import java.util.Set;
  * @param spill under zone affinity, by the zone of a client: the fraction of its traffic that goes to each zone
  * @param remote the endpoints of other datacenters, as each last published them
  * @param drained the operator's drains that this table obeys, whether or not those endpoints are in it
- * @param annotated whether the endpoints are those of a Kubernetes Service that opted in by annotation, which the next
- *     owner must know even if it cannot reach Kubernetes
+ * @param optedIn whether the service opted in at its source, as by a Kubernetes annotation. The next owner must know that
+ *     even if it cannot reach the source.
  */
 public record RoutingTable(
         String service,
@@ -27,7 +27,7 @@ public record RoutingTable(
         Map<String, Map<String, Double>> spill,
         Map<String, List<Endpoint>> remote,
         Set<Address> drained,
-        boolean annotated) {
+        boolean optedIn) {
 
     public RoutingTable {
         Names.requireName("service", service);

@@ -47,6 +47,15 @@ public record ServiceConfig(
         this(service, discovery, strategy, metrics, interval, expireAfter, slowStart, clients, Optional.empty());
     }
 
+    public ServiceConfig withDiscovery(Discovery other) {
+        return new ServiceConfig(service, other, strategy, metrics, interval, expireAfter, slowStart, clients, orca);
+    }
+
+    /** Whether a source lists the endpoints. If not, they register by reporting. */
+    public boolean hasList() {
+        return !(discovery instanceof Discovery.ByReport);
+    }
+
     /** Whether all weights are written by hand. Whoever does that wants them as written, and now. */
     public boolean isStatic() {
         return strategy.getOrDefault("static", 0.0) >= 100;
@@ -74,6 +83,9 @@ public record ServiceConfig(
     public sealed interface Discovery {
         /** Endpoints register by reporting, and expire when they stop. */
         record ByReport() implements Discovery {}
+
+        /** The source in which the service opted in lists them. No file says this: a worker puts it for {@link ByReport}. */
+        record OptedIn() implements Discovery {}
 
         /** The file lists them. Reports from other addresses are ignored. */
         record Fixed(List<Listing> endpoints) implements Discovery {

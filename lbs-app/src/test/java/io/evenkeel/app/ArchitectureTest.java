@@ -1,6 +1,7 @@
 package io.evenkeel.app;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
@@ -15,6 +16,8 @@ import com.tngtech.archunit.core.domain.JavaCall;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.evenkeel.api.OrcaSettings;
+import io.evenkeel.api.ServiceConfig.Discovery;
 import java.time.Clock;
 import java.util.Set;
 import java.util.random.RandomGenerator;
@@ -67,6 +70,17 @@ class ArchitectureTest {
                 .mayOnlyAccessLayers("api")
                 .whereLayer("core")
                 .mayOnlyAccessLayers("api", "db", "control", "sources")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void neitherTheWorkerNorTheLawNamesASource() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.evenkeel.core..", "io.evenkeel.control..")
+                .should()
+                .dependOnClassesThat(resideInAPackage("io.evenkeel.sources.*..")
+                        .or(belongToAnyOf(OrcaSettings.class, Discovery.Kubernetes.class)))
                 .check(PRODUCT);
     }
 

@@ -6,13 +6,14 @@ import io.evenkeel.api.ServiceConfig.Discovery;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Follows a service's endpoints. */
+/** Finds the endpoints of services that do not register by reporting. When it fails it says nothing, so its last list stands. */
 @FunctionalInterface
 public interface EndpointSource {
     /**
      * Tells the listener the whole list once it is known, and again when it changes. Does not block. The listener may be
      * called before this returns, and once more after the subscription is closed.
      *
+     * @param discovery if it is not this source's kind, the listener is never called
      * @param published the endpoints in the routing DB, which stand in for what cannot be looked up
      */
     SourceSubscription follow(

@@ -1,4 +1,8 @@
-/** Finds the endpoints of services that do not register by reporting. When a source fails, its last list stands. */
+/**
+ * The seams through which a worker learns of a service from outside: an {@link io.evenkeel.sources.EndpointSource} finds
+ * its endpoints, and a {@link io.evenkeel.sources.LoadSource} measures their load. Each source is one package below this
+ * one. The worker offers every service to every source, and a source ignores those whose settings do not ask for it.
+ */
 @NullMarked
 package io.evenkeel.sources;
 

@@ -30,7 +30,7 @@ final class TableCodec implements Codec<RoutingTable> {
     public byte[] encode(RoutingTable table) {
         Table.Builder stored = Table.newBuilder()
                 .setService(table.service())
-                .setAnnotated(table.annotated())
+                .setAnnotated(table.optedIn())
                 .setClients(ConfigJson.write(table.clients()).toString());
         table.endpoints().forEach(endpoint -> stored.addEndpoints(encode(endpoint)));
         table.spill()

@@ -1,7 +1,7 @@
 package io.evenkeel.app.server;
 
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.sources.orca.Orca;
+import io.evenkeel.sources.orca.OrcaSource;
 import io.evenkeel.transport.access.Authorities;
 import io.evenkeel.transport.access.CredentialReloader;
 import io.evenkeel.transport.access.Credentials;
@@ -33,19 +33,19 @@ public final class OrcaOptions {
             names = "--orca-max-streams",
             paramLabel = "N",
             description = "The most endpoints to ask for ORCA reports at once. Default: ${DEFAULT-VALUE}.")
-    private int maxStreams = Orca.DEFAULT_MAX_STREAMS;
+    private int maxStreams = OrcaSource.DEFAULT_MAX_STREAMS;
 
     /** {@code thread} has exactly one. */
-    public Orca open(
+    public OrcaSource open(
             Credentials own, CredentialReloader reloader, ScheduledExecutorService thread, MeterRegistry meters) {
         if (maxStreams < 0) {
             throw new InvalidValueException("--orca-max-streams", maxStreams, "0 or more");
         }
-        return new Orca(dialer(own, reloader), maxStreams, thread, System::nanoTime, meters);
+        return new OrcaSource(dialer(own, reloader), maxStreams, thread, System::nanoTime, meters);
     }
 
     /** An endpoint that asks is shown this process's certificate, but never its token, which it could use again. */
-    private Orca.Dialer dialer(Credentials own, CredentialReloader reloader) {
+    private OrcaSource.Dialer dialer(Credentials own, CredentialReloader reloader) {
         ChannelCredentials tls = new Credentials(
                         true,
                         own.identity(),

@@ -6,7 +6,6 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.RoutingTable;
-import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.app.admin.inspect.Witness;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.core.datacenter.Peers;
@@ -25,6 +24,7 @@ import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.EndpointSource;
+import io.evenkeel.sources.LoadSource;
 import io.evenkeel.sources.kubernetes.KubernetesSource;
 import io.evenkeel.sources.lists.FixedLists;
 import io.evenkeel.transport.access.Right;
@@ -64,16 +64,15 @@ final class WorkerRole {
                 new Workshop(
                         context.db.tables(),
                         context.strategies,
-                        endpoints(context, cluster),
+                        endpointSources(context, cluster),
+                        loadSources(context, options),
                         context.options.datacenter,
                         peers(context, options),
-                        options.orca.open(
-                                context.credentials, context.reloader, lifetime.scheduler("orca", 1), context.meters),
                         System::nanoTime,
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),
                 context.meters);
-        cluster.ifPresent(source -> lifetime.own(source.watch(worker::onAnnotations)));
+        cluster.ifPresent(source -> lifetime.own(source.watch(worker::onOptIns)));
         ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
         timer.execute(XdsServer::warmUp);
         xds = new XdsServer(
@@ -126,7 +125,7 @@ final class WorkerRole {
                         context.meters));
     }
 
-    private static EndpointSource endpoints(ProcessContext context, Optional<KubernetesSource> cluster) {
+    private static List<EndpointSource> endpointSources(ProcessContext context, Optional<KubernetesSource> cluster) {
         EndpointSource lists = new FixedLists(
                 host -> List.of(InetAddress.getAllByName(host)),
                 FixedLists.REFRESH,
@@ -135,8 +134,12 @@ final class WorkerRole {
         EndpointSource pods = cluster.isPresent()
                 ? cluster.get()
                 : KubernetesSource.unavailable("this worker has no --kubeconfig", context.meters);
-        return (service, discovery, published, listener) -> (discovery instanceof Discovery.Kubernetes ? pods : lists)
-                .follow(service, discovery, published, listener);
+        return List.of(lists, pods);
+    }
+
+    private static List<LoadSource> loadSources(ProcessContext context, WorkerOptions options) {
+        return List.of(options.orca.open(
+                context.credentials, context.reloader, context.lifetime.scheduler("orca", 1), context.meters));
     }
 
     private static Peers peers(ProcessContext context, WorkerOptions options) {

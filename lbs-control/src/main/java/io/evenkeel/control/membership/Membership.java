@@ -353,6 +353,6 @@ public final class Membership {
     }
 
     private boolean isListed() {
-        return !(config.discovery() instanceof ServiceConfig.Discovery.ByReport);
+        return config.hasList();
     }
 }

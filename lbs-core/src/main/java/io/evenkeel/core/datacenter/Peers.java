@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The other datacenters that this worker was told of. */
-public final class Peers implements RemoteEndpoints {
+public final class Peers {
     private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
 
     private final Map<String, Peer> peers = new HashMap<>();
@@ -34,7 +34,10 @@ public final class Peers implements RemoteEndpoints {
                 (datacenter, channels) -> peers.put(datacenter, new Peer(datacenter, channels, self, thread, meters)));
     }
 
-    @Override
+    /**
+     * Tells the listener the endpoints in rotation there, whenever that datacenter says; none if it has no such service.
+     * While it cannot be reached, nothing is told. Does not block. A service has one listener at a time.
+     */
     public SourceSubscription follow(String datacenter, String service, Consumer<List<Endpoint>> listener) {
         Peer peer = peers.get(datacenter);
         if (peer == null) {
@@ -43,7 +46,7 @@ public final class Peers implements RemoteEndpoints {
                     service,
                     datacenter,
                     datacenter);
-            return () -> {};
+            return SourceSubscription.NONE;
         }
         return peer.follow(service, listener);
     }

@@ -4,6 +4,8 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
+import io.evenkeel.api.Listed;
+import io.evenkeel.api.Measurement;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
@@ -11,9 +13,8 @@ import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
 import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.sources.LoadSource.LoadSubscription;
 import io.evenkeel.sources.SourceSubscription;
-import io.evenkeel.sources.kubernetes.Annotations;
-import io.evenkeel.sources.orca.OrcaFeed;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -21,26 +22,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The table that a service should have. It joins the {@link Balancer} to what feeds it from outside: discovery, operators'
+ * The table that a service should have. It joins the {@link Balancer} to what feeds it from outside: the sources, operators'
  * drains and other datacenters. Guarded by its loop's monitor.
  */
 final class Draft implements AutoCloseable {
     private final Workshop shop;
     private final Consumer<Runnable> inLoop;
-    private final OrcaFeed orca;
+    private final List<LoadSubscription> loadSubscriptions;
+    private final Map<String, SourceSubscription> peerSubscriptions = new HashMap<>();
     private final Map<String, List<Endpoint>> remote = new HashMap<>();
-    private final Map<String, Feed> peers = new HashMap<>();
 
     private Balancer balancer;
     private ServiceConfig config;
-    /** The endpoints come from a Kubernetes Service's annotation. */
-    private boolean annotated;
-
-    private @Nullable Feed discovery;
+    private @Nullable List<SourceSubscription> endpointSubscriptions;
+    private List<Listed> listed = List.of();
     private Set<Address> drained = Set.of();
     private @Nullable RoutingTable local;
     private @Nullable RoutingTable table;
@@ -52,64 +53,56 @@ final class Draft implements AutoCloseable {
      *
      * @param inLoop runs a change under the loop's monitor, and then has the loop look at this draft
      */
-    Draft(ServiceConfig given, @Nullable RoutingTable last, Workshop shop, Consumer<Runnable> inLoop) {
-        annotated = last != null && last.annotated() && Annotations.mayAmend(given);
-        config = annotated ? Annotations.amend(given) : given;
+    Draft(ServiceInputs inputs, @Nullable RoutingTable last, Workshop shop, Consumer<Runnable> inLoop) {
         this.shop = shop;
         this.inLoop = inLoop;
-        balancer = new Balancer(config, shop.strategies(), last, shop.clock().getAsLong());
-        orca = shop.orca().feed(config.service(), report -> inLoop.accept(() -> measured(report)));
+        config = inputs.config(last != null && last.optedIn());
+        balancer = new Balancer(config, shop.strategies(), last, now());
+        loadSubscriptions = shop.loadSources().stream()
+                .map(source -> source.subscribe(inputs.service(), this::measure))
+                .toList();
         local = last;
         table = last;
         if (last != null) {
             remote.putAll(last.remote());
-            orca.inherit(last);
+
             // The balancer learns who drained these, so that an undrain made while nobody was the owner still counts.
             drained = last.drained();
             balancer.drain(drained);
         }
     }
 
-    void configure(ServiceConfig given, Annotations.Verdict verdict) {
-        boolean wasAnnotated = annotated;
-        annotated = Annotations.mayAmend(given) && verdict.orElse(wasAnnotated);
-        amended |= annotated != wasAnnotated;
-        if (wasAnnotated && !annotated && Annotations.mayAmend(given)) {
-            // Pods that never report would never expire.
-            balancer.list(List.of(), shop.clock().getAsLong());
+    void configure(ServiceInputs inputs) {
+        ServiceConfig before = config;
+        boolean wasOptedIn = isOptedIn();
+        config = inputs.config(inputs.optIn().orElse(wasOptedIn));
+        amended |= isOptedIn() != wasOptedIn
+                || !inputs.drained().equals(drained)
+                || (table != null && !config.clients().equals(table.clients()));
+        drained = inputs.drained();
+        balancer.drain(drained);
+        balancer.shards(inputs.shards());
+        if (wasOptedIn && !config.hasList()) {
+            // Endpoints that never report would never expire.
+            balancer.list(List.of(), now());
         }
-        ServiceConfig next = annotated ? Annotations.amend(given) : given;
-        boolean rediscover = !next.discovery().equals(config.discovery());
-        amended |= table != null && !next.clients().equals(table.clients());
-        config = next;
-        balancer.configure(next, shop.clock().getAsLong());
-        if (discovery == null || rediscover) {
-            discover();
+        balancer.configure(config, now());
+        if (!wasOptedIn && before.hasList() && inputs.file() == null) {
+            balancer.retireList();
+        }
+        if (endpointSubscriptions == null || !config.discovery().equals(before.discovery())) {
+            followEndpoints();
         }
         followPeers();
-        orca.configure(next);
+        updateLoadSources(config.hasList() ? listed : List.of());
     }
 
-    void retireList() {
-        balancer.retireList();
-    }
-
-    void drain(Set<Address> addresses) {
-        amended |= !addresses.equals(drained);
-        drained = addresses;
-        balancer.drain(addresses);
-    }
-
-    void shards(Set<Map<String, String>> selectors) {
-        balancer.shards(selectors);
+    ServiceConfig config() {
+        return config;
     }
 
     Receipt report(Report report, long now) {
-        Receipt receipt = balancer.report(report, now);
-        if (receipt == Receipt.ACCEPTED) {
-            orca.heard(report);
-        }
-        return receipt;
+        return balancer.report(report, now);
     }
 
     Duration untilDue(long now) {
@@ -134,74 +127,82 @@ final class Draft implements AutoCloseable {
         return table;
     }
 
-    boolean isAnnotated() {
-        return annotated;
+    boolean isOptedIn() {
+        return config.discovery() instanceof ServiceConfig.Discovery.OptedIn;
     }
 
     ServiceStatus status() {
-        return balancer.status(shop.clock().getAsLong());
+        return balancer.status(now());
     }
 
     ServiceStatus summary() {
-        return balancer.summary(shop.clock().getAsLong());
+        return balancer.summary(now());
     }
 
     Optional<Explanation> explain(Address address) {
-        return balancer.explain(address, shop.clock().getAsLong());
+        return balancer.explain(address, now());
     }
 
     ByteString checkpoint() {
-        return balancer.checkpoint(shop.clock().getAsLong());
+        return balancer.checkpoint(now());
     }
 
     boolean resume(ByteString checkpoint) {
-        Optional<Balancer> resumed = Balancer.resume(
-                config, shop.strategies(), local, checkpoint, shop.clock().getAsLong());
+        Optional<Balancer> resumed = Balancer.resume(config, shop.strategies(), local, checkpoint, now());
         balancer = resumed.orElse(balancer);
         return resumed.isPresent();
     }
 
     @Override
     public void close() {
-        if (discovery != null) {
-            discovery.close();
-        }
-        peers.values().forEach(Feed::close);
-        orca.close();
+        closeEndpointSubscriptions();
+        peerSubscriptions.values().forEach(SourceSubscription::close);
+        loadSubscriptions.forEach(SourceSubscription::close);
     }
 
-    private void measured(Report report) {
-        if (orca.wants(report.address())) {
-            var unused = balancer.report(report, shop.clock().getAsLong());
-        }
-    }
-
+    /** Adds what the balancer does not know to its table. */
     private @Nullable RoutingTable join() {
-        if (local != null) {
-            return new RoutingTable(
-                    config.service(), config.clients(), local.endpoints(), local.spill(), remote, drained, annotated);
+        if (table == null && local == null && remote.values().stream().allMatch(List::isEmpty)) {
+            return null;
         }
-        boolean known = table != null || remote.values().stream().anyMatch(endpoints -> !endpoints.isEmpty());
-        return known
-                ? new RoutingTable(config.service(), config.clients(), List.of(), Map.of(), remote, drained, annotated)
-                : null;
+        return new RoutingTable(
+                config.service(),
+                config.clients(),
+                local == null ? List.of() : local.endpoints(),
+                local == null ? Map.of() : local.spill(),
+                remote,
+                drained,
+                isOptedIn());
     }
 
-    private void discover() {
-        if (discovery != null) {
-            discovery.close();
+    private void measure(Measurement measurement) {
+        inLoop.accept(() -> balancer.measure(measurement, now()));
+    }
+
+    private void list(List<Listed> found) {
+        balancer.list(found, now());
+        updateLoadSources(found);
+    }
+
+    private void updateLoadSources(List<Listed> endpoints) {
+        listed = endpoints;
+        loadSubscriptions.forEach(subscription -> subscription.update(config, endpoints));
+    }
+
+    private void followEndpoints() {
+        closeEndpointSubscriptions();
+        List<Endpoint> published = table == null ? List.of() : table.endpoints();
+        endpointSubscriptions = shop.endpointSources().stream()
+                .map(source -> subscribe(
+                        listener -> source.follow(config.service(), config.discovery(), published, listener),
+                        this::list))
+                .toList();
+    }
+
+    private void closeEndpointSubscriptions() {
+        if (endpointSubscriptions != null) {
+            endpointSubscriptions.forEach(SourceSubscription::close);
         }
-        Feed feed = new Feed();
-        discovery = feed;
-        feed.subscription = shop.endpoints()
-                .follow(
-                        config.service(),
-                        config.discovery(),
-                        table == null ? List.of() : table.endpoints(),
-                        found -> feed.apply(() -> {
-                            balancer.list(found, shop.clock().getAsLong());
-                            orca.list(found);
-                        }));
     }
 
     private void followPeers() {
@@ -209,41 +210,36 @@ final class Draft implements AutoCloseable {
                 new HashSet<>(config.clients().splitFrom(shop.datacenter()).keySet());
         wanted.remove(shop.datacenter());
         amended |= remote.keySet().retainAll(wanted);
-        peers.forEach((datacenter, feed) -> {
+        peerSubscriptions.forEach((datacenter, subscription) -> {
             if (!wanted.contains(datacenter)) {
-                feed.close();
+                subscription.close();
             }
         });
-        peers.keySet().retainAll(wanted);
-        wanted.removeAll(peers.keySet());
-        for (String datacenter : wanted) {
-            Feed feed = new Feed();
-            peers.put(datacenter, feed);
-            feed.subscription = shop.peers()
-                    .follow(
-                            datacenter,
-                            config.service(),
-                            endpoints ->
-                                    feed.apply(() -> amended |= !endpoints.equals(remote.put(datacenter, endpoints))));
-        }
+        peerSubscriptions.keySet().retainAll(wanted);
+        wanted.forEach(datacenter -> peerSubscriptions.computeIfAbsent(datacenter, this::followPeer));
     }
 
-    /** A subscription whose news may come on any thread, and is dropped if it comes after the end. */
-    private final class Feed {
-        SourceSubscription subscription = () -> {};
-        private boolean closed;
+    private SourceSubscription followPeer(String datacenter) {
+        return subscribe(
+                listener -> shop.peers().follow(datacenter, config.service(), listener),
+                (List<Endpoint> endpoints) -> amended |= !endpoints.equals(remote.put(datacenter, endpoints)));
+    }
 
-        void apply(Runnable change) {
-            inLoop.accept(() -> {
-                if (!closed) {
-                    change.run();
-                }
-            });
-        }
-
-        void close() {
-            closed = true;
+    /** A source may speak on any thread, and once more after it is closed. The listener runs in the loop, and never late. */
+    private <T> SourceSubscription subscribe(Function<Consumer<T>, SourceSubscription> source, Consumer<T> listener) {
+        AtomicBoolean open = new AtomicBoolean(true);
+        SourceSubscription subscription = source.apply(update -> inLoop.accept(() -> {
+            if (open.get()) {
+                listener.accept(update);
+            }
+        }));
+        return () -> {
+            open.set(false);
             subscription.close();
-        }
+        };
+    }
+
+    private long now() {
+        return shop.clock().getAsLong();
     }
 }

@@ -4,18 +4,14 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
-import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.Round;
 import io.evenkeel.core.worker.WorkerMeters.Write;
 import io.evenkeel.db.Fence;
 import io.evenkeel.db.Stored;
-import io.evenkeel.sources.kubernetes.Annotations.Verdict;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -41,10 +37,7 @@ final class ServiceLoop {
     private final Logbook logbook;
 
     private Fence fence;
-    private @Nullable ServiceConfig file;
-    private Set<Address> drained = Set.of();
-    private Set<Map<String, String>> shards = Set.of();
-    private Verdict annotation = Verdict.UNKNOWN;
+    private ServiceInputs inputs;
     private Draft draft;
     private @Nullable RoutingTable stored;
     private long revision;
@@ -56,20 +49,18 @@ final class ServiceLoop {
     /**
      * Call {@link #configure} next.
      *
-     * @param file null if the service has none
      * @param last at revision 0 if it is from a store that has since been wiped
      * @param onRetired run, without the monitor, once the service has nothing left and its table is deleted
      */
     ServiceLoop(
-            String service,
-            @Nullable ServiceConfig file,
+            ServiceInputs inputs,
             @Nullable Stored<RoutingTable> last,
             Fence fence,
             Workshop shop,
             WorkerMeters meters,
             BiConsumer<String, ServiceLoop> onRetired) {
-        this.service = service;
-        this.file = file;
+        this.service = inputs.service();
+        this.inputs = inputs;
         this.fence = fence;
         this.shop = shop;
         this.meters = meters;
@@ -89,21 +80,9 @@ final class ServiceLoop {
         return !stopped;
     }
 
-    synchronized void configure(
-            @Nullable ServiceConfig next, Verdict verdict, Set<Address> drains, Set<Map<String, String>> selectors) {
-        boolean retired = next == null && !(config().discovery() instanceof ServiceConfig.Discovery.ByReport);
-        annotation = verdict;
-        file = next;
-        drained = drains;
-        shards = selectors;
-        change(() -> {
-            draft.drain(drains);
-            draft.shards(selectors);
-            draft.configure(config(), verdict);
-            if (retired) {
-                draft.retireList();
-            }
-        });
+    synchronized void configure(ServiceInputs next) {
+        inputs = next;
+        change(() -> draft.configure(next));
     }
 
     synchronized void renew(Fence next) {
@@ -125,7 +104,8 @@ final class ServiceLoop {
 
     /** Has the table written again, because the stored one cannot be read; or deleted, if no endpoint reports in time. */
     synchronized void rewrite() {
-        awaitsReportsUntil = shop.clock().getAsLong() + config().expireAfter().toNanos();
+        awaitsReportsUntil =
+                shop.clock().getAsLong() + draft.config().expireAfter().toNanos();
         change(() -> stored = null);
     }
 
@@ -169,21 +149,17 @@ final class ServiceLoop {
         }
     }
 
-    private ServiceConfig config() {
-        return file == null ? ServiceConfig.defaults(service) : file;
-    }
-
     private Draft startFrom(@Nullable Stored<RoutingTable> last) {
         RoutingTable table = last == null ? null : last.value();
         revision = last == null ? 0 : last.revision();
         stored = revision == 0 ? null : table;
-        return new Draft(config(), table, shop, this::change);
+        return new Draft(inputs, table, shop, this::change);
     }
 
     private void restart(@Nullable Stored<RoutingTable> last) {
         draft.close();
         draft = startFrom(last);
-        configure(file, annotation, drained, shards);
+        configure(inputs);
     }
 
     private synchronized void change(Runnable change) {
@@ -215,16 +191,11 @@ final class ServiceLoop {
                 round();
             } catch (RuntimeException e) {
                 LOG.error("{}: a round failed; starting again from the published table", service, e);
-                pause(config().interval());
+                pause(draft.config().interval());
                 restart(stored == null ? null : new Stored<>(stored, revision));
                 return;
             }
-            RoutingTable table = draft.table();
-            if (file == null
-                    && !draft.isAnnotated()
-                    && (table == null
-                            ? shop.clock().getAsLong() - awaitsReportsUntil >= 0
-                            : table.endpoints().isEmpty())) {
+            if (hasNothingLeft()) {
                 write(null);
                 return;
             }
@@ -233,6 +204,17 @@ final class ServiceLoop {
             write(draft.table());
         }
         arm();
+    }
+
+    /** No file, no opt-in and no endpoint. */
+    private boolean hasNothingLeft() {
+        if (inputs.file() != null || draft.isOptedIn()) {
+            return false;
+        }
+        RoutingTable table = draft.table();
+        return table == null
+                ? shop.clock().getAsLong() - awaitsReportsUntil >= 0
+                : table.endpoints().isEmpty();
     }
 
     private void round() {

@@ -15,7 +15,7 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.Ownership;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.ConfigChanges;
-import io.evenkeel.sources.kubernetes.Annotations;
+import io.evenkeel.sources.OptIns;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Five watches feed it: its
  * tenure, the tables, the mega config, the drains and the shards. It runs nothing until it has heard from them all. It does
- * not wait for Kubernetes' annotations, since each table says whether its service had one.
+ * not wait for the opt-ins, since each table says whether its service had one.
  *
  * <p>The worker's monitor guards what the watches said, and is taken before a loop's, never after. Reports for a running
  * service do not take it.
@@ -62,7 +62,7 @@ public final class Worker implements Owner, AutoCloseable {
     /** Until the next tenure, which uses those of the services that it brings. */
     private final Map<String, Checkpoint> inherited = new HashMap<>();
 
-    private Annotations annotations = Annotations.UNKNOWN;
+    private OptIns optIns = OptIns.UNKNOWN;
     private Map<String, Set<Map<String, String>>> shards = Map.of();
     private @Nullable String tablesIdentity;
     private boolean configRead;
@@ -176,7 +176,7 @@ public final class Worker implements Owner, AutoCloseable {
         files.keySet().removeAll(changes.removed());
         for (String service : Sets.union(changes.put().keySet(), changes.removed())) {
             unreadable.remove(service);
-            ifRunning(service, loop -> configure(service, loop));
+            reconfigure(service);
         }
 
         unreadable.addAll(changes.unreadable());
@@ -188,8 +188,7 @@ public final class Worker implements Owner, AutoCloseable {
         drainsRead = true;
         drains.keySet().removeAll(changes.removed());
         changes.put().forEach((service, stored) -> drains.put(service, stored.value()));
-        Sets.union(changes.put().keySet(), changes.removed())
-                .forEach(service -> ifRunning(service, loop -> configure(service, loop)));
+        Sets.union(changes.put().keySet(), changes.removed()).forEach(this::reconfigure);
         adoptAll();
     }
 
@@ -200,18 +199,16 @@ public final class Worker implements Owner, AutoCloseable {
         shardsRead = true;
         Sets.union(before.keySet(), next.keySet()).stream()
                 .filter(service -> !Objects.equals(before.get(service), next.get(service)))
-                .forEach(service -> ifRunning(service, loop -> configure(service, loop)));
+                .forEach(this::reconfigure);
         adoptAll();
     }
 
-    public synchronized void onAnnotations(Annotations next) {
-        Annotations before = annotations;
-        annotations = next;
-        running.forEach((service, known) -> {
-            if (next.on(service) != before.on(service)) {
-                configure(service, known.loop());
-            }
-        });
+    public synchronized void onOptIns(OptIns next) {
+        OptIns before = optIns;
+        optIns = next;
+        running.keySet().stream()
+                .filter(service -> next.on(service) != before.on(service))
+                .forEach(this::reconfigure);
         adoptAll();
     }
 
@@ -270,7 +267,7 @@ public final class Worker implements Owner, AutoCloseable {
 
     private void adoptAll() {
         Iterables.concat(tables.keySet(), files.keySet(), damaged).forEach(this::adopt);
-        annotations.services().stream().takeWhile(service -> !isFull()).forEach(this::adopt);
+        optIns.services().stream().takeWhile(service -> !isFull()).forEach(this::adopt);
         if (tenure != null && !suspended) {
             List.copyOf(inherited.keySet()).forEach(this::adopt);
             inherited.clear();
@@ -283,23 +280,28 @@ public final class Worker implements Owner, AutoCloseable {
 
     private void adopt(String service) {
         if (tenure != null && !running.containsKey(service) && mayRun(service)) {
-            ServiceLoop loop = new ServiceLoop(
-                    service, files.get(service), tables.get(service), tenure.fence(), shop, meters, this::retired);
+            ServiceLoop loop =
+                    new ServiceLoop(inputs(service), tables.get(service), tenure.fence(), shop, meters, this::retired);
             Optional.ofNullable(inherited.remove(service)).ifPresent(loop::carryOnFrom);
             running.put(service, new Running(loop, meters.adopt(service, loop)));
             if (damaged.contains(service)) {
                 loop.rewrite();
             }
-            configure(service, loop);
+            loop.configure(inputs(service));
         }
     }
 
-    private void configure(String service, ServiceLoop loop) {
-        loop.configure(
+    private ServiceInputs inputs(String service) {
+        return new ServiceInputs(
+                service,
                 files.get(service),
-                annotations.on(service),
+                optIns.on(service),
                 drains.getOrDefault(service, Set.of()),
                 shards.getOrDefault(service, Set.of()));
+    }
+
+    private void reconfigure(String service) {
+        ifRunning(service, loop -> loop.configure(inputs(service)));
     }
 
     private void release(String service) {
@@ -316,7 +318,7 @@ public final class Worker implements Owner, AutoCloseable {
             release(service);
             tables.remove(service);
             damaged.remove(service);
-            if (files.containsKey(service) || annotations.services().contains(service)) {
+            if (files.containsKey(service) || optIns.services().contains(service)) {
                 adopt(service);
             }
         }

@@ -2,10 +2,11 @@ package io.evenkeel.core.worker;
 
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.strategy.Strategies;
-import io.evenkeel.core.datacenter.RemoteEndpoints;
+import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.db.Folder;
 import io.evenkeel.sources.EndpointSource;
-import io.evenkeel.sources.orca.Orca;
+import io.evenkeel.sources.LoadSource;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
@@ -20,10 +21,10 @@ import java.util.function.LongSupplier;
 public record Workshop(
         Folder<RoutingTable> tables,
         Strategies strategies,
-        EndpointSource endpoints,
+        List<EndpointSource> endpointSources,
+        List<LoadSource> loadSources,
         String datacenter,
-        RemoteEndpoints peers,
-        Orca orca,
+        Peers peers,
         LongSupplier clock,
         ScheduledExecutorService rounds,
         Executor writes) {}

@@ -3,15 +3,24 @@ package io.evenkeel.core.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.github.xds.data.orca.v3.OrcaLoadReport;
+import com.github.xds.service.orca.v3.OpenRcaServiceGrpc;
+import com.github.xds.service.orca.v3.OrcaLoadReportRequest;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Explanation;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.control.strategy.Strategies;
+import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Codec;
 import io.evenkeel.db.Condition;
@@ -23,9 +32,18 @@ import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
-import io.evenkeel.sources.orca.Orca;
+import io.evenkeel.sources.EndpointSource;
+import io.evenkeel.sources.LoadSource;
+import io.evenkeel.sources.SourceSubscription;
+import io.evenkeel.sources.orca.OrcaSource;
+import io.evenkeel.testkit.Records;
+import io.grpc.Server;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import io.grpc.inprocess.InProcessServerBuilder;
+import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,12 +52,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -50,12 +70,17 @@ import org.junit.jupiter.api.io.TempDir;
 class WorkerTest {
     private static final Address ONE = Address.parse("10.0.0.1:80");
     private static final Address TWO = Address.parse("10.0.0.2:80");
+    private static final double ORCA_CPU = 0.75;
     private static final ConfigChanges NO_FILES = new ConfigChanges(Map.of(), Set.of(), Set.of());
 
     private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(3);
+    private final ScheduledExecutorService orcaThread = Executors.newSingleThreadScheduledExecutor();
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private final List<Worker> workers = new ArrayList<>();
+    private final List<Runnable> cleanUps = new ArrayList<>();
     private final AtomicLong now = new AtomicLong();
+    private final TestEndpoints endpoints = new TestEndpoints();
+    private List<LoadSource> loadSources = List.of();
     private RoutingDb db;
     private Folder<RoutingTable> stored;
     private Ownership tenure;
@@ -70,7 +95,9 @@ class WorkerTest {
     @AfterEach
     void close() {
         workers.forEach(Worker::close);
+        cleanUps.forEach(Runnable::run);
         threads.shutdownNow();
+        orcaThread.shutdown();
         db.close();
     }
 
@@ -166,6 +193,52 @@ class WorkerTest {
     }
 
     @Test
+    void reportsAndOrcaNeverBlankEachOthersFigures() throws Exception {
+        Worker worker = askingForOrca();
+        Load requests = new Load(null, null, null, 3.0, 100.0, 1.0);
+        Load both = new Load(ORCA_CPU, null, null, 3.0, 100.0, 1.0);
+        // The one is heard over ORCA first, and the other by report.
+        endpoints.list(ONE);
+        soon().until(() -> loads(worker).containsKey(ONE));
+        whileOrcaWaits(() -> {
+            endpoints.list(ONE, TWO);
+            assertThat(worker.accept(List.of(Report.of("cart", ONE, requests), Report.of("cart", TWO, requests))))
+                    .isEmpty();
+            assertThat(loads(worker)).isEqualTo(Map.of(ONE, both, TWO, requests));
+        });
+
+        soon().untilAsserted(() -> assertThat(loads(worker)).isEqualTo(Map.of(ONE, both, TWO, both)));
+        now.addAndGet(ServiceConfig.DEFAULT_INTERVAL.multipliedBy(2).toNanos());
+        worker.onDrains(new Changes<>("", 1, Map.of(), Set.of("cart"), Map.of()));
+        for (Address address : List.of(ONE, TWO)) {
+            soon().untilAsserted(
+                            () -> assertThat(worker.explain("cart", address).map(Explanation::measured))
+                                    .contains(both));
+        }
+    }
+
+    @Test
+    void aGoodbyeThatAnEarlierOwnerHeardOutlastsOrcaUntilTheEndpointIsDelisted() throws Exception {
+        Address byOperator = Address.parse("10.0.0.3:80");
+        List<Endpoint> rows = List.of(draining(ONE), Endpoint.active(TWO, 10_000), draining(byOperator));
+        stored.put(
+                "cart",
+                new RoutingTable("cart", ClientSettings.DEFAULTS, rows, Map.of(), Map.of(), Set.of(byOperator), false),
+                Condition.NONE);
+        Worker worker = askingForOrca();
+
+        endpoints.list(ONE, TWO, byOperator);
+        soon().until(() -> loads(worker).size() == 3);
+        endpoints.list(ONE, byOperator);
+
+        soon().untilAsserted(() ->
+                assertThat(published()).extracting(Endpoint::weight).containsExactly(0, 10_000));
+        endpoints.list(byOperator);
+        endpoints.list(ONE, byOperator);
+        soon().until(() -> publishedWeight() > 0);
+    }
+
+    @Test
     void aDamagedTableIsWrittenAgain() {
         Worker worker = publishing();
         scribbleInFormat(1);
@@ -212,6 +285,66 @@ class WorkerTest {
         assertThat(informed(NO_FILES).accept(reports(0.5))).isEmpty();
 
         soon().until(() -> failedWrites() > 0);
+    }
+
+    /** Its service is listed, and every endpoint answers with one ORCA report. */
+    private Worker askingForOrca() throws IOException {
+        String name = InProcessServerBuilder.generateName();
+        Server server = InProcessServerBuilder.forName(name)
+                .addService(new OpenRcaServiceGrpc.OpenRcaServiceImplBase() {
+                    @Override
+                    public void streamCoreMetrics(OrcaLoadReportRequest request, StreamObserver<OrcaLoadReport> out) {
+                        out.onNext(OrcaLoadReport.newBuilder()
+                                .setCpuUtilization(ORCA_CPU)
+                                .build());
+                    }
+                })
+                .build()
+                .start();
+        cleanUps.add(server::shutdownNow);
+        loadSources = List.of(new OrcaSource(
+                (endpoint, serverName) -> InProcessChannelBuilder.forName(name).build(),
+                10,
+                orcaThread,
+                now::get,
+                meters));
+        ServiceConfig file = Records.with(
+                ServiceConfig.defaults("cart").withDiscovery(new Discovery.Fixed(List.of())),
+                "orca",
+                Optional.of(OrcaSettings.DEFAULTS));
+        return informed(new ConfigChanges(Map.of("cart", file), Set.of(), Set.of()));
+    }
+
+    private void whileOrcaWaits(Runnable meanwhile) {
+        CountDownLatch done = new CountDownLatch(1);
+        orcaThread.execute(() -> Uninterruptibles.awaitUninterruptibly(done));
+        try {
+            meanwhile.run();
+        } finally {
+            done.countDown();
+        }
+    }
+
+    /** Lists what the test says, for the service that last asked. */
+    private static final class TestEndpoints implements EndpointSource {
+        private volatile Consumer<List<Listed>> listener;
+
+        @Override
+        public SourceSubscription follow(
+                String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> next) {
+            listener = next;
+            return SourceSubscription.NONE;
+        }
+
+        void list(Address... addresses) {
+            listener.accept(Stream.of(addresses)
+                    .map(address -> new Listed(address, "", "", Map.of(), 1))
+                    .toList());
+        }
+    }
+
+    private static Endpoint draining(Address address) {
+        return new Endpoint(address, "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 1);
     }
 
     private void scribbleInFormat(int format) {
@@ -262,22 +395,14 @@ class WorkerTest {
     }
 
     private Worker worker() {
-        Orca orca = new Orca(
-                (endpoint, name) -> {
-                    throw new AssertionError("no service asks for ORCA");
-                },
-                0,
-                threads,
-                System::nanoTime,
-                meters);
         Worker worker = new Worker(
                 new Workshop(
                         stored,
                         Strategies.builtIn(),
-                        (service, discovery, published, listener) -> () -> {},
+                        List.of(endpoints),
+                        loadSources,
                         "east",
-                        (datacenter, service, listener) -> () -> {},
-                        orca,
+                        new Peers(Map.of(), "", threads, meters),
                         // All but standing still, so that only the test's own changes make a table.
                         () -> now.addAndGet(10_000),
                         threads,
@@ -299,8 +424,16 @@ class WorkerTest {
         return new Changes<>("0123456789abcdef", db.revision(), all.values(), Set.of(), all.unreadable());
     }
 
+    private List<Endpoint> published() {
+        return db.tables().get("cart").map(table -> table.value().endpoints()).orElse(List.of());
+    }
+
     private int publishedWeight() {
-        return db.tables().get("cart").orElseThrow().value().endpoints().get(0).weight();
+        return published().get(0).weight();
+    }
+
+    private static Map<Address, Load> loads(Worker worker) {
+        return worker.status("cart").orElseThrow().loads();
     }
 
     private static double cpu(Worker worker) {

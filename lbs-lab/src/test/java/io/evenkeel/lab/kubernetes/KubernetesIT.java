@@ -18,8 +18,8 @@ import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Server;
-import io.evenkeel.sources.kubernetes.Annotations;
-import io.evenkeel.sources.kubernetes.Annotations.Verdict;
+import io.evenkeel.sources.OptIns;
+import io.evenkeel.sources.OptIns.Verdict;
 import io.evenkeel.sources.kubernetes.ApiServer;
 import io.evenkeel.sources.kubernetes.KubernetesSource;
 import io.evenkeel.transport.process.Lifetime;
@@ -338,7 +338,7 @@ final class KubernetesIT {
         try {
             Lab.await("the silence to be noticed").until(() -> {
                 watched.clock.addAndGet(Duration.ofMinutes(1).toNanos());
-                return watched.annotations.get().equals(Annotations.UNKNOWN);
+                return watched.annotations.get().on(cart.annotatedName()) == Verdict.UNKNOWN;
             });
         } finally {
             cluster.program().resume();
@@ -350,7 +350,7 @@ final class KubernetesIT {
     /** A source in this JVM, for the Service's namespace, on a clock that stands still. */
     private static final class Watched {
         final AtomicLong clock = new AtomicLong();
-        final AtomicReference<Annotations> annotations = new AtomicReference<>(Annotations.UNKNOWN);
+        final AtomicReference<OptIns> annotations = new AtomicReference<>(OptIns.UNKNOWN);
         final AtomicReference<List<Listed>> list = new AtomicReference<>(List.of());
         private final MeterRegistry meters = new SimpleMeterRegistry();
         private final String service;

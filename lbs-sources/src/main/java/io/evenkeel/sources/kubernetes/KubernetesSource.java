@@ -4,12 +4,14 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.sources.EndpointSource;
+import io.evenkeel.sources.OptIns;
 import io.evenkeel.sources.SourceSubscription;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -34,8 +36,8 @@ public final class KubernetesSource implements EndpointSource {
     /** By namespace. The map never changes. */
     private final Map<String, Scope> scopes = new HashMap<>();
 
-    private Consumer<Annotations> annotationListener = annotations -> {};
-    private Annotations told = Annotations.UNKNOWN;
+    private Consumer<OptIns> optInListener = optIns -> {};
+    private Annotations told = new Annotations(Set.of(), Set.of());
 
     /**
      * Nothing is dialled until {@link #watch}.
@@ -63,15 +65,17 @@ public final class KubernetesSource implements EndpointSource {
     /** A source that never lists anything, and says why for each service that asks. */
     public static EndpointSource unavailable(String reason, MeterRegistry meters) {
         return (service, discovery, published, listener) -> {
-            meters.counter(UNRESOLVED).increment();
-            LOG.warn("{}: its endpoints come from Kubernetes, but {}; the last list stands", service, reason);
-            return () -> {};
+            if (target(service, discovery).isPresent()) {
+                meters.counter(UNRESOLVED).increment();
+                LOG.warn("{}: its endpoints come from Kubernetes, but {}; the last list stands", service, reason);
+            }
+            return SourceSubscription.NONE;
         };
     }
 
     /** Watches the cluster until the result is closed, and tells the listener when the annotations change. Call once. */
-    public SourceSubscription watch(Consumer<Annotations> listener) {
-        thread.execute(() -> annotationListener = listener);
+    public SourceSubscription watch(Consumer<OptIns> listener) {
+        thread.execute(() -> optInListener = listener);
         Future<?> supervision = thread.scheduleWithFixedDelay(
                 () -> scopes.values().forEach(scope -> guard(scope::supervise)), 0, 1, TimeUnit.SECONDS);
         return () -> {
@@ -83,8 +87,9 @@ public final class KubernetesSource implements EndpointSource {
     @Override
     public SourceSubscription follow(
             String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener) {
-        if (!(discovery instanceof Discovery.Kubernetes target)) {
-            return () -> {};
+        Discovery.Kubernetes target = target(service, discovery).orElse(null);
+        if (target == null) {
+            return SourceSubscription.NONE;
         }
         Scope scope = scopes.getOrDefault(target.namespace(), scopes.get(Annotations.EVERYWHERE));
         if (scope == null) {
@@ -104,6 +109,15 @@ public final class KubernetesSource implements EndpointSource {
         }
     }
 
+    /** An annotated Service follows from the name alone, so a worker can run it before it has reached Kubernetes. */
+    private static Optional<Discovery.Kubernetes> target(String service, Discovery discovery) {
+        if (discovery instanceof Discovery.OptedIn) {
+            Key key = Annotations.key(service);
+            return Optional.of(new Discovery.Kubernetes(key.namespace(), key.name(), ""));
+        }
+        return discovery instanceof Discovery.Kubernetes named ? Optional.of(named) : Optional.empty();
+    }
+
     private void tell() {
         Set<String> services = new HashSet<>();
         Set<String> namespaces = new HashSet<>();
@@ -117,7 +131,7 @@ public final class KubernetesSource implements EndpointSource {
         Annotations latest = new Annotations(services, namespaces);
         if (!latest.equals(told)) {
             told = latest;
-            guard(() -> annotationListener.accept(latest));
+            guard(() -> optInListener.accept(latest.toOptIns()));
         }
     }
 }

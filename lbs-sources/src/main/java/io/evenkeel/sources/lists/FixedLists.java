@@ -56,13 +56,13 @@ public final class FixedLists implements EndpointSource {
     public SourceSubscription follow(
             String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener) {
         if (!(discovery instanceof Discovery.Fixed fixed)) {
-            return () -> {};
+            return SourceSubscription.NONE;
         }
         Lookup lookup = new Lookup(service, fixed.endpoints(), published, listener);
         if (fixed.endpoints().stream()
                 .allMatch(listing -> listing.address().literal().isPresent())) {
             lookup.run();
-            return () -> {};
+            return SourceSubscription.NONE;
         }
         Future<?> task = lookups.scheduleWithFixedDelay(lookup, 0, refresh.toNanos(), TimeUnit.NANOSECONDS);
         return () -> task.cancel(false);

@@ -45,7 +45,7 @@ final class OrcaStream {
     /** What the service's file says. {@code serverName} is empty for plaintext. */
     record Terms(OrcaSettings settings, Duration interval, Optional<String> serverName) {}
 
-    private final Orca shared;
+    private final OrcaSource shared;
     private final OrcaFeed feed;
     private final Address endpoint;
     private Terms terms;
@@ -55,7 +55,7 @@ final class OrcaStream {
     private @Nullable Future<?> timer;
     private @Nullable Long takenAt;
 
-    OrcaStream(Orca shared, OrcaFeed feed, Address endpoint, Terms terms) {
+    OrcaStream(OrcaSource shared, OrcaFeed feed, Address endpoint, Terms terms) {
         this.shared = shared;
         this.feed = feed;
         this.endpoint = endpoint;

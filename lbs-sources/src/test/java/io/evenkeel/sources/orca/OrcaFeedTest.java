@@ -6,13 +6,12 @@ import com.github.xds.data.orca.v3.OrcaLoadReport;
 import com.github.xds.service.orca.v3.OpenRcaServiceGrpc;
 import com.github.xds.service.orca.v3.OrcaLoadReportRequest;
 import io.evenkeel.api.Address;
-import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.Measurement;
 import io.evenkeel.api.OrcaSettings;
-import io.evenkeel.api.Report;
-import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.sources.LoadSource.LoadSubscription;
 import io.evenkeel.testkit.Records;
 import io.grpc.Server;
 import io.grpc.inprocess.InProcessChannelBuilder;
@@ -26,14 +25,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -51,15 +48,15 @@ class OrcaFeedTest {
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private final AtomicLong clock = new AtomicLong();
     private final List<ServerCallStreamObserver<OrcaLoadReport>> calls = new CopyOnWriteArrayList<>();
-    private final List<Report> heard = new CopyOnWriteArrayList<>();
-    private final OrcaFeed feed = new Orca(
+    private final List<Measurement> heard = new CopyOnWriteArrayList<>();
+    private final LoadSubscription feed = new OrcaSource(
                     (endpoint, serverName) ->
                             InProcessChannelBuilder.forName(name).build(),
                     1,
                     thread,
                     clock::get,
                     meters)
-            .feed("cart", heard::add);
+            .subscribe("cart", heard::add);
     private Server server;
 
     @BeforeEach
@@ -75,8 +72,8 @@ class OrcaFeedTest {
                 })
                 .build()
                 .start();
-        feed.configure(CONFIG);
-        feed.list(listed(1));
+
+        feed.update(CONFIG, listed(1));
         await(() -> calls.size() == 1);
     }
 
@@ -94,7 +91,7 @@ class OrcaFeedTest {
         send(OrcaLoadReport.newBuilder(), "taken", 2);
 
         assertThat(heard)
-                .extracting(Report::load)
+                .extracting(Measurement::load)
                 .containsExactly(
                         Load.NONE,
                         new Load(0.5, null, null, 12.0, null, null),
@@ -120,11 +117,11 @@ class OrcaFeedTest {
 
     @Test
     void anEndpointPastTheLimitGetsItsStreamWhenAnotherLeaves() {
-        feed.list(listed(1, 2));
+        feed.update(CONFIG, listed(1, 2));
         await(() -> streams("over_limit") == 1);
         assertThat(calls).hasSize(1);
 
-        feed.list(listed(2));
+        feed.update(CONFIG, listed(2));
         await(() -> calls.get(0).isCancelled() && calls.size() == 2);
         send(cpu(0.5), "taken", 1);
         assertThat(heard).extracting(report -> report.address().port()).containsExactly(2);
@@ -140,25 +137,6 @@ class OrcaFeedTest {
         server.shutdown();
 
         await(server::isTerminated);
-    }
-
-    @Test
-    void aDrainThatAnEarlierOwnerHeardHoldsUntilTheEndpointIsDelisted() {
-        Address itself = Address.parse("127.0.0.1:1");
-        Address byOperator = Address.parse("127.0.0.1:2");
-        List<Endpoint> out = Stream.of(itself, byOperator)
-                .map(address -> new Endpoint(address, "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 1))
-                .toList();
-
-        feed.inherit(new RoutingTable("cart", CONFIG.clients(), out, Map.of(), Map.of(), Set.of(byOperator), false));
-        feed.configure(CONFIG);
-        feed.list(listed(1, 2));
-        assertThat(feed.wants(itself)).isFalse();
-        assertThat(feed.wants(byOperator)).isTrue();
-
-        feed.list(listed(2));
-        feed.list(listed(1, 2));
-        assertThat(feed.wants(itself)).isTrue();
     }
 
     /** Sends a report one interval after the last, and waits until that many have had this result. */

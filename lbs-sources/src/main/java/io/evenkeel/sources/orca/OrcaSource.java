@@ -1,7 +1,8 @@
 package io.evenkeel.sources.orca;
 
 import io.evenkeel.api.Address;
-import io.evenkeel.api.Report;
+import io.evenkeel.api.Measurement;
+import io.evenkeel.sources.LoadSource;
 import io.grpc.ManagedChannel;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
@@ -10,8 +11,8 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
-/** What the ORCA streams of one worker share. */
-public final class Orca {
+/** Asks listed endpoints for their ORCA reports. It holds what all the streams of one worker share. */
+public final class OrcaSource implements LoadSource {
     /** Each stream is a connection, and so a file descriptor. */
     public static final int DEFAULT_MAX_STREAMS = 10_000;
 
@@ -31,7 +32,7 @@ public final class Orca {
      * @param thread has exactly one
      * @param clock monotonic nanoseconds
      */
-    public Orca(
+    public OrcaSource(
             Dialer dialer, int maxStreams, ScheduledExecutorService thread, LongSupplier clock, MeterRegistry meters) {
         this.dialer = dialer;
         this.room = new Semaphore(maxStreams);
@@ -40,8 +41,8 @@ public final class Orca {
         this.meters = new OrcaMeters(meters);
     }
 
-    /** Costs nothing until it is told of a service that asks for ORCA. The listener is called on the one thread. */
-    public OrcaFeed feed(String service, Consumer<Report> listener) {
+    @Override
+    public LoadSubscription subscribe(String service, Consumer<Measurement> listener) {
         return new OrcaFeed(this, service, listener);
     }
 }
