@@ -85,6 +85,14 @@ class ArchitectureTest {
     }
 
     @Test
+    void theWriteSideAndTheReadSideDoNotKnowEachOther() {
+        slices().matching("io.evenkeel.core.(worker|xds)..")
+                .should()
+                .notDependOnEachOther()
+                .check(PRODUCT);
+    }
+
+    @Test
     void onlyTheRoutingDbKnowsWhichStoreItIs() {
         noClasses()
                 .that()

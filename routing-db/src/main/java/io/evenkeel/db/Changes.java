@@ -1,5 +1,6 @@
 package io.evenkeel.db;
 
+import com.google.common.collect.Sets;
 import java.util.Map;
 import java.util.Set;
 
@@ -19,4 +20,10 @@ public record Changes<T>(
         long revision,
         Map<String, Stored<T>> put,
         Set<String> removed,
-        Map<String, UnreadableValueException> unreadable) {}
+        Map<String, UnreadableValueException> unreadable) {
+
+    /** Every name that this batch is about. */
+    public Set<String> names() {
+        return Sets.union(put.keySet(), Sets.union(removed, unreadable.keySet()));
+    }
+}

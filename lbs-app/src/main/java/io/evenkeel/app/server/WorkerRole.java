@@ -16,6 +16,7 @@ import io.evenkeel.core.worker.Checkpoint;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.Workshop;
 import io.evenkeel.core.xds.XdsServer;
+import io.evenkeel.db.ChangeQueue;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Drains;
 import io.evenkeel.db.Folder;
@@ -38,11 +39,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Wires the write side, which owns a share of the services, and the read side, which serves them all. */
+/**
+ * Wires the write side, which owns a share of the services, and the read side, which serves them all. The write side may
+ * wait for a round, so it hears of a watch that feeds both through a queue.
+ */
 final class WorkerRole {
     private static final int MAX_XDS_REQUEST_BYTES = 16 << 20;
     /** Writes wait on the store's disk, which commits concurrent ones together. */
@@ -51,6 +56,7 @@ final class WorkerRole {
     private final ProcessContext context;
     private final Worker worker;
     private final XdsServer xds;
+    private final ChangeQueue<RoutingTable> tablesForWorker;
     private final Consumer<ConfigChanges> onConfig;
     private final Consumer<Changes<Set<Address>>> onDrains;
     private final ShardRecorder shards;
@@ -86,10 +92,13 @@ final class WorkerRole {
                 context.meters);
         onConfig = context.readiness.requireFirst("the configuration has not been read", worker::onConfig);
         onDrains = context.readiness.requireFirst("the drains have not been read", worker::onDrains);
-        shards = followShards();
+        Executor workerInput = lifetime.scheduler("worker-input", 1);
+        tablesForWorker = new ChangeQueue<>(
+                workerInput, context.readiness.requireFirst("the routing tables have not been read", worker::onTables));
+        shards = followShards(workerInput);
         membership = new WorkerMembership(context.db.group(ProcessContext.WORKERS), tenure -> {
-            worker.onTenure(tenure);
             shards.onTenure(tenure);
+            worker.onTenure(tenure);
         });
         context.listenGrpc(
                 "--xds",
@@ -99,18 +108,15 @@ final class WorkerRole {
     }
 
     /** The read side records the shards that its clients ask for, and the write side reads those of every worker. */
-    private ShardRecorder followShards() {
+    private ShardRecorder followShards(Executor workerInput) {
         Folder<Set<Selector>> folder = Shards.in(context.db);
         ShardRecorder recorder = new ShardRecorder(folder, xds::requestedShards, System::nanoTime, context.meters);
         ShardIndex index = new ShardIndex(worker::onShards, System::nanoTime, context.meters);
-        context.lifetime.own(folder.watch(context.readiness.requireFirst("the shards have not been read", changes -> {
-            recorder.onChanges(changes);
-            index.onChanges(changes);
-        })));
-        context.lifetime.repeat("shards", ShardRecorder.PERIOD, () -> {
-            recorder.run();
-            index.expire();
-        });
+        ChangeQueue<Set<Selector>> forIndex = new ChangeQueue<>(
+                workerInput, context.readiness.requireFirst("the shards have not been read", index::onChanges));
+        context.lifetime.own(folder.watch(forIndex.andThen(recorder::onChanges)));
+        context.lifetime.repeat("shards", ShardRecorder.PERIOD, recorder);
+        context.lifetime.repeat("shard-expiry", ShardRecorder.PERIOD, index::expire);
         return recorder;
     }
 
@@ -173,7 +179,7 @@ final class WorkerRole {
 
     void onTables(Changes<RoutingTable> changes) {
         xds.apply(changes);
-        worker.onTables(changes);
+        tablesForWorker.accept(changes);
     }
 
     /** Call once the service files are stored. */
