@@ -104,7 +104,7 @@ class CheckpointTest {
                 .ignoringFieldsMatchingRegexes(
                         "zones\\.(zones|capacity|planned|shown|applied|renamed).*",
                         ".*\\.evidence\\.(reading|varies|repeats)",
-                        ".*\\.(memoized.*|awaited|controller|probe|holding)",
+                        ".*\\.(awaited|controller|probe|holding)",
                         ".*\\.(trailing|signal|warmth|change|leastShare|mostShare|bound)")
                 .isEqualTo(rig.balancer);
     }

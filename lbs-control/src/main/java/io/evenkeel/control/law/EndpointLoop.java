@@ -1,53 +1,31 @@
 package io.evenkeel.control.law;
 
-import static com.google.common.primitives.Doubles.constrainToRange;
-
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.Suspicion;
 import io.evenkeel.control.checkpoint.EndpointLoopState;
 import io.evenkeel.control.law.HostMemory.Learned;
+import io.evenkeel.control.law.ReferenceGroup.Grade;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.signals.Signal;
 import io.evenkeel.control.signals.Signal.Freshness;
 import io.evenkeel.control.signals.Signal.Health;
+import io.evenkeel.control.statistics.Sample;
 import io.evenkeel.control.statistics.Weights;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One endpoint's weight: its {@link Controller}, and the bounds on it.
- *
- * <p>A weight here is a logarithm, on a scale that stays put as others come and go, so that what was learned can be compared
- * with it later. A <em>share</em> is a weight over its pool's mean, and no logarithm.
- */
+/** One endpoint's weight. Each report takes one of three steps: {@link #level}, {@link #warmUp} or {@link #hold}. */
 final class EndpointLoop {
     /** Queues grow faster than traffic, so an error that comes from requests in flight overstates the remedy. */
     private static final double QUEUE_DISCOUNT = 0.7;
 
-    /** Reports trail a ramp, so on an unknown machine slow start aims this far short of the pool's load. */
-    private static final double RAMP_LEAD = 0.08;
-
-    private static final int TRAILING_REPORTS = 4;
-
-    /** Further below its pool's load than the trailing of reports can explain. */
-    private static final double TOO_LIGHT = 0.35;
-
     /** With no word of failures, one that has always failed cheaply cannot be told from a fast one. */
     private static final double MOST_WITHOUT_FAILURE_FIGURES = 2;
 
-    /** A suspect with under a quarter of its pool's load does no work to speak of. */
-    private static final double NO_WORK = Math.log(0.25);
-
-    /** It is then given this many times the traffic that its load accounts for, so it shrinks unless it works. */
-    private static final double TRIAL = 1.5;
-
-    private static final double PROBING_SHARE = 0.05;
-
-    /** This far from level, a weight is on its way somewhere, or its load is not following it. */
+    // Distances from level: near enough to be its usual weight, and too far for one whose weight cannot move.
+    private static final double NEAR = 0.1;
     private static final double FAR = 0.3;
 
-    private static final double NEAR = 0.1;
-
-    /** Upkeep does not make an endpoint this many times as busy as its pool. */
+    /** Upkeep does not make an endpoint five times as busy as its pool. */
     private static final double GROSS = Math.log(5);
 
     final Member member;
@@ -56,6 +34,7 @@ final class EndpointLoop {
     private final OutlierFilter filter;
     private final Upkeep upkeep;
     private final Ceiling ceiling;
+    private final Screening screening;
 
     private double weight;
 
@@ -73,12 +52,13 @@ final class EndpointLoop {
     private double mostShare;
     private Bound bound = Bound.NONE;
 
-    EndpointLoop(Member member, double weight, Ceiling ceiling, Upkeep upkeep) {
+    EndpointLoop(Member member, Learned start) {
         this.member = member;
-        this.weight = weight;
-        this.upkeep = upkeep;
+        weight = start.usual();
         usual = weight;
-        this.ceiling = ceiling;
+        upkeep = start.upkeep().copy();
+        ceiling = new Ceiling(start.proven());
+        screening = new Screening(start.heldShare());
         gain = new Gain();
         filter = new OutlierFilter();
         if (member.inherited() != null) {
@@ -93,8 +73,15 @@ final class EndpointLoop {
         usual = state.getUsual();
         upkeep = new Upkeep(state.getUpkeep());
         ceiling = new Ceiling(state.getCeiling());
+        screening = new Screening(state.getScreening());
         gain = new Gain(state.getGain());
         filter = new OutlierFilter(state.getFilter());
+    }
+
+    /** The weight that would be an equal share among these. */
+    static double meanWeight(List<EndpointLoop> endpoints) {
+        return Math.log(
+                Sample.of(endpoints, endpoint -> Math.exp(endpoint.weight)).mean());
     }
 
     void beginRound(Signal next, double nextWarmth) {
@@ -104,61 +91,53 @@ final class EndpointLoop {
 
     /** The load that it would have at the peak, were its present weight in force. */
     double expectedLoad(Regime regime) {
-        return Math.max(signal.busy() - upkeep.explained(regime), signal.queue()) + signal.penalty() + notYetInForce();
-    }
-
-    /** How fit it is to set the standard for the others: 0 at best. */
-    int unfitness() {
-        if (warmth < 1 || ceiling.suspicion() != null) {
-            return 3;
-        }
-        if (!isWarm() || signal.isInTrouble()) {
-            return 2;
-        }
-        return (bound == Bound.NONE || bound == Bound.STEP) && signal.freshness() != Freshness.STUCK ? 0 : 1;
+        double load = Math.max(signal.busy() - upkeep.explained(regime), signal.queue()) + signal.penalty();
+        return load + weight + (warmth < 1 ? Math.log(warmth) : 0) - signal.under();
     }
 
     /** Moves the weight, and sets the least and the most share that it may end the round with. */
-    void step(PoolLoop.Standard pool, boolean mayShed) {
+    void step(Standard pool, boolean mayShed) {
         double share = Math.exp(weight - pool.equal());
-        if (!signal.isMeasured()) {
+        if (!signal.isMeasured() || (screening.isShed() && !signal.isFresh())) {
             leastShare = mostShare = share;
             return;
         }
         if (signal.isFresh()) {
-            ceiling.count(signal);
-            trailing = warmth < 1 ? TRAILING_REPORTS : Math.max(0, trailing - 1);
-            bound = Bound.NONE;
-            change = pool.regime().holding() ? hold(pool) : warmth < 1 ? warmUp(pool) : level(pool);
-            if (signal.freshness() == Freshness.STUCK) {
-                // A saturated CPU reads the same every time, and must be relieved. A rate of requests never does.
-                limitChange(signal.requests() > 0 ? 0 : change, 0, Bound.STUCK);
-            }
-            limitChange(-Controller.MAX_STEP, Controller.MAX_STEP, Bound.STEP);
+            decideChange(pool);
         }
         leastShare =
                 signal.health() == Health.BETTER ? Math.min(1, share * Math.exp(Controller.MAX_STEP)) : Weights.MIN;
-        mostShare = ceiling.suspicion() != null
-                ? ceiling.mostShare(pool.equal()) / pool.extra()
-                : signal.health() == Health.UNKNOWN ? MOST_WITHOUT_FAILURE_FIGURES : Weights.MAX;
-        if (ceiling.suspicion() != null) {
-            shedIfIdle(pool, share, mayShed);
+        mostShare = signal.health() == Health.UNKNOWN ? MOST_WITHOUT_FAILURE_FIGURES : Weights.MAX;
+        if (screening.isSuspect()) {
+            restrainSuspect(share, pool, mayShed);
         }
         weight += signal.isFresh() ? change : 0;
     }
 
     /** Takes the share that the bounds of its whole pool have left it. */
-    void settle(double share, double equal) {
+    void endRound(double share, double equal) {
         weight = equal + Math.log(share);
-        if (signal.isMeasured() && share <= leastShare) {
-            bound = ceiling.suspicion() != null
-                    ? Bound.SUSPECT
-                    : leastShare > Weights.MIN ? Bound.HEALTHIER : Bound.FLOOR;
-        } else if (signal.isMeasured() && share >= mostShare) {
-            bound = ceiling.suspicion() != null
-                    ? Bound.SUSPECT
-                    : mostShare < Weights.MAX ? Bound.NO_FAILURE_FIGURES : Bound.MAXIMUM;
+        if (!signal.isMeasured() || (share > leastShare && share < mostShare)) {
+            return;
         }
+        if (screening.isSuspect()) {
+            bound = Bound.SUSPECT;
+        } else if (share <= leastShare) {
+            bound = leastShare > Weights.MIN ? Bound.HEALTHIER : Bound.FLOOR;
+        } else {
+            bound = mostShare < Weights.MAX ? Bound.NO_FAILURE_FIGURES : Bound.MAXIMUM;
+        }
+    }
+
+    Grade grade() {
+        if (warmth < 1 || screening.isSuspect()) {
+            return Grade.HELD_BACK;
+        }
+        if (!isWarm() || signal.isInTrouble()) {
+            return Grade.UNSOUND;
+        }
+        boolean free = (bound == Bound.NONE || bound == Bound.STEP) && signal.freshness() != Freshness.STUCK;
+        return free ? Grade.FREE : Grade.BOUNDED;
     }
 
     Signal signal() {
@@ -183,7 +162,7 @@ final class EndpointLoop {
 
     /** NaN until it has been level. */
     double proven() {
-        return ceiling.proven();
+        return ceiling.proof.settledWeight();
     }
 
     boolean isWarm() {
@@ -191,17 +170,17 @@ final class EndpointLoop {
     }
 
     boolean isShed() {
-        return ceiling.suspicion() == Suspicion.NO_WORK;
+        return screening.isShed();
     }
 
+    /** One that follows a suspect is held as that was, but is not named until it has been judged itself. */
     @Nullable
     Suspicion suspicion() {
-        boolean pinned = bound == Bound.FLOOR || bound == Bound.STUCK;
-        if (ceiling.suspicion() == null && pinned && Math.abs(ceiling.implied() - weight) > FAR) {
-            return Suspicion.UNRESPONSIVE;
+        if (screening.isSuspect()) {
+            return isJudged() ? screening.suspicion() : null;
         }
-        // One that follows a suspect is held as it was, and not named until it has been judged itself.
-        return isWarm() && ceiling.isReached() ? ceiling.suspicion() : null;
+        boolean pinned = bound == Bound.FLOOR || bound == Bound.STUCK;
+        return pinned && ceiling.distanceFromLevel(weight) > FAR ? Suspicion.UNRESPONSIVE : null;
     }
 
     Pid.Account account() {
@@ -216,8 +195,8 @@ final class EndpointLoop {
                 member.host(),
                 usual,
                 kept ? proven() : Double.NaN,
-                kept ? ceiling.heldShare() : 0,
-                upkeep.snapshot());
+                kept ? screening.heldShare() : 0,
+                upkeep);
     }
 
     EndpointLoopState snapshot() {
@@ -226,71 +205,99 @@ final class EndpointLoop {
                 .setUsual(usual)
                 .setUpkeep(upkeep.snapshot())
                 .setCeiling(ceiling.snapshot())
+                .setScreening(screening.snapshot())
                 .setGain(gain.snapshot())
                 .setFilter(filter.snapshot())
                 .build();
     }
 
-    private double level(PoolLoop.Standard pool) {
-        Regime regime = pool.regime();
-        double discount = signal.queue() > signal.busy() || Double.isNaN(regime.load()) ? QUEUE_DISCOUNT : 1;
+    private void decideChange(Standard pool) {
+        ceiling.count(signal);
+        trailing = warmth < 1 ? WarmUp.TRAILING_REPORTS : Math.max(0, trailing - 1);
+        bound = Bound.NONE;
+        if (pool.regime().holding()) {
+            hold(pool);
+        } else if (warmth < 1) {
+            warmUp(pool);
+        } else {
+            level(pool);
+        }
+        if (signal.freshness() == Freshness.STUCK) {
+            // A saturated CPU reads the same every time, and must be relieved. A rate of requests never does.
+            limitChange(signal.requests() > 0 ? 0 : Double.NEGATIVE_INFINITY, 0, Bound.STUCK);
+        }
+        limitChange(-Controller.MAX_STEP, Controller.MAX_STEP, Bound.STEP);
+    }
+
+    private void level(Standard pool) {
+        boolean byQueue =
+                signal.queue() > signal.busy() || Double.isNaN(pool.regime().load());
+        double discount = byQueue ? QUEUE_DISCOUNT : 1;
         if (signal.freshness() == Freshness.RESENT) {
             change = controller.step(error(pool), discount * gain.forResent(filter.noise()));
         } else {
             learnUpkeep(pool);
             double error = filter.pass(error(pool), signal.under(), pool.noise());
-            double bounded = constrainToRange(error, -Controller.MAX_ERROR, Controller.MAX_ERROR);
-            change = controller.step(error, discount * gain.next(bounded, filter.noise(), signal.requests()));
+            change = controller.step(error, discount * gain.next(error, filter.noise(), signal.requests()));
             if (isWarm()) {
-                ceiling.judge(signal, weight, error, pool.equal(), filter.noise(), gain.uncertainty(), regime);
-            }
-            if (regime.proving()
-                    && ceiling.suspicion() == null
-                    && Math.abs(ceiling.implied() - weight) < NEAR + filter.noise()) {
-                usual = weight;
+                judge(new Finding(signal, weight, error, filter.noise(), gain.uncertainty()), pool);
             }
         }
         if (trailing > 0) {
-            limitChange(Double.NEGATIVE_INFINITY, Math.max(0, usual - weight), Bound.SLOW_START);
+            limitRise(Math.max(0, usual - weight), Bound.SLOW_START);
         }
-        return limitChange(Double.NEGATIVE_INFINITY, ceiling.room(weight, pool.equal(), filter.noise()), Bound.CEILING);
+        limitRise(ceiling.room(weight, filter.noise(), pool), Bound.CEILING);
     }
 
-    /**
-     * A cold server's load says little of its speed. It sheds a clear excess at once, and is given that back as it warms. Its
-     * first reports may still show the traffic of the process before it, or none.
-     */
-    private double warmUp(PoolLoop.Standard pool) {
-        if (!ceiling.isReached() && !signal.isInTrouble()) {
+    /** Its first reports may still show the traffic of the process before it, or none. */
+    private void warmUp(Standard pool) {
+        if (!ceiling.proof.isReached() && !signal.isInTrouble()) {
+            change = 0;
             bound = Bound.SLOW_START;
-            return 0;
+            return;
         }
-        double error = error(pool);
-        change = controller.step(error, gain.whileWarming(pool.noise()));
-        double excess = error + (Double.isNaN(proven()) ? Math.min(RAMP_LEAD, -Math.log(warmth)) : 0);
-        double room = Math.min(Math.max(0, usual - weight), excess > 0 && excess < 2 * pool.noise() ? 0 : -excess);
-        if (error < -TOO_LIGHT - 2 * pool.noise()) {
-            // It may be sick, which is not judged until it is warm. Till then it gets no more than an equal share.
-            room = Math.min(room, pool.equal() - weight - Math.log(warmth * pool.extra()));
-        }
-        return limitChange(Double.NEGATIVE_INFINITY, room, Bound.SLOW_START);
+        change = controller.step(error(pool), gain.whileWarming(pool.noise()));
+        limitRise(WarmUp.room(weight, usual, error(pool), warmth, ceiling.proof.isSettled(), pool), Bound.SLOW_START);
     }
 
     /** Load is no guide, so the weight keeps to its usual one, less what the endpoint's trouble calls for. */
-    private double hold(PoolLoop.Standard pool) {
+    private void hold(Standard pool) {
         learnUpkeep(pool);
-        boolean busy = Double.isNaN(proven()) && pool.regime().load() * Math.exp(signal.busy()) > Demand.NEVER_LIGHT;
-        double overload = busy ? signal.busy() - GROSS : 0;
-        double error = weight - usual + signal.penalty() + Math.max(0, Math.max(overload, signal.queue()));
+        boolean overloaded =
+                !ceiling.proof.isSettled() && pool.regime().load() * Math.exp(signal.busy()) > Demand.NEVER_LIGHT;
+        double trouble =
+                signal.penalty() + Math.max(0, Math.max(signal.queue(), overloaded ? signal.busy() - GROSS : 0));
+        double error = weight - usual + trouble;
         change = Math.abs(error) < 1e-4 ? 0 : controller.step(filter.pass(error, 0, pool.noise()), Gain.MAX);
-        return change;
     }
 
-    private void learnUpkeep(PoolLoop.Standard pool) {
+    private void judge(Finding finding, Standard pool) {
+        ceiling.observe(finding, pool, screening.isSuspect());
+        screening.judge(finding, ceiling, pool);
+        if (pool.regime().proving()
+                && !screening.isSuspect()
+                && ceiling.distanceFromLevel(weight) < NEAR + finding.noise()) {
+            usual = weight;
+        }
+    }
+
+    private void restrainSuspect(double share, Standard pool, boolean mayShed) {
+        mostShare = screening.mostShare(ceiling, pool);
+        leastShare = Math.min(leastShare, mostShare);
+        if (signal.isFresh() && isJudged()) {
+            double earned = signal.under() + error(pool) + pool.typical() - weight;
+            screening.trialShare(share, earned, signal, ceiling, pool, mayShed).ifPresent(next -> {
+                leastShare = mostShare = next;
+                change = Math.log(next / share);
+            });
+        }
+    }
+
+    private void learnUpkeep(Standard pool) {
+        boolean isNew = !ceiling.proof.isSettled();
         // Where it does no harm, a new endpoint's error is first taken for its speed, which it mostly is.
-        boolean isNew = Double.isNaN(proven());
         if (isWarm()
-                && ceiling.suspicion() == null
+                && !screening.isSuspect()
                 && !signal.isInTrouble()
                 && !(isNew && pool.regime().trust() == Regime.Trust.FULL)) {
             double doubt = isNew && !pool.regime().holding() ? gain.uncertainty() : 0;
@@ -298,42 +305,22 @@ final class EndpointLoop {
         }
     }
 
-    /** A suspect that does no work gets only what would show that it does again, unless the others have no room. */
-    private void shedIfIdle(PoolLoop.Standard pool, double share, boolean mayShed) {
-        double held = mostShare;
-        // The log of the share that its load accounts for, were it as fast as it should be.
-        double earned = signal.under() + error(pool) + pool.typical() - weight + Math.log(Math.max(1, held));
-        if (!isShed()
-                && mayShed
-                && isWarm()
-                && ceiling.isReached()
-                && earned < NO_WORK + Math.min(signal.under(), Math.log(Math.max(1, held)))) {
-            ceiling.setWorking(false);
-        }
-        if (isShed()) {
-            double target = TRIAL * (pool.regime().saturated() ? share : Math.exp(earned));
-            double next =
-                    Math.max(PROBING_SHARE, constrainToRange(target, share / 2, share * Math.exp(Controller.MAX_STEP)));
-            leastShare = mostShare = signal.isFresh() ? Math.min(next, held) : share;
-            change = Math.log(mostShare / share);
-            ceiling.setWorking(mostShare >= held);
-        }
+    private boolean isJudged() {
+        return isWarm() && ceiling.proof.isReached();
     }
 
-    private double error(PoolLoop.Standard pool) {
+    private double error(Standard pool) {
         return expectedLoad(pool.regime()) - pool.setPoint();
     }
 
-    private double notYetInForce() {
-        return weight + (warmth < 1 ? Math.log(warmth) : 0) - signal.under();
+    private void limitRise(double most, Bound reason) {
+        limitChange(Double.NEGATIVE_INFINITY, most, reason);
     }
 
-    @CanIgnoreReturnValue
-    private double limitChange(double least, double most, Bound reason) {
+    private void limitChange(double least, double most, Bound reason) {
         if (change < least || change > most) {
             change = Math.min(most, Math.max(least, change));
             bound = reason;
         }
-        return change;
     }
 }

@@ -79,7 +79,7 @@ public final class Gain {
      * @param requests how many it serves in a round; 0 if that is not known
      */
     public double next(double error, double noise, double requests) {
-        quickMean += QUICK * (error - quickMean);
+        quickMean += QUICK * (constrainToRange(error, -Controller.MAX_ERROR, Controller.MAX_ERROR) - quickMean);
         slowMean += SLOW * (constrainToRange(error, -3 * noise, 3 * noise) - slowMean);
         double sudden = Math.abs(quickMean) - QUICK_CHANCE * noise;
         double unexplained = Math.max(sudden, Math.abs(slowMean) - SLOW_CHANCE * noise);

@@ -3,7 +3,6 @@ package io.evenkeel.control.law;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Limits;
 import io.evenkeel.control.checkpoint.LearnedState;
-import io.evenkeel.control.checkpoint.UpkeepState;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.statistics.Sample;
 import java.util.Comparator;
@@ -27,12 +26,12 @@ final class HostMemory {
     private static final double ALIKE = 0.15;
 
     /**
-     * Weights are logarithms, on the scale of {@link EndpointLoop}.
+     * What one endpoint showed.
      *
      * @param proven NaN if it never was level
      * @param heldShare if it was a suspect, the share that it was held to; otherwise 0
      */
-    record Learned(Address address, String host, double usual, double proven, double heldShare, UpkeepState upkeep) {}
+    record Learned(Address address, String host, double usual, double proven, double heldShare, Upkeep upkeep) {}
 
     private record Departure(Learned learned, long round) {}
 
@@ -50,7 +49,7 @@ final class HostMemory {
                             saved.getUsual(),
                             saved.getProven(),
                             saved.getHeldShare(),
-                            saved.getUpkeep()),
+                            new Upkeep(saved.getUpkeep())),
                     saved.getLeftInRound());
         }
     }
@@ -93,7 +92,7 @@ final class HostMemory {
                         .setUsual(left.learned.usual())
                         .setProven(left.learned.proven())
                         .setHeldShare(left.learned.heldShare())
-                        .setUpkeep(left.learned.upkeep())
+                        .setUpkeep(left.learned.upkeep().snapshot())
                         .setLeftInRound(left.round)
                         .build())
                 .toList();

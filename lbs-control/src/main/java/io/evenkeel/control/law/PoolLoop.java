@@ -1,6 +1,5 @@
 package io.evenkeel.control.law;
 
-import static com.google.common.primitives.Doubles.constrainToRange;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
@@ -21,30 +20,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Levels one pool: it finds the load that every endpoint should have, steps each towards it, and keeps their mean at 1. */
 final class PoolLoop {
-
     private static final double LEAST_LOAD = 1e-6;
-
-    /** Loads within this many noise widths of each other are alike. */
-    private static final double ALIKE = 3;
 
     /** The part of a drift of the weights' scale that a round takes back. */
     private static final double DRIFT_CORRECTION = 0.3;
-
-    /**
-     * What a round measures each endpoint against.
-     *
-     * @param setPoint the {@linkplain EndpointLoop#expectedLoad load} that each should have
-     * @param equal the weight that is an equal share
-     * @param typical the mean weight of those that are well
-     * @param extra the factor by which slow start raises the shares of the warm
-     */
-    record Standard(double setPoint, double equal, double typical, double extra, double noise, Regime regime) {}
 
     private final PerMember<EndpointLoop> endpoints = new PerMember<>();
     private final HostMemory memory;
@@ -93,21 +77,14 @@ final class PoolLoop {
                 memory.remember(endpoint.learned(), rounds);
             }
         }
-        double equal = staying.isEmpty() ? 0 : equal(staying);
+        double equal = staying.isEmpty() ? 0 : EndpointLoop.meanWeight(staying);
         Function<Member, Optional<Learned>> known = memory.recall(Lists.transform(staying, EndpointLoop::learned));
         endpoints.of(
                 members,
-                member -> known.apply(member)
-                        .map(learned -> new EndpointLoop(
-                                member,
-                                learned.usual(),
-                                new Ceiling(learned.proven(), learned.heldShare()),
-                                new Upkeep(learned.upkeep())))
-                        .orElseGet(() -> new EndpointLoop(
-                                member,
-                                equal + Math.log(requireNonNull(shares.get(member))),
-                                new Ceiling(equal + inheritedProof(member), 0),
-                                new Upkeep())));
+                member -> new EndpointLoop(
+                        member,
+                        known.apply(member)
+                                .orElseGet(() -> unknown(member, requireNonNull(shares.get(member)), equal))));
     }
 
     /** {@code share} is the part of the published weights that this law sets. */
@@ -122,30 +99,28 @@ final class PoolLoop {
             return;
         }
         memory.forget(++rounds);
-        List<EndpointLoop> well = best(measured, endpoint -> Math.max(1, endpoint.unfitness()));
-        List<EndpointLoop> fittest = best(well, EndpointLoop::unfitness);
-
-        double mean = meanLoad(well);
-        double load = baseline.fraction() > 0 ? Math.max(LEAST_LOAD, baseline.fraction() * mean) : Double.NaN;
-        Regime regime = regime(load, load * onceLevel(well) / mean, quiet, share, fleet.noise());
+        ReferenceGroup group = new ReferenceGroup(measured);
+        boolean byFraction = baseline.fraction() > 0;
+        Regime regime =
+                byFraction ? regime(baseline.fraction(), group, quiet, share, fleet.noise()) : regimeOfRequests(quiet);
         holding = regime.holding();
-        double unit =
-                Math.log(load > 0 ? baseline.fraction() : baseline.typical().inflight());
-        double setPoint = setPoint(
-                Sample.of(fittest, endpoint -> endpoint.expectedLoad(regime)), absoluteSetPoint - unit, fleet.noise());
-        absoluteSetPoint = setPoint + unit;
 
-        Standard standard = new Standard(setPoint, equal(all), equal(well), slowStartExtra(all), fleet.noise(), regime);
+        double unit =
+                Math.log(byFraction ? baseline.fraction() : baseline.typical().inflight());
+        double setPoint = group.setPoint(regime, absoluteSetPoint - unit, fleet.noise());
+        double equal = EndpointLoop.meanWeight(all);
+        Standard standard =
+                new Standard(setPoint, equal, group.meanWeight(), slowStartExtra(equal), fleet.noise(), regime);
         long shed = measured.stream().filter(EndpointLoop::isShed).count();
         for (EndpointLoop endpoint : all) {
-            // If most seem to do no work, the fault is more likely in the measuring.
             boolean was = endpoint.isShed();
+            // If most seem to do no work, the fault is more likely in the measuring.
             endpoint.step(standard, 2 * (shed + 1) <= measured.size());
             shed += endpoint.isShed() && !was ? 1 : 0;
         }
-        double drift = holding ? 0 : DRIFT_CORRECTION * drift(measured);
-        absoluteSetPoint -= drift;
-        keepWithinBounds(all, drift);
+        double drift = holding ? 0 : DRIFT_CORRECTION * group.drift();
+        absoluteSetPoint = setPoint + unit - drift;
+        keepWithinBounds(equal, drift);
     }
 
     /** Writes its members' shares. */
@@ -163,7 +138,7 @@ final class PoolLoop {
     /** Writes the share that each member has proven, or NaN. */
     void writeProven(Pool pool, double[] proven) {
         List<EndpointLoop> all = endpoints.states();
-        double equal = equal(all);
+        double equal = EndpointLoop.meanWeight(all);
         for (int i = 0; i < all.size(); i++) {
             proven[pool.rows()[i]] = Math.exp(all.get(i).proven() - equal);
         }
@@ -193,26 +168,20 @@ final class PoolLoop {
     }
 
     /** Runs a probe for as long as one is wanted. */
-    private Regime regime(double load, double levelLoad, boolean quiet, double share, double noise) {
-        if (!(load > 0)) {
-            probe = null;
-            return Regime.plain(load, quiet ? Regime.Trust.NONE : Regime.Trust.FULL);
-        }
+    private Regime regime(double baseline, ReferenceGroup group, boolean quiet, double share, double noise) {
         List<EndpointLoop> all = endpoints.states();
-        Regime regime = demand.observe(load, levelLoad, quiet);
+        double load = Math.max(LEAST_LOAD, baseline * group.meanLoad());
+        Regime regime = demand.observe(load, baseline * group.loadOnceLevel(), quiet);
         boolean levelled = 2
                         * all.stream()
                                 .filter(endpoint -> Double.isNaN(endpoint.proven()))
                                 .count()
                 < all.size();
-        if (quiet || all.size() < 2 || !demand.wantsProbe(regime, levelled)) {
+        boolean wanted = !quiet && all.size() > 1 && demand.wantsProbe(regime, levelled);
+        if (!wanted || share == 0) {
             probe = null;
-            return regime;
-        }
-        if (share == 0) {
             // A dry run cannot probe. It shows what would level the present load, and keeps none of it as fact.
-            probe = null;
-            return Regime.plain(load, Regime.Trust.FOR_NOW);
+            return wanted ? Regime.plain(load, Regime.Trust.FOR_NOW) : regime;
         }
         if (probe == null || !probe.isIntact(all)) {
             probe = new Probe(all);
@@ -225,95 +194,48 @@ final class PoolLoop {
         return Regime.plain(load, Regime.Trust.NONE);
     }
 
-    /**
-     * The mean of the loads around the median. But where the pool has split, those that are as they were are the standard: if
-     * the others fell, a quarter is enough, since most of a pool falling sick must not make the rest look slow.
-     */
-    private static double setPoint(Sample loads, double previous, double noise) {
-        Sample unchanged = loads.near(previous, ALIKE * noise);
-        double median = loads.median();
-        Sample central = loads.near(median, ALIKE * noise);
-        boolean split = central.size() == 0 || Math.abs(median - previous) > 2 * ALIKE * noise;
-        if (split && (median < previous ? 4 : 2) * unchanged.size() >= loads.size()) {
-            return unchanged.mean();
-        }
-        return central.size() > 0 ? central.mean() : median;
+    /** Requests in flight have no upkeep in them. */
+    private Regime regimeOfRequests(boolean quiet) {
+        probe = null;
+        return Regime.plain(Double.NaN, quiet ? Regime.Trust.NONE : Regime.Trust.FULL);
     }
 
-    /** Relative to the baseline. A wrong reporter counts as no more than three times the median. */
-    private static double meanLoad(List<EndpointLoop> endpoints) {
-        Sample loads =
-                Sample.of(endpoints, endpoint -> Math.exp(endpoint.signal().busy()));
-        return loads.winsorizedMean(2 * loads.median());
-    }
-
-    /** The load that they will have once they are level, relative to the baseline. */
-    private static double onceLevel(List<EndpointLoop> endpoints) {
-        double shares = 0;
-        double capacity = 0;
-        for (EndpointLoop endpoint : endpoints) {
-            double share = Math.exp(endpoint.signal().under());
-            shares += share;
-            capacity += share / Math.exp(endpoint.signal().busy());
-        }
-        return shares / capacity;
-    }
-
-    /** How many times their weight's worth of traffic the warm get, while slow start holds others back. */
-    private static double slowStartExtra(List<EndpointLoop> all) {
+    private double slowStartExtra(double equal) {
+        List<EndpointLoop> all = endpoints.states();
         if (all.stream().allMatch(endpoint -> endpoint.warmth() == 1)) {
             return 1;
         }
-        return Math.exp(equal(all))
-                / Sample.of(all, endpoint -> Math.exp(endpoint.weight()) * endpoint.warmth())
+        return 1
+                / Sample.of(all, endpoint -> Math.exp(endpoint.weight() - equal) * endpoint.warmth())
                         .mean();
     }
 
-    /** How far the weights' scale has moved from that of the proven weights, if over two thirds of the pool agree that it has. */
-    private static double drift(List<EndpointLoop> measured) {
-        Sample gains = Sample.of(
-                measured, endpoint -> endpoint.unfitness() <= 1 ? endpoint.weight() - endpoint.proven() : Double.NaN);
-        return gains.size() == 0
-                ? 0
-                : constrainToRange(0, gains.quantile(0.34), Math.max(gains.quantile(0.34), gains.quantile(0.66)));
-    }
-
-    private static void keepWithinBounds(List<EndpointLoop> all, double drift) {
-        double equal = equal(all);
-        double[] shares = all.stream()
-                .mapToDouble(endpoint -> Math.exp(endpoint.weight() - equal))
-                .toArray();
-        double scale = Weights.fit(
-                shares,
-                all.stream().mapToDouble(EndpointLoop::leastShare).toArray(),
-                all.stream().mapToDouble(EndpointLoop::mostShare).toArray());
-        boolean anyFree = IntStream.range(0, shares.length)
-                .anyMatch(i -> shares[i] > all.get(i).leastShare()
-                        && shares[i] < all.get(i).mostShare());
+    private void keepWithinBounds(double equal, double drift) {
+        List<EndpointLoop> all = endpoints.states();
+        double[] shares = new double[all.size()];
+        double[] least = new double[all.size()];
+        double[] most = new double[all.size()];
+        for (int i = 0; i < shares.length; i++) {
+            shares[i] = Math.exp(all.get(i).weight() - equal);
+            least[i] = all.get(i).leastShare();
+            most[i] = all.get(i).mostShare();
+        }
+        double scale = Weights.fit(shares, least, most);
         // Those that no bound holds keep their weights.
+        boolean anyFree = IntStream.range(0, shares.length).anyMatch(i -> shares[i] > least[i] && shares[i] < most[i]);
         double nextEqual = equal - (anyFree ? Math.log(scale) : 0) - drift;
         for (int i = 0; i < shares.length; i++) {
-            all.get(i).settle(shares[i], nextEqual);
+            all.get(i).endRound(shares[i], nextEqual);
         }
     }
 
-    private static List<EndpointLoop> best(List<EndpointLoop> endpoints, ToIntFunction<EndpointLoop> rank) {
-        int best = endpoints.stream().mapToInt(rank).min().orElseThrow();
-        return endpoints.stream()
-                .filter(endpoint -> rank.applyAsInt(endpoint) == best)
-                .toList();
-    }
-
-    private static double equal(List<EndpointLoop> endpoints) {
-        return Math.log(
-                Sample.of(endpoints, endpoint -> Math.exp(endpoint.weight())).mean());
-    }
-
-    /** The log of the share that the previous owner had seen it prove, or NaN. */
-    private static double inheritedProof(Member member) {
+    /** A previous owner's table may say what it had proven. */
+    private static Learned unknown(Member member, double share, double equal) {
         Endpoint row = member.inherited();
-        return row == null || row.provenWeight() == 0
+        double proven = row == null || row.provenWeight() == 0
                 ? Double.NaN
-                : Math.log((double) row.provenWeight() / Endpoint.MEAN_WEIGHT);
+                : (double) row.provenWeight() / Endpoint.MEAN_WEIGHT;
+        return new Learned(
+                member.address(), member.host(), equal + Math.log(share), equal + Math.log(proven), 0, new Upkeep());
     }
 }

@@ -56,6 +56,10 @@ final class Upkeep {
         }
     }
 
+    Upkeep copy() {
+        return new Upkeep(snapshot());
+    }
+
     UpkeepState snapshot() {
         return UpkeepState.newBuilder().setExcess(excess).setVariance(variance).build();
     }

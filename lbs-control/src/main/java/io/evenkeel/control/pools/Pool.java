@@ -1,7 +1,6 @@
 package io.evenkeel.control.pools;
 
 import io.evenkeel.control.membership.Member;
-import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -14,12 +13,5 @@ import java.util.List;
 public record Pool(String name, List<Member> members, int[] rows) {
     public int size() {
         return rows.length;
-    }
-
-    /** Its members' part of a list that is in the order of the rotation. */
-    public <T> List<T> select(List<T> all) {
-        return rows.length == all.size()
-                ? all
-                : Arrays.stream(rows).mapToObj(all::get).toList();
     }
 }

@@ -1,0 +1,113 @@
+package io.evenkeel.control.law;
+
+import io.evenkeel.control.checkpoint.ProofState;
+
+/**
+ * The weight that an endpoint has shown it can bear. Once it has been level, that is settled. Until then it is the least
+ * that any report has asked for, with room for a server that is still warming up, and for load that follows its weight
+ * less than one for one.
+ */
+final class Proof {
+    /** The part of a rise in weight that its load may fail to follow, as upkeep and subsets make it. */
+    private static final double BLUNTED = 0.35;
+
+    /** Through its first reports a server may cost up to twice what it will, and its noise is not known. */
+    private static final int YOUNG = 12;
+
+    private static final double WARM_UP = Math.log(2);
+    private static final double FIRST_NOISE = 0.08;
+
+    /** In noise widths, how low the least of many reports may be by chance. */
+    private static final double CHANCE = 3.5;
+
+    /** Clients take a few rounds to find a new server. */
+    private static final int UNREACHED = 4;
+
+    /** A weight that is known to within this, and whose load is as near its pool's, is level. */
+    private static final double LEVEL = 0.03;
+
+    private double weight;
+    private boolean settled;
+
+    /** The pool's load at the time; NaN if that is not known. */
+    private double settledAtLoad = Double.NaN;
+
+    private int reports;
+    private double lastUnder;
+
+    /** {@code inherited} is what its predecessor proved, or NaN. */
+    Proof(double inherited) {
+        settled = !Double.isNaN(inherited);
+        weight = settled ? inherited : Double.POSITIVE_INFINITY;
+    }
+
+    Proof(ProofState state) {
+        weight = state.getWeight();
+        settled = state.getSettled();
+        settledAtLoad = state.getSettledAtLoad();
+        reports = state.getReports();
+        lastUnder = state.getLastUnder();
+    }
+
+    /** Counts a report, whether or not anything is learned from it. */
+    void count() {
+        reports = Math.min(reports + 1, YOUNG);
+    }
+
+    /** Takes a report from an endpoint that is warm and well. {@code implied} is what its recent ones have asked for. */
+    void learn(Finding finding, double implied, Standard pool) {
+        Regime regime = pool.regime();
+        if (settled && settledAtLoad < Demand.NEVER_LIGHT && regime.load() > 2 * settledAtLoad) {
+            // What it proved at a light load had its upkeep in it.
+            settled = false;
+            weight += 2 * regime.upkeep() / settledAtLoad;
+        }
+        // When the first report came, most of the pool may not have been heard.
+        if (!settled && regime.proving() && reports > 1) {
+            double asked = finding.asked() + regime.ambiguity();
+            double onceWarm = Math.min(asked + WARM_UP * youth(), pool.equal() + WARM_UP);
+            weight = Math.min(
+                    weight + BLUNTED * Math.max(0, finding.signal().under() - lastUnder), Math.max(asked, onceWarm));
+            boolean level = finding.uncertainty() < LEVEL && Math.abs(implied - finding.weight()) < LEVEL;
+            if (level && reports == YOUNG && regime.trust() == Regime.Trust.FULL) {
+                settled = true;
+                settledAtLoad = regime.load();
+                weight = finding.weight() + finding.uncertainty();
+            }
+        }
+        lastUnder = finding.signal().under();
+    }
+
+    /** Whether clients have had time to find it. */
+    boolean isReached() {
+        return reports > UNREACHED;
+    }
+
+    boolean isSettled() {
+        return settled;
+    }
+
+    /** NaN until it is settled. */
+    double settledWeight() {
+        return settled ? weight : Double.NaN;
+    }
+
+    /** Infinite until it has reported. */
+    double weightSoFar(double noise) {
+        return settled ? weight : weight + CHANCE * Math.max(noise, FIRST_NOISE * youth());
+    }
+
+    ProofState snapshot() {
+        return ProofState.newBuilder()
+                .setWeight(weight)
+                .setSettled(settled)
+                .setSettledAtLoad(settledAtLoad)
+                .setReports(reports)
+                .setLastUnder(lastUnder)
+                .build();
+    }
+
+    private double youth() {
+        return (double) (YOUNG - reports) / YOUNG;
+    }
+}

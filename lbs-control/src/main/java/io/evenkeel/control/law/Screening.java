@@ -1,0 +1,115 @@
+package io.evenkeel.control.law;
+
+import static com.google.common.primitives.Doubles.constrainToRange;
+
+import io.evenkeel.api.Suspicion;
+import io.evenkeel.control.checkpoint.ScreeningState;
+import io.evenkeel.control.signals.Signal;
+import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether an endpoint is a suspect, and what it gets meanwhile.
+ *
+ * <p>One whose load asks for clearly more than its {@link Ceiling} allows is held to the share that it had. If it also does
+ * next to no work, it is <em>shed</em>: it gets half as much again as its load accounts for. That shrinks to a probing share
+ * while it does nothing, and grows as soon as it works, so no timer is needed to try it again.
+ */
+final class Screening {
+    /** The excess over the ceiling, beyond noise, that makes a suspect; and the excess below which it is cleared. */
+    private static final double SUSPECT = 0.15;
+
+    private static final double CLEARED = 0.03;
+
+    /** Under a quarter of the load that its share should bring. */
+    private static final double NO_WORK = Math.log(0.25);
+
+    private static final double TRIAL = 1.5;
+    private static final double PROBING_SHARE = 0.05;
+
+    private @Nullable Suspicion suspicion;
+    private double heldShare;
+
+    /** {@code heldShare} is above 0 if its predecessor was a suspect. */
+    Screening(double heldShare) {
+        this.heldShare = heldShare;
+        suspicion = heldShare > 0 ? Suspicion.LOAD_FELL : null;
+    }
+
+    Screening(ScreeningState state) {
+        heldShare = state.getHeldShare();
+        suspicion = state.getSuspicion().isEmpty() ? null : Suspicion.valueOf(state.getSuspicion());
+    }
+
+    /** Call once the ceiling has observed the finding. */
+    void judge(Finding finding, Ceiling ceiling, Standard pool) {
+        double excess = ceiling.excess(finding, pool);
+        double weight = finding.weight();
+        if (finding.signal().isInTrouble() || (excess < CLEARED && !isShed())) {
+            // Failures or a queue are a known reason, and the controller acts on them.
+            suspicion = null;
+        } else if (suspicion == null
+                && ceiling.proof.isReached()
+                && excess > SUSPECT + 2 * finding.noise() + ceiling.recentRise(finding.signal())) {
+            // It gives back the margin that it took on the way here. A new owner may find it shed already.
+            double before = constrainToRange(
+                    ceiling.proof.weightSoFar(0), weight - Ceiling.MARGIN, Math.max(weight, pool.equal()));
+            heldShare = Math.exp(before - pool.equal());
+            boolean raised = !ceiling.proof.isSettled() && weight > pool.equal() + Ceiling.MARGIN;
+            suspicion = raised ? Suspicion.UNRESPONSIVE : Suspicion.LOAD_FELL;
+        }
+    }
+
+    /** The most that a suspect may have, before slow start adds to it. */
+    double mostShare(Ceiling ceiling, Standard pool) {
+        return (ceiling.mayBeOrdinary(pool) ? Math.max(1, heldShare) : heldShare) / pool.extra();
+    }
+
+    /**
+     * Sheds a suspect that does no work, and returns the next share of one that is shed.
+     *
+     * @param earned the log of the share that would bring its load on a typical machine
+     * @param mayShed false to leave one that is not shed yet as it is
+     */
+    OptionalDouble trialShare(
+            double share, double earned, Signal signal, Ceiling ceiling, Standard pool, boolean mayShed) {
+        double most = mostShare(ceiling, pool);
+        double speed = Math.max(1, most);
+        if (!isShed() && !(mayShed && earned < NO_WORK + Math.min(0, signal.under() - Math.log(speed)))) {
+            return OptionalDouble.empty();
+        }
+        // Where the others have no room, it may as well have its traffic back.
+        double target = TRIAL * (pool.regime().saturated() ? share : Math.exp(earned) * speed);
+        double next =
+                Math.max(PROBING_SHARE, constrainToRange(target, share / 2, share * Math.exp(Controller.MAX_STEP)));
+        suspicion = next < most ? Suspicion.NO_WORK : Suspicion.LOAD_FELL;
+        // What it gained before it was ever level was no proof of speed.
+        heldShare = ceiling.proof.isSettled() ? heldShare : Math.min(1, heldShare);
+        return OptionalDouble.of(Math.min(next, most));
+    }
+
+    @Nullable
+    Suspicion suspicion() {
+        return suspicion;
+    }
+
+    boolean isSuspect() {
+        return suspicion != null;
+    }
+
+    boolean isShed() {
+        return suspicion == Suspicion.NO_WORK;
+    }
+
+    /** 0 unless it is a suspect. */
+    double heldShare() {
+        return isSuspect() ? heldShare : 0;
+    }
+
+    ScreeningState snapshot() {
+        return ScreeningState.newBuilder()
+                .setSuspicion(suspicion == null ? "" : suspicion.name())
+                .setHeldShare(heldShare)
+                .build();
+    }
+}
