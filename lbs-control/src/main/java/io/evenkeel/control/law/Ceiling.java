@@ -86,9 +86,12 @@ final class Ceiling {
 
     /** How far a weight may rise in this round. */
     double room(double weight, double noise, Standard pool) {
-        double margin = implied > proof.settledWeight() + FAR_BEYOND ? 0 : MARGIN;
         double vouched = isVouched(noise) ? Math.min(VOUCHED_STEP, limit(VOUCHED_MARGIN, noise, pool) - weight) : 0;
-        return Math.max(0, Math.max(vouched, limit(margin, noise, pool) - weight));
+        double limit = limit(MARGIN, noise, pool);
+        if (implied > proof.weightSoFar(noise) + FAR_BEYOND) {
+            limit = proof.isSettled() ? limit(0, noise, pool) : Math.min(limit, pool.equal());
+        }
+        return Math.max(0, Math.max(vouched, limit - weight));
     }
 
     /** How much more its load asks for than it has or may have; NaN while it is in trouble. */

@@ -1,6 +1,7 @@
 package io.evenkeel.control.law;
 
 import io.evenkeel.control.checkpoint.DemandState;
+import io.evenkeel.control.law.Regime.Trust;
 
 /**
  * Follows how busy a pool is, and decides the load that it is levelled for.
@@ -26,11 +27,16 @@ final class Demand {
 
     private static final double BUSY = 0.45;
 
-    /** Weights hold when requests make up less than this part of what they will at the peak. */
+    /** Weights hold when requests make up less than this part of what they do at the peak; or, before any, of the load. */
     private static final double LEAST_WORK = 0.4;
 
-    /** A pool that has been busy ignores this much ambiguity, and keeps what it learns under twice as much. */
+    private static final double LEAST_WORK_IF_LIGHT = 0.55;
+
+    /** Ambiguities: one that a pool which has been busy can ignore, and one that any pool can. */
     private static final double HARMLESS = 0.05;
+
+    private static final double NEGLIGIBLE = 0.03;
+    private static final double FADE_IN = 3;
 
     /** The peak halves in six days of default rounds, so it outlasts a weekend. The least load doubles likewise. */
     private static final double DECAY = Math.pow(0.5, 1e-5);
@@ -60,32 +66,25 @@ final class Demand {
      * Takes a round's typical load, which is above zero.
      *
      * @param levelLoad what it would be were the pool level. Slow machines that are not yet relieved make no peak.
+     * @param noise the relative standard deviation of {@code load}
      */
-    Regime observe(double load, double levelLoad, boolean quiet) {
+    Regime observe(double load, double levelLoad, double noise, boolean quiet) {
         recent = Double.isNaN(recent) ? load : recent + SMOOTHING * (load - recent);
         peak = Math.max(peak * DECAY, recent * Math.min(1, levelLoad / load));
-        least = Math.min(least / DECAY, recent);
+        least = Math.min(least / DECAY, recent * Math.exp(2 * noise));
         roundsSinceMeasured = Math.min(roundsSinceMeasured + 1, ROUNDS_BETWEEN_PROBES);
 
         // Upkeep can be no more than any load that was ever seen.
-        boolean assumed = Double.isNaN(measuredUpkeep) && hasBeenBusy();
-        double upkeep = Math.min(
-                Math.min(least, load), assumed ? ASSUMED_UPKEEP : Double.isNaN(measuredUpkeep) ? load : measuredUpkeep);
-        double nearPeak = Math.min(NEAR_PEAK * peak, BUSY);
-        double reference = assumed ? nearPeak : Math.max(nearPeak, safeLoad(upkeep));
-        // A light pool has used up its tolerance already.
-        double harmless = hasBeenBusy() ? HARMLESS : 0;
-        double offPeak = Math.max(0, 1 / load - 1 / reference - harmless / upkeep);
-        if (quiet || 1 - upkeep / load < LEAST_WORK * (1 - upkeep / reference)) {
-            return new Regime(load, offPeak, upkeep, Regime.Trust.NONE);
-        }
-        boolean clear = upkeep * offPeak <= harmless;
-        return new Regime(load, offPeak, upkeep, clear ? Regime.Trust.FULL : Regime.Trust.BEYOND_UPKEEP);
+        double most = Math.min(least, load);
+        boolean measured = !Double.isNaN(measuredUpkeep);
+        return hasBeenBusy()
+                ? sinceThePeak(load, Math.min(most, measured ? measuredUpkeep : ASSUMED_UPKEEP), quiet)
+                : beforeAnyPeak(load, measured ? Math.min(most, measuredUpkeep) : most, quiet);
     }
 
     /** Whether not knowing the upkeep is costing balance. A pool that was levelled when busy can wait for its next peak. */
     boolean wantsProbe(Regime regime, boolean levelled) {
-        if (regime.offPeak() == 0 || (hasBeenBusy() && (levelled || !regime.holding()))) {
+        if (regime.trust() == Trust.FULL || (hasBeenBusy() && (levelled || !regime.holding()))) {
             return false;
         }
         return Double.isNaN(measuredUpkeep)
@@ -108,6 +107,25 @@ final class Demand {
                 .setMeasuredAtLoad(measuredAtLoad)
                 .setRoundsSinceMeasured(roundsSinceMeasured)
                 .build();
+    }
+
+    private Regime sinceThePeak(double load, double upkeep, boolean quiet) {
+        // Near the peak nothing is allowed for, so that a steady pool is exactly level. Below, the allowance soon comes
+        // in.
+        double beyondHarmless = 1 / load - 1 / Math.min(NEAR_PEAK * peak, BUSY) - HARMLESS / upkeep;
+        double offPeak = Math.max(0, Math.min(1 / load - 1 / peak, FADE_IN * beyondHarmless));
+        if (quiet || 1 - upkeep / load < LEAST_WORK * (1 - upkeep / peak)) {
+            return new Regime(load, offPeak, upkeep, Trust.NONE);
+        }
+        return new Regime(load, offPeak, upkeep, upkeep * beyondHarmless < HARMLESS ? Trust.FULL : Trust.BEYOND_UPKEEP);
+    }
+
+    private Regime beforeAnyPeak(double load, double upkeep, boolean quiet) {
+        double offPeak = Math.max(0, 1 / load - 1 / Math.max(NEAR_PEAK * peak, safeLoad(upkeep)));
+        if (quiet || 1 - upkeep / load < LEAST_WORK_IF_LIGHT) {
+            return new Regime(load, offPeak, upkeep, Trust.NONE);
+        }
+        return new Regime(load, offPeak, upkeep, upkeep * offPeak < NEGLIGIBLE ? Trust.FULL : Trust.BEYOND_UPKEEP);
     }
 
     private boolean hasBeenBusy() {

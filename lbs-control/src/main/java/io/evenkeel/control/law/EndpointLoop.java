@@ -263,6 +263,10 @@ final class EndpointLoop {
     /** Load is no guide, so the weight keeps to its usual one, less what the endpoint's trouble calls for. */
     private void hold(Standard pool) {
         learnUpkeep(pool);
+        if (!ceiling.proof.isSettled()) {
+            // With nothing proven to judge it by, what made it a suspect may have been upkeep.
+            screening.clear();
+        }
         boolean overloaded =
                 !ceiling.proof.isSettled() && pool.regime().load() * Math.exp(signal.busy()) > Demand.NEVER_LIGHT;
         double trouble =

@@ -171,7 +171,7 @@ final class PoolLoop {
     private Regime regime(double baseline, ReferenceGroup group, boolean quiet, double share, double noise) {
         List<EndpointLoop> all = endpoints.states();
         double load = Math.max(LEAST_LOAD, baseline * group.meanLoad());
-        Regime regime = demand.observe(load, baseline * group.loadOnceLevel(), quiet);
+        Regime regime = demand.observe(load, baseline * group.loadOnceLevel(), noise / Math.sqrt(all.size()), quiet);
         boolean levelled = 2
                         * all.stream()
                                 .filter(endpoint -> Double.isNaN(endpoint.proven()))

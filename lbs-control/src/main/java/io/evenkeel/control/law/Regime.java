@@ -4,7 +4,7 @@ package io.evenkeel.control.law;
  * How far a pool's present load can be taken to speak for its peak.
  *
  * @param load the typical endpoint's, as a fraction of capacity; NaN where there are only requests in flight
- * @param offPeak {@code 1/load - 1/(the load to level for)}, or 0 at that load and above. An endpoint with u more upkeep
+ * @param offPeak {@code 1/load - 1/(the load to level for)}, or 0 near that load and above. An endpoint with u more upkeep
  *     than its pool then looks {@code u × offPeak} busier than it will be.
  * @param upkeep the most that a typical endpoint's can be
  */

@@ -60,6 +60,10 @@ final class Screening {
         }
     }
 
+    void clear() {
+        suspicion = null;
+    }
+
     /** The most that a suspect may have, before slow start adds to it. */
     double mostShare(Ceiling ceiling, Standard pool) {
         return (ceiling.mayBeOrdinary(pool) ? Math.max(1, heldShare) : heldShare) / pool.extra();
