@@ -8,6 +8,7 @@ public enum Bound {
     MAXIMUM("It has the greatest weight there is, 16 times the mean."),
     NO_FAILURE_FIGURES(
             "It does not report rps and eps, so its low load could be cheap failures, and it gets at most twice the mean weight."),
+    LIGHT_LOAD("The load is too light to prove that it can bear much more than the mean weight."),
     CEILING("It is given little more than it has shown it can bear, since machines do not get faster."),
     SUSPECT("It gains no traffic while that lasts."),
     HEALTHIER("Nearly all the others are failing, so it keeps at least the mean weight."),

@@ -125,7 +125,9 @@ final class Demand {
         if (quiet || 1 - upkeep / load < LEAST_WORK_IF_LIGHT) {
             return new Regime(load, offPeak, upkeep, Trust.NONE);
         }
-        return new Regime(load, offPeak, upkeep, upkeep * offPeak < NEGLIGIBLE ? Trust.FULL : Trust.BEYOND_UPKEEP);
+        double ambiguity = upkeep * offPeak;
+        Trust trust = ambiguity < 2 * HARMLESS ? Trust.BEYOND_UPKEEP : Trust.IF_PROBE_HOLDS;
+        return new Regime(load, offPeak, upkeep, ambiguity < NEGLIGIBLE ? Trust.FULL : trust);
     }
 
     private boolean hasBeenBusy() {

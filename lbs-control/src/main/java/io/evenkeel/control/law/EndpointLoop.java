@@ -21,6 +21,9 @@ final class EndpointLoop {
     /** With no word of failures, one that has always failed cheaply cannot be told from a fast one. */
     private static final double MOST_WITHOUT_FAILURE_FIGURES = 2;
 
+    /** A probe can be wrong by chance, and load that does not follow would then drive a weight without end. */
+    private static final double MOST_ON_A_PROBE = 1.25;
+
     // Distances from level: near enough to be its usual weight, and too far for one whose weight cannot move.
     private static final double NEAR = 0.1;
     private static final double FAR = 0.3;
@@ -108,6 +111,9 @@ final class EndpointLoop {
         leastShare =
                 signal.health() == Health.BETTER ? Math.min(1, share * Math.exp(Controller.MAX_STEP)) : Weights.MIN;
         mostShare = signal.health() == Health.UNKNOWN ? MOST_WITHOUT_FAILURE_FIGURES : Weights.MAX;
+        if (pool.regime().trust() == Regime.Trust.IF_PROBE_HOLDS && !ceiling.proof.isSettled()) {
+            mostShare = Math.max(MOST_ON_A_PROBE, share);
+        }
         if (screening.isSuspect()) {
             restrainSuspect(share, pool, mayShed);
         }
@@ -125,7 +131,9 @@ final class EndpointLoop {
         } else if (share <= leastShare) {
             bound = leastShare > Weights.MIN ? Bound.HEALTHIER : Bound.FLOOR;
         } else {
-            bound = mostShare < Weights.MAX ? Bound.NO_FAILURE_FIGURES : Bound.MAXIMUM;
+            bound = mostShare == Weights.MAX
+                    ? Bound.MAXIMUM
+                    : mostShare == MOST_WITHOUT_FAILURE_FIGURES ? Bound.NO_FAILURE_FIGURES : Bound.LIGHT_LOAD;
         }
     }
 
@@ -251,7 +259,7 @@ final class EndpointLoop {
 
     /** Its first reports may still show the traffic of the process before it, or none. */
     private void warmUp(Standard pool) {
-        if (!ceiling.proof.isReached() && !signal.isInTrouble()) {
+        if (!ceiling.proof.isReached() && signal.health() != Health.FAILING) {
             change = 0;
             bound = Bound.SLOW_START;
             return;

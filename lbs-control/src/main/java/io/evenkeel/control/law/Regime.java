@@ -16,6 +16,8 @@ record Regime(double load, double offPeak, double upkeep, Trust trust) {
         NONE,
         /** Load is levelled, but nothing that it shows is kept as fact. */
         FOR_NOW,
+        /** As the next, but much rests on a probe's estimate of upkeep, since the pool has never been busy. */
+        IF_PROBE_HOLDS,
         /** Differences are believed as far as upkeep cannot explain them. */
         BEYOND_UPKEEP,
         /** Upkeep explains so little that a level pool is as good as level for its peak. */
@@ -33,7 +35,7 @@ record Regime(double load, double offPeak, double upkeep, Trust trust) {
 
     /** Whether what the load shows may be kept. Where there is no room left, loads are clipped and show little. */
     boolean proving() {
-        return trust.compareTo(Trust.BEYOND_UPKEEP) >= 0 && !saturated();
+        return trust.compareTo(Trust.IF_PROBE_HOLDS) >= 0 && !saturated();
     }
 
     boolean saturated() {

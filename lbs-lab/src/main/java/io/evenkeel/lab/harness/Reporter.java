@@ -7,10 +7,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Reports the load of backends that differ in speed. The calls are real and counted; the CPU figure is their rate times
- * a cost, so that it does not depend on what else the machine is doing.
+ * Reports the load of backends that differ in speed. The calls are real and counted. The CPU figure is their number times
+ * a cost, scaled so that the fleet is half busy, and so depends neither on the machine's speed nor on what else it is doing.
  */
 public final class Reporter implements Closeable {
+    private static final double MEAN_CPU = 0.5;
+
     private final Server server;
     private final String service;
     private final List<Backend> backends;
@@ -28,7 +30,7 @@ public final class Reporter implements Closeable {
         this.reports = new Repeater("reports of " + service, period, this::report);
     }
 
-    /** Each cost is the CPU seconds that one call takes on that backend. */
+    /** Each cost is what one call takes on that backend, relative to the others. */
     public static Reporter start(
             Lab lab, Server server, String service, List<Backend> backends, double[] costs, Duration period) {
         return lab.own(new Reporter(server, service, backends, costs, period));
@@ -38,13 +40,18 @@ public final class Reporter implements Closeable {
         long now = System.nanoTime();
         double seconds = (now - reportedAt) / 1e9;
         reportedAt = now;
-        List<Map<String, Object>> batch = new ArrayList<>();
-        for (int i = 0; i < backends.size(); i++) {
-            Backend backend = backends.get(i);
-            long calls = backend.calls();
-            double rps = (calls - reportedCalls[i]) / seconds;
+        double[] rps = new double[backends.size()];
+        double work = 0;
+        for (int i = 0; i < rps.length; i++) {
+            long calls = backends.get(i).calls();
+            rps[i] = (calls - reportedCalls[i]) / seconds;
             reportedCalls[i] = calls;
-            batch.add(Map.of("service", service, "address", backend.address(), "rps", rps, "cpu", rps * costs[i]));
+            work += rps[i] * costs[i];
+        }
+        List<Map<String, Object>> batch = new ArrayList<>();
+        for (int i = 0; i < rps.length; i++) {
+            double cpu = work > 0 ? MEAN_CPU * rps.length * rps[i] * costs[i] / work : 0;
+            batch.add(Map.of("service", service, "address", backends.get(i).address(), "rps", rps[i], "cpu", cpu));
         }
         server.report(batch);
     }

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 @ExtendWith(LabExtension.class)
 class ClosedLoopIT {
-    /** CPU seconds a call. With equal shares, max/avg is 1.6. */
+    /** The cost of a call. With equal shares, max/avg is 1.6. */
     private static final double[] COSTS = {0.0004, 0.0006, 0.0008, 0.0012};
 
     private static final Duration INTERVAL = Duration.ofMillis(250);
