@@ -152,7 +152,7 @@ final class PoolLoop {
     @Nullable
     String holding() {
         if (probe != null) {
-            return "load is light, so they are being varied by 10% to see whether it follows them";
+            return "load is light, so a few are being lowered to see whether it follows them";
         }
         return holding ? Pid.TOO_LITTLE_TRAFFIC : null;
     }

@@ -2,26 +2,31 @@ package io.evenkeel.control.law;
 
 import static com.google.common.primitives.Doubles.constrainToRange;
 
+import com.google.common.collect.Sets;
 import io.evenkeel.control.signals.Signal;
 import io.evenkeel.control.statistics.Sample;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalDouble;
-import java.util.function.IntToDoubleFunction;
+import java.util.Set;
 import java.util.function.ToDoubleFunction;
 
 /**
  * Measures how much of a light pool's load follows its weights. Load alone cannot tell machines that differ in speed from
  * machines that differ in upkeep; a small change of weights can.
  *
- * <p>Half of the endpoints are raised by a tenth and half lowered, in phases that alternate with no change and grow longer,
- * to allow for slow feedback. The halves are matched by load and compared with each other, so a change of demand mostly cancels.
+ * <p>Every fourth endpoint by load is lowered, and the rest take its traffic: a tenth more at most, which is safe even if a
+ * peak comes. Phases with and without that change alternate, and grow longer to allow for slow feedback. The two groups are
+ * compared with each other, so a change of demand mostly cancels.
  */
 final class Probe {
-    private static final double AMPLITUDE = 0.1;
-    private static final double MAX_AMPLITUDE = 0.5;
+    private static final int ONE_IN = 4;
+    private static final double MOST_RAISED = 0.1;
+    private static final double MOST_LOWERED = 0.4;
+
+    /** However small its share of a blend, the law does not push further than this, as a logarithm. */
+    private static final double MAX_OFFSET = 1.5;
 
     /** Lengths are in reports from each endpoint. After the first phase, the start of each passes unmeasured. */
     private static final int FIRST_PHASE = 4;
@@ -36,10 +41,10 @@ final class Probe {
     private static final int ENOUGH_TO_TELL = 6;
     private static final int LAST_PHASE = 15;
 
-    /** So that one wrong reporter cannot speak for its half. */
+    /** So that one wrong reporter cannot speak for its group. */
     private static final double MAX_RATIO = 5;
 
-    /** Weighted means: of the differences between the halves, and of the inverse of the pool's load. */
+    /** Weighted means: of the differences between the groups, and of the inverse of the pool's load. */
     private static final class Contrast {
         double samples;
         double load;
@@ -59,9 +64,8 @@ final class Probe {
         }
     }
 
-    /** 1 for those that are raised, and -1 for those that are lowered. */
-    private final Map<EndpointLoop, Integer> signs = new LinkedHashMap<>();
-
+    private final Set<EndpointLoop> lowered = new LinkedHashSet<>();
+    private final Set<EndpointLoop> others = new LinkedHashSet<>();
     private final Contrast off = new Contrast();
     private final Contrast on = new Contrast();
 
@@ -72,33 +76,42 @@ final class Probe {
     private double elapsed;
 
     Probe(List<EndpointLoop> endpoints) {
-        endpoints.stream()
+        List<EndpointLoop> ranked = endpoints.stream()
                 .filter(Probe::canTakePart)
                 .sorted(Comparator.comparingDouble(
                         endpoint -> -endpoint.signal().busy()))
-                // Down, up, up, down: neither half is the busier.
-                .forEach(endpoint -> signs.put(endpoint, (signs.size() + 1) % 4 < 2 ? -1 : 1));
-        byRequests = signs.keySet().stream().allMatch(endpoint -> rps(endpoint) > 0);
+                .toList();
+        int wanted = Math.max(1, ranked.size() / ONE_IN);
+        for (int rank = 0; rank < ranked.size(); rank++) {
+            // The second of each four, so that those lowered are typical, and sooner busy than idle.
+            (rank % ONE_IN == 1 && lowered.size() < wanted ? lowered : others).add(ranked.get(rank));
+        }
+        byRequests = ranked.stream().allMatch(endpoint -> rps(endpoint) > 0);
     }
 
-    /** Whether its halves are still those that it began with, and most of the pool. */
+    /** Whether its groups are still those that it began with, and most of the pool. */
     boolean isIntact(List<EndpointLoop> endpoints) {
         List<EndpointLoop> able = endpoints.stream().filter(Probe::canTakePart).toList();
-        long present = able.stream().filter(signs::containsKey).count();
-        return signs.size() >= 2 && present > 0.98 * signs.size() && present > 0.6 * able.size();
+        long present = able.stream().filter(all()::contains).count();
+        return !lowered.isEmpty() && present > 0.98 * all().size() && present > 0.6 * able.size();
     }
 
     /** What it adds to the log of an endpoint's weight. A law that has only a share of a blend must push harder. */
     double offset(EndpointLoop endpoint, double share) {
-        return phase % 2 == 0 ? 0 : signs.getOrDefault(endpoint, 0) * Math.min(MAX_AMPLITUDE, AMPLITUDE / share);
+        if (phase % 2 == 0 || !lowered.contains(endpoint)) {
+            return 0;
+        }
+        double ratio = (double) others.size() / lowered.size();
+        double cut = Math.min(MOST_LOWERED, MOST_RAISED * ratio);
+        return Math.max(-MAX_OFFSET, Math.log((1 - cut) / (1 + cut / ratio)) / share);
     }
 
     /** Takes a round's signals, and returns the pool's upkeep once that is known. {@code mostUpkeep} is what it could be. */
     OptionalDouble observe(double poolLoad, double mostUpkeep, double noise) {
-        double worth = (double) signs.keySet().stream()
+        double worth = (double) all().stream()
                         .filter(endpoint -> endpoint.signal().isFresh())
                         .count()
-                / signs.size();
+                / all().size();
         int length = Math.min(FIRST_PHASE * (phase + 1), LONGEST_PHASE);
         elapsed += worth;
         if (worth > 0 && (phase == 0 || elapsed > length / (byRequests ? 4.0 : 2.0))) {
@@ -120,16 +133,15 @@ final class Probe {
     private OptionalDouble conclude(double mostUpkeep, double noise, boolean phaseEnds) {
         double change = on.traffic - off.traffic;
         double response = change > 0 ? (on.load - off.load) / change : 0;
-        double perRound = 2 * noise / Math.sqrt(signs.size());
+        double fewness = Math.sqrt(1.0 / lowered.size() + 1.0 / others.size());
+        double perRound = noise * fewness;
         double freedom = on.samples + off.samples - 2;
         if (byRequests && freedom >= ENOUGH_TO_TELL) {
             // Much of the noise may be in the traffic itself, which counted requests share.
             perRound = Math.min(perRound, 2 * Math.sqrt((on.squares + off.squares) / freedom));
         }
-        // Where demand differed between the phases, unequal upkeep moves the halves apart by itself.
-        double unequal = Math.min(mostUpkeep, 2 * Upkeep.USUAL_SPREAD)
-                / Math.sqrt(signs.size())
-                * (on.lightness - off.lightness);
+        // Where demand differed between the phases, unequal upkeep moves the groups apart by itself.
+        double unequal = Math.min(mostUpkeep / 2, Upkeep.USUAL_SPREAD) * fewness * (on.lightness - off.lightness);
         double error =
                 change > 0 ? Math.hypot(perRound * Math.sqrt(1 / on.samples + 1 / off.samples), unequal) / change : 1;
         double upkeep = (1 - constrainToRange(response - error, 0, MOST_RESPONSE)) / on.lightness;
@@ -139,14 +151,14 @@ final class Probe {
         return follows || known ? OptionalDouble.of(upkeep) : OptionalDouble.empty();
     }
 
-    /** The log of the ratio between the halves' means. */
+    /** The log of the others' mean over that of the lowered. */
     private double contrast(ToDoubleFunction<EndpointLoop> figure) {
-        IntToDoubleFunction mean = sign -> Sample.of(
-                        signs.keySet(),
-                        endpoint ->
-                                signs.getOrDefault(endpoint, 0) == sign ? figure.applyAsDouble(endpoint) : Double.NaN)
-                .mean();
-        return Math.log((mean.applyAsDouble(1) + 1e-9) / (mean.applyAsDouble(-1) + 1e-9));
+        return Math.log((Sample.of(others, figure).mean() + 1e-9)
+                / (Sample.of(lowered, figure).mean() + 1e-9));
+    }
+
+    private Set<EndpointLoop> all() {
+        return Sets.union(others, lowered);
     }
 
     private static double rps(EndpointLoop endpoint) {

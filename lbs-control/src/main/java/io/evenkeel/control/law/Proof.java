@@ -26,12 +26,15 @@ final class Proof {
     /** A weight that is known to within this, and whose load is as near its pool's, is level. */
     private static final double LEVEL = 0.03;
 
+    private static final double MOST_SLACK = 0.1;
+
     private double weight;
     private boolean settled;
 
     /** The pool's load at the time; NaN if that is not known. */
     private double settledAtLoad = Double.NaN;
 
+    private double slack;
     private int reports;
     private double lastUnder;
 
@@ -45,6 +48,7 @@ final class Proof {
         weight = state.getWeight();
         settled = state.getSettled();
         settledAtLoad = state.getSettledAtLoad();
+        slack = state.getSlack();
         reports = state.getReports();
         lastUnder = state.getLastUnder();
     }
@@ -59,8 +63,7 @@ final class Proof {
         Regime regime = pool.regime();
         if (settled && settledAtLoad < Demand.NEVER_LIGHT && regime.load() > 2 * settledAtLoad) {
             // What it proved at a light load had its upkeep in it.
-            settled = false;
-            weight += 2 * regime.upkeep() / settledAtLoad;
+            slack = Math.min(MOST_SLACK, 2 * regime.upkeep() / settledAtLoad);
         }
         // When the first report came, most of the pool may not have been heard.
         if (!settled && regime.proving() && reports > 1) {
@@ -94,7 +97,7 @@ final class Proof {
 
     /** Infinite until it has reported. */
     double weightSoFar(double noise) {
-        return settled ? weight : weight + CHANCE * Math.max(noise, FIRST_NOISE * youth());
+        return weight + (settled ? slack : CHANCE * Math.max(noise, FIRST_NOISE * youth()));
     }
 
     ProofState snapshot() {
@@ -102,6 +105,7 @@ final class Proof {
                 .setWeight(weight)
                 .setSettled(settled)
                 .setSettledAtLoad(settledAtLoad)
+                .setSlack(slack)
                 .setReports(reports)
                 .setLastUnder(lastUnder)
                 .build();

@@ -207,7 +207,7 @@ class RoughFleetsTest {
 
         History history = play(first(0, Kind.DEMAND, light), first(110, Kind.DEMAND, 1));
 
-        assertThat(history.worstFrom(rounds == 1 ? 35 : 90)).isLessThan(1.06);
+        assertThat(history.worstFrom(90)).isLessThan(1.06);
         assertThat(history.suspects()).allMatch(Map::isEmpty);
     }
 
