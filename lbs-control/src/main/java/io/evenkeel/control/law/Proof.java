@@ -34,7 +34,9 @@ final class Proof {
     /** The pool's load at the time; NaN if that is not known. */
     private double settledAtLoad = Double.NaN;
 
+    /** How far short of the truth the weight may be, for the noise or the upkeep in what proved it. */
     private double slack;
+
     private int reports;
     private double lastUnder;
 
@@ -69,12 +71,19 @@ final class Proof {
         if (!settled && regime.proving() && reports > 1) {
             double asked = finding.asked() + regime.ambiguity();
             double onceWarm = Math.min(asked + WARM_UP * youth(), pool.equal() + WARM_UP);
-            weight = Math.min(
-                    weight + BLUNTED * Math.max(0, finding.signal().under() - lastUnder), Math.max(asked, onceWarm));
+            weight += BLUNTED * Math.max(0, finding.signal().under() - lastUnder);
+            // Noise is known late, so an old report is taken to have been as noisy as any since.
+            double chance = CHANCE * finding.noise();
+            slack = Math.max(slack, chance);
+            if (Math.max(asked, onceWarm) + chance < weight + slack) {
+                weight = Math.max(asked, onceWarm);
+                slack = chance;
+            }
             boolean level = finding.uncertainty() < LEVEL && Math.abs(implied - finding.weight()) < LEVEL;
             if (level && reports == YOUNG && regime.trust() == Regime.Trust.FULL) {
                 settled = true;
                 settledAtLoad = regime.load();
+                slack = 0;
                 weight = finding.weight() + finding.uncertainty();
             }
         }
@@ -97,7 +106,7 @@ final class Proof {
 
     /** Infinite until it has reported. */
     double weightSoFar(double noise) {
-        return weight + (settled ? slack : CHANCE * Math.max(noise, FIRST_NOISE * youth()));
+        return weight + (settled ? slack : Math.max(slack, CHANCE * Math.max(noise, FIRST_NOISE * youth())));
     }
 
     ProofState snapshot() {

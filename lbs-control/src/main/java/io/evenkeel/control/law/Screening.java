@@ -82,8 +82,10 @@ final class Screening {
         if (!isShed() && !(mayShed && earned < NO_WORK + Math.min(0, signal.under() - Math.log(speed)))) {
             return OptionalDouble.empty();
         }
+        // One that was never level may be fast, and must not stay shed for a load that would not have shed it.
+        double trial = ceiling.proof.isSettled() ? TRIAL * speed : Math.exp(-NO_WORK);
         // Where the others have no room, it may as well have its traffic back.
-        double target = TRIAL * (pool.regime().saturated() ? share : Math.exp(earned) * speed);
+        double target = pool.regime().saturated() ? TRIAL * share : Math.exp(earned) * trial;
         double next =
                 Math.max(PROBING_SHARE, constrainToRange(target, share / 2, share * Math.exp(Controller.MAX_STEP)));
         suspicion = next < most ? Suspicion.NO_WORK : Suspicion.LOAD_FELL;

@@ -129,7 +129,7 @@ class RoughFleetsTest {
         History history = play(first(0, Kind.STALL, 1000));
 
         assertThat(history.over(0, 150, traffic(0)).getMax()).isLessThan(2.01);
-        assertThat(history.over(30, 150, traffic(0)).getMax()).isLessThan(0.25);
+        assertThat(history.over(30, 150, traffic(0)).getMax()).isLessThan(0.4);
     }
 
     @Test
