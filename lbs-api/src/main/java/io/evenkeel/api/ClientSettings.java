@@ -33,14 +33,6 @@ public record ClientSettings(
         return datacenters.getOrDefault(datacenter, Map.of(datacenter, 100.0));
     }
 
-    public ClientSettings withSubset(int size) {
-        return new ClientSettings(picker, OptionalInt.of(size), zoneAffinity, datacenters, level, cluster);
-    }
-
-    public ClientSettings withZoneAffinity(boolean changed) {
-        return new ClientSettings(picker, subset, changed, datacenters, level, cluster);
-    }
-
     public ClientSettings withLevel(boolean changed) {
         return new ClientSettings(picker, subset, zoneAffinity, datacenters, changed, cluster);
     }

@@ -24,7 +24,7 @@ import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.membership.Membership;
 import io.evenkeel.control.membership.Receipt;
 import io.evenkeel.control.pools.Pool;
-import io.evenkeel.control.pools.Shards;
+import io.evenkeel.control.pools.ShardPools;
 import io.evenkeel.control.pools.SlowStart;
 import io.evenkeel.control.publish.Candidate;
 import io.evenkeel.control.publish.Publisher;
@@ -89,12 +89,12 @@ public final class Balancer {
         this.config = config;
         membership = new Membership(config, published, now);
         List<Member> rotation = membership.rotation();
-        pools = Shards.partition(rotation, shards);
+        pools = ShardPools.partition(rotation, shards);
         signals = new Signals();
         noise = new Noise();
         blend = new Blend(strategies);
         blend.configure(config);
-        warmth = SlowStart.warmth(pools, blend.seat(rotation));
+        warmth = SlowStart.warmth(pools, blend.follow(rotation));
         publisher = new Publisher(published, rotation);
         zones = new Zones(config, rotation, published, ZonesState.getDefaultInstance());
         refreshedAt = now;
@@ -113,11 +113,11 @@ public final class Balancer {
         shards = state.getShardsList().stream()
                 .map(shard -> Map.copyOf(shard.getLabelsMap()))
                 .collect(Collectors.toUnmodifiableSet());
-        pools = Shards.partition(rotation, shards);
+        pools = ShardPools.partition(rotation, shards);
         signals = new Signals(state.getTrafficMap());
         noise = new Noise(state.getNoise());
         blend = new Blend(strategies, state.getBlend(), rotation, pools);
-        warmth = SlowStart.warmth(pools, blend.seat(rotation));
+        warmth = SlowStart.warmth(pools, blend.follow(rotation));
         publisher = new Publisher(published, rotation);
         zones = new Zones(config, rotation, published, state.getZones());
         refreshedAt = now;
@@ -263,10 +263,10 @@ public final class Balancer {
         List<Member> rotation = membership.rotation();
         changed |= membersChanged;
         if (changed) {
-            pools = Shards.partition(rotation, shards);
-            zones.seat(config, rotation);
+            pools = ShardPools.partition(rotation, shards);
+            zones.follow(config, rotation);
         }
-        warmth = SlowStart.warmth(pools, blend.seat(rotation));
+        warmth = SlowStart.warmth(pools, blend.follow(rotation));
         Survey survey = attendance == null ? null : survey(rotation, attendance);
         if (membership.isKnown()) {
             publish(

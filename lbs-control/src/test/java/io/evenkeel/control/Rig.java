@@ -1,6 +1,7 @@
 package io.evenkeel.control;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
@@ -64,6 +65,7 @@ final class Rig {
     }
 
     static ServiceConfig withAffinity(ServiceConfig config, boolean on) {
+        ClientSettings clients = config.clients();
         return new ServiceConfig(
                 SERVICE,
                 config.discovery(),
@@ -72,7 +74,13 @@ final class Rig {
                 config.interval(),
                 config.expireAfter(),
                 config.slowStart(),
-                config.clients().withZoneAffinity(on));
+                new ClientSettings(
+                        clients.picker(),
+                        clients.subset(),
+                        on,
+                        clients.datacenters(),
+                        clients.level(),
+                        clients.cluster()));
     }
 
     static Address address(int endpoint) {

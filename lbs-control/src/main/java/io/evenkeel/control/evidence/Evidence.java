@@ -26,7 +26,7 @@ public final class Evidence {
 
     public Evidence(List<InboxState> state, long now) {
         state.forEach(inbox -> inboxes.add(new Inbox(inbox, now)));
-        reading = new Reading(merge(inbox -> true, inbox -> inbox.means), Figures.NONE, false, false, 0, 0);
+        reading = new Reading(merge(inbox -> true, inbox -> inbox.means), LoadFigures.NONE, false, false, 0, 0);
     }
 
     public void add(String origin, Load load, long now, long interval) {
@@ -67,20 +67,20 @@ public final class Evidence {
         if (!hasNews()) {
             reading = new Reading(
                     reading.figures(),
-                    Figures.NONE,
+                    LoadFigures.NONE,
                     reading.repeat(),
                     reading.resent(),
                     reading.requests(),
                     reading.failures());
             return inboxes.stream().anyMatch(heard);
         }
-        Figures figures = merge(heard, inbox -> inbox.means);
-        Figures news = inboxes.size() == 1 ? figures : merge(inbox -> inbox.pending, inbox -> inbox.means);
+        LoadFigures figures = merge(heard, inbox -> inbox.means);
+        LoadFigures news = inboxes.size() == 1 ? figures : merge(inbox -> inbox.pending, inbox -> inbox.means);
         inboxes.forEach(inbox -> inbox.pending = false);
         if (figures.equals(reading.figures())) {
             repeats = Math.min(repeats + 1, RESENDS + 1);
         } else {
-            varies = !reading.figures().equals(Figures.NONE);
+            varies = !reading.figures().equals(LoadFigures.NONE);
             repeats = 0;
         }
         boolean resent = repeats > 0 && repeats <= RESENDS && varies;
@@ -120,15 +120,15 @@ public final class Evidence {
         return inbox;
     }
 
-    private Figures merge(Predicate<Inbox> counts, Function<Inbox, double[]> figures) {
+    private LoadFigures merge(Predicate<Inbox> counts, Function<Inbox, double[]> figures) {
         if (inboxes.size() == 1) {
-            return Figures.of(figures.apply(inboxes.get(0)));
+            return LoadFigures.of(figures.apply(inboxes.get(0)));
         }
-        double[] merged = new double[Figures.COUNT];
+        double[] merged = new double[LoadFigures.COUNT];
         Arrays.setAll(
                 merged,
                 i -> Sample.of(inboxes, inbox -> counts.test(inbox) ? figures.apply(inbox)[i] : Double.NaN)
                         .mean());
-        return Figures.of(merged);
+        return LoadFigures.of(merged);
     }
 }

@@ -21,17 +21,17 @@ final class Inbox {
     Inbox(String origin) {
         this.origin = origin;
         cadence = new Cadence();
-        latest = new double[Figures.COUNT];
-        means = new double[Figures.COUNT];
-        counts = new int[Figures.COUNT];
+        latest = new double[LoadFigures.COUNT];
+        means = new double[LoadFigures.COUNT];
+        counts = new int[LoadFigures.COUNT];
     }
 
     Inbox(InboxState state, long now) {
         origin = state.getOrigin();
         cadence = new Cadence(state.getCadence(), now);
-        latest = Arrays.copyOf(Doubles.toArray(state.getLatestList()), Figures.COUNT);
-        means = Arrays.copyOf(Doubles.toArray(state.getMeansList()), Figures.COUNT);
-        counts = Arrays.copyOf(Ints.toArray(state.getCountsList()), Figures.COUNT);
+        latest = Arrays.copyOf(Doubles.toArray(state.getLatestList()), LoadFigures.COUNT);
+        means = Arrays.copyOf(Doubles.toArray(state.getMeansList()), LoadFigures.COUNT);
+        counts = Arrays.copyOf(Ints.toArray(state.getCountsList()), LoadFigures.COUNT);
         pending = state.getPending();
     }
 
@@ -42,8 +42,8 @@ final class Inbox {
             Arrays.fill(means, Double.NaN);
             Arrays.fill(counts, 0);
         }
-        System.arraycopy(Figures.array(load), 0, latest, 0, Figures.COUNT);
-        for (int i = 0; i < Figures.COUNT; i++) {
+        System.arraycopy(LoadFigures.array(load), 0, latest, 0, LoadFigures.COUNT);
+        for (int i = 0; i < LoadFigures.COUNT; i++) {
             if (!Double.isNaN(latest[i])) {
                 // A running mean, which equal values leave exactly as it is.
                 means[i] = ++counts[i] == 1 ? latest[i] : means[i] + (latest[i] - means[i]) / counts[i];

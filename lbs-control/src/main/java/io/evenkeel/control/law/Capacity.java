@@ -3,7 +3,7 @@ package io.evenkeel.control.law;
 import com.google.common.collect.Lists;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.checkpoint.LawState;
-import io.evenkeel.control.evidence.Figures;
+import io.evenkeel.control.evidence.LoadFigures;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.membership.PerMember;
 import io.evenkeel.control.pools.Pool;
@@ -24,7 +24,7 @@ public final class Capacity implements Law {
     private record Estimate(double rps, double load, int reports) {
         static final Estimate NONE = new Estimate(0, 0, 0);
 
-        Estimate with(Figures figures, Fleet fleet) {
+        Estimate with(LoadFigures figures, Fleet fleet) {
             double fraction = figures.greatestFraction(fleet.metrics());
             double nextLoad =
                     fraction > 0 || !fleet.metrics().contains(Metric.INFLIGHT) ? fraction : figures.inflight();

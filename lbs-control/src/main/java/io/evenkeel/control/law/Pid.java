@@ -42,7 +42,7 @@ public final class Pid implements Law {
         for (int p = 0; p < fleet.pools().size(); p++) {
             Pool pool = fleet.pools().get(p);
             PoolLoop loop = loops.computeIfAbsent(pool.name(), name -> new PoolLoop());
-            loop.seat(pool, weights);
+            loop.follow(pool, weights);
             if (survey != null) {
                 loop.step(
                         pool,

@@ -60,7 +60,7 @@ final class PoolLoop {
     }
 
     /** Follows the pool's members. Of a newcomer that nothing is known of, {@code weights} gives the share. */
-    void seat(Pool pool, double[] weights) {
+    void follow(Pool pool, double[] weights) {
         if (pool.members().equals(members)) {
             return;
         }

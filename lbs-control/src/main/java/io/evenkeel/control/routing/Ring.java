@@ -54,12 +54,12 @@ final class Ring {
         return (found >= 0 ? found : -found - 1) % points.length;
     }
 
-    /** The first {@code size} of a pool's endpoints from a place on. The pool must have that many. */
-    List<Endpoint> cut(int start, int size, Pool pool) {
+    /** The first {@code size} of a group's endpoints from a place on. The group must have that many. */
+    List<Endpoint> cut(int start, int size, Group group) {
         List<Endpoint> subset = new ArrayList<>(size);
         for (int i = start; subset.size() < size; i++) {
             Place place = places.get(i % points.length);
-            if (pool.has(place.datacenter(), place.endpoint())) {
+            if (group.has(place.datacenter(), place.endpoint())) {
                 subset.add(place.endpoint());
             }
         }

@@ -5,7 +5,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Assignment.Target;
-import io.evenkeel.control.routing.Pool.Reach;
+import io.evenkeel.control.routing.Group.Reach;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -32,9 +32,9 @@ public final class Routes {
     /** The part of a subset that lies in other zones, to take spill, and to stand in if the client's own zone dies. */
     private static final double FAR_CLAIM = 0.4;
 
-    /** How many endpoints the clients of one zone take from each pool. */
+    /** How many endpoints the clients of one zone take from each group. */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Plan(List<Pool> pools, int[] sizes) {}
+    private record Plan(List<Group> groups, int[] sizes) {}
 
     private final String home;
     private final int subset;
@@ -98,15 +98,15 @@ public final class Routes {
         Plan plan = Objects.requireNonNull(plans.get(clients.zone()));
         List<Target> first = new ArrayList<>();
         List<Target> standby = new ArrayList<>();
-        for (int i = 0; i < plan.pools().size(); i++) {
-            Pool pool = plan.pools().get(i);
-            List<Endpoint> chosen = cut(pool, plan.sizes()[i], clients);
-            double share = shareOf(pool.datacenter());
-            if (plan.pools().size() == 1) {
-                chosen.forEach(endpoint -> first.add(new Target(endpoint, pool.datacenter(), endpoint.weight())));
-            } else if (pool.reach() == Reach.ALL) {
-                spread(share, pool.datacenter(), chosen, Endpoint::weight, first);
-            } else if (pool.reach() == Reach.NEAR) {
+        for (int i = 0; i < plan.groups().size(); i++) {
+            Group group = plan.groups().get(i);
+            List<Endpoint> chosen = cut(group, plan.sizes()[i], clients);
+            double share = shareOf(group.datacenter());
+            if (plan.groups().size() == 1) {
+                chosen.forEach(endpoint -> first.add(new Target(endpoint, group.datacenter(), endpoint.weight())));
+            } else if (group.reach() == Reach.ALL) {
+                spread(share, group.datacenter(), chosen, Endpoint::weight, first);
+            } else if (group.reach() == Reach.NEAR) {
                 spread(share * (1 - spilled(clients.zone())), home, chosen, Endpoint::weight, first);
             } else {
                 spill(share, clients.zone(), chosen, first, standby);
@@ -141,11 +141,11 @@ public final class Routes {
     }
 
     private Plan plan(String zone) {
-        List<Pool> pools = new ArrayList<>();
+        List<Group> groups = new ArrayList<>();
         serving.forEach((datacenter, endpoints) -> {
             boolean zoned = datacenter.equals(home) && !zone.isEmpty();
             for (Reach reach : zoned ? List.of(Reach.NEAR, Reach.FAR) : List.of(Reach.ALL)) {
-                pools.add(new Pool(
+                groups.add(new Group(
                         datacenter,
                         reach,
                         zone,
@@ -154,22 +154,23 @@ public final class Routes {
                                 .toList()));
             }
         });
-        double[] claims = pools.stream()
-                .mapToDouble(pool -> shareOf(pool.datacenter())
-                        * switch (pool.reach()) {
+        double[] claims = groups.stream()
+                .mapToDouble(group -> shareOf(group.datacenter())
+                        * switch (group.reach()) {
                             case ALL -> 1;
                             case NEAR -> 1 - FAR_CLAIM;
                             case FAR -> FAR_CLAIM;
                         })
                 .toArray();
-        return new Plan(pools, Pool.apportion(subset, pools, claims));
+        return new Plan(groups, Group.apportion(subset, groups, claims));
     }
 
-    private List<Endpoint> cut(Pool pool, int size, ClientClass clients) {
-        if (size == pool.endpoints().size()) {
-            return pool.endpoints();
+    private List<Endpoint> cut(Group group, int size, ClientClass clients) {
+        if (size == group.endpoints().size()) {
+            return group.endpoints();
         }
-        List<Endpoint> chosen = rings.get(clients.subset() % Ring.COUNT).cut(clients.subset() / Ring.COUNT, size, pool);
+        List<Endpoint> chosen =
+                rings.get(clients.subset() % Ring.COUNT).cut(clients.subset() / Ring.COUNT, size, group);
         chosen.sort(Comparator.comparing(Endpoint::address));
         return chosen;
     }

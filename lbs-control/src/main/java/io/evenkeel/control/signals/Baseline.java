@@ -3,7 +3,7 @@ package io.evenkeel.control.signals;
 import com.google.common.collect.Lists;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Metric;
-import io.evenkeel.control.evidence.Figures;
+import io.evenkeel.control.evidence.LoadFigures;
 import io.evenkeel.control.evidence.Reading;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.statistics.Sample;
@@ -19,13 +19,13 @@ import java.util.Set;
  * @param upperRps the upper quartile of requests a second, which a few idle endpoints cannot hide
  * @param failureRate the fraction of requests that an endpoint may fail and be no worse than the others
  */
-public record Baseline(Figures typical, double fraction, double upperRps, double failureRate) {
+public record Baseline(LoadFigures typical, double fraction, double upperRps, double failureRate) {
     private static final int SMALL = 20;
 
     /** Those in slow start are lightly loaded on purpose, so they are a standard only where nobody else reports. */
     public static Baseline of(List<Member> members, Set<Metric> metrics) {
         List<Reading> heard = new ArrayList<>(members.size());
-        List<Figures> warm = new ArrayList<>(members.size());
+        List<LoadFigures> warm = new ArrayList<>(members.size());
         for (Member member : members) {
             if (member.state() != Endpoint.State.SILENT && !member.evidence().isEmpty()) {
                 heard.add(member.reading());
@@ -34,9 +34,9 @@ public record Baseline(Figures typical, double fraction, double upperRps, double
                 }
             }
         }
-        List<Figures> standard = warm.isEmpty() ? Lists.transform(heard, Reading::figures) : warm;
-        Sample rates = Sample.of(standard, Figures::rps);
-        Figures typical = new Figures(
+        List<LoadFigures> standard = warm.isEmpty() ? Lists.transform(heard, Reading::figures) : warm;
+        Sample rates = Sample.of(standard, LoadFigures::rps);
+        LoadFigures typical = new LoadFigures(
                 typical(standard, metrics, Metric.CPU),
                 typical(standard, metrics, Metric.GPU),
                 typical(standard, metrics, Metric.UTILIZATION),
@@ -50,7 +50,7 @@ public record Baseline(Figures typical, double fraction, double upperRps, double
                 failureRate(heard));
     }
 
-    private static double typical(List<Figures> standard, Set<Metric> metrics, Metric metric) {
+    private static double typical(List<LoadFigures> standard, Set<Metric> metrics, Metric metric) {
         if (!metrics.contains(metric)) {
             return Double.NaN;
         }
@@ -60,7 +60,7 @@ public record Baseline(Figures typical, double fraction, double upperRps, double
     }
 
     /** Where half of a small pool has stalled, the median is itself a long queue. The other half shows what goes with the pool's load. */
-    private static double mostInflight(List<Figures> standard, Set<Metric> metrics) {
+    private static double mostInflight(List<LoadFigures> standard, Set<Metric> metrics) {
         if (standard.size() > SMALL) {
             return Double.POSITIVE_INFINITY;
         }

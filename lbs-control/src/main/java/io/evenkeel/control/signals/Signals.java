@@ -5,7 +5,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.checkpoint.TrafficState;
-import io.evenkeel.control.evidence.Figures;
+import io.evenkeel.control.evidence.LoadFigures;
 import io.evenkeel.control.evidence.Reading;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.membership.PerMember;
@@ -95,8 +95,8 @@ public final class Signals {
 
     private static Signal signal(Member member, Baseline baseline, Signal before, double inForce, boolean mostMove) {
         Reading reading = member.reading();
-        Figures figures = reading.figures();
-        Figures typical = baseline.typical();
+        LoadFigures figures = reading.figures();
+        LoadFigures typical = baseline.typical();
         Metric main = Metric.INFLIGHT;
         double busy = Double.NaN;
         for (Metric metric : FRACTIONS) {
@@ -135,13 +135,13 @@ public final class Signals {
     }
 
     /** A machine with more cores rightly holds more requests. Only those beyond its share of the traffic count. */
-    private static double queue(Figures figures, Figures typical) {
+    private static double queue(LoadFigures figures, LoadFigures typical) {
         double size = ratio(figures.rps(), typical.rps());
         return figures.inflight()
                 / (INFLIGHT_MARGIN * typical.inflight() * (size > 1 ? Math.min(size, RANGE) : 1) + INFLIGHT_SLACK);
     }
 
-    private static Health health(Figures figures, double failureRate, double penalty, Baseline baseline) {
+    private static Health health(LoadFigures figures, double failureRate, double penalty, Baseline baseline) {
         if (Double.isNaN(figures.rps()) || Double.isNaN(figures.eps())) {
             return Health.UNKNOWN;
         }

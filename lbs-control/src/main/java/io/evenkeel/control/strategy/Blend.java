@@ -93,7 +93,7 @@ public final class Blend {
 
     /** Follows the rotation, and returns its weights so far: the previous owner's, or for a newcomer the mean. */
     @CanIgnoreReturnValue
-    public double[] seat(List<Member> next) {
+    public double[] follow(List<Member> next) {
         if (!next.equals(members)) {
             Map<Member, Integer> rows = new HashMap<>();
             members.forEach(member -> rows.put(member, rows.size()));
@@ -101,15 +101,15 @@ public final class Blend {
                     .mapToInt(member -> rows.getOrDefault(member, -1))
                     .toArray();
             parts.forEach((name, part) ->
-                    part.weights = reseat(part.weights, from, row -> inheritedWeight(next.get(row), name)));
-            blended = reseat(blended, from, row -> inheritedWeight(next.get(row), ""));
-            glideFrom = reseat(glideFrom, from, row -> 1);
+                    part.weights = realign(part.weights, from, row -> inheritedWeight(next.get(row), name)));
+            blended = realign(blended, from, row -> inheritedWeight(next.get(row), ""));
+            glideFrom = realign(glideFrom, from, row -> 1);
         }
         members = next;
         return blended;
     }
 
-    /** The fleet must be the rotation that was last seated. */
+    /** The fleet must be the rotation that was last followed. */
     public Proposal weigh(Fleet fleet) {
         faults = new ArrayList<>();
         if (!members.isEmpty()) {
@@ -191,7 +191,7 @@ public final class Blend {
     }
 
     /** {@code from} gives each row's place in {@code before}, or -1 for a newcomer. */
-    private static double[] reseat(double[] before, int[] from, IntToDoubleFunction newcomer) {
+    private static double[] realign(double[] before, int[] from, IntToDoubleFunction newcomer) {
         double mean = Arrays.stream(from)
                 .filter(row -> row >= 0)
                 .mapToDouble(row -> before[row])

@@ -66,7 +66,7 @@ public final class Zones {
     /** Carries on from the spill in the table that clients have, if there is one, and from a predecessor's estimates. */
     public Zones(ServiceConfig config, List<Member> rotation, @Nullable RoutingTable published, ZonesState state) {
         on = config.clients().zoneAffinity();
-        seat(config, rotation);
+        follow(config, rotation);
         if (published != null && !names.isEmpty()) {
             Map<String, Double> weights = published.endpoints().stream()
                     .collect(Collectors.groupingBy(Endpoint::zone, Collectors.summingDouble(Endpoint::weight)));
@@ -85,7 +85,7 @@ public final class Zones {
         }
     }
 
-    public void seat(ServiceConfig config, List<Member> rotation) {
+    public void follow(ServiceConfig config, List<Member> rotation) {
         boolean affinity = config.clients().zoneAffinity();
         boolean underTraffic =
                 affinity && !on && rotation.stream().anyMatch(member -> member.isMeasured(config.metrics()));

@@ -122,9 +122,9 @@ class CompositionTest {
     }
 
     private static Case anyCase(Random random) {
-        ClientSettings settings = ClientSettings.DEFAULTS.withZoneAffinity(random.nextInt(4) > 0);
+        ClientSettings settings = Fleets.settings(0, random.nextInt(4) > 0);
         if (random.nextBoolean()) {
-            settings = settings.withSubset(random.nextInt(1, 15));
+            settings = Fleets.settings(random.nextInt(1, 15), settings.zoneAffinity());
         }
         if (random.nextBoolean()) {
             double west = List.of(0.0, 0.1, 20.0, 100.0).get(random.nextInt(4));

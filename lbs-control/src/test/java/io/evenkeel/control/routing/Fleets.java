@@ -8,6 +8,7 @@ import io.evenkeel.control.routing.Assignment.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -19,6 +20,14 @@ final class Fleets {
     static final String HOME = "east";
 
     private Fleets() {}
+
+    /** A subset of 0 is none. */
+    static ClientSettings settings(int subset, boolean zoneAffinity) {
+        ClientSettings usual = ClientSettings.DEFAULTS;
+        OptionalInt size = subset == 0 ? OptionalInt.empty() : OptionalInt.of(subset);
+        return new ClientSettings(
+                usual.picker(), size, zoneAffinity, usual.datacenters(), usual.level(), usual.cluster());
+    }
 
     static String zone(int number) {
         return "zone-" + number;

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 
 class SubsetsTest {
     private static ClientSettings subset(int size) {
-        return ClientSettings.DEFAULTS.withSubset(size);
+        return Fleets.settings(size, false);
     }
 
     private static List<Endpoint> anyFleet(Random random) {
@@ -87,7 +87,7 @@ class SubsetsTest {
         Endpoint gone = smaller.remove(random.nextInt(smaller.size()));
         // A zone's first or last endpoint turns affinity on or off for some clients, who then want other endpoints.
         boolean zoneStays = smaller.stream().anyMatch(other -> other.zone().equals(gone.zone()));
-        ClientSettings settings = subset(size).withZoneAffinity(affinity && zoneStays);
+        ClientSettings settings = Fleets.settings(size, affinity && zoneStays);
         Routes with = routes(settings, larger);
         Routes without = routes(settings, smaller);
 

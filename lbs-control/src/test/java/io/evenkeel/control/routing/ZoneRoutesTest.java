@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ZoneRoutesTest {
-    private static final ClientSettings AFFINITY = ClientSettings.DEFAULTS.withZoneAffinity(true);
+    private static final ClientSettings AFFINITY = Fleets.settings(0, true);
     private static final Map<String, Map<String, Double>> SPILL =
             Map.of(zone(0), Map.of(zone(0), 0.5, zone(1), 0.4, zone(2), 0.1));
 
@@ -38,7 +38,7 @@ class ZoneRoutesTest {
     @ParameterizedTest
     @ValueSource(ints = {12, 30})
     void eachZoneGetsThePartThatTheTableGivesIt(int subset) {
-        Routes routes = routes(AFFINITY.withSubset(subset), fleet, SPILL, Map.of());
+        Routes routes = routes(Fleets.settings(subset, true), fleet, SPILL, Map.of());
         List<Assignment> assignments = IntStream.range(0, 500)
                 .mapToObj(client -> assign(routes, "web-" + client, zone(0)))
                 .toList();

@@ -16,8 +16,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Divides a rotation into pools by the shards that clients ask for. Shards that share an endpoint form one pool. */
-public final class Shards {
-    private Shards() {}
+public final class ShardPools {
+    private ShardPools() {}
 
     /** Every member is in exactly one of the pools, and none is empty. */
     public static List<Pool> partition(List<Member> rotation, Set<Map<String, String>> selectors) {
@@ -33,7 +33,7 @@ public final class Shards {
             List<String> shards = keySets.stream()
                     .map(keys -> Maps.filterKeys(member.labels(), keys::contains))
                     .filter(labels -> !labels.isEmpty() && selectors.contains(labels))
-                    .map(Shards::name)
+                    .map(ShardPools::name)
                     .toList();
             shards.forEach(shard -> overlaps.putEdge(shards.get(0), shard));
             firstShards.add(shards.isEmpty() ? "" : shards.get(0));

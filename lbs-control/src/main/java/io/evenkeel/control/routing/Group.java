@@ -10,7 +10,7 @@ import java.util.List;
  * @param endpoints never empty
  * @param zone the client's, unless the reach is {@code ALL}
  */
-record Pool(String datacenter, Reach reach, String zone, List<Endpoint> endpoints) {
+record Group(String datacenter, Reach reach, String zone, List<Endpoint> endpoints) {
     enum Reach {
         ALL,
         NEAR,
@@ -26,16 +26,16 @@ record Pool(String datacenter, Reach reach, String zone, List<Endpoint> endpoint
     }
 
     /**
-     * Divides a subset's entries by the pools' claims, with Sainte-Laguë's method, under which one more endpoint moves one
-     * entry at most. Every pool gets one, even if that makes the subset larger.
+     * Divides a subset's entries by the groups' claims, with Sainte-Laguë's method, under which one more endpoint moves one
+     * entry at most. Every group gets one, even if that makes the subset larger.
      */
-    static int[] apportion(int entries, List<Pool> pools, double[] claims) {
-        int[] sizes = new int[pools.size()];
+    static int[] apportion(int entries, List<Group> groups, double[] claims) {
+        int[] sizes = new int[groups.size()];
         Arrays.fill(sizes, 1);
         for (int left = entries - sizes.length; left > 0; left--) {
             int next = -1;
             for (int i = 0; i < sizes.length; i++) {
-                if (sizes[i] < pools.get(i).endpoints().size()
+                if (sizes[i] < groups.get(i).endpoints().size()
                         && (next < 0 || claims[i] / (sizes[i] + 0.5) > claims[next] / (sizes[next] + 0.5))) {
                     next = i;
                 }

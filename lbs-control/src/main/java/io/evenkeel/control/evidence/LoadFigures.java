@@ -6,13 +6,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Load} in the form that a round computes with: NaN stands for a figure that was not given. */
-public record Figures(double cpu, double gpu, double utilization, double inflight, double rps, double eps) {
+public record LoadFigures(double cpu, double gpu, double utilization, double inflight, double rps, double eps) {
     static final int COUNT = 6;
 
-    public static final Figures NONE = of(array(Load.NONE));
+    public static final LoadFigures NONE = of(array(Load.NONE));
 
-    static Figures of(double[] all) {
-        return new Figures(all[0], all[1], all[2], all[3], all[4], all[5]);
+    static LoadFigures of(double[] all) {
+        return new LoadFigures(all[0], all[1], all[2], all[3], all[4], all[5]);
     }
 
     static double[] array(Load load) {
