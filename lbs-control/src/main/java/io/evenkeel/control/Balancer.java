@@ -184,11 +184,11 @@ public final class Balancer {
     }
 
     /**
-     * Says that the list is gone for good; call it after {@link #configure}. Endpoints of which none has ever reported then
-     * expire by the clock, since their silence is no outage. The first report puts the usual rule back.
+     * Says that the list is gone for good; call it after {@link #configure}. At the given time, the endpoints that have never
+     * reported go with it, since they would never expire. The others stay, as if they had registered by reporting.
      */
-    public void retireList() {
-        membership.expireByClock();
+    public void endList(long at) {
+        membership.endList(at);
     }
 
     /** Sets all the addresses that an operator has taken out of rotation. These can empty a service. */

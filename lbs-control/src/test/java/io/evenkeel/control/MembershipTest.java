@@ -109,7 +109,7 @@ class MembershipTest {
         rig.balancer.list(listed(1, 1), rig.now);
         rig.play(1, 2, i -> reported ? cpu(0.5) : null);
         rig.balancer.configure(Rig.config(Rig.BY_REPORT, Rig.PID), rig.now);
-        rig.balancer.retireList();
+        rig.balancer.endList(rig.now + ServiceConfig.DEFAULT_EXPIRE_AFTER.toNanos());
         rig.pass(ServiceConfig.DEFAULT_EXPIRE_AFTER.toNanos() - 1);
         assertThat(rig.weights()).hasSize(2);
         rig.pass(3 * Rig.INTERVAL);

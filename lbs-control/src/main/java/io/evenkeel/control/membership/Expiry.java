@@ -9,9 +9,6 @@ import java.util.Collection;
 final class Expiry {
     long heardAt;
 
-    /** Whether silence is no sign of a broken reporting path, because nobody was ever expected to report. */
-    boolean byClock;
-
     Expiry(long heardAt) {
         this.heardAt = heardAt;
     }
@@ -23,12 +20,12 @@ final class Expiry {
             members.stream().filter(other -> !other.saidDraining).forEach(other -> other.heardAt = now);
         }
         heardAt = now;
-        byClock = false;
+
         member.heardAt = now;
     }
 
     /** One that said goodbye needs nobody else to be heard. */
     boolean hasExpired(Member member, long expireAfter, long now) {
-        return (member.saidDraining || byClock ? now : heardAt) - member.heardAt >= expireAfter;
+        return (member.saidDraining ? now : heardAt) - member.heardAt >= expireAfter;
     }
 }

@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -48,6 +49,7 @@ public final class Membership {
     private boolean known;
     private boolean changed;
     private long foundingEnds;
+    private OptionalLong listEnds = OptionalLong.empty();
 
     /** {@code published} is the table that the last owner left. */
     public Membership(ServiceConfig config, @Nullable RoutingTable published, long now) {
@@ -66,7 +68,7 @@ public final class Membership {
         this.config = config;
         state.getMembersList().forEach(member -> add(new Member(member, now)));
         expiry = new Expiry(now - state.getHeardAge());
-        expiry.byClock = state.getExpiresByClock();
+        listEnds = state.hasListEndsAge() ? OptionalLong.of(now - state.getListEndsAge()) : OptionalLong.empty();
         timer = new RoundTimer(now - state.getRoundAge(), members);
         drained = state.getDrainedList().stream().map(Address::parse).collect(Collectors.toUnmodifiableSet());
         known = state.getKnown();
@@ -79,7 +81,7 @@ public final class Membership {
         boolean wasListed = isListed();
         boolean wasStatic = config.isStatic();
         config = next;
-        expiry.byClock = false;
+        listEnds = isListed() ? OptionalLong.empty() : listEnds;
         if (next.isStatic() && !wasStatic) {
             members.forEach(member -> member.ramp = 1);
         }
@@ -110,9 +112,8 @@ public final class Membership {
         known = true;
     }
 
-    /** If no member has ever reported, lets them all expire though nobody is heard. The first report ends that. */
-    public void expireByClock() {
-        expiry.byClock = members.stream().noneMatch(member -> member.reports.hasBegun());
+    public void endList(long at) {
+        listEnds = OptionalLong.of(at);
     }
 
     public void drain(Set<Address> addresses) {
@@ -199,6 +200,10 @@ public final class Membership {
     /** Decides who is in rotation. Returns whether anything that a table shows may have changed since last time. */
     @CanIgnoreReturnValue
     public boolean settle(long now) {
+        if (listEnds.isPresent() && now - listEnds.getAsLong() >= 0) {
+            listEnds = OptionalLong.empty();
+            remove(member -> !member.reports.hasBegun());
+        }
         if (!changed) {
             return false;
         }
@@ -257,12 +262,12 @@ public final class Membership {
 
     /** Call once settled. */
     public MembershipState snapshot(long now) {
-        return MembershipState.newBuilder()
-                .addAllMembers(Lists.transform(settled, member -> member.snapshot(now)))
+        MembershipState.Builder state = MembershipState.newBuilder();
+        listEnds.ifPresent(at -> state.setListEndsAge(now - at));
+        return state.addAllMembers(Lists.transform(settled, member -> member.snapshot(now)))
                 .addAllDrained(drained.stream().map(Address::toString).toList())
                 .setKnown(known)
                 .setListed(isListed())
-                .setExpiresByClock(expiry.byClock)
                 .setHeardAge(now - expiry.heardAt)
                 .setFoundingEndsAge(now - foundingEnds)
                 .setRoundAge(now - timer.roundAt())

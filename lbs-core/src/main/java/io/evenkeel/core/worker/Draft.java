@@ -82,13 +82,12 @@ final class Draft implements AutoCloseable {
         drained = inputs.drained();
         balancer.drain(drained);
         balancer.shards(inputs.shards());
-        if (wasOptedIn && !config.hasList()) {
-            // Endpoints that never report would never expire.
-            balancer.list(List.of(), now());
-        }
         balancer.configure(config, now());
-        if (!wasOptedIn && before.hasList() && inputs.file() == null) {
-            balancer.retireList();
+        // A file that only drops its list is a move to reports, which may not have begun yet.
+        if (before.hasList() && !config.hasList() && (wasOptedIn || inputs.file() == null)) {
+            // Opting out removes a service. Without its file, a service goes on with the defaults, so it gets time to
+            // report.
+            balancer.endList(now() + (wasOptedIn ? 0 : config.expireAfter().toNanos()));
         }
         if (endpointSubscriptions == null || !config.discovery().equals(before.discovery())) {
             followEndpoints();

@@ -34,6 +34,7 @@ import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.LoadSource;
+import io.evenkeel.sources.OptIns;
 import io.evenkeel.sources.SourceSubscription;
 import io.evenkeel.sources.orca.OrcaSource;
 import io.evenkeel.testkit.Records;
@@ -65,11 +66,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A worker on a real store. The test decides when it hears of its tenure and its settings. */
 class WorkerTest {
     private static final Address ONE = Address.parse("10.0.0.1:80");
     private static final Address TWO = Address.parse("10.0.0.2:80");
+    private static final ServiceConfig LISTED =
+            ServiceConfig.defaults("cart").withDiscovery(new Discovery.Fixed(List.of()));
     private static final double ORCA_CPU = 0.75;
     private static final ConfigChanges NO_FILES = new ConfigChanges(Map.of(), Set.of(), Set.of());
 
@@ -238,6 +243,27 @@ class WorkerTest {
         soon().until(() -> publishedWeight() > 0);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aListEndsAlikeWithItsFileAndWithItsOptIn(boolean byFile) {
+        Worker worker = informed(byFile ? new ConfigChanges(Map.of("cart", LISTED), Set.of(), Set.of()) : NO_FILES);
+        worker.onOptIns(new OptIns(byFile ? Set.of() : Set.of("cart"), service -> true));
+        endpoints.list(ONE, TWO);
+        assertThat(worker.accept(List.of(Report.of("cart", TWO, Load.NONE)))).isEmpty();
+        soon().until(() -> published().size() == 2);
+
+        worker.onConfig(new ConfigChanges(Map.of(), Set.of("cart"), Set.of()));
+        worker.onOptIns(new OptIns(Set.of(), service -> true));
+        if (byFile) {
+            now.addAndGet(ServiceConfig.DEFAULT_EXPIRE_AFTER.toNanos());
+            assertThat(worker.accept(List.of(Report.of("cart", TWO, Load.NONE))))
+                    .isEmpty();
+        }
+
+        soon().untilAsserted(() ->
+                assertThat(published()).extracting(Endpoint::address).containsExactly(TWO));
+    }
+
     @Test
     void aDamagedTableIsWrittenAgain() {
         Worker worker = publishing();
@@ -308,10 +334,7 @@ class WorkerTest {
                 orcaThread,
                 now::get,
                 meters));
-        ServiceConfig file = Records.with(
-                ServiceConfig.defaults("cart").withDiscovery(new Discovery.Fixed(List.of())),
-                "orca",
-                Optional.of(OrcaSettings.DEFAULTS));
+        ServiceConfig file = Records.with(LISTED, "orca", Optional.of(OrcaSettings.DEFAULTS));
         return informed(new ConfigChanges(Map.of("cart", file), Set.of(), Set.of()));
     }
 

@@ -142,15 +142,17 @@ final class Scope {
 
     private void flush() {
         flushing = false;
-        if (annotationsDue) {
-            annotationsDue = false;
-            onAnnotations.run();
-        }
+
         // A stale copy could undo what the previous owner published. Labels are worth one wait, but no outage.
         if (services.isCurrent() && slices.isCurrent() && podsAnswered) {
             List<Follower> batch = List.copyOf(due);
             due.clear();
             batch.forEach(follower -> KubernetesSource.guard(() -> update(follower)));
+        }
+        // After the lists, so that a deleted Service is emptied before its worker stops listening.
+        if (annotationsDue) {
+            annotationsDue = false;
+            onAnnotations.run();
         }
     }
 
