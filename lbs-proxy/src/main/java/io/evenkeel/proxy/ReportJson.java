@@ -37,7 +37,7 @@ public final class ReportJson {
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
             // Python writes NaN bare. Reading it lets the refusal name the field.
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
             .build();
     private static final Map<String, FieldDescriptor> FIELDS =
             Maps.uniqueIndex(LoadReport.getDescriptor().getFields(), FieldDescriptor::getName);
@@ -145,8 +145,6 @@ public final class ReportJson {
 
     private String text(String field) throws IOException {
         require(parser.currentToken() == JsonToken.VALUE_STRING, field, "text in quotes");
-        // The decoder puts this character for bytes of another encoding, which would make one zone two.
-        require(parser.getText().indexOf('\uFFFD') < 0, field, "text in UTF-8");
         return parser.getText();
     }
 

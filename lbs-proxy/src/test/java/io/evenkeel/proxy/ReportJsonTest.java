@@ -72,8 +72,8 @@ class ReportJsonTest {
     @Test
     void aLegacyEncodingIsRefusedAndNotMisread() {
         assertThat(catchThrowableOfType(InvalidValueException.class, () -> read(FULL, ISO_8859_1)))
-                .hasMessageStartingWith("zone:")
-                .hasMessageContaining("UTF-8");
+                .hasMessageStartingWith("body, line 1, column")
+                .hasMessageContaining("Invalid UTF-8");
     }
 
     @ParameterizedTest

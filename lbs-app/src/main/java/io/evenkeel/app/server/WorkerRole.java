@@ -12,7 +12,6 @@ import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.core.shards.ShardIndex;
 import io.evenkeel.core.shards.ShardRecorder;
 import io.evenkeel.core.shards.Shards;
-import io.evenkeel.core.worker.Checkpoint;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.Workshop;
 import io.evenkeel.core.xds.XdsServer;
@@ -197,20 +196,12 @@ final class WorkerRole {
 
     /** It stays registered, so that no other worker takes the services before the successor does. */
     List<Takeover.Service> suspend() throws InterruptedException {
-        return worker.suspend().stream()
-                .map(checkpoint -> Takeover.Service.newBuilder()
-                        .setName(checkpoint.service())
-                        .setRevision(checkpoint.revision())
-                        .setCheckpoint(checkpoint.state())
-                        .build())
-                .toList();
+        return worker.suspend();
     }
 
     /** After a successor has failed, or as the successor, before {@link #join}. */
     void resume(List<Takeover.Service> checkpoints) throws InterruptedException {
-        worker.resume(checkpoints.stream()
-                .map(service -> new Checkpoint(service.getName(), service.getRevision(), service.getCheckpoint()))
-                .toList());
+        worker.resume(checkpoints);
         membership.reclaim();
     }
 }

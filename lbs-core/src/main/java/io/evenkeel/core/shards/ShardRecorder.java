@@ -12,6 +12,7 @@ import io.evenkeel.db.Folder;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Ownership;
 import io.evenkeel.db.Stored;
+import io.evenkeel.db.UnreadableValues;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -52,9 +53,7 @@ public final class ShardRecorder implements Runnable {
     /** By worker. A value that is damaged counts as empty, so that it is replaced. */
     private final Map<String, Stored<Set<Selector>>> stored = new HashMap<>();
 
-    /** Workers whose value a later release wrote. Those are left alone. */
-    private final Set<String> newer = new HashSet<>();
-
+    private final UnreadableValues unreadable = new UnreadableValues();
     private final Map<String, Long> absentSince = new HashMap<>();
     private boolean read;
     private @Nullable Ownership tenure;
@@ -89,14 +88,9 @@ public final class ShardRecorder implements Runnable {
         read = true;
         stored.keySet().removeAll(changes.removed());
         stored.putAll(changes.put());
-        newer.removeAll(changes.removed());
-        newer.removeAll(changes.put().keySet());
-        changes.unreadable().forEach((worker, problem) -> {
-            stored.put(worker, new Stored<>(Set.of(), problem.revision()));
-            if (problem.newer()) {
-                newer.add(worker);
-            }
-        });
+        changes.unreadable()
+                .forEach((worker, problem) -> stored.put(worker, new Stored<>(Set.of(), problem.revision())));
+        unreadable.apply(changes);
     }
 
     @Override
@@ -131,7 +125,7 @@ public final class ShardRecorder implements Runnable {
             writes.add(new Write(self, Set.copyOf(lastAsked.keySet()), own.revision()));
         }
         writes.addAll(deletions(held, now));
-        writes.removeIf(write -> newer.contains(write.worker()));
+        writes.removeIf(write -> unreadable.isNewer(write.worker()));
         return writes;
     }
 

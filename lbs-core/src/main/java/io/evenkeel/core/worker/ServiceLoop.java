@@ -9,6 +9,7 @@ import io.evenkeel.control.Round;
 import io.evenkeel.core.worker.WorkerMeters.Write;
 import io.evenkeel.db.Fence;
 import io.evenkeel.db.Stored;
+import io.evenkeel.proto.v1.Takeover;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -137,14 +138,18 @@ final class ServiceLoop {
     }
 
     /** Every report that was accepted is in the result. */
-    synchronized Checkpoint stopAtCheckpoint() {
+    synchronized Takeover.Service stopAtCheckpoint() {
         stop();
-        return new Checkpoint(service, revision, draft.checkpoint());
+        return Takeover.Service.newBuilder()
+                .setName(service)
+                .setRevision(revision)
+                .setCheckpoint(draft.checkpoint())
+                .build();
     }
 
     /** Call before {@link #configure}. It is ignored if someone has written the table since. */
-    synchronized void carryOnFrom(Checkpoint checkpoint) {
-        if (checkpoint.revision() == revision && !draft.resume(checkpoint.state())) {
+    synchronized void carryOnFrom(Takeover.Service checkpoint) {
+        if (checkpoint.getRevision() == revision && !draft.resume(checkpoint.getCheckpoint())) {
             LOG.info("{}: its checkpoint is from another release; carrying on from the published table", service);
         }
     }

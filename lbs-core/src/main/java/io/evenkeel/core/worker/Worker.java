@@ -14,7 +14,9 @@ import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Ownership;
 import io.evenkeel.db.Stored;
+import io.evenkeel.db.UnreadableValues;
 import io.evenkeel.db.config.ConfigChanges;
+import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.OptIns;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -54,13 +56,13 @@ public final class Worker implements Owner, AutoCloseable {
     private final Map<String, ServiceConfig> files = new HashMap<>();
     private final Map<String, Set<Address>> drains = new HashMap<>();
     /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
-    private final Set<String> unreadable = new HashSet<>();
+    private final Set<String> unreadableFiles = new HashSet<>();
 
-    /** Services whose stored table is damaged. Some clients wait until it is written again or deleted. */
-    private final Set<String> damaged = new HashSet<>();
+    /** Some clients wait until a damaged table is written again or deleted. */
+    private final UnreadableValues unreadableTables = new UnreadableValues();
 
     /** Until the next tenure, which uses those of the services that it brings. */
-    private final Map<String, Checkpoint> inherited = new HashMap<>();
+    private final Map<String, Takeover.Service> inherited = new HashMap<>();
 
     private OptIns optIns = OptIns.UNKNOWN;
     private Map<String, Set<Map<String, String>>> shards = Map.of();
@@ -145,12 +147,7 @@ public final class Worker implements Owner, AutoCloseable {
         notifyAll();
         boolean newStore = !changes.identity().equals(tablesIdentity);
         tablesIdentity = changes.identity();
-        damaged.removeIf(service -> newStore
-                || changes.put().containsKey(service)
-                || changes.removed().contains(service)
-                || changes.unreadable().containsKey(service));
-        damaged.addAll(Maps.filterValues(changes.unreadable(), problem -> !problem.newer())
-                .keySet());
+        unreadableTables.apply(changes);
         if (newStore) {
             // What the old store held is written to the new one, weights and all.
             List.copyOf(running.keySet()).forEach(this::release);
@@ -163,7 +160,7 @@ public final class Worker implements Owner, AutoCloseable {
         tables.putAll(changes.put());
         changes.removed().forEach(service -> ifRunning(service, loop -> loop.observe(null, changes.revision())));
         changes.unreadable().keySet().forEach(service -> ifRunning(service, ServiceLoop::rewrite));
-        List.copyOf(damaged).forEach(this::adopt);
+        unreadableTables.damaged().forEach(this::adopt);
         changes.put().forEach((service, table) -> {
             ifRunning(service, loop -> loop.observe(table, table.revision()));
             adopt(service);
@@ -175,12 +172,12 @@ public final class Worker implements Owner, AutoCloseable {
         files.putAll(changes.put());
         files.keySet().removeAll(changes.removed());
         for (String service : Sets.union(changes.put().keySet(), changes.removed())) {
-            unreadable.remove(service);
+            unreadableFiles.remove(service);
             reconfigure(service);
         }
 
-        unreadable.addAll(changes.unreadable());
-        unreadable.forEach(this::release);
+        unreadableFiles.addAll(changes.unreadable());
+        unreadableFiles.forEach(this::release);
         adoptAll();
     }
 
@@ -213,7 +210,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     /** Stops every loop until {@link #resume}, and returns what each has learned. Their reports are refused meanwhile. */
-    public List<Checkpoint> suspend() throws InterruptedException {
+    public List<Takeover.Service> suspend() throws InterruptedException {
         List<ServiceLoop> loops;
         synchronized (this) {
             suspended = true;
@@ -221,7 +218,7 @@ public final class Worker implements Owner, AutoCloseable {
             List.copyOf(running.keySet()).forEach(this::release);
         }
         long deadline = System.nanoTime() + HANDOVER_PATIENCE.toNanos();
-        List<Checkpoint> checkpoints = new ArrayList<>();
+        List<Takeover.Service> checkpoints = new ArrayList<>();
         for (ServiceLoop loop : loops) {
             loop.awaitWrite(deadline);
             checkpoints.add(loop.stopAtCheckpoint());
@@ -230,13 +227,13 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     /** Carries on from checkpoints, this worker's own or another's, once it has seen the tables that they go with. */
-    public synchronized void resume(List<Checkpoint> checkpoints) throws InterruptedException {
+    public synchronized void resume(List<Takeover.Service> checkpoints) throws InterruptedException {
         long deadline = System.nanoTime() + HANDOVER_PATIENCE.toNanos();
-        for (Checkpoint checkpoint : checkpoints) {
-            while (revisionOf(checkpoint.service()) < checkpoint.revision() && deadline - System.nanoTime() > 0) {
+        for (Takeover.Service checkpoint : checkpoints) {
+            while (revisionOf(checkpoint.getName()) < checkpoint.getRevision() && deadline - System.nanoTime() > 0) {
                 TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
             }
-            inherited.put(checkpoint.service(), checkpoint);
+            inherited.put(checkpoint.getName(), checkpoint);
         }
         suspended = false;
         adoptAll();
@@ -262,11 +259,12 @@ public final class Worker implements Owner, AutoCloseable {
                 && drainsRead
                 && shardsRead
                 && tenure.owns(service)
-                && !unreadable.contains(service);
+                && !unreadableFiles.contains(service);
     }
 
     private void adoptAll() {
-        Iterables.concat(tables.keySet(), files.keySet(), damaged).forEach(this::adopt);
+        Iterables.concat(tables.keySet(), files.keySet(), unreadableTables.damaged())
+                .forEach(this::adopt);
         optIns.services().stream().takeWhile(service -> !isFull()).forEach(this::adopt);
         if (tenure != null && !suspended) {
             List.copyOf(inherited.keySet()).forEach(this::adopt);
@@ -284,7 +282,7 @@ public final class Worker implements Owner, AutoCloseable {
                     new ServiceLoop(inputs(service), tables.get(service), tenure.fence(), shop, meters, this::retired);
             Optional.ofNullable(inherited.remove(service)).ifPresent(loop::carryOnFrom);
             running.put(service, new Running(loop, meters.adopt(service, loop)));
-            if (damaged.contains(service)) {
+            if (unreadableTables.isDamaged(service)) {
                 loop.rewrite();
             }
             loop.configure(inputs(service));
@@ -317,7 +315,7 @@ public final class Worker implements Owner, AutoCloseable {
         if (known != null && known.loop().equals(loop)) {
             release(service);
             tables.remove(service);
-            damaged.remove(service);
+            unreadableTables.forget(service);
             if (files.containsKey(service) || optIns.services().contains(service)) {
                 adopt(service);
             }

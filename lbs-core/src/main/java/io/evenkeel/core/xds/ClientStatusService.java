@@ -12,9 +12,9 @@ import io.envoyproxy.envoy.service.status.v3.ClientStatusResponse;
 import io.envoyproxy.envoy.service.status.v3.ConfigStatus;
 import io.envoyproxy.envoy.type.matcher.v3.NodeMatcher;
 import io.envoyproxy.envoy.type.matcher.v3.StringMatcher;
+import io.evenkeel.api.PacedStream;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
 import java.util.Map;
@@ -42,25 +42,12 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
 
     @Override
     public void fetchClientStatus(ClientStatusRequest request, StreamObserver<ClientStatusResponse> answers) {
-        if (answer(request, answers)) {
-            answers.onCompleted();
-        }
+        PacedStream.answerOnce(request, answers, this::survey);
     }
 
     @Override
     public StreamObserver<ClientStatusRequest> streamClientStatus(StreamObserver<ClientStatusResponse> answers) {
-        return new Conversation((ServerCallStreamObserver<ClientStatusResponse>) answers);
-    }
-
-    /** Returns whether the call goes on. */
-    private boolean answer(ClientStatusRequest request, StreamObserver<ClientStatusResponse> answers) {
-        try {
-            answers.onNext(survey(request));
-            return true;
-        } catch (StatusRuntimeException e) {
-            answers.onError(e);
-            return false;
-        }
+        return new PacedStream<>(answers, this::survey, ended -> {});
     }
 
     private ClientStatusResponse survey(ClientStatusRequest request) {
@@ -157,45 +144,5 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
                 .withDescription(
                         "node_matchers: got " + matcher + ", expected a node_id with exact, prefix, suffix or contains")
                 .asRuntimeException();
-    }
-
-    /** Reads a request only once the last answer has left, so answers cannot pile up. gRPC serialises its calls. */
-    private final class Conversation implements StreamObserver<ClientStatusRequest> {
-        private final ServerCallStreamObserver<ClientStatusResponse> call;
-        private boolean listening;
-        private boolean ended;
-
-        Conversation(ServerCallStreamObserver<ClientStatusResponse> call) {
-            this.call = call;
-            call.disableAutoRequest();
-            call.setOnCancelHandler(() -> ended = true);
-            call.setOnReadyHandler(this::listen);
-        }
-
-        private void listen() {
-            if (!ended && !listening && call.isReady()) {
-                listening = true;
-                call.request(1);
-            }
-        }
-
-        @Override
-        public void onNext(ClientStatusRequest request) {
-            listening = false;
-            ended = ended || !answer(request, call);
-            listen();
-        }
-
-        @Override
-        public void onError(Throwable cause) {
-            ended = true;
-        }
-
-        @Override
-        public void onCompleted() {
-            if (!ended) {
-                call.onCompleted();
-            }
-        }
     }
 }

@@ -40,7 +40,9 @@ public enum ResourceType {
 
     /** Both protocols give these two fields the same numbers. */
     Response newResponse(long nonce) {
-        return new Response().add(urlField).add(Response.field(DiscoveryResponse.NONCE_FIELD_NUMBER, nonce));
+        return new Response()
+                .add(urlField)
+                .add(Response.field(DiscoveryResponse.NONCE_FIELD_NUMBER, Long.toString(nonce)));
     }
 
     /** A root type has a wildcard, and a state-of-the-world response deletes whatever it leaves out. */

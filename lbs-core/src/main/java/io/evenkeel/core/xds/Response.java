@@ -2,7 +2,6 @@ package io.evenkeel.core.xds;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.math.LongMath;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.WireFormat;
@@ -12,7 +11,6 @@ import io.grpc.MethodDescriptor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -40,18 +38,6 @@ final class Response extends InputStream implements KnownLength, Drainable {
 
     static byte[] field(int number, String text) {
         return field(number, text.getBytes(UTF_8));
-    }
-
-    /** A count, as decimal text. {@code number} must be below 16, so that the tag is one byte. */
-    static byte[] field(int number, long count) {
-        int digits = count == 0 ? 1 : LongMath.log10(count, RoundingMode.DOWN) + 1;
-        byte[] field = new byte[2 + digits];
-        field[0] = (byte) (number << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED);
-        field[1] = (byte) digits;
-        for (int i = field.length - 1; i >= 2; i--, count /= 10) {
-            field[i] = (byte) ('0' + count % 10);
-        }
-        return field;
     }
 
     static byte[] field(int number, byte[] value) {

@@ -8,6 +8,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.db.Changes;
+import io.evenkeel.db.UnreadableValues;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
@@ -22,7 +23,6 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * Serves the routing DB's tables over xDS. It is fed by a watch and reads nothing else, so with the store down it goes on
  * serving what it last saw.
  */
-public final class XdsServer implements AutoCloseable {
+public final class XdsServer {
     private static final Logger LOG = LoggerFactory.getLogger(XdsServer.class);
 
     /** The node metadata by which another datacenter's worker says which datacenter it means to ask. */
@@ -48,6 +48,8 @@ public final class XdsServer implements AutoCloseable {
 
     /** Tables of the previous store that this one has not replaced yet. They are served until the grace ends. */
     private final Set<String> carriedOver = new HashSet<>();
+
+    private final UnreadableValues unreadable = new UnreadableValues();
 
     /**
      * Serves nothing until the first {@link #apply}.
@@ -122,12 +124,8 @@ public final class XdsServer implements AutoCloseable {
         // For a table that cannot be read, the last one stands.
         carriedOver.removeAll(changes.unreadable().keySet());
         BucketMap<ServiceResources> known = services.edit(removed, put);
-        Set<String> unknown = Sets.union(
-                        previous == null || newStore ? Set.of() : previous.unknown(),
-                        changes.unreadable().keySet())
-                .stream()
-                .filter(name -> !known.containsKey(name) && !removed.contains(name))
-                .collect(Collectors.toUnmodifiableSet());
+        unreadable.apply(changes);
+        Set<String> unknown = Set.copyOf(Sets.filter(unreadable.all(), name -> !known.containsKey(name)));
         boolean young = newStore || Objects.requireNonNull(previous).young();
         hub.publish(
                 new Catalog(new Version(identity, changes.revision()), young, known, unknown),
@@ -176,10 +174,5 @@ public final class XdsServer implements AutoCloseable {
         return hub.streams().stream()
                 .<Runnable>map(stream -> () -> stream.end(stopping))
                 .toList();
-    }
-
-    @Override
-    public void close() {
-        streamEnds().forEach(Runnable::run);
     }
 }

@@ -32,6 +32,7 @@ import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
+import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.LoadSource;
 import io.evenkeel.sources.OptIns;
@@ -152,7 +153,7 @@ class WorkerTest {
         Worker old = publishing();
         assertThat(old.accept(reports(0.9))).isEmpty();
 
-        List<Checkpoint> checkpoints = old.suspend();
+        List<Takeover.Service> checkpoints = old.suspend();
         assertThat(old.accept(reports(0.1))).containsExactly("cart");
         Worker successor = worker();
         news(NO_FILES).stream().skip(1).forEach(item -> item.accept(successor));
@@ -165,7 +166,7 @@ class WorkerTest {
     @Test
     void aCheckpointIsDroppedOnceSomeoneElseHasWrittenTheTable() throws Exception {
         Worker worker = publishing();
-        List<Checkpoint> checkpoints = worker.suspend();
+        List<Takeover.Service> checkpoints = worker.suspend();
         RoutingTable other = new RoutingTable("cart", ClientSettings.DEFAULTS, List.of(Endpoint.active(TWO, 7_000)));
         db.tables().put("cart", other, Condition.NONE);
         worker.onTables(tables());
