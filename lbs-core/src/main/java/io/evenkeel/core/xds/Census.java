@@ -33,7 +33,7 @@ public final class Census {
     /** Of the streams that follow a service, how many are behind, and some of those by their node's id. */
     public record Lag(int streams, int behind, List<String> nodes) {}
 
-    private record Match(XdsStream<?> stream, boolean content, String node) {}
+    private record Match(XdsStream stream, boolean content, String node) {}
 
     Census(Hub hub) {
         this.hub = hub;
@@ -50,8 +50,8 @@ public final class Census {
     /** Finds the streams that may still use a table of the service from before this revision. */
     public Lag lag(String service, long revision, int nodes) {
         Catalog catalog = hub.catalog();
-        Collection<XdsStream<?>> streams = hub.followers(service);
-        List<XdsStream<?>> behind = streams.stream()
+        Collection<XdsStream> streams = hub.followers(service);
+        List<XdsStream> behind = streams.stream()
                 .filter(stream -> catalog == null || !stream.hasAccepted(service, revision, catalog))
                 .toList();
         return new Lag(
@@ -66,7 +66,7 @@ public final class Census {
 
     public Page find(Query query) {
         List<Match> matches = new ArrayList<>();
-        for (XdsStream<?> stream : query.service() == null ? hub.streams() : hub.followers(query.service())) {
+        for (XdsStream stream : query.service() == null ? hub.streams() : hub.followers(query.service())) {
             Client client = stream.client();
             boolean refusing = stream.isRefusing();
             if (client != null && client.id().contains(query.node()) && (refusing || !query.refusing())) {

@@ -131,16 +131,16 @@ record Client(
 
     private static Set<String> selectors(Value wanted) {
         Set<String> all = names(wanted).map(Client::selector).collect(Collectors.toUnmodifiableSet());
-        if (all.size() > XdsStream.MAX_NAMES) {
+        if (all.size() > Subscription.MAX_NAMES) {
             throw new InvalidValueException(
-                    "node.metadata." + WANTED_KEY, all.size() + " names", "at most " + XdsStream.MAX_NAMES);
+                    "node.metadata." + WANTED_KEY, all.size() + " names", "at most " + Subscription.MAX_NAMES);
         }
         return all;
     }
 
     private static String bounded(String field, String text) {
-        if (text.length() > XdsStream.MAX_NAME_LENGTH) {
-            throw new InvalidValueException(field, text, "at most " + XdsStream.MAX_NAME_LENGTH + " characters");
+        if (text.length() > Subscription.MAX_NAME_LENGTH) {
+            throw new InvalidValueException(field, text, "at most " + Subscription.MAX_NAME_LENGTH + " characters");
         }
         return text;
     }

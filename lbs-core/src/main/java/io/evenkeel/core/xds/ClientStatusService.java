@@ -57,7 +57,7 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
         // Without ADS, one client has several streams on its connection.
         Map<String, ClientConfig.Builder> clients = new TreeMap<>();
         long bytes = 0;
-        for (XdsStream<?> stream : hub.streams()) {
+        for (XdsStream stream : hub.streams()) {
             Client client = stream.client();
             boolean wanted = client != null
                     && (matchers.isEmpty() || matchers.stream().anyMatch(matcher -> matcher.test(client.id())));

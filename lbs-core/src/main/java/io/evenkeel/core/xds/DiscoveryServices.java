@@ -57,9 +57,9 @@ final class DiscoveryServices {
             MethodDescriptor<DiscoveryRequest, DiscoveryResponse> sotw,
             MethodDescriptor<DeltaDiscoveryRequest, DeltaDiscoveryResponse> delta) {
         MethodDescriptor<Request, Response> whole =
-                sotw.toBuilder(SotwStream.SKIMMER, Response.MARSHALLER).build();
+                sotw.toBuilder(SotwProtocol.SKIMMER, Response.MARSHALLER).build();
         MethodDescriptor<Request, Response> incremental =
-                delta.toBuilder(DeltaStream.SKIMMER, Response.MARSHALLER).build();
+                delta.toBuilder(DeltaProtocol.SKIMMER, Response.MARSHALLER).build();
         // The schema is what reflection shows.
         ServiceDescriptor service = ServiceDescriptor.newBuilder(Objects.requireNonNull(sotw.getServiceName()))
                 .setSchemaDescriptor(sotw.getSchemaDescriptor())
@@ -67,12 +67,12 @@ final class DiscoveryServices {
                 .addMethod(incremental)
                 .build();
         return ServerServiceDefinition.builder(service)
-                .addMethod(whole, (call, headers) -> admit(new SotwStream(hub, call, type)))
-                .addMethod(incremental, (call, headers) -> admit(new DeltaStream(hub, call, type)))
+                .addMethod(whole, (call, headers) -> admit(new XdsStream(hub, call, new SotwProtocol(), type)))
+                .addMethod(incremental, (call, headers) -> admit(new XdsStream(hub, call, new DeltaProtocol(), type)))
                 .build();
     }
 
-    private ServerCall.Listener<Request> admit(XdsStream<?> stream) {
+    private ServerCall.Listener<Request> admit(XdsStream stream) {
         if (hub.count() >= maxStreams) {
             stream.end(Status.RESOURCE_EXHAUSTED.withDescription("this worker has its limit of " + maxStreams
                     + " xDS streams; add workers, or raise --max-streams"));

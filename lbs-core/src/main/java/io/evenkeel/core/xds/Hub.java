@@ -33,7 +33,7 @@ final class Hub {
 
     private final Map<Executor, Lane> lanes = new ConcurrentHashMap<>();
     /** Streams whose client is ahead of the catalog. */
-    private final Set<XdsStream<?>> waiting = ConcurrentHashMap.newKeySet();
+    private final Set<XdsStream> waiting = ConcurrentHashMap.newKeySet();
 
     private final ShardRequests shards = new ShardRequests();
 
@@ -81,11 +81,11 @@ final class Hub {
         return lanes.values().stream().mapToInt(lane -> lane.streams().size()).sum();
     }
 
-    Collection<XdsStream<?>> streams() {
+    Collection<XdsStream> streams() {
         return lanes.values().stream().flatMap(lane -> lane.streams().stream()).toList();
     }
 
-    Collection<XdsStream<?>> followers(String service) {
+    Collection<XdsStream> followers(String service) {
         return lanes.values().stream().flatMap(lane -> lane.followers(service)).toList();
     }
 
@@ -97,7 +97,7 @@ final class Hub {
         return new AckClock(ackTimes);
     }
 
-    List<XdsStream<?>> waiting() {
+    List<XdsStream> waiting() {
         return List.copyOf(waiting);
     }
 
@@ -117,7 +117,7 @@ final class Hub {
         lanes.values().forEach(lane -> lane.announce(reweighted, reshaped, all, now));
     }
 
-    void setWaiting(XdsStream<?> stream, boolean ahead) {
+    void setWaiting(XdsStream stream, boolean ahead) {
         if (ahead) {
             waiting.add(stream);
         } else {

@@ -27,9 +27,9 @@ final class Lane {
     private static final int FEW = 32;
 
     private final Executor thread;
-    private final Set<XdsStream<?>> streams = ConcurrentHashMap.newKeySet();
+    private final Set<XdsStream> streams = ConcurrentHashMap.newKeySet();
     /** By service and connection. */
-    private final Map<String, Map<String, Collection<XdsStream<?>>>> followers = new ConcurrentHashMap<>();
+    private final Map<String, Map<String, Collection<XdsStream>>> followers = new ConcurrentHashMap<>();
 
     // Guarded by the lane's monitor. Changes that come faster than the thread takes them merge here.
     private Map<String, Long> reweighted = new HashMap<>();
@@ -41,7 +41,7 @@ final class Lane {
     private final Map<String, Visit> due = new LinkedHashMap<>();
 
     /** A service's new weights, for its followers on one connection. */
-    private record News(long since, Collection<XdsStream<?>> followers) {
+    private record News(long since, Collection<XdsStream> followers) {
         News then(News later) {
             return new News(since, later.followers);
         }
@@ -50,12 +50,12 @@ final class Lane {
     /** What one connection is owed. Its streams are told only now, so that each is fetched from memory once. */
     private static final class Visit {
         final Map<String, News> reweighted = new HashMap<>();
-        final List<XdsStream<?>> streams = new ArrayList<>();
+        final List<XdsStream> streams = new ArrayList<>();
 
         /** All of the news is noted before any is sent, so that a client gets one response for it. */
         void pay() {
             reweighted.forEach((service, news) -> {
-                for (XdsStream<?> stream : news.followers()) {
+                for (XdsStream stream : news.followers()) {
                     if (stream.assignmentChanged(service, news.since())) {
                         streams.add(stream);
                     }
@@ -69,27 +69,27 @@ final class Lane {
         this.thread = thread;
     }
 
-    Set<XdsStream<?>> streams() {
+    Set<XdsStream> streams() {
         return streams;
     }
 
-    Stream<XdsStream<?>> followers(String service) {
+    Stream<XdsStream> followers(String service) {
         return followers.getOrDefault(service, Map.of()).values().stream().flatMap(Collection::stream);
     }
 
-    void follow(String service, XdsStream<?> stream) {
+    void follow(String service, XdsStream stream) {
         edit(service, stream.peer(), all -> all.add(stream));
     }
 
-    void unfollow(String service, XdsStream<?> stream) {
+    void unfollow(String service, XdsStream stream) {
         edit(service, stream.peer(), all -> all.remove(stream));
     }
 
-    private void edit(String service, String connection, Consumer<Set<XdsStream<?>>> change) {
+    private void edit(String service, String connection, Consumer<Set<XdsStream>> change) {
         followers.compute(service, (name, present) -> {
-            Map<String, Collection<XdsStream<?>>> connections = present == null ? new ConcurrentHashMap<>() : present;
-            Collection<XdsStream<?>> before = connections.getOrDefault(connection, List.of());
-            Set<XdsStream<?>> all = before instanceof Set<XdsStream<?>> many ? many : Sets.newConcurrentHashSet(before);
+            Map<String, Collection<XdsStream>> connections = present == null ? new ConcurrentHashMap<>() : present;
+            Collection<XdsStream> before = connections.getOrDefault(connection, List.of());
+            Set<XdsStream> all = before instanceof Set<XdsStream> many ? many : Sets.newConcurrentHashSet(before);
             change.accept(all);
             connections.compute(
                     connection, (same, old) -> all.isEmpty() ? null : all.size() > FEW ? all : List.copyOf(all));

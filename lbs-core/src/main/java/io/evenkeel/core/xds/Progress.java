@@ -3,8 +3,8 @@ package io.evenkeel.core.xds;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far one subscription has come in the routing DB's history: the version that the client was sent, and the one that
- * it accepted. They are kept in parts, since the collector rescans every old object that is given a new one, and for ten
+ * One subscription's exchange of responses and answers: the version that the client was sent, whether it has answered, and
+ * the version that it accepted. Versions are kept in parts, since the collector rescans every old object that is given a new one, and for ten
  * thousand streams that made its pauses five times as long.
  */
 final class Progress {
@@ -18,6 +18,9 @@ final class Progress {
     private boolean resuming;
     /** The digest of all that it kept from that stream, until the first answer. */
     private @Nullable Long keptSet;
+
+    private long nonce;
+    private boolean unanswered;
 
     /** Notes a version that the client kept from an earlier stream. */
     void resumesFrom(Version held) {
@@ -50,7 +53,9 @@ final class Progress {
      *
      * @param newest of the tables in the response, if it has any
      */
-    Version sent(@Nullable Version newest, Catalog catalog) {
+    Version sent(long responseNonce, @Nullable Version newest, Catalog catalog) {
+        nonce = responseNonce;
+        unanswered = true;
         if (!catalog.isOf(store)) {
             set(new Version(catalog.version().identity(), 0));
         }
@@ -59,6 +64,19 @@ final class Progress {
         keptSet = null;
         resuming = false;
         return version;
+    }
+
+    boolean isUnanswered() {
+        return unanswered;
+    }
+
+    /** Whether this is the nonce of the unanswered response. */
+    boolean awaits(long responseNonce) {
+        return unanswered && responseNonce == nonce;
+    }
+
+    void answered() {
+        unanswered = false;
     }
 
     @SuppressWarnings("ReferenceEquality") // Only to spare a store.

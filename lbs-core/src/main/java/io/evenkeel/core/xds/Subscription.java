@@ -3,9 +3,9 @@ package io.evenkeel.core.xds;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.ImmutableSetMultimap;
 import com.google.common.collect.SetMultimap;
-import com.google.common.collect.Sets;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Limits;
 import io.evenkeel.control.routing.Selector;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,70 +26,35 @@ import org.jspecify.annotations.Nullable;
  */
 final class Subscription {
     static final String WILDCARD = "*";
+    static final int MAX_NAMES = Limits.SERVICES;
+    static final int MAX_NAME_LENGTH = 1024;
 
     /** Most subscriptions have none, and share this. */
     private static final SetMultimap<String, String> NO_SHARDS = ImmutableSetMultimap.of();
 
     private final ResourceType type;
     private final Client client;
+    private final AssignmentListener listener;
     private final Progress progress = new Progress();
-    private final Map<String, Slot> slots = new HashMap<>(2);
-    /** Every stale slot, and some that were dropped since. */
-    private final List<Slot> stale = new ArrayList<>(1);
+    private final Map<String, ResourceState> resources = new HashMap<>(2);
+    /** Those that are stale, and some that were dropped since. */
+    private final List<ResourceState> stale = new ArrayList<>(1);
     /** By service, the names with labels that are subscribed to, or that the wildcard stands for. */
     private SetMultimap<String, String> shards = NO_SHARDS;
 
     private int nameCount;
     private long standing = Request.NO_WISHES;
     private boolean wildcard;
+    private boolean everNamed;
     /** A new wildcard is answered even when it matches nothing: Envoy does not start until then. */
     private boolean wildcardOwed;
 
     private boolean weightsPaused;
 
-    private long nonce;
-    private boolean unanswered;
-    /** It stands until no slot is refused: accepting other names says nothing about those. */
+    /** It stands until no resource is refused: accepting other names says nothing about those. */
     private @Nullable String refusal;
 
-    private int refusedSlots;
-
-    /** All that is known of one name. It exists while the client asks for the name, holds it, or may be due it. */
-    private static final class Slot {
-        final String name;
-        /** Asked for by name, and not only by the wildcard. */
-        boolean named;
-
-        boolean stale;
-        /** It gets an answer even if that tells the client nothing new. */
-        boolean owed;
-        /** False for what the client kept from an earlier stream. */
-        boolean sentHere;
-        /** Whether the client has a resource of this name. The digests are of that. */
-        boolean held;
-
-        long digest;
-        long outline;
-        /** The nonce of the last response that carried it. */
-        long sentIn;
-        /** The catalog's revision when it was last brought up to date. */
-        long currentAt;
-        /** The previous {@link #currentAt}, which stands while its response is unanswered. */
-        long earlierAt;
-        /** Whether the client refused it, and has accepted no later version. */
-        boolean refused;
-
-        Slot(String name) {
-            this.name = name;
-        }
-
-        void hold(long digest, long outline, boolean sentHere) {
-            held = true;
-            this.digest = digest;
-            this.outline = outline;
-            this.sentHere = sentHere;
-        }
-    }
+    private int refusedCount;
 
     /**
      * The difference between what the client holds and what it should.
@@ -100,7 +65,16 @@ final class Subscription {
      */
     record Difference(List<Resource> changed, List<String> missing, boolean deletes, boolean answersWildcard) {}
 
-    Subscription(ResourceType type, Client client) {
+    /** Is told which assignments the client asks for. */
+    interface AssignmentListener {
+        void subscribed(String name);
+
+        /** With {@code lastOfService}, the client now asks for no name of that service. */
+        void unsubscribed(String name, boolean lastOfService);
+    }
+
+    Subscription(ResourceType type, Client client, AssignmentListener listener) {
+        this.listener = listener;
         this.type = type;
         this.client = client;
         if (client.wanted() != null && type == ResourceType.CLUSTER) {
@@ -118,9 +92,9 @@ final class Subscription {
 
     /** A copy. */
     List<String> names() {
-        return slots.values().stream()
-                .filter(slot -> slot.named)
-                .map(slot -> slot.name)
+        return resources.values().stream()
+                .filter(state -> state.named)
+                .map(state -> state.name)
                 .toList();
     }
 
@@ -129,8 +103,8 @@ final class Subscription {
     }
 
     boolean hasName(String name) {
-        Slot slot = slots.get(name);
-        return slot != null && slot.named;
+        ResourceState state = resources.get(name);
+        return state != null && state.named;
     }
 
     /** The {@link Request#wishes} of a request that would change nothing. */
@@ -150,71 +124,79 @@ final class Subscription {
         return wildcard;
     }
 
+    /** Notes whether a request lists any name, and returns whether any has. */
+    boolean noteNames(boolean any) {
+        everNamed |= any;
+        return everNamed;
+    }
+
     void subscribe(String name) {
         if (name.equals(WILDCARD) && type.isRoot()) {
             wildcard = true;
             wildcardOwed = true;
-        } else {
-            Slot slot = slots.computeIfAbsent(name, Slot::new);
-            nameCount += slot.named ? 0 : 1;
-            slot.named = true;
-            index(name);
-            owe(name);
+            return;
         }
+        if (!hasName(name)) {
+            add(XdsStream.TEXTS.intern(name));
+        }
+        owe(name);
     }
 
     void unsubscribe(String name) {
         if (name.equals(WILDCARD) && type.isRoot()) {
             wildcard = false;
             wildcardOwed = false;
-            List.copyOf(slots.values()).stream().filter(slot -> !slot.named).forEach(this::drop);
+            List.copyOf(resources.values()).stream()
+                    .filter(state -> !state.named)
+                    .forEach(this::drop);
             return;
         }
-        Slot slot = slots.get(name);
-        if (slot == null || !slot.named) {
+        ResourceState state = resources.get(name);
+        if (state == null || !state.named) {
             return;
         }
-        slot.named = false;
+        state.named = false;
         nameCount--;
         if (!wildcardCovers(name)) {
             if (!shards.isEmpty() && (type != ResourceType.CLUSTER || !client.wants(name))) {
                 shards.remove(Selector.serviceOf(name), name);
             }
-            drop(slot);
+            drop(state);
+        }
+        if (type == ResourceType.ASSIGNMENT) {
+            listener.unsubscribed(name, !follows(Selector.serviceOf(name)));
         }
     }
 
     /** Has the name answered, changed or not. */
     void owe(String name) {
-        makeStale(slots.computeIfAbsent(name, Slot::new)).owed = true;
+        makeStale(resources.computeIfAbsent(name, ResourceState::new)).mustAnswer = true;
     }
 
     /** Notes a resource that the client kept from an earlier stream. */
     void holds(String name, long digest) {
         if (hasName(name) || wildcard) {
-            Slot slot = makeStale(slots.computeIfAbsent(name, Slot::new));
-            slot.hold(digest, digest, false);
-            slot.owed = false;
+            makeStale(resources.computeIfAbsent(name, ResourceState::new)).keptFromEarlierStream(digest);
         }
     }
 
     boolean wasSentHere(String name) {
-        Slot slot = slots.get(name);
-        return slot != null && slot.sentHere;
+        ResourceState state = resources.get(name);
+        return state != null && state.wasSentHere();
     }
 
     /** Whether any subscribed name is of this service. */
-    boolean follows(String service) {
+    private boolean follows(String service) {
         return hasName(service) || shards.containsKey(service);
     }
 
     /** Walks the shorter list, since a restore reshapes every service and a stream follows few. */
     void changed(Set<String> services) {
-        if ((wildcard && type == ResourceType.CLUSTER) || services.size() <= slots.size()) {
+        if ((wildcard && type == ResourceType.CLUSTER) || services.size() <= resources.size()) {
             services.forEach(this::changed);
         } else {
-            slots.values().stream()
-                    .filter(slot -> slot.named && services.contains(Selector.serviceOf(slot.name)))
+            resources.values().stream()
+                    .filter(state -> state.named && services.contains(Selector.serviceOf(state.name)))
                     .forEach(this::makeStale);
         }
     }
@@ -236,19 +218,19 @@ final class Subscription {
     }
 
     /** Takes an ACK or, with a reason, a NACK. Returns false if the nonce is not that of the unanswered response. */
-    boolean answered(long answers, @Nullable String reason) {
-        if (!unanswered || answers != nonce) {
+    boolean answered(long nonce, @Nullable String reason) {
+        if (!progress.awaits(nonce)) {
             return false;
         }
-        unanswered = false;
-        if (reason != null || refusedSlots > 0) {
-            slots.values().stream()
-                    .filter(slot -> slot.sentIn == nonce)
-                    .forEach(slot -> setRefused(slot, reason != null));
+        progress.answered();
+        if (reason != null || refusedCount > 0) {
+            resources.values().stream()
+                    .filter(state -> state.sentIn == nonce)
+                    .forEach(state -> setRefused(state, reason != null));
         }
         if (reason != null) {
             refusal = reason;
-        } else if (refusedSlots == 0) {
+        } else if (refusedCount == 0) {
             refusal = null;
             progress.accept();
         }
@@ -260,37 +242,32 @@ final class Subscription {
         if (catalog.version().revision() < revision) {
             return false;
         }
-        List<Slot> named = Stream.concat(Stream.of(service), shards.get(service).stream())
+        List<ResourceState> named = Stream.concat(Stream.of(service), shards.get(service).stream())
                 .filter(this::hasName)
-                .map(name -> Objects.requireNonNull(slots.get(name)))
+                .map(name -> Objects.requireNonNull(resources.get(name)))
                 .toList();
         // The version alone may be that of another service's later table, which overtook the news of this one.
         if (progress.hasAccepted(revision, catalog)
-                && named.stream().allMatch(slot -> !slot.refused && answeredAt(slot) >= revision)) {
+                && named.stream().allMatch(state -> !state.refused && state.answeredAt(progress) >= revision)) {
             return true;
         }
         // A client is sent nothing when its own assignment is the same, so its version stays where it was.
-        return !unanswered && named.stream().allMatch(slot -> hasCurrentEndpoints(slot, catalog));
+        return !progress.isUnanswered() && named.stream().allMatch(state -> hasCurrentEndpoints(state, catalog));
     }
 
-    private long answeredAt(Slot slot) {
-        return unanswered && slot.sentIn == nonce ? slot.earlierAt : slot.currentAt;
-    }
-
-    private boolean hasCurrentEndpoints(Slot slot, Catalog catalog) {
-        Resource current = catalog.find(type, slot.name, client);
+    private boolean hasCurrentEndpoints(ResourceState state, Catalog catalog) {
+        Resource current = catalog.find(type, state.name, client);
         return current == null
-                ? !slot.held && refusal == null
-                : slot.held && !slot.refused && (current.digest() == slot.digest || current.outline() == slot.outline);
+                ? !state.isHeld() && refusal == null
+                : !state.refused && (state.holds(current) || state.differsOnlyInWeights(current));
     }
 
     /** Whether there may be news, and the client may have it now. */
     boolean mayAnswer(Catalog catalog) {
-        return !unanswered
+        return !progress.isUnanswered()
                 && (!stale.isEmpty() || wildcardOwed)
                 && !progress.isAheadOf(catalog)
-                && !couldDeleteTooSoon(catalog)
-                && !couldDeleteUnknown(catalog);
+                && !couldDeleteWhatExists(catalog);
     }
 
     /** Call only if {@link #mayAnswer}. The caller must send what it has to, and then call {@link #sent}. */
@@ -299,92 +276,72 @@ final class Subscription {
             changed(catalog.names());
         }
         if (progress.isFromAnotherStore(catalog)) {
-            slots.values().forEach(slot -> slot.currentAt = 0);
+            resources.values().forEach(ResourceState::forgetRevision);
         }
         List<Resource> changed = new ArrayList<>(stale.size());
         List<String> missing = new ArrayList<>();
         boolean deletes = false;
-        int kept = 0;
-        for (int i = 0; i < stale.size(); i++) {
-            Slot slot = stale.get(i);
-            if (!slot.stale) {
+        for (ResourceState state : stale) {
+            Resource resource = state.stale && (state.named || wildcardCovers(state.name))
+                    ? catalog.find(type, state.name, client)
+                    : null;
+            if (!state.stale || isHeldBack(state, resource, catalog)) {
                 continue;
             }
-            Resource resource = slot.named || wildcardCovers(slot.name) ? catalog.find(type, slot.name, client) : null;
-            slot.stale = isHeldBack(slot, resource, catalog);
-            if (!slot.stale) {
-                slot.earlierAt = slot.currentAt;
-                slot.currentAt = Math.max(
-                        catalog.version().revision(),
-                        resource == null ? 0 : resource.version().revision());
-            }
-            if (slot.stale) {
-                stale.set(kept++, slot);
-            } else if (resource == null) {
-                if (slot.held || slot.owed) {
-                    missing.add(slot.name);
+            if (resource == null) {
+                if (state.isHeld() || state.mustAnswer) {
+                    missing.add(state.name);
                 }
-                deletes |= slot.held;
-                slot.held = false;
-                setRefused(slot, false);
-                slot.sentHere = false;
-                if (!slot.named) {
-                    slots.remove(slot.name);
-                }
-            } else if (slot.owed || !slot.held || resource.digest() != slot.digest) {
+                deletes |= state.isHeld();
+                delete(state);
+            } else if (state.mustAnswer || !state.holds(resource)) {
                 changed.add(resource);
-                slot.hold(resource.digest(), resource.outline(), true);
+                state.sent(resource);
             }
-            slot.owed &= slot.stale;
+            state.upToDateAt(Math.max(
+                    catalog.version().revision(),
+                    resource == null ? 0 : resource.version().revision()));
         }
-        (kept == 0 ? stale : stale.subList(kept, stale.size())).clear();
+        stale.removeIf(state -> !state.stale);
         Difference difference = new Difference(changed, missing, deletes, wildcardOwed);
         wildcardOwed = false;
         return difference;
     }
 
     /** Whether a change has to wait: a removal until it is certain, or new weights until their pause ends. */
-    private boolean isHeldBack(Slot slot, @Nullable Resource resource, Catalog catalog) {
+    private boolean isHeldBack(ResourceState state, @Nullable Resource resource, Catalog catalog) {
         if (resource == null) {
-            return catalog.isUnknown(slot.name) || (slot.held && catalog.young() && !type.isRoot());
+            return catalog.isUnknown(state.name) || (state.isHeld() && catalog.young() && !type.isRoot());
         }
-        return weightsPaused
-                && !slot.owed
-                && slot.held
-                && resource.digest() != slot.digest
-                && resource.outline() == slot.outline;
+        return weightsPaused && !state.mustAnswer && state.differsOnlyInWeights(resource);
     }
 
     /** Every subscribed resource that exists. */
     List<Resource> everything(Catalog catalog) {
-        List<Resource> resources = new ArrayList<>();
         Set<String> names = new HashSet<>(names());
-        for (String name :
-                wildcard ? Sets.union(names, Objects.requireNonNullElse(client.wanted(), catalog.names())) : names) {
-            Resource resource = names.contains(name) || wildcardCovers(name) ? catalog.find(type, name, client) : null;
-            if (resource != null) {
-                resources.add(resource);
-            }
+        if (wildcard) {
+            names.addAll(Objects.requireNonNullElse(client.wanted(), catalog.names()));
         }
-        return resources;
+        return names.stream()
+                .filter(name -> hasName(name) || wildcardCovers(name))
+                .flatMap(name -> Stream.ofNullable(catalog.find(type, name, client)))
+                .toList();
     }
 
     /** Records a response, and returns its version. */
-    Version sent(long nonce, List<Resource> resources, boolean deletes, Catalog catalog) {
+    Version sent(long nonce, List<Resource> carried, boolean deletes, Catalog catalog) {
         Version newest = null;
-        for (Resource resource : resources) {
+        for (Resource resource : carried) {
             newest = newest == null ? resource.version() : newest.orLater(resource.version());
-            Slot slot = slots.get(resource.name());
-            if (slot != null) {
-                slot.sentIn = nonce;
+            ResourceState state = resources.get(resource.name());
+            if (state != null) {
+                state.sentIn = nonce;
             }
         }
         if (deletes) {
             newest = newest == null ? catalog.version() : newest.orLater(catalog.version());
         }
-        this.nonce = nonce;
-        unanswered = true;
-        return progress.sent(newest, catalog);
+        return progress.sent(nonce, newest, catalog);
     }
 
     ClientStatus.Holding status() {
@@ -393,42 +350,66 @@ final class Subscription {
                 wildcard,
                 names().stream().map(InvalidValueException::printable).sorted().toList(),
                 Objects.toString(progress.accepted(), null),
-                unanswered,
+                progress.isUnanswered(),
                 refusal);
     }
 
+    private void add(String name) {
+        if (name.length() > MAX_NAME_LENGTH) {
+            throw new InvalidValueException("resource_names", name, "at most " + MAX_NAME_LENGTH + " characters");
+        }
+        if (nameCount >= MAX_NAMES) {
+            throw new InvalidValueException(
+                    "resource_names", name, "at most " + MAX_NAMES + " names of a type on one stream");
+        }
+        resources.computeIfAbsent(name, ResourceState::new).named = true;
+        nameCount++;
+        index(name);
+        if (type == ResourceType.ASSIGNMENT) {
+            listener.subscribed(name);
+        }
+    }
+
+    private void delete(ResourceState state) {
+        state.deleted();
+        setRefused(state, false);
+        if (!state.named) {
+            resources.remove(state.name);
+        }
+    }
+
     private void touch(String name) {
-        Slot slot = slots.get(name);
-        if (slot != null && slot.named) {
-            makeStale(slot);
+        ResourceState state = resources.get(name);
+        if (state != null && state.named) {
+            makeStale(state);
         } else if (wildcardCovers(name)) {
-            makeStale(slots.computeIfAbsent(name, Slot::new));
+            makeStale(resources.computeIfAbsent(name, ResourceState::new));
         }
     }
 
     @CanIgnoreReturnValue
-    private Slot makeStale(Slot slot) {
-        if (!slot.stale) {
-            slot.stale = true;
-            stale.add(slot);
+    private ResourceState makeStale(ResourceState state) {
+        if (!state.stale) {
+            state.stale = true;
+            stale.add(state);
         }
-        return slot;
+        return state;
     }
 
-    private void setRefused(Slot slot, boolean refused) {
-        if (slot.refused != refused) {
-            slot.refused = refused;
-            refusedSlots += refused ? 1 : -1;
-            refusal = refusedSlots == 0 ? null : refusal;
+    private void setRefused(ResourceState state, boolean refused) {
+        if (state.refused != refused) {
+            state.refused = refused;
+            refusedCount += refused ? 1 : -1;
+            refusal = refusedCount == 0 ? null : refusal;
         }
     }
 
-    private void drop(Slot slot) {
-        setRefused(slot, false);
-        slots.remove(slot.name);
-        slot.stale = false;
+    private void drop(ResourceState state) {
+        setRefused(state, false);
+        resources.remove(state.name);
+        state.stale = false;
         // Not each time, which would be quadratic; but a client that never answers must not grow the list.
-        if (stale.size() > 2 * slots.size()) {
+        if (stale.size() > 2 * resources.size()) {
             stale.removeIf(listed -> !listed.stale);
         }
     }
@@ -447,24 +428,18 @@ final class Subscription {
     }
 
     /**
-     * After a store is wiped or replaced, services come back one by one as they report. A client from the old store
-     * keeps its clusters and listeners meanwhile, since an answer would delete those that are not back yet.
+     * An answer about clusters or listeners deletes what the client brought from another stream and the catalog lacks. So it
+     * waits while any of those may exist after all: services come back one by one to a store that was wiped or replaced, and
+     * the client may have read a table that this worker cannot.
      */
-    private boolean couldDeleteTooSoon(Catalog catalog) {
-        if (!catalog.young() || !progress.isFromAnotherStore(catalog)) {
+    private boolean couldDeleteWhatExists(Catalog catalog) {
+        if (!type.isRoot()) {
             return false;
         }
-        return type.isRoot() && (wildcard || !names().stream().allMatch(catalog::has));
-    }
-
-    /** A state-of-the-world answer deletes what it leaves out, and the client may have read a table that we cannot. */
-    private boolean couldDeleteUnknown(Catalog catalog) {
-        if (!progress.hasKeptSet() || !type.isRoot() || catalog.unknown().isEmpty()) {
-            return false;
+        if (catalog.young() && progress.isFromAnotherStore(catalog)) {
+            return wildcard || !names().stream().allMatch(catalog::has);
         }
-        Set<String> covered = wildcard && type == ResourceType.CLUSTER
-                ? Objects.requireNonNullElse(client.wanted(), catalog.unknown())
-                : Set.of();
-        return Stream.concat(names().stream(), covered.stream()).anyMatch(catalog::isUnknown);
+        return progress.hasKeptSet()
+                && catalog.unknown().stream().anyMatch(service -> follows(service) || wildcardCovers(service));
     }
 }

@@ -152,7 +152,7 @@ public final class XdsServer {
      */
     private void checkForRewind() {
         // Listed before asking: a client that comes later may rightly be ahead of the answer.
-        List<XdsStream<?>> waiting = hub.waiting();
+        List<XdsStream> waiting = hub.waiting();
         try {
             if (!waiting.isEmpty()) {
                 long revision = storeRevision.getAsLong();

@@ -47,6 +47,6 @@ class RequestTest {
     }
 
     private static Request skim(byte[] bytes) {
-        return SotwStream.SKIMMER.parse(new ByteArrayInputStream(bytes));
+        return SotwProtocol.SKIMMER.parse(new ByteArrayInputStream(bytes));
     }
 }

@@ -183,7 +183,7 @@ class SotwTest {
     @Test
     void anOverlongNodeIdEndsTheStreamWithTheReason() {
         ads.send(request(CLUSTER)
-                .setNode(Node.newBuilder().setId("n".repeat(XdsStream.MAX_NAME_LENGTH + 1)))
+                .setNode(Node.newBuilder().setId("n".repeat(Subscription.MAX_NAME_LENGTH + 1)))
                 .build());
         assertThat(ads.status.getDescription()).contains("node.id", "at most 1024 characters");
     }
@@ -495,7 +495,7 @@ class SotwTest {
     @Test
     void tooManyNamesOrStreamsAreRefused() {
         ads.send(request(ASSIGNMENT)
-                .addAllResourceNames(IntStream.rangeClosed(0, XdsStream.MAX_NAMES)
+                .addAllResourceNames(IntStream.rangeClosed(0, Subscription.MAX_NAMES)
                         .mapToObj(i -> "s" + i)
                         .toList())
                 .build());

@@ -4,16 +4,14 @@ import com.google.protobuf.Parser;
 import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryRequest;
 import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryResponse;
 import io.evenkeel.api.InvalidValueException;
-import io.grpc.ServerCall;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The incremental protocol: requests and responses carry only what changed. A resource's version is
  * {@code IDENTITY/REVISION/DIGEST}, so any worker can tell both whether it is behind and whether the client has the bytes.
  */
-final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
+final class DeltaProtocol implements XdsProtocol<DeltaDiscoveryRequest> {
     static final Request.Skimmer SKIMMER = new Request.Skimmer(
             DeltaDiscoveryRequest.NODE_FIELD_NUMBER,
             DeltaDiscoveryRequest.TYPE_URL_FIELD_NUMBER,
@@ -21,22 +19,18 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
             0,
             DeltaDiscoveryRequest.ERROR_DETAIL_FIELD_NUMBER);
 
-    DeltaStream(Hub hub, ServerCall<Request, Response> call, @Nullable ResourceType onlyType) {
-        super(hub, call, onlyType);
-    }
-
     @Override
-    Parser<DeltaDiscoveryRequest> parser() {
+    public Parser<DeltaDiscoveryRequest> parser() {
         return DeltaDiscoveryRequest.parser();
     }
 
     @Override
-    boolean isDelta() {
+    public boolean isDelta() {
         return true;
     }
 
     @Override
-    Header header(DeltaDiscoveryRequest request) {
+    public Header header(DeltaDiscoveryRequest request) {
         return new Header(
                 request.getNode(),
                 request.getTypeUrl(),
@@ -44,7 +38,7 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
     }
 
     @Override
-    void read(DeltaDiscoveryRequest request, Subscription subscription, boolean first) {
+    public void read(DeltaDiscoveryRequest request, Subscription subscription, boolean first) {
         if (first
                 && request.getResourceNamesSubscribeCount() == 0
                 && subscription.type().isRoot()) {
@@ -52,22 +46,22 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
         }
         for (String name : request.getResourceNamesUnsubscribeList()) {
             boolean named = subscription.hasName(name);
-            unsubscribe(subscription, name);
+            subscription.unsubscribe(name);
             if (named && subscription.isWildcard()) {
                 // The client cannot know whether its wildcard covers the name, so it is told either way.
                 subscription.owe(name);
             }
         }
-        request.getResourceNamesSubscribeList().forEach(name -> subscribe(subscription, name));
+        request.getResourceNamesSubscribeList().forEach(subscription::subscribe);
         if (first) {
             resume(request.getInitialResourceVersionsMap(), subscription);
         }
     }
 
     private static void resume(Map<String, String> held, Subscription subscription) {
-        if (held.size() > MAX_NAMES) {
+        if (held.size() > Subscription.MAX_NAMES) {
             throw new InvalidValueException(
-                    "initial_resource_versions", held.size() + " names", "at most " + MAX_NAMES);
+                    "initial_resource_versions", held.size() + " names", "at most " + Subscription.MAX_NAMES);
         }
         held.forEach((name, version) -> {
             subscription.holds(name, Version.digestIn(version));
@@ -76,7 +70,7 @@ final class DeltaStream extends XdsStream<DeltaDiscoveryRequest> {
     }
 
     @Override
-    Optional<Response> write(
+    public Optional<Response> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce) {
         if (difference.changed().isEmpty() && difference.missing().isEmpty() && !difference.answersWildcard()) {
             return Optional.empty();

@@ -2,19 +2,16 @@ package io.evenkeel.core.xds;
 
 import com.google.protobuf.Parser;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryRequest;
-import io.grpc.ServerCall;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The state-of-the-world protocol: each request lists all that the client wants of its type. The version of a wildcard
  * is {@code IDENTITY/REVISION/DIGEST}, so any worker can tell whether a client that reconnects holds the whole set.
  */
-final class SotwStream extends XdsStream<DiscoveryRequest> {
+final class SotwProtocol implements XdsProtocol<DiscoveryRequest> {
     static final Request.Skimmer SKIMMER = new Request.Skimmer(
             DiscoveryRequest.NODE_FIELD_NUMBER,
             DiscoveryRequest.TYPE_URL_FIELD_NUMBER,
@@ -22,25 +19,18 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
             DiscoveryRequest.VERSION_INFO_FIELD_NUMBER,
             DiscoveryRequest.ERROR_DETAIL_FIELD_NUMBER);
 
-    /** An empty list means the wildcard until a type's first name, and nothing from then on. */
-    private final Set<ResourceType> everNamed = EnumSet.noneOf(ResourceType.class);
-
-    SotwStream(Hub hub, ServerCall<Request, Response> call, @Nullable ResourceType onlyType) {
-        super(hub, call, onlyType);
-    }
-
     @Override
-    Parser<DiscoveryRequest> parser() {
+    public Parser<DiscoveryRequest> parser() {
         return DiscoveryRequest.parser();
     }
 
     @Override
-    boolean isDelta() {
+    public boolean isDelta() {
         return false;
     }
 
     @Override
-    Header header(DiscoveryRequest request) {
+    public Header header(DiscoveryRequest request) {
         return new Header(
                 request.getNode(),
                 request.getTypeUrl(),
@@ -52,26 +42,24 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
      * draws no response: that waits for the answer to the latest one.
      */
     @Override
-    void read(DiscoveryRequest request, Subscription subscription, boolean first) {
+    public void read(DiscoveryRequest request, Subscription subscription, boolean first) {
         if (first && !request.getVersionInfo().isEmpty()) {
             subscription.progress().resumesFrom(Version.parse(request.getVersionInfo()));
             subscription.progress().keptSet(Version.digestIn(request.getVersionInfo()));
         }
         Set<String> wanted = new HashSet<>(request.getResourceNamesList());
-        if (!wanted.isEmpty()) {
-            everNamed.add(subscription.type());
-        }
-        boolean wildcard = subscription.type().isRoot()
-                && (wanted.remove(Subscription.WILDCARD) || !everNamed.contains(subscription.type()));
+        // An empty list means the wildcard until a type's first name, and nothing from then on.
+        boolean everNamed = subscription.noteNames(!wanted.isEmpty());
+        boolean wildcard = subscription.type().isRoot() && (wanted.remove(Subscription.WILDCARD) || !everNamed);
         if (wildcard && !subscription.isWildcard()) {
             subscription.subscribe(Subscription.WILDCARD);
         }
         for (String name : subscription.names()) {
             if (!wanted.remove(name)) {
-                unsubscribe(subscription, name);
+                subscription.unsubscribe(name);
             }
         }
-        wanted.forEach(name -> subscribe(subscription, name));
+        wanted.forEach(subscription::subscribe);
         if (!wildcard && subscription.isWildcard()) {
             subscription.unsubscribe(Subscription.WILDCARD);
         }
@@ -79,7 +67,7 @@ final class SotwStream extends XdsStream<DiscoveryRequest> {
 
     /** A name that does not exist draws no response by itself: this protocol can only say so by silence. */
     @Override
-    Optional<Response> write(
+    public Optional<Response> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce) {
         boolean whole = subscription.type().isRoot();
         boolean deletes = whole && difference.deletes();
