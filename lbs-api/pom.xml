@@ -52,6 +52,10 @@
       <plugin>
         <groupId>io.github.ascopes</groupId>
         <artifactId>protobuf-maven-plugin</artifactId>
+        <configuration>
+          <!-- The classes of a deleted message stay here, and break the next build. Rename the folder when you delete one. -->
+          <outputDirectory>${project.build.directory}/generated-sources/protobuf-2</outputDirectory>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -1,10 +1,10 @@
 package io.evenkeel.api;
 
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** A worker as a proxy sees it, whether it runs in the same process or in another. */
+@FunctionalInterface
 public interface Owner {
     /**
      * Takes reports, without blocking.
@@ -12,7 +12,4 @@ public interface Owner {
      * @return the services that this worker does not own at present, whose reports the proxy must deliver again
      */
     Set<String> accept(List<Report> reports);
-
-    /** Empty if this worker does not run the service. Does not block. */
-    Optional<ServiceStatus> status(String service);
 }

@@ -84,7 +84,7 @@ public final class ReportProtos {
         return proto.build();
     }
 
-    private static void set(@Nullable Double figure, DoubleConsumer setter) {
+    static void set(@Nullable Double figure, DoubleConsumer setter) {
         if (figure != null) {
             setter.accept(figure);
         }

@@ -30,12 +30,6 @@ public record ServiceStatus(
     public ServiceStatus {
         loads = Map.copyOf(loads);
         ages = Map.copyOf(ages);
-        // A worker of an earlier release sends none.
-        suspects = suspects == null ? Map.of() : Map.copyOf(suspects);
-    }
-
-    public ServiceStatus(
-            @Nullable Double maxOverAvg, @Nullable String holding, long skippedRounds, Map<Address, Load> loads) {
-        this(maxOverAvg, holding, skippedRounds, loads, Map.of(), null, null, null, Map.of());
+        suspects = Map.copyOf(suspects);
     }
 }

@@ -1,32 +1,19 @@
 package io.evenkeel.proxy;
 
-import com.google.common.base.Enums;
-import io.evenkeel.api.Address;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ReportProtos;
-import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.api.Suspicion;
-import io.evenkeel.proto.v1.DescribeRequest;
-import io.evenkeel.proto.v1.Description;
 import io.evenkeel.proto.v1.ForwardAck;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
 import io.grpc.ManagedChannel;
 import io.grpc.stub.StreamObserver;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 
 /** To a worker in another process, over one connection. */
 public final class GrpcLink implements Link {
     private static final Duration DELIVERY_DEADLINE = Duration.ofSeconds(5);
-    /** Someone is waiting for a table, which can be shown without these figures. */
-    private static final Duration STATUS_DEADLINE = Duration.ofSeconds(1);
-
     private final ManagedChannel channel;
     private final ServiceOwnerGrpc.ServiceOwnerStub worker;
     private volatile boolean failing;
@@ -46,35 +33,6 @@ public final class GrpcLink implements Link {
         worker.withDeadlineAfter(DELIVERY_DEADLINE).forward(ReportProtos.write(reports), answer);
         return answer.whenComplete((ack, failure) -> failing = failure != null)
                 .thenApply(ack -> Set.copyOf(ack.getNotOwnedList()));
-    }
-
-    @Override
-    public CompletableFuture<Optional<ServiceStatus>> status(String service) {
-        Answer<Description> answer = new Answer<>();
-        worker.withDeadlineAfter(STATUS_DEADLINE)
-                .describe(DescribeRequest.newBuilder().setService(service).build(), answer);
-        return answer.thenApply(description -> Optional.of(read(description)));
-    }
-
-    private static ServiceStatus read(Description description) {
-        Map<Address, Suspicion> suspects = new HashMap<>();
-        description
-                .getSuspectsMap()
-                .forEach((address, name) -> Enums.getIfPresent(Suspicion.class, name)
-                        .toJavaUtil()
-                        .ifPresent(why -> suspects.put(Address.parse(address), why)));
-        return new ServiceStatus(
-                description.hasMaxOverAvg() ? description.getMaxOverAvg() : null,
-                description.hasHolding() ? description.getHolding() : null,
-                description.getSkippedRounds(),
-                description.getLoadsList().stream()
-                        .map(ReportProtos::read)
-                        .collect(Collectors.toMap(Report::address, Report::load)),
-                Map.of(),
-                null,
-                null,
-                null,
-                suspects);
     }
 
     @Override

@@ -4,9 +4,6 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ReportProtos;
-import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.proto.v1.DescribeRequest;
-import io.evenkeel.proto.v1.Description;
 import io.evenkeel.proto.v1.ForwardAck;
 import io.evenkeel.proto.v1.ReportBatch;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
@@ -14,7 +11,6 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 
 /** The worker's end of a {@link GrpcLink}. */
@@ -43,26 +39,5 @@ public final class OwnerService extends ServiceOwnerGrpc.ServiceOwnerImplBase {
         } catch (StatusRuntimeException e) {
             answer.onError(e);
         }
-    }
-
-    @Override
-    public void describe(DescribeRequest request, StreamObserver<Description> answer) {
-        Optional<ServiceStatus> found = worker.status(request.getService());
-        if (found.isEmpty()) {
-            answer.onError(Status.NOT_FOUND
-                    .withDescription("this worker does not run that service")
-                    .asRuntimeException());
-            return;
-        }
-        ServiceStatus status = found.get();
-        Description.Builder description = Description.newBuilder().setSkippedRounds(status.skippedRounds());
-        Optional.ofNullable(status.maxOverAvg()).ifPresent(description::setMaxOverAvg);
-        Optional.ofNullable(status.holding()).ifPresent(description::setHolding);
-        status.loads()
-                .forEach((address, load) ->
-                        description.addLoads(ReportProtos.write(Report.of(request.getService(), address, load))));
-        status.suspects().forEach((address, why) -> description.putSuspects(address.toString(), why.name()));
-        answer.onNext(description.build());
-        answer.onCompleted();
     }
 }

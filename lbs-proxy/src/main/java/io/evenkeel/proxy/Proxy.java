@@ -4,7 +4,6 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.Comparators;
 import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
 import io.evenkeel.proxy.Backlog.Held;
@@ -15,7 +14,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -133,20 +131,6 @@ public final class Proxy {
         gone.forEach(outbox -> outbox.link.close());
     }
 
-    public synchronized Optional<GroupMember> ownerOf(String service) {
-        return roster.ownerOf(service);
-    }
-
-    /** Completes soon, and with nothing if the owner cannot say. */
-    public CompletableFuture<Optional<ServiceStatus>> status(String service) {
-        Optional<Link> link;
-        synchronized (this) {
-            link = roster.ownerOf(service).map(owner -> outbox(owner).link);
-        }
-        return link.map(owner -> owner.status(service).exceptionally(failure -> Optional.empty()))
-                .orElseGet(() -> CompletableFuture.completedFuture(Optional.empty()));
-    }
-
     /** Waits, at most this long, for what was accepted to be delivered, and then closes every link. */
     public void close(Duration patience) throws InterruptedException {
         synchronized (this) {
@@ -205,7 +189,8 @@ public final class Proxy {
         try {
             return dial.apply(worker);
         } catch (RuntimeException e) {
-            return Link.broken(e);
+            // Its reports wait as they do for a worker that is down.
+            return reports -> CompletableFuture.failedFuture(e);
         }
     }
 

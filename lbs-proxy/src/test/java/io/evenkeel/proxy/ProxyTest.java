@@ -170,12 +170,6 @@ class ProxyTest {
         assertThat(link("a").batch).hasSize(1);
     }
 
-    @Test
-    void anOwnerThatCannotBeAskedGivesNoStatusAndNoError() {
-        rig.workers("a");
-        assertThat(rig.proxy.status("cart")).isCompletedWithValue(Optional.empty());
-    }
-
     @Property(seed = "1", tries = 300)
     void throughAnyFaultsEachEndpointsLastReportArrivesAndEveryOtherIsDeliveredOrCounted(
             @ForAll Random random, @ForAll boolean ownersChange) {

@@ -4,7 +4,6 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -138,11 +137,6 @@ final class Rig {
         void fail() {
             batch = List.of();
             answer.completeExceptionally(new IOException("unreachable"));
-        }
-
-        @Override
-        public CompletableFuture<Optional<ServiceStatus>> status(String service) {
-            return CompletableFuture.failedFuture(new IOException("unreachable"));
         }
 
         @Override

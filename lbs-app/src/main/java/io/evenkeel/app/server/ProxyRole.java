@@ -4,13 +4,18 @@ import io.evenkeel.api.Limits;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.app.admin.api.ClientRoutes;
+import io.evenkeel.app.admin.api.ConfigView;
+import io.evenkeel.app.admin.api.DrainProgressRoute;
 import io.evenkeel.app.admin.api.ReportRoutes;
 import io.evenkeel.app.admin.api.ServiceRoutes;
-import io.evenkeel.app.admin.inspect.Inspection;
+import io.evenkeel.app.admin.api.StatusRoutes;
+import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
-import io.evenkeel.proto.v1.ServiceOwnerGrpc;
+import io.evenkeel.db.config.MegaConfig;
+import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proxy.GrpcLink;
 import io.evenkeel.proxy.Link;
 import io.evenkeel.proxy.OwnerService;
@@ -24,6 +29,7 @@ import io.evenkeel.transport.listen.GrpcAccess;
 import io.evenkeel.transport.listen.GrpcListener;
 import io.evenkeel.transport.listen.UdpListener;
 import io.grpc.ServerServiceDefinition;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,13 +40,17 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Wires the taking and forwarding of reports. A worker has this role too, so reports and questions may go to any process. */
+/**
+ * Wires the taking and forwarding of reports, and what the dashboard and the commands read. A worker has this role too, so
+ * reports and questions may go to any process.
+ */
 final class ProxyRole {
     private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
 
     private final ProcessContext context;
     private final Optional<Owner> local;
-    private final StatusRole status;
+    private final StatusClient status;
+    private final ConfigView settings;
     private final Proxy proxy;
     private final TableCache tables = new TableCache();
     private volatile Optional<GroupMember> self = Optional.empty();
@@ -49,7 +59,8 @@ final class ProxyRole {
     ProxyRole(ProcessContext context, Optional<WorkerRole> worker) {
         this.context = context;
         local = worker.map(WorkerRole::owner);
-        status = new StatusRole(context, tables, worker.map(WorkerRole::witness));
+        status = context.lifetime.own(new StatusClient(worker.map(WorkerRole::status), context::dial));
+        settings = context.lifetime.own(new ConfigView(new MegaConfig(context.db).services()));
         proxy = new Proxy(
                 this::dial,
                 Proxy.MAX_WAITING,
@@ -59,7 +70,7 @@ final class ProxyRole {
         followStore(worker);
         // Ends after the listeners, and before the watches: it must still follow owners as it flushes.
         context.lifetime.own(() -> proxy.close(FLUSH_TIMEOUT));
-        context.listenGrpc("--reports", offer(), context.calls);
+        context.listenGrpc("--reports", offer(worker), context.calls);
         context.listeners.open(
                 "--udp",
                 address -> new UdpListener(
@@ -69,8 +80,17 @@ final class ProxyRole {
     List<Route> routes() {
         return Stream.of(
                         new ReportRoutes(this::accept).all(),
-                        new ServiceRoutes(tables, context.db.tables(), proxy).all(),
-                        status.routes())
+                        new ServiceRoutes(tables, context.db.tables(), status).all(),
+                        new StatusRoutes(
+                                        context.options.datacenter,
+                                        tables,
+                                        settings,
+                                        status,
+                                        context.db::problem,
+                                        Clock.systemUTC())
+                                .all(),
+                        new ClientRoutes(status).all(),
+                        List.of(new DrainProgressRoute(tables, status).route()))
                 .flatMap(List::stream)
                 .toList();
     }
@@ -85,13 +105,13 @@ final class ProxyRole {
         Consumer<GroupView> onWorkers =
                 context.readiness.requireFirst("the list of workers has not been read", workers -> {
                     proxy.onRoster(workers);
-                    status.onRoster(workers);
+                    status.onWorkers(workers);
                 });
         context.lifetime.own(context.db.tables().watch(onTables));
         context.lifetime.own(context.db.group(ProcessContext.WORKERS).watch(onWorkers));
     }
 
-    private GrpcListener.Offer offer() {
+    private GrpcListener.Offer offer(Optional<WorkerRole> worker) {
         ReportingService reporting = new ReportingService(
                 reports -> {
                     GrpcAccess.requireReportFor(reports);
@@ -99,12 +119,13 @@ final class ProxyRole {
                 },
                 context.options.maxStreams);
         List<ServerServiceDefinition> services = new ArrayList<>(List.of(reporting.bindService()));
-        local.ifPresent(worker -> services.add(new OwnerService(worker, GrpcAccess::requireReportFor).bindService()));
-        status.inspection().ifPresent(services::add);
-        String describe = ServiceOwnerGrpc.getDescribeMethod().getFullMethodName();
+        worker.ifPresent(role -> {
+            services.add(new OwnerService(role.owner(), GrpcAccess::requireReportFor).bindService());
+            services.add(role.status().bindService());
+        });
         return new GrpcListener.Offer(
                 services,
-                method -> method.equals(describe) || Inspection.has(method) ? Right.READ : Right.REPORT,
+                method -> method.startsWith(WorkerStatusGrpc.SERVICE_NAME + "/") ? Right.READ : Right.REPORT,
                 Limits.REPORT_REQUEST_BYTES,
                 reporting::streamEnds);
     }
@@ -136,7 +157,7 @@ final class ProxyRole {
 
     private Link dial(GroupMember worker) {
         if (self.equals(Optional.of(worker))) {
-            return Link.local(local.orElseThrow(), this::deliverHere);
+            return Link.local(this::deliverHere);
         }
         return new GrpcLink(context.dial(worker));
     }

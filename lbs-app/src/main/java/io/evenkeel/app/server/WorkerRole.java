@@ -6,12 +6,12 @@ import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.RoutingTable;
-import io.evenkeel.app.admin.inspect.Witness;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.core.datacenter.Peers;
 import io.evenkeel.core.shards.ShardIndex;
 import io.evenkeel.core.shards.ShardRecorder;
 import io.evenkeel.core.shards.Shards;
+import io.evenkeel.core.status.StatusService;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.Workshop;
 import io.evenkeel.core.xds.XdsServer;
@@ -172,8 +172,8 @@ final class WorkerRole {
         return worker;
     }
 
-    Witness witness() {
-        return new Witness(worker, xds.census(), context.takeover::hasPredecessor);
+    StatusService status() {
+        return new StatusService(worker, xds.census(), context.takeover::hasPredecessor);
     }
 
     void onTables(Changes<RoutingTable> changes) {

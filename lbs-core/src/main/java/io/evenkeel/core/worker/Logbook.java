@@ -3,30 +3,30 @@ package io.evenkeel.core.worker;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.StatusProtos;
 import io.evenkeel.control.Round;
+import io.evenkeel.proto.v1.HistoryPoint;
+import io.evenkeel.proto.v1.ServiceHealth;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@link ServiceLoop} notes for those who watch it. The loop pays once a round, so that a scrape or a dashboard
  * costs the same for a service of any size. It has a monitor of its own, and a reader never waits for a round.
  */
 final class Logbook {
+    private static final int NAMED_SUSPECTS = 3;
+
     private final LongSupplier clock;
     private final Trend trend = new Trend();
-    private ServiceStatus summary = new ServiceStatus(null, null, 0, Map.of());
-    private boolean frozen;
+    private final ServiceHealth.Builder health = ServiceHealth.newBuilder();
     private long skippedRounds;
-    private int inRotation;
-    private int silent;
-    private Suspects suspects = Suspects.of(Map.of());
     private OptionalLong writingSince = OptionalLong.empty();
-    private @Nullable String writeTrouble;
 
     Logbook(LongSupplier clock) {
         this.clock = clock;
@@ -45,49 +45,46 @@ final class Logbook {
     }
 
     synchronized void written(TableWriter.Result result) {
+        health.clearWriteTrouble();
         if (result instanceof TableWriter.Retry retry) {
-            writeTrouble = retry.trouble();
+            Optional.ofNullable(retry.trouble()).ifPresent(health::setWriteTrouble);
         } else {
-            writeTrouble = null;
             writingSince = OptionalLong.empty();
         }
     }
 
-    synchronized Vitals vitals() {
+    synchronized ServiceHealth health() {
         long now = clock.getAsLong();
-        return new Vitals(
-                summary.spread(),
-                summary.holding(),
-                frozen,
-                skippedRounds,
-                summary.oldestReport(),
-                summary.crossZoneShare(),
-                inRotation,
-                silent,
-                suspects,
-                Duration.ofNanos(now - writingSince.orElse(now)),
-                writeTrouble);
+        return health.setTableDelaySeconds(
+                        Duration.ofNanos(now - writingSince.orElse(now)).toMillis() / 1e3)
+                .build();
     }
 
-    synchronized List<Trend.Point> trend() {
+    synchronized List<HistoryPoint> history() {
         return trend.points(clock.getAsLong());
     }
 
     private synchronized void count(List<Endpoint> endpoints) {
-        inRotation = 0;
-        silent = 0;
+        int inRotation = 0;
+        int silent = 0;
         for (Endpoint endpoint : endpoints) {
             inRotation += endpoint.weight() > 0 ? 1 : 0;
             silent += endpoint.state() == Endpoint.State.SILENT ? 1 : 0;
         }
+        health.setInRotation(inRotation).setSilent(silent);
     }
 
     private synchronized void note(Round round, ServiceStatus latest) {
         boolean skipped = round.outcome() == Round.Outcome.SKIPPED;
-        summary = latest;
-        suspects = Suspects.of(latest.suspects());
-        frozen = skipped || !round.faults().isEmpty();
         skippedRounds += skipped ? 1 : 0;
+        health.setSummary(StatusProtos.summary(latest).setSkippedRounds(skippedRounds))
+                .setFrozen(skipped || !round.faults().isEmpty())
+                .clearFirstSuspects();
+        latest.suspects().entrySet().stream()
+                .sorted(Map.Entry.comparingByKey())
+                .limit(NAMED_SUSPECTS)
+                .forEach(suspect -> health.addFirstSuspects(
+                        suspect.getKey() + ": " + suspect.getValue().words()));
         trend.add(latest.spread(), clock.getAsLong());
     }
 }

@@ -1,54 +1,56 @@
 package io.evenkeel.core.worker;
 
-import io.evenkeel.api.Spread;
+import io.evenkeel.proto.v1.ServiceHealth;
+import io.evenkeel.proto.v1.ServiceSummary;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 
 /** The metrics that carry a service's name. A figure that is not known is NaN. */
 final class ServiceMeters {
-    private static final Map<String, Function<Vitals, Optional<? extends Number>>> GAUGES = Map.of(
+    private static final Map<String, ToDoubleFunction<ServiceHealth>> GAUGES = Map.of(
             "evenkeel.max.over.avg",
-                    vitals -> Optional.ofNullable(vitals.spread()).map(Spread::maxOverAvg),
+            ifKnown(ServiceSummary::hasMaxOverAvg, ServiceSummary::getMaxOverAvg),
             "evenkeel.p95.over.avg",
-                    vitals -> Optional.ofNullable(vitals.spread()).map(Spread::p95OverAvg),
+            ifKnown(ServiceSummary::hasP95OverAvg, ServiceSummary::getP95OverAvg),
             "evenkeel.report.age.seconds",
-                    vitals -> Optional.ofNullable(vitals.oldestReport()).map(ServiceMeters::seconds),
-            "evenkeel.table.delay.seconds", vitals -> Optional.of(seconds(vitals.tableDelay())),
-            "evenkeel.cross.zone.share", vitals -> Optional.ofNullable(vitals.crossZoneShare()),
-            "evenkeel.frozen", vitals -> Optional.of(vitals.frozen() ? 1 : 0),
-            "evenkeel.endpoints", vitals -> Optional.of(vitals.inRotation()),
-            "evenkeel.endpoints.silent", vitals -> Optional.of(vitals.silent()),
+            ifKnown(ServiceSummary::hasReportAgeSeconds, ServiceSummary::getReportAgeSeconds),
+            "evenkeel.cross.zone.share",
+            ifKnown(ServiceSummary::hasCrossZoneShare, ServiceSummary::getCrossZoneShare),
+            "evenkeel.table.delay.seconds",
+            ServiceHealth::getTableDelaySeconds,
+            "evenkeel.frozen",
+            health -> health.getFrozen() ? 1 : 0,
+            "evenkeel.endpoints",
+            ServiceHealth::getInRotation,
+            "evenkeel.endpoints.silent",
+            ServiceHealth::getSilent,
             "evenkeel.endpoints.suspect",
-                    vitals -> Optional.ofNullable(vitals.suspects()).map(Suspects::count));
+            health -> health.getSummary().getSuspects());
 
     private ServiceMeters() {}
 
     static List<Meter> register(MeterRegistry registry, String service, Logbook logbook) {
         List<Meter> meters = new ArrayList<>();
-        GAUGES.forEach((name, figure) -> meters.add(Gauge.builder(
-                        name,
-                        logbook,
-                        own -> figure.apply(own.vitals())
-                                .map(Number::doubleValue)
-                                .orElse(Double.NaN))
-                .tag("service", service)
-                .register(registry)));
+        GAUGES.forEach((name, figure) ->
+                meters.add(Gauge.builder(name, logbook, own -> figure.applyAsDouble(own.health()))
+                        .tag("service", service)
+                        .register(registry)));
         meters.add(FunctionCounter.builder("evenkeel.skipped.rounds", logbook, own ->
-                        (double) own.vitals().skippedRounds())
+                        (double) own.health().getSummary().getSkippedRounds())
                 .tag("service", service)
                 .register(registry));
         return meters;
     }
 
-    private static double seconds(Duration time) {
-        return time.toMillis() / 1e3;
+    private static ToDoubleFunction<ServiceHealth> ifKnown(
+            Predicate<ServiceSummary> isKnown, ToDoubleFunction<ServiceSummary> figure) {
+        return health -> isKnown.test(health.getSummary()) ? figure.applyAsDouble(health.getSummary()) : Double.NaN;
     }
 }

@@ -1,6 +1,7 @@
 package io.evenkeel.core.worker;
 
 import io.evenkeel.api.Spread;
+import io.evenkeel.proto.v1.HistoryPoint;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -11,18 +12,11 @@ import org.jspecify.annotations.Nullable;
  * A service's load over time: each recent round, and before those a mean for every two minutes of some hours. It is soft
  * state of about 10 kB at most, and ends with its owner. Not thread-safe.
  */
-public final class Trend {
-    static final int ROUNDS = 240;
-    static final int MEANS = 180;
-    static final Duration MEAN_PERIOD = Duration.ofMinutes(2);
+final class Trend {
+    private static final int ROUNDS = 240;
+    private static final int MEANS = 180;
+    private static final Duration MEAN_PERIOD = Duration.ofMinutes(2);
     private static final int FIGURES = 4;
-
-    /**
-     * The figures are those of a {@link Spread}. They are zero where the service stopped showing load.
-     *
-     * @param age means the same in every process, which a time of day would not
-     */
-    public record Point(Duration age, float max, float p95, float average, float p5) {}
 
     private final Ring rounds = new Ring(ROUNDS);
     private final Ring means = new Ring(MEANS);
@@ -31,8 +25,6 @@ public final class Trend {
     private long summedFrom;
     private long summedTo;
     private boolean showsLoad;
-
-    Trend() {}
 
     void add(@Nullable Spread spread, long now) {
         if (summed > 0 && (spread == null || now - summedFrom >= MEAN_PERIOD.toNanos())) {
@@ -56,10 +48,10 @@ public final class Trend {
     }
 
     /** Oldest first. */
-    List<Point> points(long now) {
-        List<Point> recent = rounds.points(now);
-        List<Point> all = new ArrayList<>(rounds.hasOverflowed() ? means.points(now) : List.of());
-        all.removeIf(mean -> mean.age().compareTo(recent.get(0).age()) <= 0);
+    List<HistoryPoint> points(long now) {
+        List<HistoryPoint> recent = rounds.points(now);
+        List<HistoryPoint> all = new ArrayList<>(rounds.hasOverflowed() ? means.points(now) : List.of());
+        all.removeIf(mean -> mean.getAgeMillis() <= recent.get(0).getAgeMillis());
         all.addAll(recent);
         return all;
     }
@@ -91,17 +83,18 @@ public final class Trend {
             return added > capacity;
         }
 
-        List<Point> points(long now) {
-            List<Point> points = new ArrayList<>();
+        List<HistoryPoint> points(long now) {
+            List<HistoryPoint> points = new ArrayList<>();
             for (long i = Math.max(0, added - capacity); i < added; i++) {
                 int slot = (int) (i % capacity);
                 int at = slot * FIGURES;
-                points.add(new Point(
-                        Duration.ofNanos(now - times[slot]),
-                        figures[at],
-                        figures[at + 1],
-                        figures[at + 2],
-                        figures[at + 3]));
+                points.add(HistoryPoint.newBuilder()
+                        .setAgeMillis(Duration.ofNanos(now - times[slot]).toMillis())
+                        .setMax(figures[at])
+                        .setP95(figures[at + 1])
+                        .setAverage(figures[at + 2])
+                        .setP5(figures[at + 3])
+                        .build());
             }
             return points;
         }

@@ -11,11 +11,14 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.StatusProtos;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Ownership;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValues;
 import io.evenkeel.db.config.ConfigChanges;
+import io.evenkeel.proto.v1.ServiceDetail;
+import io.evenkeel.proto.v1.ServiceHealth;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.OptIns;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -102,27 +105,28 @@ public final class Worker implements Owner, AutoCloseable {
         return adopted != null && adopted.loop().accept(reports);
     }
 
-    @Override
+    /** Empty if this worker does not run the service; so are the next two. They wait for a round under way. */
     public Optional<ServiceStatus> status(String service) {
         return loop(service).map(ServiceLoop::status);
     }
 
-    /** Of every service that runs here. */
-    public Map<String, Vitals> vitals() {
-        return Map.copyOf(Maps.transformValues(
-                new HashMap<>(running), known -> known.loop().logbook().vitals()));
-    }
-
-    public Optional<Vitals> vitals(String service) {
-        return loop(service).map(loop -> loop.logbook().vitals());
-    }
-
-    public List<Trend.Point> trend(String service) {
-        return loop(service).map(loop -> loop.logbook().trend()).orElse(List.of());
+    public Optional<ServiceDetail> detail(String service) {
+        return loop(service)
+                .map(loop -> ServiceDetail.newBuilder()
+                        .setHealth(loop.logbook().health())
+                        .setLoads(StatusProtos.loads(loop.status()))
+                        .addAllHistory(loop.logbook().history())
+                        .build());
     }
 
     public Optional<Explanation> explain(String service, Address address) {
         return loop(service).flatMap(loop -> loop.explain(address));
+    }
+
+    /** Of every service that runs here. It waits for no round. */
+    public Map<String, ServiceHealth> health() {
+        return Map.copyOf(Maps.transformValues(
+                new HashMap<>(running), known -> known.loop().logbook().health()));
     }
 
     private Optional<ServiceLoop> loop(String service) {

@@ -1,37 +1,29 @@
 package io.evenkeel.core.xds;
 
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.proto.v1.ClientList;
+import io.evenkeel.proto.v1.ClientQuery;
+import io.evenkeel.proto.v1.ClientStatus;
+import io.evenkeel.proto.v1.Lag;
+import io.evenkeel.proto.v1.LagQuery;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Counts and finds one worker's streams. Only those that are listed cost more than a glance. */
 public final class Census {
     /** Those that refuse something come first, so that no limit hides them. */
-    public static final Comparator<ClientStatus> ORDER = Comparator.comparing(
-                    (ClientStatus client) -> client.holdings().stream().allMatch(holding -> holding.refusal() == null))
-            .thenComparing(ClientStatus::node)
-            .thenComparing(ClientStatus::peer);
+    public static final Comparator<ClientStatus> ORDER = Comparator.comparing((ClientStatus client) ->
+                    client.getHoldingsList().stream().noneMatch(ClientStatus.Holding::hasRefusal))
+            .thenComparing(ClientStatus::getNode)
+            .thenComparing(ClientStatus::getPeer);
+
+    /** In one answer, shared evenly among its clients. All the names of all streams could exhaust the heap. */
+    private static final int MAX_NAMES = 100_000;
 
     private final Hub hub;
-
-    /**
-     * Which streams to list.
-     *
-     * @param service one whose assignment they ask for; null for any
-     * @param node a part of their node's id
-     * @param refusing only those that refused their last response of some type
-     */
-    public record Query(@Nullable String service, String node, boolean refusing, int limit) {}
-
-    /** {@code total} also counts the matches beyond the limit. */
-    public record Page(int total, List<ClientStatus> clients) {}
-
-    /** Of the streams that follow a service, how many are behind, and some of those by their node's id. */
-    public record Lag(int streams, int behind, List<String> nodes) {}
 
     private record Match(XdsStream stream, boolean content, String node) {}
 
@@ -47,39 +39,39 @@ public final class Census {
         return hub.refusing();
     }
 
-    /** Finds the streams that may still use a table of the service from before this revision. */
-    public Lag lag(String service, long revision, int nodes) {
+    public Lag.Builder lag(LagQuery query) {
         Catalog catalog = hub.catalog();
-        Collection<XdsStream> streams = hub.followers(service);
+        Collection<XdsStream> streams = hub.followers(query.getService());
         List<XdsStream> behind = streams.stream()
-                .filter(stream -> catalog == null || !stream.hasAccepted(service, revision, catalog))
+                .filter(stream ->
+                        catalog == null || !stream.hasAccepted(query.getService(), query.getRevision(), catalog))
                 .toList();
-        return new Lag(
-                streams.size(),
-                behind.size(),
-                behind.stream()
-                        .limit(nodes)
-                        .flatMap(stream -> Stream.ofNullable(stream.client()))
-                        .map(client -> InvalidValueException.printable(client.id()))
-                        .toList());
+        Lag.Builder lag = Lag.newBuilder().setStreams(streams.size()).setBehind(behind.size());
+        behind.stream()
+                .limit(query.getMaxNodes())
+                .flatMap(stream -> Stream.ofNullable(stream.client()))
+                .forEach(client -> lag.addNodes(InvalidValueException.printable(client.id())));
+        return lag;
     }
 
-    public Page find(Query query) {
+    public ClientList find(ClientQuery query) {
         List<Match> matches = new ArrayList<>();
-        for (XdsStream stream : query.service() == null ? hub.streams() : hub.followers(query.service())) {
+        for (XdsStream stream : query.getService().isEmpty() ? hub.streams() : hub.followers(query.getService())) {
             Client client = stream.client();
             boolean refusing = stream.isRefusing();
-            if (client != null && client.id().contains(query.node()) && (refusing || !query.refusing())) {
+            if (client != null && client.id().contains(query.getNode()) && (refusing || !query.getRefusing())) {
                 matches.add(new Match(stream, !refusing, client.id()));
             }
         }
-        return new Page(
-                matches.size(),
-                matches.stream()
-                        .sorted(Comparator.comparing(Match::content).thenComparing(Match::node))
-                        .limit(query.limit())
-                        .flatMap(match -> match.stream().status().stream())
-                        .sorted(ORDER)
-                        .toList());
+        int listed = Math.min(matches.size(), query.getLimit());
+        int namesEach = Math.min(query.getMaxNames(), MAX_NAMES / Math.max(1, listed));
+        ClientList.Builder list = ClientList.newBuilder().setTotal(matches.size());
+        matches.stream()
+                .sorted(Comparator.comparing(Match::content).thenComparing(Match::node))
+                .limit(listed)
+                .map(match -> match.stream().status(namesEach))
+                .sorted(ORDER)
+                .forEach(list::addClients);
+        return list.build();
     }
 }

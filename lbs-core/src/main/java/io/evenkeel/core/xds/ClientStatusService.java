@@ -13,13 +13,13 @@ import io.envoyproxy.envoy.service.status.v3.ConfigStatus;
 import io.envoyproxy.envoy.type.matcher.v3.NodeMatcher;
 import io.envoyproxy.envoy.type.matcher.v3.StringMatcher;
 import io.evenkeel.api.PacedStream;
+import io.evenkeel.proto.v1.ClientStatus;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -59,13 +59,12 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
         long bytes = 0;
         for (XdsStream stream : hub.streams()) {
             Client client = stream.client();
-            boolean wanted = client != null
-                    && (matchers.isEmpty() || matchers.stream().anyMatch(matcher -> matcher.test(client.id())));
-            Optional<ClientStatus> status = wanted ? stream.status() : Optional.empty();
-            if (client == null || status.isEmpty()) {
+            if (client == null
+                    || (!matchers.isEmpty() && matchers.stream().noneMatch(matcher -> matcher.test(client.id())))) {
                 continue;
             }
-            ClientConfig config = describe(client, status.get(), !request.getExcludeResourceContents());
+            ClientConfig config =
+                    describe(client, stream.status(Subscription.MAX_NAMES), !request.getExcludeResourceContents());
             bytes += config.getSerializedSize();
             if (bytes > MAX_RESPONSE_BYTES) {
                 throw Status.RESOURCE_EXHAUSTED
@@ -73,7 +72,7 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
                                 + " bytes; set node_matchers or exclude_resource_contents")
                         .asRuntimeException();
             }
-            clients.computeIfAbsent(client.id() + " " + status.get().peer(), key -> ClientConfig.newBuilder())
+            clients.computeIfAbsent(client.id() + " " + stream.peer(), key -> ClientConfig.newBuilder())
                     .mergeFrom(config);
         }
         ClientStatusResponse.Builder response = ClientStatusResponse.newBuilder();
@@ -88,38 +87,41 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
                         .setUserAgentName(client.agent())
                         .setLocality(Locality.newBuilder().setZone(client.zone())));
         Catalog catalog = hub.catalog();
-        for (ClientStatus.Holding holding : status.holdings()) {
-            Set<String> names = new TreeSet<>(holding.names());
-            if (catalog != null && holding.wildcard() && holding.type() == ResourceType.CLUSTER) {
+        for (ClientStatus.Holding holding : status.getHoldingsList()) {
+            ResourceType type = ResourceType.valueOf(holding.getType());
+            Set<String> names = new TreeSet<>(holding.getNamesList());
+            if (catalog != null && holding.getWildcard() && type == ResourceType.CLUSTER) {
                 names.addAll(Objects.requireNonNullElse(client.wanted(), catalog.names()));
             }
             for (String name : names) {
-                Resource resource = catalog == null ? null : catalog.find(holding.type(), name, client);
-                config.addGenericXdsConfigs(entry(name, holding, resource, contents));
+                Resource resource = catalog == null ? null : catalog.find(type, name, client);
+                config.addGenericXdsConfigs(entry(holding, resource, contents)
+                        .setTypeUrl(type.url())
+                        .setName(name));
             }
         }
         return config.build();
     }
 
     private static GenericXdsConfig.Builder entry(
-            String name, ClientStatus.Holding holding, @Nullable Resource resource, boolean contents) {
-        GenericXdsConfig.Builder entry =
-                GenericXdsConfig.newBuilder().setTypeUrl(holding.type().url()).setName(name);
+            ClientStatus.Holding holding, @Nullable Resource resource, boolean contents) {
+        GenericXdsConfig.Builder entry = GenericXdsConfig.newBuilder();
         if (resource == null) {
             return entry.setConfigStatus(ConfigStatus.NOT_SENT);
         }
         if (contents) {
             entry.setXdsConfig(resource.body());
         }
-        entry.setVersionInfo(Objects.requireNonNullElse(holding.version(), ""));
-        if (holding.refusal() != null) {
+        entry.setVersionInfo(holding.getVersion().getValue());
+        if (holding.hasRefusal()) {
             return entry.setConfigStatus(ConfigStatus.ERROR)
-                    .setErrorState(UpdateFailureState.newBuilder().setDetails(holding.refusal()));
+                    .setErrorState(UpdateFailureState.newBuilder()
+                            .setDetails(holding.getRefusal().getValue()));
         }
-        if (holding.pending()) {
+        if (holding.getPending()) {
             return entry.setConfigStatus(ConfigStatus.STALE);
         }
-        return entry.setConfigStatus(holding.version() == null ? ConfigStatus.NOT_SENT : ConfigStatus.SYNCED);
+        return entry.setConfigStatus(holding.hasVersion() ? ConfigStatus.SYNCED : ConfigStatus.NOT_SENT);
     }
 
     private static Predicate<String> matcher(NodeMatcher node) {

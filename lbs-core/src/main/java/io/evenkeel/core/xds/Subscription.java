@@ -4,15 +4,18 @@ import com.google.common.collect.HashMultimap;
 import com.google.common.collect.ImmutableSetMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.StringValue;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
 import io.evenkeel.control.routing.Selector;
+import io.evenkeel.proto.v1.ClientStatus;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -344,14 +347,23 @@ final class Subscription {
         return progress.sent(nonce, newest, catalog);
     }
 
-    ClientStatus.Holding status() {
-        return new ClientStatus.Holding(
-                type,
-                wildcard,
-                names().stream().map(InvalidValueException::printable).sorted().toList(),
-                Objects.toString(progress.accepted(), null),
-                progress.isUnanswered(),
-                refusal);
+    ClientStatus.Holding status(int maxNames) {
+        ClientStatus.Holding.Builder holding = ClientStatus.Holding.newBuilder()
+                .setType(type.name())
+                .setWildcard(wildcard)
+                .setPending(progress.isUnanswered())
+                .setNameCount(nameCount);
+        names().stream()
+                .map(InvalidValueException::printable)
+                .sorted()
+                .limit(maxNames)
+                .forEach(holding::addNames);
+        Optional.ofNullable(progress.accepted())
+                .map(Version::toString)
+                .map(StringValue::of)
+                .ifPresent(holding::setVersion);
+        Optional.ofNullable(refusal).map(StringValue::of).ifPresent(holding::setRefusal);
+        return holding.build();
     }
 
     private void add(String name) {

@@ -5,6 +5,7 @@ import com.google.common.collect.Interners;
 import com.google.common.collect.Lists;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.control.routing.Selector;
+import io.evenkeel.proto.v1.ClientStatus;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
@@ -258,15 +259,18 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
         return subscriptions.all().stream().anyMatch(Subscription::isRefusing);
     }
 
-    /** Empty until the client has said who it is. */
-    synchronized Optional<ClientStatus> status() {
-        return Optional.ofNullable(client())
-                .map(known -> new ClientStatus(
-                        InvalidValueException.printable(known.id()),
-                        InvalidValueException.printable(known.zone()),
-                        known.agent(),
-                        peer,
-                        protocol.isDelta(),
-                        subscriptions.all().stream().map(Subscription::status).toList()));
+    /** Call only once it has a {@link #client}. */
+    synchronized ClientStatus status(int maxNames) {
+        Client client = Objects.requireNonNull(client());
+        return ClientStatus.newBuilder()
+                .setNode(InvalidValueException.printable(client.id()))
+                .setZone(InvalidValueException.printable(client.zone()))
+                .setAgent(client.agent())
+                .setPeer(peer)
+                .setDelta(protocol.isDelta())
+                .addAllHoldings(subscriptions.all().stream()
+                        .map(subscription -> subscription.status(maxNames))
+                        .toList())
+                .build();
     }
 }

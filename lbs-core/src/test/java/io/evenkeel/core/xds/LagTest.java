@@ -7,6 +7,8 @@ import io.envoyproxy.envoy.config.core.v3.Node;
 import io.envoyproxy.envoy.service.discovery.v3.AggregatedDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryRequest;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
+import io.evenkeel.proto.v1.Lag;
+import io.evenkeel.proto.v1.LagQuery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -34,10 +36,15 @@ class LagTest {
         rig.put("a", 1);
         quick.accept();
 
-        assertThat(lag(rig.revision)).isEqualTo(new Census.Lag(2, 1, List.of("slow")));
+        assertThat(lag(rig.revision))
+                .isEqualTo(Lag.newBuilder()
+                        .setStreams(2)
+                        .setBehind(1)
+                        .addNodes("slow")
+                        .build());
         assertThat(unrelated.wire.received).isEmpty();
         slow.accept();
-        assertThat(lag(rig.revision)).isEqualTo(new Census.Lag(2, 0, List.of()));
+        assertThat(lag(rig.revision)).isEqualTo(Lag.newBuilder().setStreams(2).build());
     }
 
     @Test
@@ -49,7 +56,7 @@ class LagTest {
                 .setErrorDetail(Status.newBuilder().setMessage("no"))
                 .build());
 
-        assertThat(lag(rig.revision).nodes()).containsExactly("fussy");
+        assertThat(lag(rig.revision).getNodesList()).containsExactly("fussy");
     }
 
     @Test
@@ -60,11 +67,11 @@ class LagTest {
         long drained = rig.revision;
 
         follower.accept();
-        assertThat(lag(drained).behind()).isOne();
+        assertThat(lag(drained).getBehind()).isOne();
         rig.put("a", 2);
         rig.put("a", 3);
         follower.accept();
-        assertThat(lag(drained).behind()).isZero();
+        assertThat(lag(drained).getBehind()).isZero();
     }
 
     @Test
@@ -74,14 +81,14 @@ class LagTest {
         rig.put("a", 1, 1);
 
         assertThat(follower.wire.received).isEmpty();
-        assertThat(lag(rig.revision).behind()).isZero();
+        assertThat(lag(rig.revision).getBehind()).isZero();
     }
 
     @Test
     void everyClientOfAWorkerThatLacksTheTableIsBehind() {
         var unused = new Follower("content", "a");
 
-        assertThat(lag(rig.revision + 1).nodes()).containsExactly("content");
+        assertThat(lag(rig.revision + 1).getNodesList()).containsExactly("content");
     }
 
     @ParameterizedTest
@@ -97,16 +104,16 @@ class LagTest {
             rig.put("b", 4, 1);
             both.accept();
             both.accept();
-            assertThat(lag(drained).behind()).isOne();
+            assertThat(lag(drained).getBehind()).isOne();
         });
 
-        assertThat(lag(drained).behind()).isOne();
+        assertThat(lag(drained).getBehind()).isOne();
         DiscoveryRequest.Builder answer = both.answer();
         if (!accepts) {
             answer.getErrorDetailBuilder().setMessage("no");
         }
         both.wire.send(answer.build());
-        assertThat(lag(drained).behind()).isEqualTo(accepts ? 0 : 1);
+        assertThat(lag(drained).getBehind()).isEqualTo(accepts ? 0 : 1);
     }
 
     @Test
@@ -117,16 +124,23 @@ class LagTest {
 
         while (!crowd.isEmpty()) {
             rig.put("a", 1, 1 + crowd.size());
-            assertThat(lag(rig.revision).behind()).isEqualTo(crowd.size());
+            assertThat(lag(rig.revision).getBehind()).isEqualTo(crowd.size());
             crowd.forEach(Follower::accept);
             crowd.remove(0).wire.die();
         }
 
-        assertThat(lag(rig.revision + 1).behind()).isZero();
+        assertThat(lag(rig.revision + 1).getBehind()).isZero();
     }
 
-    private Census.Lag lag(long revision) {
-        return rig.xds.census().lag("a", revision, 10);
+    private Lag lag(long revision) {
+        return rig.xds
+                .census()
+                .lag(LagQuery.newBuilder()
+                        .setService("a")
+                        .setRevision(revision)
+                        .setMaxNodes(10)
+                        .build())
+                .build();
     }
 
     private final class Follower {

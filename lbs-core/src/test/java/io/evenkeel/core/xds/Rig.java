@@ -12,6 +12,8 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValueException;
 import io.evenkeel.db.store.StoreKey;
+import io.evenkeel.proto.v1.ClientQuery;
+import io.evenkeel.proto.v1.ClientStatus;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Server;
@@ -88,7 +90,12 @@ final class Rig implements AutoCloseable {
     }
 
     List<ClientStatus> clients() {
-        return xds.census().find(new Census.Query(null, "", false, MAX_STREAMS)).clients();
+        return xds.census()
+                .find(ClientQuery.newBuilder()
+                        .setLimit(MAX_STREAMS)
+                        .setMaxNames(10)
+                        .build())
+                .getClientsList();
     }
 
     void put(String service, int... weights) {

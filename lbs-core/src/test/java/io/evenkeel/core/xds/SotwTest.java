@@ -20,6 +20,7 @@ import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.proto.v1.ClientStatus;
 import io.evenkeel.testkit.Records;
 import io.grpc.Status;
 import java.time.Duration;
@@ -134,13 +135,13 @@ class SotwTest {
                         .counter("evenkeel.xds.nacks", "type", "assignment")
                         .count())
                 .isEqualTo(1);
-        ClientStatus.Holding holding = rig.clients().get(0).holdings().get(0);
-        assertThat(holding.refusal()).isEqualTo("bad weights");
-        assertThat(holding.version()).isEqualTo(accepted.getVersionInfo());
+        ClientStatus.Holding holding = rig.clients().get(0).getHoldings(0);
+        assertThat(holding.getRefusal().getValue()).isEqualTo("bad weights");
+        assertThat(holding.getVersion().getValue()).isEqualTo(accepted.getVersionInfo());
 
         rig.put("a", 1, 3);
         ads.send(ack(ads.take(), "a").build());
-        assertThat(rig.clients().get(0).holdings().get(0).refusal()).isNull();
+        assertThat(rig.clients().get(0).getHoldings(0).hasRefusal()).isFalse();
     }
 
     @Test
@@ -154,9 +155,9 @@ class SotwTest {
         rig.put("b", 1, 2);
         DiscoveryResponse other = ads.take();
         ads.send(ack(other, "a", "b").build());
-        ClientStatus.Holding holding = rig.clients().get(0).holdings().get(0);
-        assertThat(holding.refusal()).isEqualTo("bad");
-        assertThat(holding.version()).isEqualTo("store-a/2");
+        ClientStatus.Holding holding = rig.clients().get(0).getHoldings(0);
+        assertThat(holding.getRefusal().getValue()).isEqualTo("bad");
+        assertThat(holding.getVersion().getValue()).isEqualTo("store-a/2");
 
         ads.send(ack(other, "b").build());
         assertThat(rig.xds.census().refusing()).isZero();
@@ -383,9 +384,9 @@ class SotwTest {
             again.send(request(LISTENER).setVersionInfo(listeners).build());
 
             assertThat(again.received).isEmpty();
-            assertThat(other.clients().get(0).holdings())
+            assertThat(other.clients().get(0).getHoldingsList())
                     .hasSize(2)
-                    .allMatch(holding -> holding.version() != null && !holding.pending());
+                    .allMatch(holding -> holding.hasVersion() && !holding.getPending());
             // A cluster may have been warming when the old stream broke.
             assertThat(names(subscribe(again, ASSIGNMENT, "a", "b"))).containsExactlyInAnyOrder("a", "b");
             other.remove("b");

@@ -28,10 +28,11 @@ import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Product;
 import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
-import io.evenkeel.proto.v1.DescribeRequest;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.ReportBatch;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
+import io.evenkeel.proto.v1.ServiceQuery;
+import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.testkit.Authority;
 import io.grpc.Channel;
 import io.grpc.ManagedChannel;
@@ -158,8 +159,7 @@ class AccessIT {
     void eachGrpcMethodOpensToOneRightAlone() {
         register("cart", "127.0.0.1:1");
         ReportBatch cart = heartbeats("cart");
-        DescribeRequest describe =
-                DescribeRequest.newBuilder().setService("cart").build();
+        ServiceQuery describe = ServiceQuery.newBuilder().setService("cart").build();
 
         assertOpensTo("read", worker.xds(), channel -> streamXds(channel).once(allClusters()));
         assertOpensTo(
@@ -180,7 +180,7 @@ class AccessIT {
         assertOpensTo(
                 "read",
                 worker.reports(),
-                channel -> new Call<>(channel, ServiceOwnerGrpc.getDescribeMethod()).once(describe));
+                channel -> new Call<>(channel, WorkerStatusGrpc.getGetLoadsMethod()).once(describe));
     }
 
     private void assertOpensTo(String right, HostPort listener, Function<Channel, Status.Code> call) {

@@ -3,17 +3,15 @@ package io.evenkeel.app.admin.api;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Load;
-import io.evenkeel.api.Metric;
-import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.api.Spread;
-import io.evenkeel.app.admin.inspect.Question.Detail;
-import io.evenkeel.core.worker.Trend;
-import io.evenkeel.core.worker.Vitals;
+import io.evenkeel.api.StatusProtos;
+import io.evenkeel.proto.v1.EndpointLoad;
+import io.evenkeel.proto.v1.HistoryPoint;
+import io.evenkeel.proto.v1.LoadFigures;
+import io.evenkeel.proto.v1.ServiceDetail;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -67,29 +65,27 @@ record DetailJson(
             List<@Nullable Float> average,
             List<@Nullable Float> p5) {
 
-        static History of(List<Trend.Point> points, Instant now) {
+        static History of(List<HistoryPoint> points, Instant now) {
             return new History(
                     points.stream()
-                            .map(point -> now.minus(point.age()).toEpochMilli())
+                            .map(point -> now.toEpochMilli() - point.getAgeMillis())
                             .toList(),
-                    column(points, Trend.Point::max),
-                    column(points, Trend.Point::p95),
-                    column(points, Trend.Point::average),
-                    column(points, Trend.Point::p5));
+                    column(points, HistoryPoint::getMax),
+                    column(points, HistoryPoint::getP95),
+                    column(points, HistoryPoint::getAverage),
+                    column(points, HistoryPoint::getP5));
         }
 
-        private static List<@Nullable Float> column(List<Trend.Point> points, Function<Trend.Point, Float> figure) {
+        private static List<@Nullable Float> column(List<HistoryPoint> points, Function<HistoryPoint, Float> figure) {
             return points.stream()
-                    .<@Nullable Float>map(point -> point.average() > 0 ? figure.apply(point) : null)
+                    .<@Nullable Float>map(point -> point.getAverage() > 0 ? figure.apply(point) : null)
                     .toList();
         }
     }
 
-    static DetailJson of(Standing standing, Detail.Answer detail, Instant now) {
-        Optional<Metric> metric =
-                Optional.ofNullable(standing.vitals()).map(Vitals::spread).map(Spread::metric);
+    static DetailJson of(Standing standing, ServiceDetail detail, Instant now) {
         List<Row> rows = standing.endpoints().stream()
-                .map(endpoint -> row(endpoint, detail, metric))
+                .map(endpoint -> row(endpoint, detail))
                 .toList();
         boolean zonal =
                 standing.table() != null && standing.table().value().clients().zoneAffinity();
@@ -98,27 +94,31 @@ record DetailJson(
                 SummaryJson.of(standing),
                 saved.isPresent() ? saved.getAsDouble() : null,
                 zones(rows),
-                History.of(detail.trend(), now),
+                History.of(detail.getHistoryList(), now),
                 rows);
     }
 
-    private static Row row(Endpoint endpoint, Detail.Answer detail, Optional<Metric> metric) {
-        Load load = detail.loadOf(endpoint.address());
-        Optional<ServiceStatus> status = Optional.ofNullable(detail.status());
+    private static Row row(Endpoint endpoint, ServiceDetail detail) {
+        String address = endpoint.address().toString();
+        EndpointLoad load = detail.getLoads().getEndpointsOrDefault(address, EndpointLoad.getDefaultInstance());
         return new Row(
-                endpoint.address().toString(),
+                address,
                 endpoint.hostname(),
                 endpoint.zone(),
                 endpoint.weight(),
-                SummaryJson.word(endpoint.state()),
-                SummaryJson.reason(status.map(known -> known.suspects().get(endpoint.address()))
-                        .orElse(null)),
-                metric.map(load::get).orElse(null),
-                load.rps(),
-                load.eps(),
-                SummaryJson.seconds(status.map(ServiceStatus::ages)
-                        .map(ages -> ages.get(endpoint.address()))
-                        .orElse(null)));
+                StatusProtos.word(endpoint.state()),
+                load.hasSuspect() ? load.getSuspect() : null,
+                figure(load, detail.getHealth().getSummary().getLoad().getMetric()),
+                figure(load, "rps"),
+                figure(load, "eps"),
+                load.hasReportAgeSeconds() ? load.getReportAgeSeconds() : null);
+    }
+
+    private static @Nullable Double figure(EndpointLoad load, String name) {
+        FieldDescriptor field = LoadFigures.getDescriptor().findFieldByName(name);
+        return field != null && load.getFigures().hasField(field)
+                ? (Double) load.getFigures().getField(field)
+                : null;
     }
 
     private static List<Zone> zones(List<Row> rows) {

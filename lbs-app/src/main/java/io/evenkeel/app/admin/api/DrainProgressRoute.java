@@ -5,17 +5,19 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.api.RoutingTable;
-import io.evenkeel.app.admin.inspect.Inspector;
-import io.evenkeel.app.admin.inspect.Question.Behind;
-import io.evenkeel.core.xds.Census;
+import io.evenkeel.core.status.StatusClient;
+import io.evenkeel.core.status.StatusMethod;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
+import io.evenkeel.proto.v1.Lag;
+import io.evenkeel.proto.v1.LagQuery;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ApiRequest;
 import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.Route;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Says whether an endpoint can be stopped: its table has it out of rotation, and every connected client has acknowledged
  * that. It does not matter whether an operator drained it or it drained itself.
  */
-public record DrainProgressRoute(TableCache tables, Inspector inspector) {
+public record DrainProgressRoute(TableCache tables, StatusClient workers) {
     private static final int NAMED_CLIENTS = 10;
 
     /**
@@ -58,25 +60,28 @@ public record DrainProgressRoute(TableCache tables, Inspector inspector) {
             return new Progress(false, true, null, 0, 0, List.of(), List.of());
         }
         long revision = given.orElse(table.revision());
-        List<GroupMember> workers = inspector.roster().members();
-        Map<GroupMember, Behind.Answer> answers =
-                inspector.ask(workers, worker -> new Behind(service, revision, NAMED_CLIENTS));
-        List<String> unreachable = workers.stream()
+        List<GroupMember> asked = workers.view().members();
+        LagQuery query = LagQuery.newBuilder()
+                .setService(service)
+                .setRevision(revision)
+                .setMaxNodes(NAMED_CLIENTS)
+                .build();
+        Map<GroupMember, Lag> answers = workers.askAll(asked, StatusMethod.LAG, query);
+        List<String> unreachable = asked.stream()
                 .filter(worker ->
-                        !answers.containsKey(worker) || !answers.get(worker).complete())
+                        !answers.containsKey(worker) || !answers.get(worker).getComplete())
                 .map(GroupMember::name)
                 .toList();
-        List<Census.Lag> lags =
-                answers.values().stream().map(Behind.Answer::lag).toList();
-        int behind = lags.stream().mapToInt(Census.Lag::behind).sum();
+        Collection<Lag> lags = answers.values();
+        int behind = lags.stream().mapToInt(Lag::getBehind).sum();
         return new Progress(
-                behind == 0 && unreachable.isEmpty() && !workers.isEmpty(),
+                behind == 0 && unreachable.isEmpty() && !asked.isEmpty(),
                 false,
                 revision,
-                lags.stream().mapToInt(Census.Lag::streams).sum(),
+                lags.stream().mapToInt(Lag::getStreams).sum(),
                 behind,
                 lags.stream()
-                        .flatMap(lag -> lag.nodes().stream())
+                        .flatMap(lag -> lag.getNodesList().stream())
                         .sorted()
                         .limit(NAMED_CLIENTS)
                         .toList(),

@@ -2,12 +2,15 @@ package io.evenkeel.app.admin.api;
 
 import io.evenkeel.api.Names;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.core.status.StatusClient;
+import io.evenkeel.core.status.StatusMethod;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
-import io.evenkeel.proxy.Proxy;
+import io.evenkeel.proto.v1.ServiceLoads;
+import io.evenkeel.proto.v1.ServiceQuery;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ApiRequest;
@@ -16,27 +19,27 @@ import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.Route;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** {@code /v1/services}. Tables come from this process's watch, so they can be read while the store is down. */
-public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy proxy) {
+public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, StatusClient workers) {
     public List<Route> all() {
         return List.of(
                 Route.get("/v1/services", Right.READ, request -> list()),
                 Route.get(
                         "/v1/services/{service}",
                         Right.READ,
-                        request -> ApiResponse.json(200, describe(find(request)).join())),
+                        request -> ApiResponse.json(200, describe(find(request)).get())),
                 Route.delete("/v1/services/{service}", Right.OPERATE, this::forget));
     }
 
     private ApiResponse list() {
         requireLoaded(cache);
-        List<CompletableFuture<TableJson>> asked =
+        List<Supplier<TableJson>> asked =
                 cache.all().stream().map(this::describe).toList();
         return ApiResponse.json(
-                200,
-                Map.of("services", asked.stream().map(CompletableFuture::join).toList()));
+                200, Map.of("services", asked.stream().map(Supplier::get).toList()));
     }
 
     /** When everyone is silent nobody expires, so a service that is really gone stays until an operator says so. */
@@ -72,10 +75,18 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Proxy
                 404, "there is no service " + service + "; one exists once an endpoint reports, or its file lists one");
     }
 
-    private CompletableFuture<TableJson> describe(Stored<RoutingTable> table) {
+    /** Asks the owner at once. The result waits for its answer, so that many can be on their way together. */
+    private Supplier<TableJson> describe(Stored<RoutingTable> table) {
         String service = table.value().service();
-        String owner = proxy.ownerOf(service).map(GroupMember::name).orElse(null);
-        return proxy.status(service).thenApply(status -> TableJson.of(table, owner, status));
+        GroupMember owner = workers.view().ownerOf(service).orElse(null);
+        if (owner == null) {
+            return () -> TableJson.of(table, null, ServiceLoads.getDefaultInstance());
+        }
+        Supplier<Optional<ServiceLoads>> loads = workers.ask(
+                owner,
+                StatusMethod.LOADS,
+                ServiceQuery.newBuilder().setService(service).build());
+        return () -> TableJson.of(table, owner.name(), loads.get().orElse(ServiceLoads.getDefaultInstance()));
     }
 
     static void requireLoaded(TableCache cache) {

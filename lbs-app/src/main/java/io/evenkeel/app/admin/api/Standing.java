@@ -2,15 +2,12 @@ package io.evenkeel.app.admin.api;
 
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
-import io.evenkeel.core.worker.Suspects;
-import io.evenkeel.core.worker.Vitals;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.StoredService;
-import java.time.Duration;
+import io.evenkeel.proto.v1.ServiceHealth;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,16 +15,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param table null if the service has only a file so far
  * @param ownerAnswered whether the owner could be asked
- * @param vitals null unless the owner answered and runs the service
+ * @param health null unless the owner answered and runs the service
  */
 record Standing(
         StoredService settings,
         @Nullable Stored<RoutingTable> table,
         @Nullable GroupMember owner,
         boolean ownerAnswered,
-        @Nullable Vitals vitals) {
+        @Nullable ServiceHealth health) {
     /** A write takes milliseconds, and a change of owner a few seconds. */
-    private static final Duration STALE_AFTER = Duration.ofSeconds(5);
+    private static final int STALE_AFTER_SECONDS = 5;
 
     List<Endpoint> endpoints() {
         return table == null ? List.of() : table.value().endpoints();
@@ -41,20 +38,19 @@ record Standing(
                 && endpoints().stream().noneMatch(endpoint -> endpoint.weight() > 0)) {
             troubles.add("No endpoint is in rotation, so clients have nowhere to send requests.");
         }
-        if (vitals != null && vitals.tableDelay().compareTo(STALE_AFTER) > 0) {
+        if (health != null && health.getTableDelaySeconds() > STALE_AFTER_SECONDS) {
             troubles.add("The routing table is stale: a newer one has waited "
-                    + vitals.tableDelay().toSeconds() + " s to be stored"
-                    + (vitals.writeTrouble() == null ? "" : " (" + vitals.writeTrouble() + ")")
+                    + (long) health.getTableDelaySeconds() + " s to be stored"
+                    + (health.hasWriteTrouble() ? " (" + health.getWriteTrouble() + ")" : "")
                     + ". Clients keep the last one.");
         }
-        if (vitals != null && vitals.frozen()) {
-            troubles.add("Weights are frozen: " + vitals.holding() + ".");
+        if (health != null && health.getFrozen()) {
+            troubles.add("Weights are frozen: " + health.getSummary().getHolding() + ".");
         }
-        Suspects suspects = vitals == null ? null : vitals.suspects();
-        if (suspects != null && suspects.count() > 0) {
-            troubles.add(describe(suspects));
+        if (health != null && health.getSummary().getSuspects() > 0) {
+            troubles.add(describeSuspects(health.getSummary().getSuspects(), health.getFirstSuspectsList()));
         }
-        if (vitals == null && ownerAnswered && owner != null && table != null) {
+        if (health == null && ownerAnswered && owner != null && table != null) {
             troubles.add("Its owner, " + owner.name() + ", does not run it, so weights are frozen."
                     + " If this lasts beyond a handover, that worker's log says why.");
         }
@@ -68,16 +64,14 @@ record Standing(
         return troubles;
     }
 
-    private static String describe(Suspects suspects) {
-        int count = suspects.count();
+    private static String describeSuspects(int count, List<String> first) {
         StringBuilder text = new StringBuilder(
                 count == 1
                         ? "1 endpoint is suspect, and gains no traffic."
                         : count + " endpoints are suspect, and gain no traffic.");
-        new TreeMap<>(suspects.first())
-                .forEach((address, why) -> text.append("\n" + address + ": " + why.words() + "."));
-        if (count > suspects.first().size()) {
-            text.append("\nAnd " + (count - suspects.first().size()) + " more.");
+        first.forEach(suspect -> text.append("\n" + suspect + "."));
+        if (count > first.size()) {
+            text.append("\nAnd " + (count - first.size()) + " more.");
         }
         return text + "\nLook at " + (count == 1 ? "that server" : "those servers")
                 + ". If all is well, report rps, eps and inflight too, so that a fall in CPU can be believed.";

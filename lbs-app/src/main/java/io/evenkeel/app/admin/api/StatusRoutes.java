@@ -5,13 +5,18 @@ import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Names;
-import io.evenkeel.app.admin.inspect.Inspector;
-import io.evenkeel.app.admin.inspect.Question.Detail;
-import io.evenkeel.app.admin.inspect.Question.Overview;
-import io.evenkeel.app.admin.inspect.Question.Why;
+import io.evenkeel.core.status.StatusClient;
+import io.evenkeel.core.status.StatusMethod;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
 import io.evenkeel.db.config.StoredService;
+import io.evenkeel.proto.v1.EndpointExplanation;
+import io.evenkeel.proto.v1.EndpointQuery;
+import io.evenkeel.proto.v1.ExplainAnswer;
+import io.evenkeel.proto.v1.Overview;
+import io.evenkeel.proto.v1.OverviewQuery;
+import io.evenkeel.proto.v1.ServiceDetail;
+import io.evenkeel.proto.v1.ServiceQuery;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ApiRequest;
@@ -38,7 +43,7 @@ public record StatusRoutes(
         String datacenter,
         TableCache tables,
         ConfigView config,
-        Inspector inspector,
+        StatusClient workers,
         Supplier<Optional<String>> storeProblem,
         Clock clock) {
 
@@ -60,6 +65,9 @@ public record StatusRoutes(
             List<String> datacenterTroubles,
             @JsonUnwrapped DetailJson detail) {}
 
+    private record ExplanationJson(
+            String service, String owner, @JsonUnwrapped EndpointExplanation explanation) {}
+
     public List<Route> all() {
         return List.of(
                 Route.get("/v1/status", Right.READ, request -> ApiResponse.json(200, overview())),
@@ -72,26 +80,26 @@ public record StatusRoutes(
         ServiceRoutes.requireLoaded(tables);
         Optional<Map<String, StoredService>> stored = config.services();
         Map<String, StoredService> settings = stored.orElse(Map.of());
-        GroupView roster = inspector.roster();
-        Map<GroupMember, Overview.Answer> answers = inspector.ask(roster.members(), worker -> new Overview());
+        GroupView view = workers.view();
+        Map<GroupMember, Overview> answers =
+                workers.askAll(view.members(), StatusMethod.OVERVIEW, OverviewQuery.getDefaultInstance());
         Set<String> names = new HashSet<>(settings.keySet());
         tables.all().forEach(table -> names.add(table.value().service()));
         List<SummaryJson> services = new ArrayList<>();
         for (String name : names) {
-            GroupMember owner = roster.ownerOf(name).orElse(null);
-            Overview.Answer answer = answers.get(owner);
+            GroupMember owner = view.ownerOf(name).orElse(null);
+            Overview answer = answers.get(owner);
             services.add(SummaryJson.of(new Standing(
                     settings.getOrDefault(name, StoredService.none(name)),
                     tables.get(name).orElse(null),
                     owner,
                     answer != null,
-                    answer == null ? null : answer.services().get(name))));
+                    answer == null ? null : answer.getServicesMap().get(name))));
         }
         services.sort(SummaryJson.WORST_FIRST);
 
-        List<String> troubles = troubles(stored.isPresent(), roster.members(), answers.keySet());
-        int refusing =
-                answers.values().stream().mapToInt(Overview.Answer::refusing).sum();
+        List<String> troubles = troubles(stored.isPresent(), view.members(), answers.keySet());
+        int refusing = answers.values().stream().mapToInt(Overview::getRefusing).sum();
         if (refusing > 0) {
             troubles.add((refusing == 1 ? "1 xDS stream has" : refusing + " xDS streams have")
                     + " refused an update, and kept the old one. The list of clients has the reasons.");
@@ -99,7 +107,7 @@ public record StatusRoutes(
         return new OverviewJson(
                 datacenter,
                 troubles,
-                roster.members().stream()
+                view.members().stream()
                         .map(worker -> describe(worker, answers.get(worker), services))
                         .toList(),
                 services);
@@ -113,11 +121,18 @@ public record StatusRoutes(
         if (settings.isNone() && tables.get(service).isEmpty()) {
             throw ServiceRoutes.unknown(service);
         }
-        Optional<GroupMember> owner = inspector.roster().ownerOf(service);
-        Map<GroupMember, Detail.Answer> answers = inspector.ask(owner.stream().toList(), worker -> new Detail(service));
-        Detail.Answer answer = owner.map(answers::get).orElse(new Detail.Answer(null, null, List.of()));
+        Optional<GroupMember> owner = workers.view().ownerOf(service);
+        Map<GroupMember, ServiceDetail> answers = workers.askAll(
+                owner.stream().toList(),
+                StatusMethod.SERVICE,
+                ServiceQuery.newBuilder().setService(service).build());
+        ServiceDetail answer = owner.map(answers::get).orElse(ServiceDetail.getDefaultInstance());
         Standing standing = new Standing(
-                settings, tables.get(service).orElse(null), owner.orElse(null), !answers.isEmpty(), answer.vitals());
+                settings,
+                tables.get(service).orElse(null),
+                owner.orElse(null),
+                !answers.isEmpty(),
+                answer.hasHealth() ? answer.getHealth() : null);
         return new ServiceJson(
                 datacenter,
                 troubles(stored.isPresent(), owner.stream().toList(), answers.keySet()),
@@ -133,14 +148,17 @@ public record StatusRoutes(
             throw new HttpError(
                     404, service + " has no endpoint " + address + "; `evenkeel status " + service + "` lists them");
         }
-        GroupMember owner = inspector
-                .roster()
+        GroupMember owner = workers.view()
                 .ownerOf(service)
                 .orElseThrow(() -> new HttpError(503, "no worker is registered, and only an owner knows why"));
-        return inspector
-                .ask(owner, new Why(service, address))
-                .map(Why.Answer::explanation)
-                .map(why -> ExplanationJson.of(service, owner.name(), why))
+        EndpointQuery query = EndpointQuery.newBuilder()
+                .setService(service)
+                .setAddress(address.toString())
+                .build();
+        return workers.ask(owner, StatusMethod.EXPLAIN, query)
+                .get()
+                .filter(ExplainAnswer::hasExplanation)
+                .map(answer -> new ExplanationJson(service, owner.name(), answer.getExplanation()))
                 .orElseThrow(() -> new HttpError(
                         503,
                         "only the owner, " + owner.name() + " at " + owner.address()
@@ -168,8 +186,7 @@ public record StatusRoutes(
         return troubles;
     }
 
-    private static WorkerJson describe(
-            GroupMember worker, Overview.@Nullable Answer answer, List<SummaryJson> services) {
+    private static WorkerJson describe(GroupMember worker, @Nullable Overview answer, List<SummaryJson> services) {
         return new WorkerJson(
                 worker.name(),
                 worker.address(),
@@ -177,7 +194,7 @@ public record StatusRoutes(
                 services.stream()
                         .filter(service -> worker.name().equals(service.owner()))
                         .count(),
-                answer == null ? null : answer.streams(),
-                answer == null ? null : answer.refusing());
+                answer == null ? null : answer.getStreams(),
+                answer == null ? null : answer.getRefusing());
     }
 }

@@ -2,19 +2,20 @@ package io.evenkeel.app.admin.api;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Load;
 import io.evenkeel.api.RoutingTable;
-import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.api.Suspicion;
+import io.evenkeel.api.StatusProtos;
 import io.evenkeel.db.Stored;
+import io.evenkeel.proto.v1.EndpointLoad;
+import io.evenkeel.proto.v1.LoadFigures;
+import io.evenkeel.proto.v1.ServiceLoads;
+import io.evenkeel.proto.v1.ServiceSummary;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -41,51 +42,37 @@ record TableJson(
             String state,
             @Nullable String suspect,
             @JsonInclude(Include.NON_EMPTY) Map<String, Integer> proposals,
-            @Nullable Double cpu,
-            @Nullable Double gpu,
-            @Nullable Double utilization,
-            @Nullable Double inflight,
-            @Nullable Double rps,
-            @Nullable Double eps) {
+            @JsonUnwrapped LoadFigures figures) {
 
-        static Row of(Endpoint endpoint, Load load, @Nullable Suspicion suspicion) {
+        static Row of(Endpoint endpoint, Map<String, EndpointLoad> loads) {
+            String address = endpoint.address().toString();
+            EndpointLoad load = loads.getOrDefault(address, EndpointLoad.getDefaultInstance());
             return new Row(
-                    endpoint.address().toString(),
+                    address,
                     endpoint.hostname(),
                     endpoint.zone(),
                     new TreeMap<>(endpoint.labels()),
                     endpoint.weight(),
-                    endpoint.state().name().toLowerCase(Locale.ROOT),
-                    SummaryJson.reason(suspicion),
+                    StatusProtos.word(endpoint.state()),
+                    load.hasSuspect() ? load.getSuspect() : null,
                     new TreeMap<>(endpoint.proposals()),
-                    load.cpu(),
-                    load.gpu(),
-                    load.utilization(),
-                    load.inflight(),
-                    load.rps(),
-                    load.eps());
+                    load.getFigures());
         }
     }
 
-    static TableJson of(Stored<RoutingTable> table, @Nullable String owner, Optional<ServiceStatus> status) {
-        var loads = status.map(ServiceStatus::loads).orElse(Map.of());
-        var suspects = status.map(ServiceStatus::suspects).orElse(Map.of());
+    static TableJson of(Stored<RoutingTable> table, @Nullable String owner, ServiceLoads loads) {
+        ServiceSummary summary = loads.getSummary();
         return new TableJson(
                 table.value().service(),
                 table.revision(),
                 owner,
-                status.map(ServiceStatus::maxOverAvg).orElse(null),
-                status.map(ServiceStatus::holding).orElse(null),
-                status.map(ServiceStatus::skippedRounds).orElse(null),
-                table.value().endpoints().stream()
-                        .map(endpoint -> Row.of(
-                                endpoint,
-                                loads.getOrDefault(endpoint.address(), Load.NONE),
-                                suspects.get(endpoint.address())))
-                        .toList(),
+                summary.hasMaxOverAvg() ? summary.getMaxOverAvg() : null,
+                summary.hasHolding() ? summary.getHolding() : null,
+                loads.hasSummary() ? summary.getSkippedRounds() : null,
+                Lists.transform(table.value().endpoints(), endpoint -> Row.of(endpoint, loads.getEndpointsMap())),
                 table.value().drained().stream().map(Address::toString).toList(),
                 Maps.transformValues(
                         table.value().remote(),
-                        endpoints -> Lists.transform(endpoints, endpoint -> Row.of(endpoint, Load.NONE, null))));
+                        endpoints -> Lists.transform(endpoints, endpoint -> Row.of(endpoint, Map.of()))));
     }
 }

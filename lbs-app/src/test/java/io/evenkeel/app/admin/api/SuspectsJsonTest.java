@@ -8,20 +8,18 @@ import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.StatusProtos;
 import io.evenkeel.api.Suspicion;
-import io.evenkeel.app.admin.inspect.Question.Detail;
-import io.evenkeel.core.worker.Suspects;
-import io.evenkeel.core.worker.Vitals;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.StoredService;
+import io.evenkeel.proto.v1.ServiceDetail;
+import io.evenkeel.proto.v1.ServiceHealth;
+import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.transport.http.Json;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -39,11 +37,11 @@ class SuspectsJsonTest {
     void aSuspectsRowHasTheReasonAndKeepsItsState() {
         Map<Address, Suspicion> suspects = Map.of(address(2), Suspicion.LOAD_FELL);
         ServiceStatus status = new ServiceStatus(null, null, 0, Map.of(), Map.of(), null, null, null, suspects);
-        Standing standing = standing(Suspects.of(suspects));
+        ServiceLoads loads = StatusProtos.loads(status);
+        ServiceDetail detail = ServiceDetail.newBuilder().setLoads(loads).build();
 
-        for (Object answer : List.of(
-                TableJson.of(TABLE, "w", Optional.of(status)),
-                DetailJson.of(standing, new Detail.Answer(standing.vitals(), status, List.of()), Instant.EPOCH))) {
+        for (Object answer :
+                List.of(TableJson.of(TABLE, "w", loads), DetailJson.of(standing(health(1)), detail, Instant.EPOCH))) {
             JsonNode rows = Json.MAPPER.valueToTree(answer).path("endpoints");
             assertThat(rows.findValues("suspect")).hasSize(1);
             assertThat(rows.at("/1/suspect").asText()).isEqualTo(Suspicion.LOAD_FELL.words());
@@ -53,12 +51,13 @@ class SuspectsJsonTest {
 
     @Test
     void theTroubleNamesAFewSuspectsAndCountsTheRest() {
-        SummaryJson summary = SummaryJson.of(standing(Suspects.of(IntStream.rangeClosed(1, 5)
-                .boxed()
-                .collect(Collectors.toMap(
-                        SuspectsJsonTest::address, n -> n == 2 ? Suspicion.NO_WORK : Suspicion.LOAD_FELL)))));
+        SummaryJson summary = SummaryJson.of(standing(health(
+                5,
+                "10.0.0.1:80: " + Suspicion.LOAD_FELL.words(),
+                "10.0.0.2:80: " + Suspicion.NO_WORK.words(),
+                "10.0.0.3:80: " + Suspicion.LOAD_FELL.words())));
 
-        assertThat(summary.suspects()).isEqualTo(5);
+        assertThat(suspects(summary)).isEqualTo(5);
         assertThat(summary.troubles())
                 .singleElement()
                 .asString()
@@ -68,23 +67,32 @@ class SuspectsJsonTest {
                         "10.0.0.2:80: " + Suspicion.NO_WORK.words(),
                         "10.0.0.3:80",
                         "2 more",
-                        "rps, eps and inflight")
-                .doesNotContain("10.0.0.4");
+                        "rps, eps and inflight");
     }
 
     @Test
-    void anOwnerThatKnowsOfNoSuspectsGivesNoTroubleAndAnEarlierReleaseNoCount() {
-        assertThat(SummaryJson.of(standing(Suspects.of(Map.of()))))
-                .extracting(SummaryJson::suspects, SummaryJson::troubles)
+    void anOwnerThatKnowsOfNoSuspectsGivesNoTroubleAndOneThatDoesNotAnswerNoCount() {
+        assertThat(SummaryJson.of(standing(health(0))))
+                .extracting(SuspectsJsonTest::suspects, SummaryJson::troubles)
                 .containsExactly(0, List.of());
         assertThat(SummaryJson.of(standing(null)))
-                .extracting(SummaryJson::suspects, SummaryJson::troubles)
+                .extracting(SuspectsJsonTest::suspects, SummaryJson::troubles)
                 .containsExactly(null, List.of());
     }
 
-    private static Standing standing(Suspects suspects) {
-        Vitals vitals = new Vitals(null, null, false, 0, null, null, 6, 0, suspects, Duration.ZERO, null);
-        return new Standing(StoredService.none("cart"), TABLE, new GroupMember("w", ""), true, vitals);
+    private static Integer suspects(SummaryJson summary) {
+        JsonNode json = Json.MAPPER.valueToTree(summary);
+        return json.has("suspects") ? json.get("suspects").asInt() : null;
+    }
+
+    private static ServiceHealth health(int suspects, String... first) {
+        ServiceHealth.Builder health = ServiceHealth.newBuilder().addAllFirstSuspects(List.of(first));
+        health.getSummaryBuilder().setSuspects(suspects);
+        return health.build();
+    }
+
+    private static Standing standing(ServiceHealth health) {
+        return new Standing(StoredService.none("cart"), TABLE, new GroupMember("w", ""), health != null, health);
     }
 
     private static Address address(int n) {

@@ -1,0 +1,105 @@
+package io.evenkeel.api;
+
+import static io.evenkeel.api.ReportProtos.set;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.Sets;
+import io.evenkeel.proto.v1.EndpointExplanation;
+import io.evenkeel.proto.v1.EndpointLoad;
+import io.evenkeel.proto.v1.LoadFigures;
+import io.evenkeel.proto.v1.ServiceLoads;
+import io.evenkeel.proto.v1.ServiceSummary;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what the control law says of a service into the messages that operators see. They are never read back. */
+public final class StatusProtos {
+    private StatusProtos() {}
+
+    public static ServiceSummary.Builder summary(ServiceStatus status) {
+        ServiceSummary.Builder summary = ServiceSummary.newBuilder()
+                .setSuspects(status.suspects().size())
+                .setSkippedRounds(status.skippedRounds());
+        Optional.ofNullable(status.holding()).ifPresent(summary::setHolding);
+        set(seconds(status.oldestReport()), summary::setReportAgeSeconds);
+        set(status.crossZoneShare(), summary::setCrossZoneShare);
+        Spread spread = status.spread();
+        if (spread != null) {
+            summary.setMaxOverAvg(spread.maxOverAvg()).setP95OverAvg(spread.p95OverAvg());
+            summary.getLoadBuilder()
+                    .setMetric(word(spread.metric()))
+                    .setMax(spread.max())
+                    .setP95(spread.p95())
+                    .setAverage(spread.average())
+                    .setP5(spread.p5());
+        }
+        return summary;
+    }
+
+    public static ServiceLoads loads(ServiceStatus status) {
+        ServiceLoads.Builder loads = ServiceLoads.newBuilder().setSummary(summary(status));
+        for (Address address :
+                Sets.union(status.loads().keySet(), status.suspects().keySet())) {
+            EndpointLoad.Builder endpoint =
+                    EndpointLoad.newBuilder().setFigures(figures(status.loads().getOrDefault(address, Load.NONE)));
+            set(seconds(status.ages().get(address)), endpoint::setReportAgeSeconds);
+            Optional.ofNullable(status.suspects().get(address))
+                    .map(Suspicion::words)
+                    .ifPresent(endpoint::setSuspect);
+            loads.putEndpoints(address.toString(), endpoint.build());
+        }
+        return loads.build();
+    }
+
+    public static EndpointExplanation explanation(Explanation why) {
+        Endpoint endpoint = why.endpoint();
+        EndpointExplanation.Builder explanation = EndpointExplanation.newBuilder()
+                .setAddress(endpoint.address().toString())
+                .setHostname(endpoint.hostname())
+                .setZone(endpoint.zone())
+                .setWeight(endpoint.weight())
+                .setState(word(endpoint.state()))
+                .putAllProposals(endpoint.proposals())
+                .setRamp(endpoint.ramp())
+                .setRule(why.rule())
+                .setLatest(figures(why.latest()))
+                .setMeasured(figures(why.measured()))
+                .setTypical(figures(why.typical()));
+        Optional.ofNullable(why.suspicion()).map(Suspicion::words).ifPresent(explanation::setSuspect);
+        set(seconds(why.age()), explanation::setReportAgeSeconds);
+        Explanation.Step step = why.step();
+        if (step != null) {
+            explanation
+                    .getStepBuilder()
+                    .setError(step.error())
+                    .setNoise(step.noise())
+                    .setGain(step.gain())
+                    .setProportional(step.proportional())
+                    .setIntegral(step.integral())
+                    .setDerivative(step.derivative())
+                    .setChange(step.change());
+        }
+        return explanation.build();
+    }
+
+    /** A state or a metric, as the HTTP API spells it. */
+    public static String word(Enum<?> constant) {
+        return Ascii.toLowerCase(constant.name());
+    }
+
+    private static LoadFigures figures(Load load) {
+        LoadFigures.Builder figures = LoadFigures.newBuilder();
+        set(load.cpu(), figures::setCpu);
+        set(load.gpu(), figures::setGpu);
+        set(load.utilization(), figures::setUtilization);
+        set(load.inflight(), figures::setInflight);
+        set(load.rps(), figures::setRps);
+        set(load.eps(), figures::setEps);
+        return figures.build();
+    }
+
+    private static @Nullable Double seconds(@Nullable Duration time) {
+        return time == null ? null : time.toMillis() / 1e3;
+    }
+}

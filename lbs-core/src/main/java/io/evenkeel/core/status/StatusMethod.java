@@ -1,0 +1,35 @@
+package io.evenkeel.core.status;
+
+import io.evenkeel.proto.v1.ClientList;
+import io.evenkeel.proto.v1.ClientQuery;
+import io.evenkeel.proto.v1.EndpointQuery;
+import io.evenkeel.proto.v1.ExplainAnswer;
+import io.evenkeel.proto.v1.Lag;
+import io.evenkeel.proto.v1.LagQuery;
+import io.evenkeel.proto.v1.Overview;
+import io.evenkeel.proto.v1.OverviewQuery;
+import io.evenkeel.proto.v1.ServiceDetail;
+import io.evenkeel.proto.v1.ServiceLoads;
+import io.evenkeel.proto.v1.ServiceQuery;
+import io.evenkeel.proto.v1.WorkerStatusGrpc;
+import io.grpc.MethodDescriptor;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/** A method of {@code WorkerStatus} with the code that answers it, so that a process asks its own worker as it does any other. */
+public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<StatusService, Q, A> handler) {
+    public static final StatusMethod<OverviewQuery, Overview> OVERVIEW =
+            new StatusMethod<>(WorkerStatusGrpc.getGetOverviewMethod(), (service, query) -> service.overview());
+    public static final StatusMethod<ServiceQuery, ServiceDetail> SERVICE =
+            new StatusMethod<>(WorkerStatusGrpc.getGetServiceMethod(), StatusService::detail);
+    public static final StatusMethod<ServiceQuery, ServiceLoads> LOADS =
+            new StatusMethod<>(WorkerStatusGrpc.getGetLoadsMethod(), StatusService::loads);
+    public static final StatusMethod<EndpointQuery, ExplainAnswer> EXPLAIN =
+            new StatusMethod<>(WorkerStatusGrpc.getExplainMethod(), StatusService::explain);
+    public static final StatusMethod<LagQuery, Lag> LAG =
+            new StatusMethod<>(WorkerStatusGrpc.getGetLagMethod(), StatusService::lag);
+    public static final StatusMethod<ClientQuery, ClientList> CLIENTS =
+            new StatusMethod<>(WorkerStatusGrpc.getListClientsMethod(), StatusService::clients);
+
+    static final List<StatusMethod<?, ?>> ALL = List.of(OVERVIEW, SERVICE, LOADS, EXPLAIN, LAG, CLIENTS);
+}

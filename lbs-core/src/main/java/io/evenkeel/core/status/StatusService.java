@@ -1,0 +1,83 @@
+package io.evenkeel.core.status;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.StatusProtos;
+import io.evenkeel.core.worker.Worker;
+import io.evenkeel.core.xds.Census;
+import io.evenkeel.proto.v1.ClientList;
+import io.evenkeel.proto.v1.ClientQuery;
+import io.evenkeel.proto.v1.EndpointQuery;
+import io.evenkeel.proto.v1.ExplainAnswer;
+import io.evenkeel.proto.v1.Lag;
+import io.evenkeel.proto.v1.LagQuery;
+import io.evenkeel.proto.v1.Overview;
+import io.evenkeel.proto.v1.ServiceDetail;
+import io.evenkeel.proto.v1.ServiceLoads;
+import io.evenkeel.proto.v1.ServiceQuery;
+import io.evenkeel.proto.v1.WorkerStatusGrpc;
+import io.grpc.BindableService;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.Status;
+import io.grpc.stub.ServerCalls;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Answers for one worker, from its write side and its read side.
+ *
+ * @param hasPredecessor whether the process that this one replaced is still draining
+ */
+public record StatusService(Worker worker, Census census, BooleanSupplier hasPredecessor) implements BindableService {
+    @Override
+    public ServerServiceDefinition bindService() {
+        ServerServiceDefinition.Builder service =
+                ServerServiceDefinition.builder(WorkerStatusGrpc.getServiceDescriptor());
+        StatusMethod.ALL.forEach(method -> bind(method, service));
+        return service.build();
+    }
+
+    Overview overview() {
+        return Overview.newBuilder()
+                .putAllServices(worker.health())
+                .setStreams(census.streams())
+                .setRefusing(census.refusing())
+                .build();
+    }
+
+    ServiceDetail detail(ServiceQuery query) {
+        return worker.detail(query.getService()).orElse(ServiceDetail.getDefaultInstance());
+    }
+
+    ServiceLoads loads(ServiceQuery query) {
+        return worker.status(query.getService()).map(StatusProtos::loads).orElse(ServiceLoads.getDefaultInstance());
+    }
+
+    ExplainAnswer explain(EndpointQuery query) {
+        ExplainAnswer.Builder answer = ExplainAnswer.newBuilder();
+        worker.explain(query.getService(), Address.parse(query.getAddress()))
+                .map(StatusProtos::explanation)
+                .ifPresent(answer::setExplanation);
+        return answer.build();
+    }
+
+    Lag lag(LagQuery query) {
+        // Asked first: by the time that a predecessor has gone, some of its clients may have come here.
+        boolean complete = !hasPredecessor.getAsBoolean();
+        return census.lag(query).setComplete(complete).build();
+    }
+
+    ClientList clients(ClientQuery query) {
+        return census.find(query);
+    }
+
+    private <Q, A> void bind(StatusMethod<Q, A> method, ServerServiceDefinition.Builder service) {
+        service.addMethod(method.descriptor(), ServerCalls.asyncUnaryCall((query, answer) -> {
+            try {
+                answer.onNext(method.handler().apply(this, query));
+                answer.onCompleted();
+            } catch (IllegalArgumentException e) {
+                answer.onError(
+                        Status.INVALID_ARGUMENT.withDescription(e.getMessage()).asRuntimeException());
+            }
+        }));
+    }
+}
