@@ -6,7 +6,7 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.Sets;
 import io.evenkeel.proto.v1.EndpointExplanation;
 import io.evenkeel.proto.v1.EndpointLoad;
-import io.evenkeel.proto.v1.LoadFigures;
+import io.evenkeel.proto.v1.Figures;
 import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceSummary;
 import java.time.Duration;
@@ -88,8 +88,8 @@ public final class StatusProtos {
         return Ascii.toLowerCase(constant.name());
     }
 
-    private static LoadFigures figures(Load load) {
-        LoadFigures.Builder figures = LoadFigures.newBuilder();
+    private static Figures figures(Load load) {
+        Figures.Builder figures = Figures.newBuilder();
         set(load.cpu(), figures::setCpu);
         set(load.gpu(), figures::setGpu);
         set(load.utilization(), figures::setUtilization);

@@ -33,7 +33,7 @@ final class Backlog {
 
     /** A report in either form. */
     private sealed interface Waiting {
-        Held held();
+        ReceivedReport received();
 
         /** By the reporter's clock. */
         @Nullable
@@ -43,9 +43,9 @@ final class Backlog {
     }
 
     /** A report, and when the proxy took it, in monotonic nanoseconds. */
-    record Held(Report report, long takenAt) implements Waiting {
+    record ReceivedReport(Report report, long takenAt) implements Waiting {
         @Override
-        public Held held() {
+        public ReceivedReport received() {
             return this;
         }
 
@@ -56,14 +56,14 @@ final class Backlog {
     }
 
     private record Encoded(ByteString report, @Nullable Instant time, long takenAt) implements Waiting {
-        Encoded(Held held) {
-            this(ReportProtos.write(held.report()).toByteString(), held.time(), held.takenAt());
+        Encoded(ReceivedReport received) {
+            this(ReportProtos.write(received.report()).toByteString(), received.time(), received.takenAt());
         }
 
         @Override
-        public Held held() {
+        public ReceivedReport received() {
             try {
-                return new Held(ReportProtos.read(LoadReport.parseFrom(report)), takenAt);
+                return new ReceivedReport(ReportProtos.read(LoadReport.parseFrom(report)), takenAt);
             } catch (InvalidProtocolBufferException e) {
                 throw new IllegalStateException("these bytes never left the process", e);
             }
@@ -89,24 +89,24 @@ final class Backlog {
     }
 
     /** A replacement keeps its predecessor's place, so a frequent reporter is not pushed back for ever. */
-    void add(Held held) {
+    void add(ReceivedReport received) {
         Map<Address, Waiting> service =
-                waiting.computeIfAbsent(held.report().service(), first -> new LinkedHashMap<>());
-        Waiting next = size < ENCODE_FROM ? held : new Encoded(held);
-        Waiting present = service.put(held.report().address(), next);
+                waiting.computeIfAbsent(received.report().service(), first -> new LinkedHashMap<>());
+        Waiting next = size < ENCODE_FROM ? received : new Encoded(received);
+        Waiting present = service.put(received.report().address(), next);
         if (present == null) {
             size++;
             return;
         }
         replaced.increment();
         if (isOlder(next, present)) {
-            service.put(held.report().address(), present);
+            service.put(received.report().address(), present);
         }
     }
 
     /** Removes and returns up to {@code most}, and drops those it passes that are too old. */
-    List<Held> take(int most, long now) {
-        List<Held> taken = new ArrayList<>(Math.min(most, size));
+    List<ReceivedReport> take(int most, long now) {
+        List<ReceivedReport> taken = new ArrayList<>(Math.min(most, size));
         while (size > 0 && taken.size() < most) {
             String service = waiting.keySet().iterator().next();
             Map<Address, Waiting> reports = Objects.requireNonNull(waiting.get(service));
@@ -116,7 +116,7 @@ final class Backlog {
                 if (now - report.takenAt() > MAX_AGE.toNanos()) {
                     expired.increment();
                 } else {
-                    taken.add(report.held());
+                    taken.add(report.received());
                 }
                 all.remove();
             }

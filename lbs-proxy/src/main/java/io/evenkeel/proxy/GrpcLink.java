@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** To a worker in another process, over one connection. */
-public final class GrpcLink implements Link {
+public final class GrpcLink implements WorkerLink {
     private static final Duration DELIVERY_DEADLINE = Duration.ofSeconds(5);
     private final ManagedChannel channel;
     private final ServiceOwnerGrpc.ServiceOwnerStub worker;

@@ -6,7 +6,7 @@ import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
-import io.evenkeel.proxy.Backlog.Held;
+import io.evenkeel.proxy.Backlog.ReceivedReport;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * Routes each report to the owner of its service. Each worker has at most one batch on its way, and what arrives meanwhile
  * makes up the next, so batches grow with load and an idle proxy adds no delay.
  *
- * <p>The proxy's monitor guards the roster and every outbox. It is never held while a link is called.
+ * <p>The proxy's monitor guards the workers and every outbox. It is never held while a link is called.
  */
 public final class Proxy {
     private static final Logger LOG = LoggerFactory.getLogger(Proxy.class);
@@ -38,12 +38,12 @@ public final class Proxy {
     /** Even if every text in it is as long as it may be, a batch stays under the size that a worker takes. */
     static final int MAX_BATCH = 5_000;
 
-    /** A worker disagrees about ownership only until both have seen the same roster. */
+    /** A worker disagrees about ownership only until both have seen the same workers. */
     static final Duration NOT_OWNED_PAUSE = Duration.ofMillis(50);
 
     static final Duration FAILURE_PAUSE = Duration.ofMillis(500);
 
-    private final Function<GroupMember, Link> dial;
+    private final Function<GroupMember, WorkerLink> dial;
     private final int maxWaiting;
     private final LongSupplier clock;
     private final ScheduledExecutorService sender;
@@ -56,12 +56,12 @@ public final class Proxy {
     /** Holds reports while there is no worker at all. */
     private final Backlog ownerless;
 
-    private GroupView roster = GroupView.EMPTY;
+    private GroupView workers = GroupView.EMPTY;
     private int inFlight;
 
     private final class Outbox {
         final GroupMember worker;
-        final Link link;
+        final WorkerLink link;
         final Backlog backlog = new Backlog(meters);
         /** A batch is scheduled or on its way. */
         boolean busy;
@@ -81,7 +81,7 @@ public final class Proxy {
      * @param clock monotonic nanoseconds
      */
     public Proxy(
-            Function<GroupMember, Link> dial,
+            Function<GroupMember, WorkerLink> dial,
             int maxWaiting,
             LongSupplier clock,
             ScheduledExecutorService sender,
@@ -107,23 +107,23 @@ public final class Proxy {
                     + " reports, because workers are slow or gone; send the next report as usual");
         }
         accepted.increment(reports.size());
-        reports.forEach(report -> route(new Held(report, now)));
+        reports.forEach(report -> route(new ReceivedReport(report, now)));
         wake();
     }
 
-    public void onRoster(GroupView next) {
+    public void onWorkers(GroupView next) {
         List<Outbox> gone = new ArrayList<>();
         synchronized (this) {
-            announce(roster, next);
-            roster = next;
-            List<Held> held = new ArrayList<>(drain(ownerless));
+            announce(workers, next);
+            workers = next;
+            List<ReceivedReport> received = new ArrayList<>(drain(ownerless));
             for (Outbox outbox : List.copyOf(outboxes.values())) {
-                held.addAll(drain(outbox.backlog));
+                received.addAll(drain(outbox.backlog));
                 if (!next.members().contains(outbox.worker)) {
                     gone.add(outboxes.remove(outbox.worker));
                 }
             }
-            held.forEach(this::route);
+            received.forEach(this::route);
             wake();
             notifyAll();
         }
@@ -132,16 +132,16 @@ public final class Proxy {
     }
 
     /** Waits, at most this long, for what was accepted to be delivered, and then closes every link. */
-    public void close(Duration patience) throws InterruptedException {
+    public void close(Duration timeout) throws InterruptedException {
         synchronized (this) {
-            long deadline = clock.getAsLong() + patience.toNanos();
-            for (long left = patience.toNanos();
+            long deadline = clock.getAsLong() + timeout.toNanos();
+            for (long left = timeout.toNanos();
                     left > 0 && waiting() > ownerless.size();
                     left = deadline - clock.getAsLong()) {
                 TimeUnit.NANOSECONDS.timedWait(this, left);
             }
         }
-        onRoster(GroupView.EMPTY);
+        onWorkers(GroupView.EMPTY);
     }
 
     /** Not the first list, nor the empty one with which this closes. */
@@ -169,15 +169,15 @@ public final class Proxy {
         return waiting;
     }
 
-    private List<Held> drain(Backlog backlog) {
+    private List<ReceivedReport> drain(Backlog backlog) {
         return backlog.take(Integer.MAX_VALUE, clock.getAsLong());
     }
 
-    private void route(Held held) {
-        roster.ownerOf(held.report().service())
+    private void route(ReceivedReport received) {
+        workers.ownerOf(received.report().service())
                 .map(owner -> outbox(owner).backlog)
                 .orElse(ownerless)
-                .add(held);
+                .add(received);
     }
 
     private Outbox outbox(GroupMember worker) {
@@ -185,7 +185,7 @@ public final class Proxy {
     }
 
     /** A worker of a later release may have an address that this one cannot read. That must not stop the others' reports. */
-    private Link linkTo(GroupMember worker) {
+    private WorkerLink linkTo(GroupMember worker) {
         try {
             return dial.apply(worker);
         } catch (RuntimeException e) {
@@ -208,7 +208,7 @@ public final class Proxy {
     }
 
     private void send(Outbox outbox) {
-        List<Held> batch;
+        List<ReceivedReport> batch;
         synchronized (this) {
             batch = outbox.backlog.take(MAX_BATCH, clock.getAsLong());
             inFlight += batch.size();
@@ -219,16 +219,16 @@ public final class Proxy {
             }
         }
         var unused = outbox.link
-                .deliver(batch.stream().map(Held::report).toList())
+                .deliver(batch.stream().map(ReceivedReport::report).toList())
                 .whenComplete((notOwned, failure) -> settle(outbox, batch, notOwned, failure));
     }
 
     private synchronized void settle(
-            Outbox outbox, List<Held> batch, @Nullable Set<String> notOwned, @Nullable Throwable failure) {
+            Outbox outbox, List<ReceivedReport> batch, @Nullable Set<String> notOwned, @Nullable Throwable failure) {
         inFlight -= batch.size();
-        List<Held> returned = batch.stream()
-                .filter(held ->
-                        notOwned == null || notOwned.contains(held.report().service()))
+        List<ReceivedReport> returned = batch.stream()
+                .filter(received ->
+                        notOwned == null || notOwned.contains(received.report().service()))
                 .toList();
         returned.forEach(this::route);
         if (outbox.equals(outboxes.get(outbox.worker))) {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
-import io.evenkeel.proxy.Backlog.Held;
+import io.evenkeel.proxy.Backlog.ReceivedReport;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Instant;
@@ -28,23 +28,23 @@ class BacklogTest {
 
     @Test
     void aReplacementKeepsItsPlaceInTheQueue() {
-        List.of(held("a", 1, 0), held("a", 2, 1), held("b", 1, 2), held("a", 1, 3))
+        List.of(received("a", 1, 0), received("a", 2, 1), received("b", 1, 2), received("a", 1, 3))
                 .forEach(backlog::add);
 
-        assertThat(backlog.take(2, 3)).containsExactly(held("a", 1, 3), held("a", 2, 1));
-        assertThat(backlog.take(2, 3)).containsExactly(held("b", 1, 2));
+        assertThat(backlog.take(2, 3)).containsExactly(received("a", 1, 3), received("a", 2, 1));
+        assertThat(backlog.take(2, 3)).containsExactly(received("b", 1, 2));
         assertThat(dropped("replaced")).isEqualTo(1);
     }
 
     @Test
     void aServicesTurnCoversWhatItHadWhenTheTurnBegan() {
-        List.of(held("a", 1, 0), held("b", 1, 0), held("a", 2, 0), held("a", 3, 0))
+        List.of(received("a", 1, 0), received("b", 1, 0), received("a", 2, 0), received("a", 3, 0))
                 .forEach(backlog::add);
 
-        assertThat(backlog.take(2, 0)).containsExactly(held("a", 1, 0), held("a", 2, 0));
-        backlog.add(held("a", 1, 1));
+        assertThat(backlog.take(2, 0)).containsExactly(received("a", 1, 0), received("a", 2, 0));
+        backlog.add(received("a", 1, 1));
 
-        assertThat(backlog.take(9, 1)).containsExactly(held("a", 3, 0), held("b", 1, 0), held("a", 1, 1));
+        assertThat(backlog.take(9, 1)).containsExactly(received("a", 3, 0), received("b", 1, 0), received("a", 1, 1));
     }
 
     @Property(seed = "3", tries = 50)
@@ -52,13 +52,13 @@ class BacklogTest {
             @ForAll @Size(min = 1, max = 8) List<@IntRange(min = 1, max = 60) Integer> sizes,
             @ForAll @IntRange(min = 1, max = 20) int batch) {
         Backlog overloaded = new Backlog(meters);
-        List<Held> fleet = new ArrayList<>();
+        List<ReceivedReport> fleet = new ArrayList<>();
         for (int service = 0; service < sizes.size(); service++) {
             for (int port = 1; port <= sizes.get(service); port++) {
-                fleet.add(held("s" + service, port, 0));
+                fleet.add(received("s" + service, port, 0));
             }
         }
-        List<Held> heard = new ArrayList<>();
+        List<ReceivedReport> heard = new ArrayList<>();
         int twoPasses = 2 * fleet.size() + batch;
 
         while (heard.size() < 3 * twoPasses) {
@@ -73,24 +73,24 @@ class BacklogTest {
     @Test
     void reportsLeaveALongBacklogAsTheyCameAndAnOlderOneReplacesNone() {
         Random random = new Random(2);
-        List<Held> all = Stream.concat(
-                        IntStream.rangeClosed(1, Backlog.ENCODE_FROM).mapToObj(port -> held("a", port, 1)),
+        List<ReceivedReport> all = Stream.concat(
+                        IntStream.rangeClosed(1, Backlog.ENCODE_FROM).mapToObj(port -> received("a", port, 1)),
                         IntStream.rangeClosed(1, 200).mapToObj(port -> drawn(port, random)))
                 .toList();
         all.forEach(backlog::add);
-        all.forEach(newer -> backlog.add(new Held(newer.report(), 0)));
+        all.forEach(newer -> backlog.add(new ReceivedReport(newer.report(), 0)));
 
         assertThat(backlog.take(all.size(), 1)).isEqualTo(all);
     }
 
-    private static Held drawn(int port, Random random) {
+    private static ReceivedReport drawn(int port, Random random) {
         Supplier<Double> figure = () -> random.nextBoolean() ? null : random.nextInt(3) * random.nextDouble();
         Supplier<String> text =
                 () -> List.of("h", "ö", "主").get(random.nextInt(3)).repeat(random.nextInt(254));
         Load load = new Load(figure.get(), figure.get(), figure.get(), figure.get(), figure.get(), figure.get());
         Instant time =
                 random.nextBoolean() ? null : Instant.ofEpochSecond(random.nextInt(), random.nextInt(1_000_000_000));
-        return new Held(
+        return new ReceivedReport(
                 new Report(
                         "b",
                         Address.parse("[fd::1]:" + port),
@@ -105,7 +105,7 @@ class BacklogTest {
 
     @Test
     void aReportThatComesBackDoesNotReplaceAGoodbyeOfTheSameTime() {
-        Held goodbye = timed(7, true, 1);
+        ReceivedReport goodbye = timed(7, true, 1);
         backlog.add(goodbye);
         backlog.add(timed(7, false, 0));
 
@@ -115,10 +115,10 @@ class BacklogTest {
     @Test
     void reportsTooOldAreDroppedAndCountedAlsoAsTheClockOverflows() {
         long start = Long.MAX_VALUE - 1;
-        backlog.add(held("a", 1, start));
-        backlog.add(held("a", 2, start + 1));
+        backlog.add(received("a", 1, start));
+        backlog.add(received("a", 2, start + 1));
 
-        assertThat(backlog.take(1, start + 1 + Backlog.MAX_AGE.toNanos())).containsExactly(held("a", 2, start + 1));
+        assertThat(backlog.take(1, start + 1 + Backlog.MAX_AGE.toNanos())).containsExactly(received("a", 2, start + 1));
         assertThat(dropped("expired")).isEqualTo(1);
         assertThat(backlog.size()).isZero();
     }
@@ -130,7 +130,7 @@ class BacklogTest {
         seconds.forEach(second -> fresh.add(timed(second, false, random.nextInt(100))));
 
         assertThat(fresh.take(2, 100))
-                .extracting(held -> (int) held.report().time().getEpochSecond())
+                .extracting(received -> (int) received.report().time().getEpochSecond())
                 .containsExactly(seconds.stream().reduce(0, Math::max));
     }
 
@@ -138,13 +138,13 @@ class BacklogTest {
         return meters.counter("evenkeel.proxy.dropped", "reason", reason).count();
     }
 
-    private static Held held(String service, int port, long takenAt) {
-        return new Held(Report.of(service, Address.parse("10.0.0.1:" + port), Load.NONE), takenAt);
+    private static ReceivedReport received(String service, int port, long takenAt) {
+        return new ReceivedReport(Report.of(service, Address.parse("10.0.0.1:" + port), Load.NONE), takenAt);
     }
 
-    private static Held timed(int second, boolean draining, long takenAt) {
+    private static ReceivedReport timed(int second, boolean draining, long takenAt) {
         Address address = Address.parse("10.0.0.1:80");
-        return new Held(
+        return new ReceivedReport(
                 new Report("a", address, "", "", "", Load.NONE, draining, Instant.ofEpochSecond(second)), takenAt);
     }
 }

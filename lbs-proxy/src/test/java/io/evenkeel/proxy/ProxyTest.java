@@ -66,7 +66,7 @@ class ProxyTest {
     @Test
     void norDoesOneWhoseAddressCannotBeRead() {
         rig.owners = new GroupView(List.of(new GroupMember("a", ""), new GroupMember("b", "b:1")));
-        rig.proxy.onRoster(rig.owners);
+        rig.proxy.onWorkers(rig.owners);
         Report ofA = report(ownedBy("a"), 0, 0);
         Report ofB = report(ownedBy("b"), 0, 0);
         rig.accept(ofA, ofB);
@@ -183,7 +183,7 @@ class ProxyTest {
                     : Optional.of(
                             chaos.links.get(chaos.links.size() - 1 - random.nextInt(Math.min(3, chaos.links.size()))));
             switch (random.nextInt(ownersChange ? 0 : 2, 10)) {
-                case 0 -> chaos.proxy.onRoster(Rig.roster(someWorkers(random)));
+                case 0 -> chaos.proxy.onWorkers(Rig.roster(someWorkers(random)));
                 case 1 -> chaos.owners = Rig.roster(someWorkers(random));
                 case 2 -> link.ifPresent(FakeLink::fail);
                 case 3, 4 -> link.ifPresent(FakeLink::answer);

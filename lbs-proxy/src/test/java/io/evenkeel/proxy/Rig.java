@@ -66,7 +66,7 @@ final class Rig {
     /** Workers and proxy learn of it together. */
     void workers(String... names) {
         owners = roster(names);
-        proxy.onRoster(owners);
+        proxy.onWorkers(owners);
         pass(Duration.ZERO);
     }
 
@@ -98,7 +98,7 @@ final class Rig {
         return (int) meters.counter("evenkeel.proxy.dropped", "reason", reason).count();
     }
 
-    final class FakeLink implements Link {
+    final class FakeLink implements WorkerLink {
         final GroupMember worker;
         /** The batch on its way, or none. */
         List<Report> batch = List.of();

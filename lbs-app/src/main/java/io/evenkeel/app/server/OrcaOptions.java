@@ -45,7 +45,7 @@ public final class OrcaOptions {
     }
 
     /** An endpoint that asks is shown this process's certificate, but never its token, which it could use again. */
-    private OrcaSource.Dialer dialer(Credentials own, CredentialReloader reloader) {
+    private OrcaSource.EndpointDialer dialer(Credentials own, CredentialReloader reloader) {
         ChannelCredentials tls = new Credentials(
                         true,
                         own.identity(),

@@ -17,12 +17,12 @@ import io.evenkeel.db.GroupView;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proxy.GrpcLink;
-import io.evenkeel.proxy.Link;
 import io.evenkeel.proxy.OwnerService;
 import io.evenkeel.proxy.Proxy;
 import io.evenkeel.proxy.ReportJson;
 import io.evenkeel.proxy.ReportingService;
 import io.evenkeel.proxy.TableCache;
+import io.evenkeel.proxy.WorkerLink;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.listen.GrpcAccess;
@@ -104,7 +104,7 @@ final class ProxyRole {
                 });
         Consumer<GroupView> onWorkers =
                 context.readiness.requireFirst("the list of workers has not been read", workers -> {
-                    proxy.onRoster(workers);
+                    proxy.onWorkers(workers);
                     status.onWorkers(workers);
                 });
         context.lifetime.own(context.db.tables().watch(onTables));
@@ -155,9 +155,9 @@ final class ProxyRole {
                 : reports.stream().map(Report::service).collect(Collectors.toSet());
     }
 
-    private Link dial(GroupMember worker) {
+    private WorkerLink dial(GroupMember worker) {
         if (self.equals(Optional.of(worker))) {
-            return Link.local(this::deliverHere);
+            return WorkerLink.local(this::deliverHere);
         }
         return new GrpcLink(context.dial(worker));
     }

@@ -7,13 +7,13 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Selector;
-import io.evenkeel.core.datacenter.Peers;
+import io.evenkeel.core.datacenter.PeerDatacenters;
+import io.evenkeel.core.shards.RequestedShards;
 import io.evenkeel.core.shards.ShardIndex;
 import io.evenkeel.core.shards.ShardRecorder;
-import io.evenkeel.core.shards.Shards;
 import io.evenkeel.core.status.StatusService;
 import io.evenkeel.core.worker.Worker;
-import io.evenkeel.core.worker.Workshop;
+import io.evenkeel.core.worker.WorkerContext;
 import io.evenkeel.core.xds.XdsServer;
 import io.evenkeel.db.ChangeQueue;
 import io.evenkeel.db.Changes;
@@ -66,7 +66,7 @@ final class WorkerRole {
         Lifetime lifetime = context.lifetime;
         Optional<KubernetesSource> cluster = cluster(context, options.kubernetes);
         worker = new Worker(
-                new Workshop(
+                new WorkerContext(
                         context.db.tables(),
                         context.strategies,
                         endpointSources(context, cluster),
@@ -95,9 +95,9 @@ final class WorkerRole {
         tablesForWorker = new ChangeQueue<>(
                 workerInput, context.readiness.requireFirst("the routing tables have not been read", worker::onTables));
         shards = followShards(workerInput);
-        membership = new WorkerMembership(context.db.group(ProcessContext.WORKERS), tenure -> {
-            shards.onTenure(tenure);
-            worker.onTenure(tenure);
+        membership = new WorkerMembership(context.db.group(ProcessContext.WORKERS), ownership -> {
+            shards.onOwnership(ownership);
+            worker.onOwnership(ownership);
         });
         context.listenGrpc(
                 "--xds",
@@ -108,7 +108,7 @@ final class WorkerRole {
 
     /** The read side records the shards that its clients ask for, and the write side reads those of every worker. */
     private ShardRecorder followShards(Executor workerInput) {
-        Folder<Set<Selector>> folder = Shards.in(context.db);
+        Folder<Set<Selector>> folder = RequestedShards.in(context.db);
         ShardRecorder recorder = new ShardRecorder(folder, xds::requestedShards, System::nanoTime, context.meters);
         ShardIndex index = new ShardIndex(worker::onShards, System::nanoTime, context.meters);
         ChangeQueue<Set<Selector>> forIndex = new ChangeQueue<>(
@@ -147,7 +147,7 @@ final class WorkerRole {
                 context.credentials, context.reloader, context.lifetime.scheduler("orca", 1), context.meters));
     }
 
-    private static Peers peers(ProcessContext context, WorkerOptions options) {
+    private static PeerDatacenters peers(ProcessContext context, WorkerOptions options) {
         Map<String, List<ManagedChannel>> workers = new HashMap<>();
         for (WorkerOptions.Peer peer : options.peers) {
             if (peer.datacenter().equals(context.options.datacenter)) {
@@ -161,7 +161,7 @@ final class WorkerRole {
                         .add(channel);
             }
         }
-        return new Peers(
+        return new PeerDatacenters(
                 workers,
                 "datacenter " + context.options.datacenter,
                 context.lifetime.scheduler("peers", 1),
@@ -173,7 +173,7 @@ final class WorkerRole {
     }
 
     StatusService status() {
-        return new StatusService(worker, xds.census(), context.takeover::hasPredecessor);
+        return new StatusService(worker, xds.connectedClients(), context.takeover::hasPredecessor);
     }
 
     void onTables(Changes<RoutingTable> changes) {

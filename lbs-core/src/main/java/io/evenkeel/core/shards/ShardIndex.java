@@ -14,11 +14,11 @@ import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Joins every worker's {@link Shards}, by service. The monitor guards all state, and is held while the listener runs. */
+/** Joins every worker's {@link RequestedShards}, by service. The monitor guards all state, and is held while the listener runs. */
 public final class ShardIndex {
     private final Consumer<Map<String, Set<Map<String, String>>>> listener;
     private final LongSupplier clock;
-    private final Overflow overflow;
+    private final ShardLimitGauge overLimit;
 
     /** For a value that cannot be read, the last one stands. */
     private final Map<String, Set<Selector>> byWorker = new HashMap<>();
@@ -40,7 +40,7 @@ public final class ShardIndex {
             Consumer<Map<String, Set<Map<String, String>>>> listener, LongSupplier clock, MeterRegistry meters) {
         this.listener = listener;
         this.clock = clock;
-        this.overflow = new Overflow("datacenter", meters);
+        this.overLimit = new ShardLimitGauge("datacenter", meters);
     }
 
     public synchronized void onChanges(Changes<Set<Selector>> changes) {
@@ -55,7 +55,7 @@ public final class ShardIndex {
     }
 
     public synchronized void expire() {
-        if (!carriedOver.isEmpty() && clock.getAsLong() - carriedAt >= Shards.RETENTION.toNanos()) {
+        if (!carriedOver.isEmpty() && clock.getAsLong() - carriedAt >= RequestedShards.RETENTION.toNanos()) {
             carriedOver = Set.of();
             publish();
         }
@@ -72,16 +72,18 @@ public final class ShardIndex {
         Map<String, Set<Map<String, String>>> byService = all.stream()
                 .collect(Collectors.groupingBy(
                         Selector::service, Collectors.collectingAndThen(Collectors.toList(), ShardIndex::labels)));
-        overflow.set(
+        overLimit.set(
                 all.size() - byService.values().stream().mapToInt(Set::size).sum());
         listener.accept(byService);
     }
 
     /** Past the limit they are chosen by name, so that a change of owner changes no pool. */
     private static Set<Map<String, String>> labels(List<Selector> shards) {
-        Stream<Selector> chosen = shards.size() <= Shards.MAX_PER_SERVICE
+        Stream<Selector> chosen = shards.size() <= RequestedShards.MAX_PER_SERVICE
                 ? shards.stream()
-                : shards.stream().sorted(Comparator.comparing(Shards::name)).limit(Shards.MAX_PER_SERVICE);
+                : shards.stream()
+                        .sorted(Comparator.comparing(RequestedShards::name))
+                        .limit(RequestedShards.MAX_PER_SERVICE);
         return chosen.map(Selector::labels).collect(Collectors.toUnmodifiableSet());
     }
 }

@@ -30,7 +30,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps this worker's value in the folder of {@link Shards} equal to what its clients have asked for lately, and deletes
+ * Keeps this worker's value in the folder of {@link RequestedShards} equal to what its clients have asked for lately, and deletes
  * those of workers that are long gone. It writes only what differs from the folder as the watch shows it, which also
  * refills a wiped store and repeats a write that failed.
  *
@@ -45,7 +45,7 @@ public final class ShardRecorder implements Runnable {
     private final Folder<Set<Selector>> folder;
     private final Supplier<Set<Selector>> requested;
     private final LongSupplier clock;
-    private final Overflow overflow;
+    private final ShardLimitGauge overLimit;
 
     private final Map<Selector, Long> lastAsked = new HashMap<>();
     private final Multiset<String> perService = HashMultiset.create();
@@ -56,11 +56,11 @@ public final class ShardRecorder implements Runnable {
     private final UnreadableValues unreadable = new UnreadableValues();
     private final Map<String, Long> absentSince = new HashMap<>();
     private boolean read;
-    private @Nullable Ownership tenure;
+    private @Nullable Ownership ownership;
     private long adoptedRevision;
 
     /** A write of no shards is a deletion. */
-    private record Write(String worker, Set<Selector> shards, long replaces) {}
+    private record ShardsWrite(String worker, Set<Selector> shards, long replaces) {}
 
     /**
      * Run it every {@link #PERIOD}, on a thread that may block.
@@ -73,12 +73,12 @@ public final class ShardRecorder implements Runnable {
         this.folder = folder;
         this.requested = requested;
         this.clock = clock;
-        this.overflow = new Overflow("worker", meters);
+        this.overLimit = new ShardLimitGauge("worker", meters);
     }
 
-    /** Of two processes with one name, as in a takeover, only the one with the tenure writes. */
-    public synchronized void onTenure(Optional<Ownership> next) {
-        tenure = next.orElse(null);
+    /** Of two processes with one name, as in a takeover, only the one with the ownership writes. */
+    public synchronized void onOwnership(Optional<Ownership> next) {
+        ownership = next.orElse(null);
         if (next.isEmpty()) {
             absentSince.clear();
         }
@@ -105,8 +105,8 @@ public final class ShardRecorder implements Runnable {
         }
     }
 
-    private synchronized List<Write> plan(Set<Selector> asked, long now) {
-        Ownership held = read ? tenure : null;
+    private synchronized List<ShardsWrite> plan(Set<Selector> asked, long now) {
+        Ownership held = read ? ownership : null;
         if (held == null) {
             remember(asked, now);
             return List.of();
@@ -120,9 +120,9 @@ public final class ShardRecorder implements Runnable {
         }
         remember(asked, now);
 
-        List<Write> writes = new ArrayList<>();
+        List<ShardsWrite> writes = new ArrayList<>();
         if (!lastAsked.keySet().equals(own.value()) || (own.value().isEmpty() && own.revision() != 0)) {
-            writes.add(new Write(self, Set.copyOf(lastAsked.keySet()), own.revision()));
+            writes.add(new ShardsWrite(self, Set.copyOf(lastAsked.keySet()), own.revision()));
         }
         writes.addAll(deletions(held, now));
         writes.removeIf(write -> unreadable.isNewer(write.worker()));
@@ -137,35 +137,36 @@ public final class ShardRecorder implements Runnable {
             perService.remove(shard.service());
         }
         asked.stream().filter(shard -> !lastAsked.containsKey(shard)).forEach(shard -> admit(shard, now));
-        overflow.set(Sets.difference(asked, lastAsked.keySet()).size());
+        overLimit.set(Sets.difference(asked, lastAsked.keySet()).size());
     }
 
     /** Past a limit the new shard is the one left out, so that no pool changes. */
     private void admit(Selector shard, long now) {
-        if (lastAsked.size() < Shards.MAX_PER_WORKER && perService.count(shard.service()) < Shards.MAX_PER_SERVICE) {
+        if (lastAsked.size() < RequestedShards.MAX_PER_WORKER
+                && perService.count(shard.service()) < RequestedShards.MAX_PER_SERVICE) {
             lastAsked.put(shard, now);
             perService.add(shard.service());
         }
     }
 
     /** Every worker tries these, and all but the first fail on the revision. */
-    private List<Write> deletions(Ownership held, long now) {
+    private List<ShardsWrite> deletions(Ownership held, long now) {
         Set<String> absent = new HashSet<>(stored.keySet());
         held.groupView().members().stream().map(GroupMember::name).forEach(absent::remove);
         absentSince.keySet().retainAll(absent);
         absent.forEach(worker -> absentSince.putIfAbsent(worker, now));
         return stored.entrySet().stream()
                 .filter(value -> isPast(absentSince.getOrDefault(value.getKey(), now), now))
-                .map(value ->
-                        new Write(value.getKey(), Set.of(), value.getValue().revision()))
+                .map(value -> new ShardsWrite(
+                        value.getKey(), Set.of(), value.getValue().revision()))
                 .toList();
     }
 
     private static boolean isPast(long since, long now) {
-        return now - since >= Shards.RETENTION.toNanos();
+        return now - since >= RequestedShards.RETENTION.toNanos();
     }
 
-    private void write(Write write) {
+    private void write(ShardsWrite write) {
         Condition unchanged = Condition.atRevision(write.replaces());
         try {
             if (write.shards().isEmpty()) {

@@ -3,7 +3,7 @@ package io.evenkeel.core.status;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.StatusProtos;
 import io.evenkeel.core.worker.Worker;
-import io.evenkeel.core.xds.Census;
+import io.evenkeel.core.xds.ConnectedClients;
 import io.evenkeel.proto.v1.ClientList;
 import io.evenkeel.proto.v1.ClientQuery;
 import io.evenkeel.proto.v1.EndpointQuery;
@@ -26,7 +26,8 @@ import java.util.function.BooleanSupplier;
  *
  * @param hasPredecessor whether the process that this one replaced is still draining
  */
-public record StatusService(Worker worker, Census census, BooleanSupplier hasPredecessor) implements BindableService {
+public record StatusService(Worker worker, ConnectedClients clients, BooleanSupplier hasPredecessor)
+        implements BindableService {
     @Override
     public ServerServiceDefinition bindService() {
         ServerServiceDefinition.Builder service =
@@ -38,8 +39,8 @@ public record StatusService(Worker worker, Census census, BooleanSupplier hasPre
     Overview overview() {
         return Overview.newBuilder()
                 .putAllServices(worker.health())
-                .setStreams(census.streams())
-                .setRefusing(census.refusing())
+                .setStreams(clients.streams())
+                .setRefusing(clients.refusing())
                 .build();
     }
 
@@ -62,11 +63,11 @@ public record StatusService(Worker worker, Census census, BooleanSupplier hasPre
     Lag lag(LagQuery query) {
         // Asked first: by the time that a predecessor has gone, some of its clients may have come here.
         boolean complete = !hasPredecessor.getAsBoolean();
-        return census.lag(query).setComplete(complete).build();
+        return clients.lag(query).setComplete(complete).build();
     }
 
     ClientList clients(ClientQuery query) {
-        return census.find(query);
+        return clients.find(query);
     }
 
     private <Q, A> void bind(StatusMethod<Q, A> method, ServerServiceDefinition.Builder service) {

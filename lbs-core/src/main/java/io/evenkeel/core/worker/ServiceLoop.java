@@ -6,7 +6,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.Round;
-import io.evenkeel.core.worker.WorkerMeters.Write;
+import io.evenkeel.core.worker.WorkerMeters.WriteOutcome;
 import io.evenkeel.db.Fence;
 import io.evenkeel.db.Stored;
 import io.evenkeel.proto.v1.Takeover;
@@ -20,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives one service's {@link Draft} its clock and its store: decide, write, and only then decide again. While a table is
+ * Gives one service's {@link TableBuilder} its clock and its store: decide, write, and only then decide again. While a table is
  * not stored no round runs, since clients do not have it and the controllers would wind up.
  *
  * <p>The loop's monitor guards all of its state. It is never held during a write.
@@ -29,17 +29,17 @@ final class ServiceLoop {
     private static final Logger LOG = LoggerFactory.getLogger(ServiceLoop.class);
 
     private final String service;
-    private final Workshop shop;
+    private final WorkerContext context;
     private final WorkerMeters meters;
     private final BiConsumer<String, ServiceLoop> onRetired;
-    private final Alarm alarm;
-    private final Notice holding;
-    private final Notice writeTrouble;
-    private final Logbook logbook;
+    private final LoopTimer timer;
+    private final ProblemLog holding;
+    private final ProblemLog writeTrouble;
+    private final HealthRecorder recorder;
 
     private Fence fence;
     private ServiceInputs inputs;
-    private Draft draft;
+    private TableBuilder builder;
     private @Nullable RoutingTable stored;
     private long revision;
     private long awaitsReportsUntil;
@@ -57,33 +57,33 @@ final class ServiceLoop {
             ServiceInputs inputs,
             @Nullable Stored<RoutingTable> last,
             Fence fence,
-            Workshop shop,
+            WorkerContext context,
             WorkerMeters meters,
             BiConsumer<String, ServiceLoop> onRetired) {
         this.service = inputs.service();
         this.inputs = inputs;
         this.fence = fence;
-        this.shop = shop;
+        this.context = context;
         this.meters = meters;
         this.onRetired = onRetired;
-        alarm = new Alarm(shop, this::ring);
-        holding = new Notice(service);
-        writeTrouble = new Notice(service);
-        logbook = new Logbook(shop.clock());
-        awaitsReportsUntil = shop.clock().getAsLong();
-        draft = startFrom(last);
+        timer = new LoopTimer(context, this::onTimer);
+        holding = new ProblemLog(service);
+        writeTrouble = new ProblemLog(service);
+        recorder = new HealthRecorder(context.clock());
+        awaitsReportsUntil = context.clock().getAsLong();
+        builder = startFrom(last);
     }
 
     /** Returns false, having taken none, if the loop has stopped. */
     synchronized boolean accept(List<Report> reports) {
-        long now = shop.clock().getAsLong();
-        change(() -> reports.forEach(report -> meters.report(draft.report(report, now))));
+        long now = context.clock().getAsLong();
+        change(() -> reports.forEach(report -> meters.report(builder.report(report, now))));
         return !stopped;
     }
 
     synchronized void configure(ServiceInputs next) {
         inputs = next;
-        change(() -> draft.configure(next));
+        change(() -> builder.configure(next));
     }
 
     synchronized void renew(Fence next) {
@@ -106,27 +106,27 @@ final class ServiceLoop {
     /** Has the table written again, because the stored one cannot be read; or deleted, if no endpoint reports in time. */
     synchronized void rewrite() {
         awaitsReportsUntil =
-                shop.clock().getAsLong() + draft.config().expireAfter().toNanos();
+                context.clock().getAsLong() + builder.config().expireAfter().toNanos();
         change(() -> stored = null);
     }
 
     synchronized ServiceStatus status() {
-        return draft.status();
+        return builder.status();
     }
 
     synchronized Optional<Explanation> explain(Address address) {
-        return draft.explain(address);
+        return builder.explain(address);
     }
 
-    Logbook logbook() {
-        return logbook;
+    HealthRecorder recorder() {
+        return recorder;
     }
 
     synchronized void stop() {
         if (!stopped) {
             stopped = true;
-            draft.close();
-            alarm.clear();
+            builder.close();
+            timer.cancel();
         }
     }
 
@@ -143,60 +143,62 @@ final class ServiceLoop {
         return Takeover.Service.newBuilder()
                 .setName(service)
                 .setRevision(revision)
-                .setCheckpoint(draft.checkpoint())
+                .setCheckpoint(builder.checkpoint())
                 .build();
     }
 
     /** Call before {@link #configure}. It is ignored if someone has written the table since. */
-    synchronized void carryOnFrom(Takeover.Service checkpoint) {
-        if (checkpoint.getRevision() == revision && !draft.resume(checkpoint.getCheckpoint())) {
+    synchronized void restore(Takeover.Service checkpoint) {
+        if (checkpoint.getRevision() == revision && !builder.resume(checkpoint.getCheckpoint())) {
             LOG.info("{}: its checkpoint is from another release; carrying on from the published table", service);
         }
     }
 
-    private Draft startFrom(@Nullable Stored<RoutingTable> last) {
+    private TableBuilder startFrom(@Nullable Stored<RoutingTable> last) {
         RoutingTable table = last == null ? null : last.value();
         revision = last == null ? 0 : last.revision();
         stored = revision == 0 ? null : table;
-        return new Draft(inputs, table, shop, this::change);
+        return new TableBuilder(inputs, table, context, this::change);
     }
 
     private void restart(@Nullable Stored<RoutingTable> last) {
-        draft.close();
-        draft = startFrom(last);
+        builder.close();
+        builder = startFrom(last);
         configure(inputs);
     }
 
     private synchronized void change(Runnable change) {
         if (!stopped) {
             change.run();
-            arm();
+            schedule();
         }
     }
 
-    private void arm() {
+    private void schedule() {
         if (!writing && !stopped) {
-            alarm.ringWithin(
-                    isUnwritten() ? Duration.ZERO : draft.untilDue(shop.clock().getAsLong()));
+            timer.runWithin(
+                    isUnwritten()
+                            ? Duration.ZERO
+                            : builder.untilDue(context.clock().getAsLong()));
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // The draft returns the same object until there is something to write.
+    @SuppressWarnings("ReferenceEquality") // The builder returns the same object until there is something to write.
     private boolean isUnwritten() {
-        return draft.table() != null && draft.table() != stored;
+        return builder.table() != null && builder.table() != stored;
     }
 
-    private synchronized void ring() {
-        alarm.clear();
+    private synchronized void onTimer() {
+        timer.cancel();
         if (stopped || writing) {
             return;
         }
-        if (!isUnwritten() && draft.untilDue(shop.clock().getAsLong()).isZero()) {
+        if (!isUnwritten() && builder.untilDue(context.clock().getAsLong()).isZero()) {
             try {
                 round();
             } catch (RuntimeException e) {
                 LOG.error("{}: a round failed; starting again from the published table", service, e);
-                pause(draft.config().interval());
+                pause(builder.config().interval());
                 restart(stored == null ? null : new Stored<>(stored, revision));
                 return;
             }
@@ -206,27 +208,27 @@ final class ServiceLoop {
             }
         }
         if (isUnwritten()) {
-            write(draft.table());
+            write(builder.table());
         }
-        arm();
+        schedule();
     }
 
     /** No file, no opt-in and no endpoint. */
     private boolean hasNothingLeft() {
-        if (inputs.file() != null || draft.isOptedIn()) {
+        if (inputs.file() != null || builder.isOptedIn()) {
             return false;
         }
-        RoutingTable table = draft.table();
+        RoutingTable table = builder.table();
         return table == null
-                ? shop.clock().getAsLong() - awaitsReportsUntil >= 0
+                ? context.clock().getAsLong() - awaitsReportsUntil >= 0
                 : table.endpoints().isEmpty();
     }
 
     private void round() {
-        long start = shop.clock().getAsLong();
-        Round round = draft.round(start);
-        meters.round(round.outcome(), alarm.lateness(start), shop.clock().getAsLong() - start);
-        logbook.round(round, draft::summary);
+        long start = context.clock().getAsLong();
+        Round round = builder.round(start);
+        meters.round(round.outcome(), timer.lateness(start), context.clock().getAsLong() - start);
+        recorder.round(round, builder::summary);
         if (!round.faults().isEmpty()) {
             holding.raise(String.join("; ", round.faults()));
         } else if (round.outcome() == Round.Outcome.SKIPPED) {
@@ -239,9 +241,9 @@ final class ServiceLoop {
     /** A null table is deleted. */
     private void write(@Nullable RoutingTable table) {
         writing = true;
-        logbook.writing();
-        TableWriter writer = new TableWriter(shop.tables(), service, fence, revision);
-        shop.writes().execute(() -> {
+        recorder.writing();
+        TableWriter writer = new TableWriter(context.tables(), service, fence, revision);
+        context.writes().execute(() -> {
             if (written(table, writer.write(table))) {
                 onRetired.accept(service, this);
             }
@@ -249,12 +251,12 @@ final class ServiceLoop {
     }
 
     /** Returns whether the loop has retired. */
-    private synchronized boolean written(@Nullable RoutingTable table, TableWriter.Result result) {
+    private synchronized boolean written(@Nullable RoutingTable table, TableWriter.WriteResult result) {
         writing = false;
         notifyAll();
-        logbook.written(result);
+        recorder.written(result);
         if (result instanceof TableWriter.Retry retry) {
-            meters.write(retry.trouble() == null ? Write.FENCED : Write.FAILED);
+            meters.write(retry.trouble() == null ? WriteOutcome.FENCED : WriteOutcome.FAILED);
             if (retry.trouble() != null) {
                 writeTrouble.raise("cannot store the routing table, so clients keep the last one: " + retry.trouble());
             }
@@ -264,8 +266,8 @@ final class ServiceLoop {
         writeTrouble.clear("the routing table is stored again");
         Runnable observation = afterWrite;
         afterWrite = () -> {};
-        if (result instanceof TableWriter.Written done) {
-            meters.write(Write.WRITTEN);
+        if (result instanceof TableWriter.Succeeded done) {
+            meters.write(WriteOutcome.WRITTEN);
             stored = table;
             revision = done.revision();
             if (table == null) {
@@ -273,7 +275,7 @@ final class ServiceLoop {
                 return true;
             }
         } else if (result instanceof TableWriter.Overtaken overtaken) {
-            meters.write(Write.OVERTAKEN);
+            meters.write(WriteOutcome.OVERTAKEN);
             restart(overtaken.current());
         }
         change(observation);
@@ -283,12 +285,12 @@ final class ServiceLoop {
     /** Counts as writing, so that no report hurries the next attempt. */
     private void pause(Duration time) {
         writing = true;
-        var unused = shop.rounds().schedule(this::resume, time.toNanos(), TimeUnit.NANOSECONDS);
+        var unused = context.rounds().schedule(this::resume, time.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     private synchronized void resume() {
         writing = false;
         notifyAll();
-        arm();
+        schedule();
     }
 }

@@ -36,13 +36,13 @@ final class ServiceMeters {
 
     private ServiceMeters() {}
 
-    static List<Meter> register(MeterRegistry registry, String service, Logbook logbook) {
+    static List<Meter> register(MeterRegistry registry, String service, HealthRecorder recorder) {
         List<Meter> meters = new ArrayList<>();
         GAUGES.forEach((name, figure) ->
-                meters.add(Gauge.builder(name, logbook, own -> figure.applyAsDouble(own.health()))
+                meters.add(Gauge.builder(name, recorder, own -> figure.applyAsDouble(own.health()))
                         .tag("service", service)
                         .register(registry)));
-        meters.add(FunctionCounter.builder("evenkeel.skipped.rounds", logbook, own ->
+        meters.add(FunctionCounter.builder("evenkeel.skipped.rounds", recorder, own ->
                         (double) own.health().getSummary().getSkippedRounds())
                 .tag("service", service)
                 .register(registry));

@@ -23,18 +23,18 @@ record TableWriter(Folder<RoutingTable> tables, String service, Fence fence, lon
 
     private static final Duration REFUSED_RETRY = Duration.ofSeconds(5);
 
-    sealed interface Result {}
+    sealed interface WriteResult {}
 
-    record Written(long revision) implements Result {}
+    record Succeeded(long revision) implements WriteResult {}
 
     /** The store holds something else: {@code current}, or nothing. */
-    record Overtaken(@Nullable Stored<RoutingTable> current) implements Result {}
+    record Overtaken(@Nullable Stored<RoutingTable> current) implements WriteResult {}
 
     /** {@code trouble} is null when the fence failed, which is routine. */
-    record Retry(Duration after, @Nullable String trouble) implements Result {}
+    record Retry(Duration after, @Nullable String trouble) implements WriteResult {}
 
     /** Blocks. A null table is deleted. */
-    Result write(@Nullable RoutingTable table) {
+    WriteResult write(@Nullable RoutingTable table) {
         try {
             return attempt(table, revision);
         } catch (StoreUnavailableException | UnreadableValueException e) {
@@ -46,11 +46,11 @@ record TableWriter(Folder<RoutingTable> tables, String service, Fence fence, lon
         }
     }
 
-    private Result attempt(@Nullable RoutingTable table, long expected) {
+    private WriteResult attempt(@Nullable RoutingTable table, long expected) {
         Condition condition = Condition.atRevision(expected).and(fence);
         try {
             try {
-                return new Written(
+                return new Succeeded(
                         table == null ? tables.delete(service, condition) : tables.put(service, table, condition));
             } catch (ConditionFailedException e) {
                 return e.fenced()

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Five watches feed it: its
- * tenure, the tables, the mega config, the drains and the shards. It runs nothing until it has heard from them all. It does
+ * ownership, the tables, the mega config, the drains and the shards. It runs nothing until it has heard from them all. It does
  * not wait for the opt-ins, since each table says whether its service had one.
  *
  * <p>The worker's monitor guards what the watches said, and is taken before a loop's, never after. Reports for a running
@@ -47,13 +47,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Worker implements Owner, AutoCloseable {
     /** For a write or a watch event that is already on its way. A handover does without what takes longer. */
-    private static final Duration HANDOVER_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration HANDOVER_TIMEOUT = Duration.ofSeconds(2);
 
-    private record Running(ServiceLoop loop, Runnable withdrawMeters) {}
+    private record RunningService(ServiceLoop loop, Runnable withdrawMeters) {}
 
-    private final Workshop shop;
+    private final WorkerContext context;
     private final WorkerMeters meters;
-    private final Map<String, Running> running = new ConcurrentHashMap<>();
+    private final Map<String, RunningService> running = new ConcurrentHashMap<>();
 
     private final Map<String, Stored<RoutingTable>> tables = new HashMap<>();
     private final Map<String, ServiceConfig> files = new HashMap<>();
@@ -64,8 +64,8 @@ public final class Worker implements Owner, AutoCloseable {
     /** Some clients wait until a damaged table is written again or deleted. */
     private final UnreadableValues unreadableTables = new UnreadableValues();
 
-    /** Until the next tenure, which uses those of the services that it brings. */
-    private final Map<String, Takeover.Service> inherited = new HashMap<>();
+    /** Kept until the next change of ownership, which uses those of the services that it brings. */
+    private final Map<String, Takeover.Service> checkpoints = new HashMap<>();
 
     private OptIns optIns = OptIns.UNKNOWN;
     private Map<String, Set<Map<String, String>>> shards = Map.of();
@@ -73,12 +73,12 @@ public final class Worker implements Owner, AutoCloseable {
     private boolean configRead;
     private boolean drainsRead;
     private boolean shardsRead;
-    private @Nullable Ownership tenure;
+    private @Nullable Ownership ownership;
     private boolean suspended;
     private boolean closed;
 
-    public Worker(Workshop shop, MeterRegistry registry) {
-        this.shop = shop;
+    public Worker(WorkerContext context, MeterRegistry registry) {
+        this.context = context;
         this.meters = new WorkerMeters(registry);
         registry.gauge("evenkeel.services.owned", running, Map::size);
     }
@@ -87,7 +87,7 @@ public final class Worker implements Owner, AutoCloseable {
     public Set<String> accept(List<Report> reports) {
         Set<String> refused = new HashSet<>();
         reports.stream().collect(Collectors.groupingBy(Report::service)).forEach((service, batch) -> {
-            Running known = running.get(service);
+            RunningService known = running.get(service);
             if (!(known == null ? acceptFirst(service, batch) : known.loop().accept(batch))) {
                 refused.add(service);
             }
@@ -101,7 +101,7 @@ public final class Worker implements Owner, AutoCloseable {
             return true;
         }
         adopt(service);
-        Running adopted = running.get(service);
+        RunningService adopted = running.get(service);
         return adopted != null && adopted.loop().accept(reports);
     }
 
@@ -113,9 +113,9 @@ public final class Worker implements Owner, AutoCloseable {
     public Optional<ServiceDetail> detail(String service) {
         return loop(service)
                 .map(loop -> ServiceDetail.newBuilder()
-                        .setHealth(loop.logbook().health())
+                        .setHealth(loop.recorder().health())
                         .setLoads(StatusProtos.loads(loop.status()))
-                        .addAllHistory(loop.logbook().history())
+                        .addAllHistory(loop.recorder().history())
                         .build());
     }
 
@@ -126,19 +126,19 @@ public final class Worker implements Owner, AutoCloseable {
     /** Of every service that runs here. It waits for no round. */
     public Map<String, ServiceHealth> health() {
         return Map.copyOf(Maps.transformValues(
-                new HashMap<>(running), known -> known.loop().logbook().health()));
+                new HashMap<>(running), known -> known.loop().recorder().health()));
     }
 
     private Optional<ServiceLoop> loop(String service) {
-        return Optional.ofNullable(running.get(service)).map(Running::loop);
+        return Optional.ofNullable(running.get(service)).map(RunningService::loop);
     }
 
-    public synchronized void onTenure(Optional<Ownership> next) {
-        tenure = next.orElse(null);
+    public synchronized void onOwnership(Optional<Ownership> next) {
+        ownership = next.orElse(null);
         if (next.isEmpty() && !closed) {
             // A lease that lapsed is usually renewed with every table as it was.
             running.forEach(
-                    (service, known) -> inherited.put(service, known.loop().stopAtCheckpoint()));
+                    (service, known) -> checkpoints.put(service, known.loop().stopAtCheckpoint()));
         }
         List.copyOf(running.keySet()).stream()
                 .filter(service -> !mayRun(service))
@@ -218,26 +218,26 @@ public final class Worker implements Owner, AutoCloseable {
         List<ServiceLoop> loops;
         synchronized (this) {
             suspended = true;
-            loops = running.values().stream().map(Running::loop).toList();
+            loops = running.values().stream().map(RunningService::loop).toList();
             List.copyOf(running.keySet()).forEach(this::release);
         }
-        long deadline = System.nanoTime() + HANDOVER_PATIENCE.toNanos();
-        List<Takeover.Service> checkpoints = new ArrayList<>();
+        long deadline = System.nanoTime() + HANDOVER_TIMEOUT.toNanos();
+        List<Takeover.Service> taken = new ArrayList<>();
         for (ServiceLoop loop : loops) {
             loop.awaitWrite(deadline);
-            checkpoints.add(loop.stopAtCheckpoint());
+            taken.add(loop.stopAtCheckpoint());
         }
-        return checkpoints;
+        return taken;
     }
 
     /** Carries on from checkpoints, this worker's own or another's, once it has seen the tables that they go with. */
-    public synchronized void resume(List<Takeover.Service> checkpoints) throws InterruptedException {
-        long deadline = System.nanoTime() + HANDOVER_PATIENCE.toNanos();
-        for (Takeover.Service checkpoint : checkpoints) {
+    public synchronized void resume(List<Takeover.Service> given) throws InterruptedException {
+        long deadline = System.nanoTime() + HANDOVER_TIMEOUT.toNanos();
+        for (Takeover.Service checkpoint : given) {
             while (revisionOf(checkpoint.getName()) < checkpoint.getRevision() && deadline - System.nanoTime() > 0) {
                 TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
             }
-            inherited.put(checkpoint.getName(), checkpoint);
+            checkpoints.put(checkpoint.getName(), checkpoint);
         }
         suspended = false;
         adoptAll();
@@ -246,7 +246,7 @@ public final class Worker implements Owner, AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        onTenure(Optional.empty());
+        onOwnership(Optional.empty());
     }
 
     private long revisionOf(String service) {
@@ -257,12 +257,12 @@ public final class Worker implements Owner, AutoCloseable {
     private boolean mayRun(String service) {
         return !closed
                 && !suspended
-                && tenure != null
+                && ownership != null
                 && tablesIdentity != null
                 && configRead
                 && drainsRead
                 && shardsRead
-                && tenure.owns(service)
+                && ownership.owns(service)
                 && !unreadableFiles.contains(service);
     }
 
@@ -270,9 +270,9 @@ public final class Worker implements Owner, AutoCloseable {
         Iterables.concat(tables.keySet(), files.keySet(), unreadableTables.damaged())
                 .forEach(this::adopt);
         optIns.services().stream().takeWhile(service -> !isFull()).forEach(this::adopt);
-        if (tenure != null && !suspended) {
-            List.copyOf(inherited.keySet()).forEach(this::adopt);
-            inherited.clear();
+        if (ownership != null && !suspended) {
+            List.copyOf(checkpoints.keySet()).forEach(this::adopt);
+            checkpoints.clear();
         }
     }
 
@@ -281,11 +281,11 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private void adopt(String service) {
-        if (tenure != null && !running.containsKey(service) && mayRun(service)) {
-            ServiceLoop loop =
-                    new ServiceLoop(inputs(service), tables.get(service), tenure.fence(), shop, meters, this::retired);
-            Optional.ofNullable(inherited.remove(service)).ifPresent(loop::carryOnFrom);
-            running.put(service, new Running(loop, meters.adopt(service, loop)));
+        if (ownership != null && !running.containsKey(service) && mayRun(service)) {
+            ServiceLoop loop = new ServiceLoop(
+                    inputs(service), tables.get(service), ownership.fence(), context, meters, this::retired);
+            Optional.ofNullable(checkpoints.remove(service)).ifPresent(loop::restore);
+            running.put(service, new RunningService(loop, meters.adopt(service, loop)));
             if (unreadableTables.isDamaged(service)) {
                 loop.rewrite();
             }
@@ -307,7 +307,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private void release(String service) {
-        Running released = running.remove(service);
+        RunningService released = running.remove(service);
         if (released != null) {
             released.loop().stop();
             released.withdrawMeters().run();
@@ -315,7 +315,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private synchronized void retired(String service, ServiceLoop loop) {
-        Running known = running.get(service);
+        RunningService known = running.get(service);
         if (known != null && known.loop().equals(loop)) {
             release(service);
             tables.remove(service);
@@ -327,7 +327,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private void ifRunning(String service, Consumer<ServiceLoop> action) {
-        Running known = running.get(service);
+        RunningService known = running.get(service);
         if (known != null) {
             action.accept(known.loop());
         }

@@ -17,7 +17,7 @@ import java.util.stream.LongStream;
 
 /** The write side's metrics. docs/reference/metrics.md describes them. */
 final class WorkerMeters {
-    enum Write {
+    enum WriteOutcome {
         WRITTEN,
         FENCED,
         OVERTAKEN,
@@ -27,7 +27,7 @@ final class WorkerMeters {
     private final MeterRegistry registry;
     private final Map<Receipt, Counter> reports;
     private final Map<Round.Outcome, Counter> rounds;
-    private final Map<Write, Counter> writes;
+    private final Map<WriteOutcome, Counter> writes;
     private final Counter overLimit;
     private final Counter adopted;
     private final Timer roundDelay;
@@ -37,7 +37,7 @@ final class WorkerMeters {
         this.registry = registry;
         reports = counters("evenkeel.worker.reports", Receipt.class);
         rounds = counters("evenkeel.rounds", Round.Outcome.class);
-        writes = counters("evenkeel.table.writes", Write.class);
+        writes = counters("evenkeel.table.writes", WriteOutcome.class);
         overLimit = registry.counter("evenkeel.worker.reports", "outcome", "too_many_services");
         adopted = registry.counter("evenkeel.services.adopted");
         roundDelay = histogram("evenkeel.round.delay");
@@ -58,14 +58,14 @@ final class WorkerMeters {
         roundTime.record(nanos, TimeUnit.NANOSECONDS);
     }
 
-    void write(Write outcome) {
+    void write(WriteOutcome outcome) {
         Objects.requireNonNull(writes.get(outcome)).increment();
     }
 
     /** Publishes a service's own figures. Running the result withdraws them, so only the owner ever has them. */
     Runnable adopt(String service, ServiceLoop loop) {
         adopted.increment();
-        List<Meter> meters = ServiceMeters.register(registry, service, loop.logbook());
+        List<Meter> meters = ServiceMeters.register(registry, service, loop.recorder());
         return () -> meters.forEach(registry::remove);
     }
 

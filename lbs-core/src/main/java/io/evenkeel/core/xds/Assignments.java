@@ -27,7 +27,8 @@ public final class Assignments {
 
     private Assignments() {}
 
-    static ClusterLoadAssignment of(String name, Assignment assignment, ClientSettings settings, Client.Kind kind) {
+    static ClusterLoadAssignment of(
+            String name, Assignment assignment, ClientSettings settings, ClientNode.ClientKind kind) {
         ClusterLoadAssignment.Builder result =
                 ClusterLoadAssignment.newBuilder().setClusterName(name);
         List<List<Target>> priorities = assignment.priorities();
@@ -48,19 +49,19 @@ public final class Assignments {
     }
 
     static ClusterLoadAssignment withoutWeights(ClusterLoadAssignment assignment) {
-        ClusterLoadAssignment.Builder outline = assignment.toBuilder();
-        for (LocalityLbEndpoints.Builder locality : outline.getEndpointsBuilderList()) {
+        ClusterLoadAssignment.Builder weightless = assignment.toBuilder();
+        for (LocalityLbEndpoints.Builder locality : weightless.getEndpointsBuilderList()) {
             locality.clearLoadBalancingWeight();
             locality.getLbEndpointsBuilderList().forEach(LbEndpoint.Builder::clearLoadBalancingWeight);
         }
-        return outline.build();
+        return weightless.build();
     }
 
-    private static Locality locality(Target target, ClientSettings settings, Client.Kind kind) {
+    private static Locality locality(Target target, ClientSettings settings, ClientNode.ClientKind kind) {
         Endpoint endpoint = target.endpoint();
         Locality.Builder locality =
                 Locality.newBuilder().setRegion(target.datacenter()).setZone(endpoint.zone());
-        if (!kind.isGrpc() && kind != Client.Kind.ARMERIA) {
+        if (!kind.isGrpc() && kind != ClientNode.ClientKind.ARMERIA) {
             return locality.build();
         }
         if (kind.isGrpc() && Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING) {
@@ -72,7 +73,7 @@ public final class Assignments {
         return locality.setSubZone(endpoint.address().toString()).build();
     }
 
-    private static LbEndpoint row(Target target, Client.Kind kind) {
+    private static LbEndpoint row(Target target, ClientNode.ClientKind kind) {
         Endpoint endpoint = target.endpoint();
         LbEndpoint.Builder row = LbEndpoint.newBuilder().setLoadBalancingWeight(UInt32Value.of(target.weight()));
         row.getEndpointBuilder()
@@ -80,7 +81,7 @@ public final class Assignments {
                 .setSocketAddress(SocketAddress.newBuilder()
                         .setAddress(endpoint.address().ip())
                         .setPortValue(endpoint.address().port()));
-        if ((kind == Client.Kind.ENVOY || kind == Client.Kind.PEER)
+        if ((kind == ClientNode.ClientKind.ENVOY || kind == ClientNode.ClientKind.PEER)
                 && !endpoint.labels().isEmpty()) {
             // In order, so that every worker makes the same bytes.
             Struct.Builder labels = Struct.newBuilder();

@@ -9,12 +9,12 @@ import org.jspecify.annotations.Nullable;
  * lock spans services.
  *
  * @param version every change up to this one is included; a table may be newer
- * @param young whether the store is so new to this worker that services which clients use may not have registered yet
+ * @param inGracePeriod whether the store is so new to this worker that services which clients use may not have registered yet
  * @param unknown services that exist, but whose table this worker has never been able to read
  */
-record Catalog(Version version, boolean young, BucketMap<ServiceResources> services, Set<String> unknown) {
+record Catalog(XdsVersion version, boolean inGracePeriod, BucketMap<ServiceResources> services, Set<String> unknown) {
     @Nullable
-    Resource find(ResourceType type, String name, Client client) {
+    EncodedResource find(ResourceType type, String name, ClientNode client) {
         ServiceResources service = services.get(Selector.serviceOf(name));
         return service == null ? null : service.get(type, name, client);
     }

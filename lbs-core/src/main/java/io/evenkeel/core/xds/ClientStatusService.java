@@ -34,31 +34,31 @@ import org.jspecify.annotations.Nullable;
 final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientStatusDiscoveryServiceImplBase {
     static final int MAX_RESPONSE_BYTES = 32 << 20;
 
-    private final Hub hub;
+    private final XdsContext context;
 
-    ClientStatusService(Hub hub) {
-        this.hub = hub;
+    ClientStatusService(XdsContext context) {
+        this.context = context;
     }
 
     @Override
     public void fetchClientStatus(ClientStatusRequest request, StreamObserver<ClientStatusResponse> answers) {
-        PacedStream.answerOnce(request, answers, this::survey);
+        PacedStream.answerOnce(request, answers, this::describeClients);
     }
 
     @Override
     public StreamObserver<ClientStatusRequest> streamClientStatus(StreamObserver<ClientStatusResponse> answers) {
-        return new PacedStream<>(answers, this::survey, ended -> {});
+        return new PacedStream<>(answers, this::describeClients, ended -> {});
     }
 
-    private ClientStatusResponse survey(ClientStatusRequest request) {
+    private ClientStatusResponse describeClients(ClientStatusRequest request) {
         List<Predicate<String>> matchers = request.getNodeMatchersList().stream()
                 .map(ClientStatusService::matcher)
                 .toList();
         // Without ADS, one client has several streams on its connection.
         Map<String, ClientConfig.Builder> clients = new TreeMap<>();
         long bytes = 0;
-        for (XdsStream stream : hub.streams()) {
-            Client client = stream.client();
+        for (XdsStream stream : context.streams()) {
+            ClientNode client = stream.client();
             if (client == null
                     || (!matchers.isEmpty() && matchers.stream().noneMatch(matcher -> matcher.test(client.id())))) {
                 continue;
@@ -80,13 +80,13 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
         return response.build();
     }
 
-    private ClientConfig describe(Client client, ClientStatus status, boolean contents) {
+    private ClientConfig describe(ClientNode client, ClientStatus status, boolean contents) {
         ClientConfig.Builder config = ClientConfig.newBuilder()
                 .setNode(Node.newBuilder()
                         .setId(client.id())
                         .setUserAgentName(client.agent())
                         .setLocality(Locality.newBuilder().setZone(client.zone())));
-        Catalog catalog = hub.catalog();
+        Catalog catalog = context.catalog();
         for (ClientStatus.Holding holding : status.getHoldingsList()) {
             ResourceType type = ResourceType.valueOf(holding.getType());
             Set<String> names = new TreeSet<>(holding.getNamesList());
@@ -94,7 +94,7 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
                 names.addAll(Objects.requireNonNullElse(client.wanted(), catalog.names()));
             }
             for (String name : names) {
-                Resource resource = catalog == null ? null : catalog.find(type, name, client);
+                EncodedResource resource = catalog == null ? null : catalog.find(type, name, client);
                 config.addGenericXdsConfigs(entry(holding, resource, contents)
                         .setTypeUrl(type.url())
                         .setName(name));
@@ -104,7 +104,7 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
     }
 
     private static GenericXdsConfig.Builder entry(
-            ClientStatus.Holding holding, @Nullable Resource resource, boolean contents) {
+            ClientStatus.Holding holding, @Nullable EncodedResource resource, boolean contents) {
         GenericXdsConfig.Builder entry = GenericXdsConfig.newBuilder();
         if (resource == null) {
             return entry.setConfigStatus(ConfigStatus.NOT_SENT);

@@ -36,7 +36,8 @@ final class Clusters {
 
     private Clusters() {}
 
-    static Cluster of(String name, ClientSettings settings, Client.Kind kind, Client.Source source) {
+    static Cluster of(
+            String name, ClientSettings settings, ClientNode.ClientKind kind, ClientNode.ResourceSource source) {
         Cluster.Builder cluster = withEndpointsFrom(name, source);
         ClusterSettings.CircuitBreakers limits = settings.cluster().circuitBreakers();
         cluster.getCircuitBreakersBuilder()
@@ -46,25 +47,26 @@ final class Clusters {
                 .setMaxRequests(UInt32Value.of(limits.maxRequests()))
                 .setMaxRetries(UInt32Value.of(limits.maxRetries()));
         settings.cluster().tls().ifPresent(tls -> cluster.setTransportSocket(Upstreams.tls(tls, kind)));
-        if (kind == Client.Kind.ARMERIA) {
+        if (kind == ClientNode.ClientKind.ARMERIA) {
             cluster.getCommonLbConfigBuilder().getLocalityWeightedLbConfigBuilder();
             return cluster.build();
         }
         ClusterSettings.OutlierDetection outliers = settings.cluster().outlierDetection();
-        if (outliers.enabled() && kind != Client.Kind.GRPC_JAVA) {
+        if (outliers.enabled() && kind != ClientNode.ClientKind.GRPC_JAVA) {
             cluster.setOutlierDetection(kind.isGrpc() ? grpcOutliers(outliers) : envoyOutliers(outliers));
         }
         return (kind.isGrpc() ? forGrpc(cluster, settings) : forEnvoy(cluster, settings)).build();
     }
 
-    static Cluster forLibrary(String name, ClientSettings settings, Client.Source source, Set<String> pickers) {
+    static Cluster forLibrary(
+            String name, ClientSettings settings, ClientNode.ResourceSource source, Set<String> pickers) {
         Cluster.Builder cluster = withEndpointsFrom(name, source);
         cluster.getMetadataBuilder()
                 .putFilterMetadata(LibraryNames.SERVICE_CONFIG_KEY, ServiceConfigs.of(settings, pickers));
         return cluster.build();
     }
 
-    private static Cluster.Builder withEndpointsFrom(String name, Client.Source source) {
+    private static Cluster.Builder withEndpointsFrom(String name, ClientNode.ResourceSource source) {
         Cluster.Builder cluster = Cluster.newBuilder().setName(name).setType(Cluster.DiscoveryType.EDS);
         cluster.getEdsClusterConfigBuilder().setEdsConfig(configSource(source));
         return cluster;
@@ -75,9 +77,9 @@ final class Clusters {
         return settings.picker() == Picker.P2C && settings.level();
     }
 
-    static ConfigSource configSource(Client.Source source) {
+    static ConfigSource configSource(ClientNode.ResourceSource source) {
         ConfigSource.Builder config = ConfigSource.newBuilder().setResourceApiVersion(ApiVersion.V3);
-        if (source instanceof Client.Source.OwnStream own) {
+        if (source instanceof ClientNode.ResourceSource.OwnStream own) {
             config.getApiConfigSourceBuilder()
                     .setApiType(own.delta() ? ApiConfigSource.ApiType.DELTA_GRPC : ApiConfigSource.ApiType.GRPC)
                     .setTransportApiVersion(ApiVersion.V3)

@@ -12,7 +12,7 @@ import java.util.Optional;
  * {@code IDENTITY/REVISION/DIGEST}, so any worker can tell both whether it is behind and whether the client has the bytes.
  */
 final class DeltaProtocol implements XdsProtocol<DeltaDiscoveryRequest> {
-    static final Request.Skimmer SKIMMER = new Request.Skimmer(
+    static final SkimmedRequest.Skimmer SKIMMER = new SkimmedRequest.Skimmer(
             DeltaDiscoveryRequest.NODE_FIELD_NUMBER,
             DeltaDiscoveryRequest.TYPE_URL_FIELD_NUMBER,
             DeltaDiscoveryRequest.RESPONSE_NONCE_FIELD_NUMBER,
@@ -49,7 +49,7 @@ final class DeltaProtocol implements XdsProtocol<DeltaDiscoveryRequest> {
             subscription.unsubscribe(name);
             if (named && subscription.isWildcard()) {
                 // The client cannot know whether its wildcard covers the name, so it is told either way.
-                subscription.owe(name);
+                subscription.requireAnswer(name);
             }
         }
         request.getResourceNamesSubscribeList().forEach(subscription::subscribe);
@@ -64,24 +64,24 @@ final class DeltaProtocol implements XdsProtocol<DeltaDiscoveryRequest> {
                     "initial_resource_versions", held.size() + " names", "at most " + Subscription.MAX_NAMES);
         }
         held.forEach((name, version) -> {
-            subscription.holds(name, Version.digestIn(version));
-            subscription.progress().resumesFrom(Version.parse(version));
+            subscription.holds(name, XdsVersion.digestIn(version));
+            subscription.acks().resumesFrom(XdsVersion.parse(version));
         });
     }
 
     @Override
-    public Optional<Response> write(
+    public Optional<EncodedResponse> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce) {
         if (difference.changed().isEmpty() && difference.missing().isEmpty() && !difference.answersWildcard()) {
             return Optional.empty();
         }
-        Version version = subscription.sent(nonce, difference.changed(), difference.deletes(), catalog);
-        Response response = subscription.type().newResponse(nonce).add(version.field());
+        XdsVersion version = subscription.sent(nonce, difference.changed(), difference.deletes(), catalog);
+        EncodedResponse response = subscription.type().newResponse(nonce).add(version.field());
         difference.changed().forEach(resource -> resource.addTo(response, true));
         difference
                 .missing()
-                .forEach(name ->
-                        response.add(Response.field(DeltaDiscoveryResponse.REMOVED_RESOURCES_FIELD_NUMBER, name)));
+                .forEach(name -> response.add(
+                        EncodedResponse.field(DeltaDiscoveryResponse.REMOVED_RESOURCES_FIELD_NUMBER, name)));
         return Optional.of(response);
     }
 }

@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds ADS and the four single-resource services, each in both variants, to streams. */
 final class DiscoveryServices {
-    private final Hub hub;
+    private final XdsContext context;
     private final int maxStreams;
 
-    DiscoveryServices(Hub hub, int maxStreams) {
-        this.hub = hub;
+    DiscoveryServices(XdsContext context, int maxStreams) {
+        this.context = context;
         this.maxStreams = maxStreams;
     }
 
@@ -56,10 +56,11 @@ final class DiscoveryServices {
             @Nullable ResourceType type,
             MethodDescriptor<DiscoveryRequest, DiscoveryResponse> sotw,
             MethodDescriptor<DeltaDiscoveryRequest, DeltaDiscoveryResponse> delta) {
-        MethodDescriptor<Request, Response> whole =
-                sotw.toBuilder(SotwProtocol.SKIMMER, Response.MARSHALLER).build();
-        MethodDescriptor<Request, Response> incremental =
-                delta.toBuilder(DeltaProtocol.SKIMMER, Response.MARSHALLER).build();
+        MethodDescriptor<SkimmedRequest, EncodedResponse> whole =
+                sotw.toBuilder(SotwProtocol.SKIMMER, EncodedResponse.MARSHALLER).build();
+        MethodDescriptor<SkimmedRequest, EncodedResponse> incremental = delta.toBuilder(
+                        DeltaProtocol.SKIMMER, EncodedResponse.MARSHALLER)
+                .build();
         // The schema is what reflection shows.
         ServiceDescriptor service = ServiceDescriptor.newBuilder(Objects.requireNonNull(sotw.getServiceName()))
                 .setSchemaDescriptor(sotw.getSchemaDescriptor())
@@ -67,13 +68,14 @@ final class DiscoveryServices {
                 .addMethod(incremental)
                 .build();
         return ServerServiceDefinition.builder(service)
-                .addMethod(whole, (call, headers) -> admit(new XdsStream(hub, call, new SotwProtocol(), type)))
-                .addMethod(incremental, (call, headers) -> admit(new XdsStream(hub, call, new DeltaProtocol(), type)))
+                .addMethod(whole, (call, headers) -> admit(new XdsStream(context, call, new SotwProtocol(), type)))
+                .addMethod(
+                        incremental, (call, headers) -> admit(new XdsStream(context, call, new DeltaProtocol(), type)))
                 .build();
     }
 
-    private ServerCall.Listener<Request> admit(XdsStream stream) {
-        if (hub.count() >= maxStreams) {
+    private ServerCall.Listener<SkimmedRequest> admit(XdsStream stream) {
+        if (context.count() >= maxStreams) {
             stream.end(Status.RESOURCE_EXHAUSTED.withDescription("this worker has its limit of " + maxStreams
                     + " xDS streams; add workers, or raise --max-streams"));
         } else {

@@ -25,7 +25,7 @@ final class GrpcTargets {
 
     private GrpcTargets() {}
 
-    static Listener listener(String name, Client.Source source) {
+    static Listener listener(String name, ClientNode.ResourceSource source) {
         HttpConnectionManager manager = HttpConnectionManager.newBuilder()
                 .setStatPrefix(name)
                 .setRds(Rds.newBuilder().setRouteConfigName(name).setConfigSource(Clusters.configSource(source)))
@@ -39,11 +39,11 @@ final class GrpcTargets {
                 .build();
     }
 
-    static RouteConfiguration route(String name, ClusterSettings settings, Client.Kind kind) {
+    static RouteConfiguration route(String name, ClusterSettings settings, ClientNode.ClientKind kind) {
         RouteAction.Builder action = RouteAction.newBuilder().setCluster(name);
         settings.retries().map(Upstreams::retries).ifPresent(action::setRetryPolicy);
         settings.timeout()
-                .map(timeout -> kind == Client.Kind.GRPC_CORE ? timeout.plus(CORE_ALLOWANCE) : timeout)
+                .map(timeout -> kind == ClientNode.ClientKind.GRPC_CORE ? timeout.plus(CORE_ALLOWANCE) : timeout)
                 .map(Upstreams::duration)
                 .ifPresent(timeout ->
                         action.setTimeout(timeout).getMaxStreamDurationBuilder().setMaxStreamDuration(timeout));

@@ -21,7 +21,7 @@ final class ResourceState {
     private boolean held;
 
     private long digest;
-    private long outline;
+    private long digestWithoutWeights;
     /** False for what the client kept from an earlier stream. */
     private boolean sentHere;
     /** The catalog's revision when it was last brought up to date. */
@@ -41,17 +41,17 @@ final class ResourceState {
         return sentHere;
     }
 
-    boolean holds(Resource resource) {
+    boolean holds(EncodedResource resource) {
         return held && resource.digest() == digest;
     }
 
-    boolean differsOnlyInWeights(Resource resource) {
-        return held && resource.digest() != digest && resource.outline() == outline;
+    boolean differsOnlyInWeights(EncodedResource resource) {
+        return held && resource.digest() != digest && resource.digestWithoutWeights() == digestWithoutWeights;
     }
 
     /** The revision of the catalog that the client has answered for. */
-    long answeredAt(Progress progress) {
-        return progress.awaits(sentIn) ? earlierAt : currentAt;
+    long answeredAt(AckState acks) {
+        return acks.awaits(sentIn) ? earlierAt : currentAt;
     }
 
     void keptFromEarlierStream(long keptDigest) {
@@ -59,14 +59,14 @@ final class ResourceState {
         sentHere = false;
         mustAnswer = false;
         digest = keptDigest;
-        outline = keptDigest;
+        digestWithoutWeights = keptDigest;
     }
 
-    void sent(Resource resource) {
+    void sent(EncodedResource resource) {
         held = true;
         sentHere = true;
         digest = resource.digest();
-        outline = resource.outline();
+        digestWithoutWeights = resource.digestWithoutWeights();
     }
 
     void deleted() {

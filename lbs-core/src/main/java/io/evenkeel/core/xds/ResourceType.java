@@ -22,7 +22,7 @@ public enum ResourceType {
     ResourceType(String url, boolean root) {
         this.url = url;
         this.urlBytes = ByteString.copyFromUtf8(url);
-        this.urlField = Response.field(DiscoveryResponse.TYPE_URL_FIELD_NUMBER, url);
+        this.urlField = EncodedResponse.field(DiscoveryResponse.TYPE_URL_FIELD_NUMBER, url);
         this.root = root;
     }
 
@@ -39,10 +39,10 @@ public enum ResourceType {
     }
 
     /** Both protocols give these two fields the same numbers. */
-    Response newResponse(long nonce) {
-        return new Response()
+    EncodedResponse newResponse(long nonce) {
+        return new EncodedResponse()
                 .add(urlField)
-                .add(Response.field(DiscoveryResponse.NONCE_FIELD_NUMBER, Long.toString(nonce)));
+                .add(EncodedResponse.field(DiscoveryResponse.NONCE_FIELD_NUMBER, Long.toString(nonce)));
     }
 
     /** A root type has a wildcard, and a state-of-the-world response deletes whatever it leaves out. */

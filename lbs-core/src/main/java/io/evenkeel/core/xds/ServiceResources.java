@@ -19,21 +19,25 @@ final class ServiceResources {
     private static final int MAX_KEPT = 50_000;
 
     private final RoutingTable table;
-    private final Version version;
+    private final XdsVersion version;
     private final String datacenter;
-    private final Map<View, Optional<Routes>> routes = new ConcurrentHashMap<>();
+    private final Map<RoutesKey, Optional<Routes>> routes = new ConcurrentHashMap<>();
     private final Map<String, Optional<Selector>> shards = new ConcurrentHashMap<>();
-    private final Map<Object, Resource> built = new ConcurrentHashMap<>();
+    private final Map<Object, EncodedResource> built = new ConcurrentHashMap<>();
 
     /** {@code forPeer}: another datacenter does its own routing, and wants all of this one's endpoints and no others. */
-    private record View(String name, boolean forPeer) {}
+    private record RoutesKey(String name, boolean forPeer) {}
 
-    private record AssignmentKey(View view, Client.Kind kind, ClientClass clients) {}
+    private record AssignmentKey(RoutesKey view, ClientNode.ClientKind kind, ClientClass clients) {}
 
     private record SettingsKey(
-            ResourceType type, String name, Client.Kind kind, Client.Source source, Set<String> pickers) {}
+            ResourceType type,
+            String name,
+            ClientNode.ClientKind kind,
+            ClientNode.ResourceSource source,
+            Set<String> pickers) {}
 
-    ServiceResources(RoutingTable table, Version version, String datacenter) {
+    ServiceResources(RoutingTable table, XdsVersion version, String datacenter) {
         this.table = table;
         this.version = version;
         this.datacenter = datacenter;
@@ -41,7 +45,7 @@ final class ServiceResources {
 
     /** {@code name} is this service's, perhaps with labels. Null if those are malformed. */
     @Nullable
-    Resource get(ResourceType type, String name, Client client) {
+    EncodedResource get(ResourceType type, String name, ClientNode client) {
         if (type != ResourceType.ASSIGNMENT) {
             return Selector.parse(name).isEmpty()
                     ? null
@@ -50,7 +54,7 @@ final class ServiceResources {
                             new SettingsKey(type, name, client.kind(), client.source(), client.pickers()),
                             ServiceResources::build);
         }
-        View view = new View(name, client.kind() == Client.Kind.PEER);
+        RoutesKey view = new RoutesKey(name, client.kind() == ClientNode.ClientKind.PEER);
         Routes all = keep(routes, view, ServiceResources::routes).orElse(null);
         if (all == null) {
             return null;
@@ -66,7 +70,7 @@ final class ServiceResources {
         return keep(shards, name, ServiceResources::findShard);
     }
 
-    ServiceResources at(Version other) {
+    ServiceResources at(XdsVersion other) {
         return new ServiceResources(table, other, datacenter);
     }
 
@@ -83,19 +87,19 @@ final class ServiceResources {
                                 .containsAll(selector.labels().entrySet())));
     }
 
-    private Optional<Routes> routes(View view) {
+    private Optional<Routes> routes(RoutesKey view) {
         RoutingTable seen =
                 view.forPeer() ? new RoutingTable(table.service(), ClientSettings.DEFAULTS, table.endpoints()) : table;
         return Selector.parse(view.name()).map(selector -> new Routes(seen, datacenter, selector));
     }
 
-    private Resource build(SettingsKey key) {
-        return Resource.of(
+    private EncodedResource build(SettingsKey key) {
+        return EncodedResource.of(
                 key.name(),
                 version,
                 switch (key.type()) {
                     case CLUSTER ->
-                        key.kind() == Client.Kind.LIBRARY
+                        key.kind() == ClientNode.ClientKind.LIBRARY
                                 ? Clusters.forLibrary(key.name(), table.clients(), key.source(), key.pickers())
                                 : Clusters.of(key.name(), table.clients(), key.kind(), key.source());
                     case LISTENER -> GrpcTargets.listener(key.name(), key.source());
@@ -105,13 +109,13 @@ final class ServiceResources {
                 });
     }
 
-    private Resource build(AssignmentKey key) {
+    private EncodedResource build(AssignmentKey key) {
         String name = key.view().name();
         Routes all = keep(routes, key.view(), ServiceResources::routes).orElseThrow();
         ClusterLoadAssignment assignment = Assignments.of(name, all.assign(key.clients()), table.clients(), key.kind());
-        Resource resource = Resource.of(name, version, assignment);
-        return key.kind() == Client.Kind.GRPC_NODE
-                ? resource.withOutline(Assignments.withoutWeights(assignment))
+        EncodedResource resource = EncodedResource.of(name, version, assignment);
+        return key.kind() == ClientNode.ClientKind.GRPC_NODE
+                ? resource.withDigestOf(Assignments.withoutWeights(assignment))
                 : resource;
     }
 

@@ -12,7 +12,7 @@ import java.util.Set;
  * is {@code IDENTITY/REVISION/DIGEST}, so any worker can tell whether a client that reconnects holds the whole set.
  */
 final class SotwProtocol implements XdsProtocol<DiscoveryRequest> {
-    static final Request.Skimmer SKIMMER = new Request.Skimmer(
+    static final SkimmedRequest.Skimmer SKIMMER = new SkimmedRequest.Skimmer(
             DiscoveryRequest.NODE_FIELD_NUMBER,
             DiscoveryRequest.TYPE_URL_FIELD_NUMBER,
             DiscoveryRequest.RESPONSE_NONCE_FIELD_NUMBER,
@@ -44,8 +44,8 @@ final class SotwProtocol implements XdsProtocol<DiscoveryRequest> {
     @Override
     public void read(DiscoveryRequest request, Subscription subscription, boolean first) {
         if (first && !request.getVersionInfo().isEmpty()) {
-            subscription.progress().resumesFrom(Version.parse(request.getVersionInfo()));
-            subscription.progress().keptSet(Version.digestIn(request.getVersionInfo()));
+            subscription.acks().resumesFrom(XdsVersion.parse(request.getVersionInfo()));
+            subscription.acks().keptSet(XdsVersion.digestIn(request.getVersionInfo()));
         }
         Set<String> wanted = new HashSet<>(request.getResourceNamesList());
         // An empty list means the wildcard until a type's first name, and nothing from then on.
@@ -67,25 +67,25 @@ final class SotwProtocol implements XdsProtocol<DiscoveryRequest> {
 
     /** A name that does not exist draws no response by itself: this protocol can only say so by silence. */
     @Override
-    public Optional<Response> write(
+    public Optional<EncodedResponse> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce) {
         boolean whole = subscription.type().isRoot();
         boolean deletes = whole && difference.deletes();
         if (difference.changed().isEmpty() && !deletes && !difference.answersWildcard()) {
             return Optional.empty();
         }
-        List<Resource> resources = whole ? subscription.everything(catalog) : difference.changed();
+        List<EncodedResource> resources = whole ? subscription.everything(catalog) : difference.changed();
         // A client that names a resource waits for an answer about it, so only a bare wildcard can go without.
         if (subscription.isWildcard()
                 && subscription.nameCount() == 0
-                && subscription.progress().confirmsSet(Resource.digest(resources), catalog)) {
+                && subscription.acks().confirmsSet(EncodedResource.digest(resources), catalog)) {
             return Optional.empty();
         }
-        Version sent = subscription.sent(nonce, resources, deletes, catalog);
-        Response response = subscription
+        XdsVersion sent = subscription.sent(nonce, resources, deletes, catalog);
+        EncodedResponse response = subscription
                 .type()
                 .newResponse(nonce)
-                .add(subscription.isWildcard() ? sent.fieldWith(Resource.digest(resources)) : sent.field());
+                .add(subscription.isWildcard() ? sent.fieldWith(EncodedResource.digest(resources)) : sent.field());
         resources.forEach(resource -> resource.addTo(response, false));
         return Optional.of(response);
     }

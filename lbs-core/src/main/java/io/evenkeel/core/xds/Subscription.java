@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What one client wants of one resource type, and what it holds. Both protocol variants come down to this; they differ
- * in how a request states the wish and how a response states the difference. Guarded by its stream's lock.
+ * in how a request states what it wants and how a response states the difference. Guarded by its stream's lock.
  *
  * <p>At most one response is unanswered. Changes meanwhile only mark names as stale, which bounds memory and lets a slow
  * client skip versions. A refused resource counts as sent, so it goes out again only once it has changed.
@@ -36,9 +36,9 @@ final class Subscription {
     private static final SetMultimap<String, String> NO_SHARDS = ImmutableSetMultimap.of();
 
     private final ResourceType type;
-    private final Client client;
+    private final ClientNode client;
     private final AssignmentListener listener;
-    private final Progress progress = new Progress();
+    private final AckState acks = new AckState();
     private final Map<String, ResourceState> resources = new HashMap<>(2);
     /** Those that are stale, and some that were dropped since. */
     private final List<ResourceState> stale = new ArrayList<>(1);
@@ -46,18 +46,13 @@ final class Subscription {
     private SetMultimap<String, String> shards = NO_SHARDS;
 
     private int nameCount;
-    private long standing = Request.NO_WISHES;
+    private long namesDigest = SkimmedRequest.NO_NAMES;
     private boolean wildcard;
     private boolean everNamed;
     /** A new wildcard is answered even when it matches nothing: Envoy does not start until then. */
-    private boolean wildcardOwed;
+    private boolean mustAnswerWildcard;
 
     private boolean weightsPaused;
-
-    /** It stands until no resource is refused: accepting other names says nothing about those. */
-    private @Nullable String refusal;
-
-    private int refusedCount;
 
     /**
      * The difference between what the client holds and what it should.
@@ -66,7 +61,7 @@ final class Subscription {
      * @param deletes whether it holds any of those
      * @param answersWildcard whether it waits for a first answer to its wildcard
      */
-    record Difference(List<Resource> changed, List<String> missing, boolean deletes, boolean answersWildcard) {}
+    record Difference(List<EncodedResource> changed, List<String> missing, boolean deletes, boolean answersWildcard) {}
 
     /** Is told which assignments the client asks for. */
     interface AssignmentListener {
@@ -76,10 +71,10 @@ final class Subscription {
         void unsubscribed(String name, boolean lastOfService);
     }
 
-    Subscription(ResourceType type, Client client, AssignmentListener listener) {
-        this.listener = listener;
+    Subscription(ResourceType type, ClientNode client, AssignmentListener listener) {
         this.type = type;
         this.client = client;
+        this.listener = listener;
         if (client.wanted() != null && type == ResourceType.CLUSTER) {
             client.wanted().forEach(this::index);
         }
@@ -89,8 +84,8 @@ final class Subscription {
         return type;
     }
 
-    Progress progress() {
-        return progress;
+    AckState acks() {
+        return acks;
     }
 
     /** A copy. */
@@ -110,17 +105,13 @@ final class Subscription {
         return state != null && state.named;
     }
 
-    /** The {@link Request#wishes} of a request that would change nothing. */
-    long standing() {
-        return standing;
+    /** The {@link SkimmedRequest#namesDigest} of a request that would change nothing. */
+    long namesDigest() {
+        return namesDigest;
     }
 
-    void stand(long wishes) {
-        standing = wishes;
-    }
-
-    boolean isRefusing() {
-        return refusal != null;
+    void setNamesDigest(long digest) {
+        namesDigest = digest;
     }
 
     boolean isWildcard() {
@@ -136,19 +127,19 @@ final class Subscription {
     void subscribe(String name) {
         if (name.equals(WILDCARD) && type.isRoot()) {
             wildcard = true;
-            wildcardOwed = true;
+            mustAnswerWildcard = true;
             return;
         }
         if (!hasName(name)) {
             add(XdsStream.TEXTS.intern(name));
         }
-        owe(name);
+        requireAnswer(name);
     }
 
     void unsubscribe(String name) {
         if (name.equals(WILDCARD) && type.isRoot()) {
             wildcard = false;
-            wildcardOwed = false;
+            mustAnswerWildcard = false;
             List.copyOf(resources.values()).stream()
                     .filter(state -> !state.named)
                     .forEach(this::drop);
@@ -172,7 +163,7 @@ final class Subscription {
     }
 
     /** Has the name answered, changed or not. */
-    void owe(String name) {
+    void requireAnswer(String name) {
         makeStale(resources.computeIfAbsent(name, ResourceState::new)).mustAnswer = true;
     }
 
@@ -220,24 +211,8 @@ final class Subscription {
         return weightsPaused;
     }
 
-    /** Takes an ACK or, with a reason, a NACK. Returns false if the nonce is not that of the unanswered response. */
-    boolean answered(long nonce, @Nullable String reason) {
-        if (!progress.awaits(nonce)) {
-            return false;
-        }
-        progress.answered();
-        if (reason != null || refusedCount > 0) {
-            resources.values().stream()
-                    .filter(state -> state.sentIn == nonce)
-                    .forEach(state -> setRefused(state, reason != null));
-        }
-        if (reason != null) {
-            refusal = reason;
-        } else if (refusedCount == 0) {
-            refusal = null;
-            progress.accept();
-        }
-        return true;
+    boolean answered(long nonce, @Nullable String refusal) {
+        return acks.answered(nonce, refusal, resources.values());
     }
 
     /** Whether the client has the endpoints of the service's table of this revision, or of a later one. */
@@ -250,42 +225,42 @@ final class Subscription {
                 .map(name -> Objects.requireNonNull(resources.get(name)))
                 .toList();
         // The version alone may be that of another service's later table, which overtook the news of this one.
-        if (progress.hasAccepted(revision, catalog)
-                && named.stream().allMatch(state -> !state.refused && state.answeredAt(progress) >= revision)) {
+        if (acks.hasAccepted(revision, catalog)
+                && named.stream().allMatch(state -> !state.refused && state.answeredAt(acks) >= revision)) {
             return true;
         }
         // A client is sent nothing when its own assignment is the same, so its version stays where it was.
-        return !progress.isUnanswered() && named.stream().allMatch(state -> hasCurrentEndpoints(state, catalog));
+        return !acks.isUnanswered() && named.stream().allMatch(state -> hasCurrentEndpoints(state, catalog));
     }
 
     private boolean hasCurrentEndpoints(ResourceState state, Catalog catalog) {
-        Resource current = catalog.find(type, state.name, client);
+        EncodedResource current = catalog.find(type, state.name, client);
         return current == null
-                ? !state.isHeld() && refusal == null
+                ? !state.isHeld() && acks.refusal() == null
                 : !state.refused && (state.holds(current) || state.differsOnlyInWeights(current));
     }
 
     /** Whether there may be news, and the client may have it now. */
     boolean mayAnswer(Catalog catalog) {
-        return !progress.isUnanswered()
-                && (!stale.isEmpty() || wildcardOwed)
-                && !progress.isAheadOf(catalog)
+        return !acks.isUnanswered()
+                && (!stale.isEmpty() || mustAnswerWildcard)
+                && !acks.isAheadOf(catalog)
                 && !couldDeleteWhatExists(catalog);
     }
 
     /** Call only if {@link #mayAnswer}. The caller must send what it has to, and then call {@link #sent}. */
     Difference difference(Catalog catalog) {
-        if (wildcardOwed) {
+        if (mustAnswerWildcard) {
             changed(catalog.names());
         }
-        if (progress.isFromAnotherStore(catalog)) {
+        if (acks.isFromAnotherStore(catalog)) {
             resources.values().forEach(ResourceState::forgetRevision);
         }
-        List<Resource> changed = new ArrayList<>(stale.size());
+        List<EncodedResource> changed = new ArrayList<>(stale.size());
         List<String> missing = new ArrayList<>();
         boolean deletes = false;
         for (ResourceState state : stale) {
-            Resource resource = state.stale && (state.named || wildcardCovers(state.name))
+            EncodedResource resource = state.stale && (state.named || wildcardCovers(state.name))
                     ? catalog.find(type, state.name, client)
                     : null;
             if (!state.stale || isHeldBack(state, resource, catalog)) {
@@ -306,21 +281,21 @@ final class Subscription {
                     resource == null ? 0 : resource.version().revision()));
         }
         stale.removeIf(state -> !state.stale);
-        Difference difference = new Difference(changed, missing, deletes, wildcardOwed);
-        wildcardOwed = false;
+        Difference difference = new Difference(changed, missing, deletes, mustAnswerWildcard);
+        mustAnswerWildcard = false;
         return difference;
     }
 
     /** Whether a change has to wait: a removal until it is certain, or new weights until their pause ends. */
-    private boolean isHeldBack(ResourceState state, @Nullable Resource resource, Catalog catalog) {
+    private boolean isHeldBack(ResourceState state, @Nullable EncodedResource resource, Catalog catalog) {
         if (resource == null) {
-            return catalog.isUnknown(state.name) || (state.isHeld() && catalog.young() && !type.isRoot());
+            return catalog.isUnknown(state.name) || (state.isHeld() && catalog.inGracePeriod() && !type.isRoot());
         }
         return weightsPaused && !state.mustAnswer && state.differsOnlyInWeights(resource);
     }
 
     /** Every subscribed resource that exists. */
-    List<Resource> everything(Catalog catalog) {
+    List<EncodedResource> everything(Catalog catalog) {
         Set<String> names = new HashSet<>(names());
         if (wildcard) {
             names.addAll(Objects.requireNonNullElse(client.wanted(), catalog.names()));
@@ -332,9 +307,9 @@ final class Subscription {
     }
 
     /** Records a response, and returns its version. */
-    Version sent(long nonce, List<Resource> carried, boolean deletes, Catalog catalog) {
-        Version newest = null;
-        for (Resource resource : carried) {
+    XdsVersion sent(long nonce, List<EncodedResource> carried, boolean deletes, Catalog catalog) {
+        XdsVersion newest = null;
+        for (EncodedResource resource : carried) {
             newest = newest == null ? resource.version() : newest.orLater(resource.version());
             ResourceState state = resources.get(resource.name());
             if (state != null) {
@@ -344,25 +319,25 @@ final class Subscription {
         if (deletes) {
             newest = newest == null ? catalog.version() : newest.orLater(catalog.version());
         }
-        return progress.sent(nonce, newest, catalog);
+        return acks.sent(nonce, newest, catalog);
     }
 
     ClientStatus.Holding status(int maxNames) {
         ClientStatus.Holding.Builder holding = ClientStatus.Holding.newBuilder()
                 .setType(type.name())
                 .setWildcard(wildcard)
-                .setPending(progress.isUnanswered())
+                .setPending(acks.isUnanswered())
                 .setNameCount(nameCount);
         names().stream()
                 .map(InvalidValueException::printable)
                 .sorted()
                 .limit(maxNames)
                 .forEach(holding::addNames);
-        Optional.ofNullable(progress.accepted())
-                .map(Version::toString)
+        Optional.ofNullable(acks.accepted())
+                .map(XdsVersion::toString)
                 .map(StringValue::of)
                 .ifPresent(holding::setVersion);
-        Optional.ofNullable(refusal).map(StringValue::of).ifPresent(holding::setRefusal);
+        Optional.ofNullable(acks.refusal()).map(StringValue::of).ifPresent(holding::setRefusal);
         return holding.build();
     }
 
@@ -384,7 +359,7 @@ final class Subscription {
 
     private void delete(ResourceState state) {
         state.deleted();
-        setRefused(state, false);
+        acks.setRefused(state, false);
         if (!state.named) {
             resources.remove(state.name);
         }
@@ -408,16 +383,8 @@ final class Subscription {
         return state;
     }
 
-    private void setRefused(ResourceState state, boolean refused) {
-        if (state.refused != refused) {
-            state.refused = refused;
-            refusedCount += refused ? 1 : -1;
-            refusal = refusedCount == 0 ? null : refusal;
-        }
-    }
-
     private void drop(ResourceState state) {
-        setRefused(state, false);
+        acks.setRefused(state, false);
         resources.remove(state.name);
         state.stale = false;
         // Not each time, which would be quadratic; but a client that never answers must not grow the list.
@@ -448,10 +415,10 @@ final class Subscription {
         if (!type.isRoot()) {
             return false;
         }
-        if (catalog.young() && progress.isFromAnotherStore(catalog)) {
+        if (catalog.inGracePeriod() && acks.isFromAnotherStore(catalog)) {
             return wildcard || !names().stream().allMatch(catalog::has);
         }
-        return progress.hasKeptSet()
+        return acks.hasKeptSet()
                 && catalog.unknown().stream().anyMatch(service -> follows(service) || wildcardCovers(service));
     }
 }

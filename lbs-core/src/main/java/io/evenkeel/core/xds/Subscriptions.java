@@ -29,7 +29,7 @@ final class Subscriptions {
     /** In the order of their types. A push is bound by cache misses, and a map would add several. */
     private Subscription[] all = {};
 
-    private @Nullable Client client;
+    private @Nullable ClientNode client;
 
     /** {@code onlyType} is null for ADS. */
     Subscriptions(@Nullable ResourceType onlyType, String datacenter, RequestListener listener) {
@@ -40,7 +40,7 @@ final class Subscriptions {
 
     /** Null until the client has said who it is. */
     @Nullable
-    Client client() {
+    ClientNode client() {
         return client;
     }
 
@@ -59,11 +59,11 @@ final class Subscriptions {
     }
 
     /** Throws an {@link InvalidValueException} for a request that must end the stream. */
-    void read(Request request, XdsProtocol<?> protocol) {
+    void read(SkimmedRequest request, XdsProtocol<?> protocol) {
         for (Subscription subscription : all) {
             if (subscription.type().hasUrl(request.typeUrl())
                     && !request.refuses()
-                    && subscription.standing() == request.wishes()) {
+                    && subscription.namesDigest() == request.namesDigest()) {
                 // It only acknowledges, and need not be parsed.
                 answered(subscription, request.nonce(), null);
                 return;
@@ -76,7 +76,7 @@ final class Subscriptions {
     void clustersSent(List<String> names) {
         Subscription assignments = of(ResourceType.ASSIGNMENT);
         if (assignments != null) {
-            names.stream().filter(assignments::hasName).forEach(assignments::owe);
+            names.stream().filter(assignments::hasName).forEach(assignments::requireAnswer);
         }
     }
 
@@ -88,12 +88,12 @@ final class Subscriptions {
         all = new Subscription[0];
     }
 
-    private <Q> void parse(Request skimmed, XdsProtocol<Q> protocol) {
+    private <Q> void parse(SkimmedRequest skimmed, XdsProtocol<Q> protocol) {
         Q request = skimmed.parse(protocol.parser());
         XdsProtocol.Header header = protocol.header(request);
         if (client == null) {
             // Python and Node send their node in a stream's first request only.
-            client = Client.of(header.node(), onlyType == null, protocol.isDelta(), datacenter);
+            client = ClientNode.of(header.node(), onlyType == null, protocol.isDelta(), datacenter);
         }
         Optional<ResourceType> type = type(header.typeUrl());
         if (type.isEmpty()) {
@@ -109,7 +109,7 @@ final class Subscriptions {
         answered(subscription, skimmed.nonce(), header.refusal() == null ? null : oneLine(header.refusal()));
         protocol.read(request, subscription, first);
         if (!protocol.isDelta()) {
-            subscription.stand(skimmed.wishes());
+            subscription.setNamesDigest(skimmed.namesDigest());
         }
         Subscription clusters = of(ResourceType.CLUSTER);
         if (first && type.get() == ResourceType.ASSIGNMENT && clusters != null) {

@@ -66,7 +66,7 @@ final class Upstreams {
                 .build();
     }
 
-    static TransportSocket tls(ClusterSettings.Tls tls, Client.Kind kind) {
+    static TransportSocket tls(ClusterSettings.Tls tls, ClientNode.ClientKind kind) {
         UpstreamTlsContext context = UpstreamTlsContext.newBuilder()
                 .setSni(tls.serverName())
                 .setCommonTlsContext(kind.isGrpc() ? byProvider(tls) : byFiles(tls))

@@ -25,6 +25,6 @@ interface XdsProtocol<Q> {
     void read(Q request, Subscription subscription, boolean first);
 
     /** The response that conveys a difference, if the client needs one. Records it with {@link Subscription#sent}. */
-    Optional<Response> write(
+    Optional<EncodedResponse> write(
             Subscription subscription, Subscription.Difference difference, Catalog catalog, long nonce);
 }

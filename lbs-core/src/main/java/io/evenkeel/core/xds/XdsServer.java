@@ -42,7 +42,7 @@ public final class XdsServer {
 
     static final Duration REWIND_CHECK_PERIOD = Duration.ofSeconds(5);
 
-    private final Hub hub;
+    private final XdsContext context;
     private final LongSupplier storeRevision;
     private final int maxStreams;
 
@@ -55,28 +55,28 @@ public final class XdsServer {
      * Serves nothing until the first {@link #apply}.
      *
      * @param storeRevision asks the store for its present revision; may block
-     * @param home is asked on the thread that opens a stream, for the one of a few executors that is to send it changes.
+     * @param pushThread is asked on the thread that opens a stream, for the one of a few executors that is to send it changes.
      *     The connection's own event loop is the fastest.
      */
     public XdsServer(
             String datacenter,
             LongSupplier storeRevision,
             int maxStreams,
-            Supplier<Executor> home,
-            Timer timer,
+            Supplier<Executor> pushThread,
+            Scheduler scheduler,
             MeterRegistry meters) {
-        this.hub = new Hub(datacenter, home, timer, meters);
+        this.context = new XdsContext(datacenter, pushThread, scheduler, meters);
         this.storeRevision = storeRevision;
         this.maxStreams = maxStreams;
-        timer.after(REWIND_CHECK_PERIOD, this::checkForRewind);
+        scheduler.after(REWIND_CHECK_PERIOD, this::checkForRewind);
     }
 
     /** Builds one resource of each type. The first takes about a second, to load Envoy's descriptors; no client should wait for that. */
     public static void warmUp() {
         RoutingTable table = new RoutingTable(
                 "warm-up", ClientSettings.DEFAULTS, List.of(Endpoint.active(Address.parse("192.0.2.1:80"), 1)));
-        ServiceResources resources = new ServiceResources(table, new Version("", 0), "");
-        Client client = Client.of(Node.getDefaultInstance(), true, false, "");
+        ServiceResources resources = new ServiceResources(table, new XdsVersion("", 0), "");
+        ClientNode client = ClientNode.of(Node.getDefaultInstance(), true, false, "");
         for (ResourceType type : ResourceType.values()) {
             var unused = resources.get(type, table.service(), client);
         }
@@ -84,36 +84,36 @@ public final class XdsServer {
 
     public List<ServerServiceDefinition> services() {
         return Stream.concat(
-                        new DiscoveryServices(hub, maxStreams).all().stream(),
-                        Stream.of(new ClientStatusService(hub).bindService()))
+                        new DiscoveryServices(context, maxStreams).all().stream(),
+                        Stream.of(new ClientStatusService(context).bindService()))
                 .toList();
     }
 
-    public Census census() {
-        return new Census(hub);
+    public ConnectedClients connectedClients() {
+        return new ConnectedClients(context);
     }
 
     /** The shards that clients have asked for since the last call, and that have an endpoint. Call it every few seconds. */
     public Set<Selector> requestedShards() {
-        return hub.shards().take(hub.catalog());
+        return context.shards().take(context.catalog());
     }
 
     public synchronized void apply(Changes<RoutingTable> changes) {
-        Catalog previous = hub.catalog();
+        Catalog previous = context.catalog();
         String identity = XdsStream.TEXTS.intern(changes.identity());
         BucketMap<ServiceResources> services = previous == null ? new BucketMap<>() : previous.services();
         Map<String, ServiceResources> put = new HashMap<>();
         boolean newStore = previous == null || !previous.version().identity().equals(identity);
         if (newStore) {
             carriedOver.addAll(services.keySet());
-            services.forEach((name, service) -> put.put(name, service.at(new Version(identity, 0))));
-            hub.timer().after(NEW_STORE_GRACE, () -> endGrace(identity));
+            services.forEach((name, service) -> put.put(name, service.at(new XdsVersion(identity, 0))));
+            context.scheduler().after(NEW_STORE_GRACE, () -> endGrace(identity));
         }
         Set<String> removed = Set.copyOf(Sets.difference(changes.removed(), carriedOver));
         Set<String> reshaped = new HashSet<>(removed);
         changes.put().forEach((name, stored) -> {
-            ServiceResources next =
-                    new ServiceResources(stored.value(), new Version(identity, stored.revision()), hub.datacenter());
+            ServiceResources next = new ServiceResources(
+                    stored.value(), new XdsVersion(identity, stored.revision()), context.datacenter());
             put.put(name, next);
             ServiceResources before = services.get(name);
             if (before == null || before.differsInSettings(next)) {
@@ -126,20 +126,20 @@ public final class XdsServer {
         BucketMap<ServiceResources> known = services.edit(removed, put);
         unreadable.apply(changes);
         Set<String> unknown = Set.copyOf(Sets.filter(unreadable.all(), name -> !known.containsKey(name)));
-        boolean young = newStore || Objects.requireNonNull(previous).young();
-        hub.publish(
-                new Catalog(new Version(identity, changes.revision()), young, known, unknown),
+        boolean inGracePeriod = newStore || Objects.requireNonNull(previous).inGracePeriod();
+        context.publish(
+                new Catalog(new XdsVersion(identity, changes.revision()), inGracePeriod, known, unknown),
                 Set.copyOf(Sets.difference(changes.put().keySet(), reshaped)),
                 reshaped);
     }
 
     private synchronized void endGrace(String identity) {
-        Catalog catalog = Objects.requireNonNull(hub.catalog());
+        Catalog catalog = Objects.requireNonNull(context.catalog());
         if (catalog.version().identity().equals(identity)) {
             Set<String> gone = Set.copyOf(carriedOver);
             carriedOver.clear();
 
-            hub.publish(
+            context.publish(
                     new Catalog(catalog.version(), false, catalog.services().edit(gone, Map.of()), catalog.unknown()),
                     Set.of(),
                     gone);
@@ -152,7 +152,7 @@ public final class XdsServer {
      */
     private void checkForRewind() {
         // Listed before asking: a client that comes later may rightly be ahead of the answer.
-        List<XdsStream> waiting = hub.waiting();
+        List<XdsStream> waiting = context.waiting();
         try {
             if (!waiting.isEmpty()) {
                 long revision = storeRevision.getAsLong();
@@ -164,14 +164,14 @@ public final class XdsServer {
                     waiting.size(),
                     e);
         } finally {
-            hub.timer().after(REWIND_CHECK_PERIOD, this::checkForRewind);
+            context.scheduler().after(REWIND_CHECK_PERIOD, this::checkForRewind);
         }
     }
 
     /** For each open stream, the way to end it. A graceful shutdown of the listener would wait on them for ever. */
     public List<Runnable> streamEnds() {
         Status stopping = Status.UNAVAILABLE.withDescription("this worker is stopping");
-        return hub.streams().stream()
+        return context.streams().stream()
                 .<Runnable>map(stream -> () -> stream.end(stopping))
                 .toList();
     }

@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
  * One client's stream: its life as a gRPC call, and when each of its subscriptions is answered. The stream's monitor guards
  * all of its state, and nothing blocks while holding it.
  */
-final class XdsStream extends ServerCall.Listener<Request> implements Subscriptions.RequestListener {
+final class XdsStream extends ServerCall.Listener<SkimmedRequest> implements Subscriptions.RequestListener {
     /** grpc-js drops every connection on each change, so it hears of new weights only this often. */
     static final Duration NODE_WEIGHT_PERIOD = Duration.ofSeconds(30);
 
@@ -31,37 +31,41 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
 
     private static final Logger LOG = LoggerFactory.getLogger(XdsStream.class);
 
-    private final Hub hub;
-    private final Lane lane;
-    private final ServerCall<Request, Response> call;
+    private final XdsContext context;
+    private final PushQueue queue;
+    private final ServerCall<SkimmedRequest, EncodedResponse> call;
     private final XdsProtocol<?> protocol;
     private final Subscriptions subscriptions;
     private final String peer;
-    private final AckClock ackClock;
+    private final AckTimer ackTimer;
 
     private long nonces;
     private boolean headersSent;
-    /** Whether the lane has this stream on its list. */
+    /** Whether the queue has this stream on its list. */
     private boolean due;
 
     private boolean waiting;
     private boolean closed;
 
     /** {@code onlyType} is null for ADS. */
-    XdsStream(Hub hub, ServerCall<Request, Response> call, XdsProtocol<?> protocol, @Nullable ResourceType onlyType) {
-        this.hub = hub;
+    XdsStream(
+            XdsContext context,
+            ServerCall<SkimmedRequest, EncodedResponse> call,
+            XdsProtocol<?> protocol,
+            @Nullable ResourceType onlyType) {
+        this.context = context;
         this.call = call;
         this.protocol = protocol;
-        subscriptions = new Subscriptions(onlyType, hub.datacenter(), this);
-        lane = hub.lane();
+        subscriptions = new Subscriptions(onlyType, context.datacenter(), this);
+        queue = context.queue();
         peer = TEXTS.intern(String.valueOf(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))
                 .replace("/", ""));
-        ackClock = hub.newAckClock();
+        ackTimer = context.newAckTimer();
     }
 
     /** Not under the monitor: the JVM would inflate it to hold the first identity hash, and each push would miss the cache on it. */
     void start() {
-        lane.streams().add(this);
+        queue.streams().add(this);
         call.request(1);
     }
 
@@ -71,7 +75,7 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
     }
 
     @Override
-    public void onMessage(Request request) {
+    public void onMessage(SkimmedRequest request) {
         receive(request);
         call.request(1);
     }
@@ -96,7 +100,7 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
         close();
     }
 
-    private synchronized void receive(Request request) {
+    private synchronized void receive(SkimmedRequest request) {
         if (closed) {
             return;
         }
@@ -111,28 +115,28 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
     @Override
     public void answered(ResourceType type, @Nullable String refusal) {
         if (refusal != null) {
-            hub.refused(Objects.requireNonNull(client()), type, refusal);
+            context.refused(Objects.requireNonNull(client()), type, refusal);
         }
         if (type == ResourceType.ASSIGNMENT) {
-            ackClock.answered(refusal == null, lane.streams().size());
+            ackTimer.answered(refusal == null, queue.streams().size());
         }
     }
 
     @Override
     public void subscribed(String name) {
-        hub.shards().add(name);
-        lane.follow(Selector.serviceOf(name), this);
+        context.shards().add(name);
+        queue.addSubscriber(Selector.serviceOf(name), this);
     }
 
     @Override
     public void unsubscribed(String name, boolean lastOfService) {
-        hub.shards().remove(name);
+        context.shards().remove(name);
         if (lastOfService) {
-            lane.unfollow(Selector.serviceOf(name), this);
+            queue.removeSubscriber(Selector.serviceOf(name), this);
         }
     }
 
-    /** Notes that these services' resources may have changed. Returns whether the lane now owes it a {@link #push}. */
+    /** Notes that these services' resources may have changed. Returns whether the queue now owes it a {@link #push}. */
     synchronized boolean changed(Set<String> services) {
         subscriptions.all().forEach(subscription -> subscription.changed(services));
         return becomeDue();
@@ -145,7 +149,7 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
             return false;
         }
         assignments.changed(service);
-        ackClock.changed(at);
+        ackTimer.changed(at);
         return becomeDue();
     }
 
@@ -160,7 +164,7 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
         try {
             flush();
         } catch (RuntimeException e) {
-            // Left open, it would miss this change for good, and so would the streams after it in its lane's task.
+            // Left open, it would miss this change for good, and so would the streams after it in its queue's task.
             LOG.error("Cannot push to the client at {}; ending its stream, so that it asks again", peer, e);
             end(Status.INTERNAL.withDescription("a push failed; this worker's log says why"));
         } catch (OutOfMemoryError e) {
@@ -172,17 +176,17 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
 
     synchronized boolean isAheadOf(Catalog catalog) {
         return subscriptions.all().stream()
-                .anyMatch(subscription -> subscription.progress().isAheadOf(catalog));
+                .anyMatch(subscription -> subscription.acks().isAheadOf(catalog));
     }
 
     synchronized void rewind(long storeRevision) {
-        subscriptions.all().forEach(subscription -> subscription.progress().rewind(storeRevision));
+        subscriptions.all().forEach(subscription -> subscription.acks().rewind(storeRevision));
         flush();
     }
 
     /** Answers each subscription that has news, for as long as the transport takes more. */
     synchronized void flush() {
-        Catalog catalog = hub.catalog();
+        Catalog catalog = context.catalog();
         if (closed || catalog == null) {
             return;
         }
@@ -191,20 +195,20 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
             if (subscription.mayAnswer(catalog) && call.isReady()) {
                 respond(subscription, subscription.difference(catalog), catalog);
             }
-            ahead |= subscription.progress().isAheadOf(catalog);
+            ahead |= subscription.acks().isAheadOf(catalog);
         }
         if (ahead != waiting) {
             waiting = ahead;
-            hub.setWaiting(this, ahead);
+            context.setWaiting(this, ahead);
             // The catalog may have moved on before this stream was listed as waiting for it.
             flush();
         }
     }
 
     private void respond(Subscription subscription, Subscription.Difference difference, Catalog catalog) {
-        Optional<Response> response = protocol.write(subscription, difference, catalog, ++nonces);
+        Optional<EncodedResponse> response = protocol.write(subscription, difference, catalog, ++nonces);
         if (subscription.type() == ResourceType.ASSIGNMENT) {
-            ackClock.flushed(response.isPresent());
+            ackTimer.flushed(response.isPresent());
         }
         if (response.isEmpty()) {
             return;
@@ -214,14 +218,14 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
             call.sendHeaders(new Metadata());
         }
         call.sendMessage(response.get());
-        hub.responded(subscription.type());
+        context.responded(subscription.type());
         if (subscription.type() == ResourceType.CLUSTER) {
-            subscriptions.clustersSent(Lists.transform(difference.changed(), Resource::name));
+            subscriptions.clustersSent(Lists.transform(difference.changed(), EncodedResource::name));
         } else if (subscription.type() == ResourceType.ASSIGNMENT
-                && Objects.requireNonNull(client()).kind() == Client.Kind.GRPC_NODE
+                && Objects.requireNonNull(client()).kind() == ClientNode.ClientKind.GRPC_NODE
                 && !subscription.weightsPaused()) {
             subscription.pauseWeights(true);
-            hub.timer().after(NODE_WEIGHT_PERIOD, () -> resumeWeights(subscription));
+            context.scheduler().after(NODE_WEIGHT_PERIOD, () -> resumeWeights(subscription));
         }
     }
 
@@ -241,12 +245,12 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
     private synchronized void close() {
         closed = true;
         subscriptions.clear();
-        lane.streams().remove(this);
-        hub.setWaiting(this, false);
+        queue.streams().remove(this);
+        context.setWaiting(this, false);
     }
 
     /** Null until the client has said who it is. */
-    synchronized @Nullable Client client() {
+    synchronized @Nullable ClientNode client() {
         return subscriptions.client();
     }
 
@@ -256,12 +260,13 @@ final class XdsStream extends ServerCall.Listener<Request> implements Subscripti
     }
 
     synchronized boolean isRefusing() {
-        return subscriptions.all().stream().anyMatch(Subscription::isRefusing);
+        return subscriptions.all().stream()
+                .anyMatch(subscription -> subscription.acks().refusal() != null);
     }
 
     /** Call only once it has a {@link #client}. */
     synchronized ClientStatus status(int maxNames) {
-        Client client = Objects.requireNonNull(client());
+        ClientNode client = Objects.requireNonNull(client());
         return ClientStatus.newBuilder()
                 .setNode(InvalidValueException.printable(client.id()))
                 .setZone(InvalidValueException.printable(client.zone()))

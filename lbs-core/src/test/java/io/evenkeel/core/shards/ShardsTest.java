@@ -35,7 +35,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Workers on a real store. The test moves their clock, and stands in for their watches. */
 class ShardsTest {
-    private static final Duration NEARLY_RETENTION = Shards.RETENTION.minus(ShardRecorder.PERIOD.multipliedBy(5));
+    private static final Duration NEARLY_RETENTION =
+            RequestedShards.RETENTION.minus(ShardRecorder.PERIOD.multipliedBy(5));
     private static final Map<String, Set<Map<String, String>>> CART_3 = Map.of("cart", Set.of(Map.of("shard", "3")));
 
     private final List<Worker> running = new ArrayList<>();
@@ -47,7 +48,7 @@ class ShardsTest {
     @BeforeEach
     void open(@TempDir Path data) throws Exception {
         db = RoutingDb.embedded(EmbeddedZooKeeper.start(data), new SimpleMeterRegistry());
-        folder = Shards.in(db);
+        folder = RequestedShards.in(db);
     }
 
     @AfterEach
@@ -80,7 +81,7 @@ class ShardsTest {
             a.ask();
             pass(NEARLY_RETENTION);
             a.ask("cart~shard=3");
-            pass(Shards.RETENTION);
+            pass(RequestedShards.RETENTION);
         }
 
         assertThat(revision("a")).isEqualTo(written);
@@ -92,11 +93,11 @@ class ShardsTest {
         pass(ShardRecorder.PERIOD);
 
         a.ask("cart~shard=3");
-        pass(Shards.RETENTION);
+        pass(RequestedShards.RETENTION);
         assertThat(a.latest()).isEqualTo(CART_3);
 
         a.ask();
-        pass(Shards.RETENTION);
+        pass(RequestedShards.RETENTION);
         assertThat(a.latest()).isEmpty();
         assertThat(folder.names()).isEmpty();
     }
@@ -147,7 +148,7 @@ class ShardsTest {
         assertThat(a.told).containsOnly(CART_3);
 
         a.ask();
-        pass(Shards.RETENTION);
+        pass(RequestedShards.RETENTION);
         assertThat(a.latest()).isEmpty();
     }
 
@@ -171,27 +172,30 @@ class ShardsTest {
         Worker a = new Worker("a", "cart~shard=first");
         pass(ShardRecorder.PERIOD);
 
-        a.asked.addAll(many("cart", 0, Shards.MAX_PER_SERVICE + 9));
+        a.asked.addAll(many("cart", 0, RequestedShards.MAX_PER_SERVICE + 9));
         pass(ShardRecorder.PERIOD);
-        assertThat(a.latest().get("cart")).hasSize(Shards.MAX_PER_SERVICE).contains(Map.of("shard", "first"));
+        assertThat(a.latest().get("cart"))
+                .hasSize(RequestedShards.MAX_PER_SERVICE)
+                .contains(Map.of("shard", "first"));
         assertThat(a.overLimit("worker")).isEqualTo(10);
 
-        IntStream.range(0, Shards.MAX_PER_WORKER / 1_000).forEach(i -> a.asked.addAll(many("s" + i, 0, 1_000)));
+        IntStream.range(0, RequestedShards.MAX_PER_WORKER / 1_000)
+                .forEach(i -> a.asked.addAll(many("s" + i, 0, 1_000)));
         pass(ShardRecorder.PERIOD);
-        assertThat(folder.get("a").orElseThrow().value()).hasSize(Shards.MAX_PER_WORKER);
-        assertThat(a.overLimit("worker")).isEqualTo(10 + Shards.MAX_PER_SERVICE);
+        assertThat(folder.get("a").orElseThrow().value()).hasSize(RequestedShards.MAX_PER_WORKER);
+        assertThat(a.overLimit("worker")).isEqualTo(10 + RequestedShards.MAX_PER_SERVICE);
     }
 
     @Test
     void pastTheLimitOfAServiceEveryOwnerChoosesTheSameShards() {
         Worker a = new Worker("a");
         Worker b = new Worker("b");
-        a.asked.addAll(many("cart", 0, Shards.MAX_PER_SERVICE));
-        b.asked.addAll(many("cart", 7, Shards.MAX_PER_SERVICE));
+        a.asked.addAll(many("cart", 0, RequestedShards.MAX_PER_SERVICE));
+        b.asked.addAll(many("cart", 7, RequestedShards.MAX_PER_SERVICE));
 
         pass(ShardRecorder.PERIOD);
 
-        assertThat(a.latest().get("cart")).hasSize(Shards.MAX_PER_SERVICE);
+        assertThat(a.latest().get("cart")).hasSize(RequestedShards.MAX_PER_SERVICE);
         assertThat(a.latest()).isEqualTo(b.latest());
         assertThat(a.overLimit("datacenter")).isEqualTo(7);
     }
@@ -202,7 +206,7 @@ class ShardsTest {
         GroupView roster = new GroupView(
                 running.stream().map(worker -> worker.self).distinct().toList());
         for (Worker worker : running) {
-            worker.recorder.onTenure(
+            worker.recorder.onOwnership(
                     Optional.of(new Ownership(worker.self, roster, null)).filter(any -> !worker.displaced));
             worker.watch();
         }

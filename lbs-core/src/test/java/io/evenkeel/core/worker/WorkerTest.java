@@ -20,7 +20,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.control.strategy.Strategies;
-import io.evenkeel.core.datacenter.Peers;
+import io.evenkeel.core.datacenter.PeerDatacenters;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Codec;
 import io.evenkeel.db.Condition;
@@ -70,7 +70,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A worker on a real store. The test decides when it hears of its tenure and its settings. */
+/** A worker on a real store. The test decides when it hears of its ownership and its settings. */
 class WorkerTest {
     private static final Address ONE = Address.parse("10.0.0.1:80");
     private static final Address TWO = Address.parse("10.0.0.2:80");
@@ -89,13 +89,13 @@ class WorkerTest {
     private List<LoadSource> loadSources = List.of();
     private RoutingDb db;
     private Folder<RoutingTable> stored;
-    private Ownership tenure;
+    private Ownership ownership;
 
     @BeforeEach
     void open(@TempDir Path folder) throws Exception {
         db = RoutingDb.embedded(EmbeddedZooKeeper.start(folder), new SimpleMeterRegistry());
         stored = db.tables();
-        tenure = join();
+        ownership = join();
     }
 
     @AfterEach
@@ -144,7 +144,7 @@ class WorkerTest {
                 meters.counter("evenkeel.table.writes", "outcome", "fenced").count() > 0);
         assertThat(db.tables().names()).isEmpty();
 
-        stale.onTenure(Optional.of(next));
+        stale.onOwnership(Optional.of(next));
         soon().until(() -> db.tables().names().contains("cart"));
     }
 
@@ -158,7 +158,7 @@ class WorkerTest {
         Worker successor = worker();
         news(NO_FILES).stream().skip(1).forEach(item -> item.accept(successor));
         successor.resume(checkpoints);
-        successor.onTenure(Optional.of(join()));
+        successor.onOwnership(Optional.of(join()));
 
         assertThat(cpu(successor)).isEqualTo(0.9);
     }
@@ -181,9 +181,9 @@ class WorkerTest {
     void whatWasLearnedOutlastsALapsedLease() throws Exception {
         Worker worker = publishing();
 
-        worker.onTenure(Optional.empty());
+        worker.onOwnership(Optional.empty());
         assertThat(worker.status("cart")).isEmpty();
-        worker.onTenure(Optional.of(join()));
+        worker.onOwnership(Optional.of(join()));
 
         assertThat(cpu(worker)).isEqualTo(0.5);
     }
@@ -408,10 +408,10 @@ class WorkerTest {
         return worker;
     }
 
-    /** The tenure is first. */
+    /** The ownership is first. */
     private List<Consumer<Worker>> news(ConfigChanges files) {
         return List.of(
-                worker -> worker.onTenure(Optional.of(tenure)),
+                worker -> worker.onOwnership(Optional.of(ownership)),
                 worker -> worker.onTables(tables()),
                 worker -> worker.onConfig(files),
                 worker -> worker.onDrains(new Changes<>("", 0, Map.of(), Set.of(), Map.of())),
@@ -420,13 +420,13 @@ class WorkerTest {
 
     private Worker worker() {
         Worker worker = new Worker(
-                new Workshop(
+                new WorkerContext(
                         stored,
                         Strategies.builtIn(),
                         List.of(endpoints),
                         loadSources,
                         "east",
-                        new Peers(Map.of(), "", threads, meters),
+                        new PeerDatacenters(Map.of(), "", threads, meters),
                         // All but standing still, so that only the test's own changes make a table.
                         () -> now.addAndGet(10_000),
                         threads,
@@ -436,7 +436,7 @@ class WorkerTest {
         return worker;
     }
 
-    /** Registers under the one name, which fences every earlier tenure. */
+    /** Registers under the one name, which fences every earlier ownership. */
     private Ownership join() throws Exception {
         CompletableFuture<Ownership> first = new CompletableFuture<>();
         var unused = db.group("workers").join(new GroupMember("w", ""), next -> next.ifPresent(first::complete));

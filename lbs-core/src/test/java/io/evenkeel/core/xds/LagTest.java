@@ -134,7 +134,7 @@ class LagTest {
 
     private Lag lag(long revision) {
         return rig.xds
-                .census()
+                .connectedClients()
                 .lag(LagQuery.newBuilder()
                         .setService("a")
                         .setRevision(revision)

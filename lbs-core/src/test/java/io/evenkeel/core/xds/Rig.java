@@ -90,7 +90,7 @@ final class Rig implements AutoCloseable {
     }
 
     List<ClientStatus> clients() {
-        return xds.census()
+        return xds.connectedClients()
                 .find(ClientQuery.newBuilder()
                         .setLimit(MAX_STREAMS)
                         .setMaxNames(10)

@@ -160,7 +160,7 @@ class SotwTest {
         assertThat(holding.getVersion().getValue()).isEqualTo("store-a/2");
 
         ads.send(ack(other, "b").build());
-        assertThat(rig.xds.census().refusing()).isZero();
+        assertThat(rig.xds.connectedClients().refusing()).isZero();
     }
 
     @Test

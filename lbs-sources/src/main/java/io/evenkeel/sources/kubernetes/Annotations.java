@@ -20,12 +20,14 @@ public record Annotations(Set<String> services, Set<String> namespaces) {
                         || namespaces.contains(key(service).namespace()));
     }
 
-    static String name(Key service) {
+    static String name(ObjectKey service) {
         return service.name() + "." + service.namespace();
     }
 
-    static Key key(String service) {
+    static ObjectKey key(String service) {
         int dot = service.indexOf('.');
-        return dot < 0 ? new Key("", service) : new Key(service.substring(dot + 1), service.substring(0, dot));
+        return dot < 0
+                ? new ObjectKey("", service)
+                : new ObjectKey(service.substring(dot + 1), service.substring(0, dot));
     }
 }

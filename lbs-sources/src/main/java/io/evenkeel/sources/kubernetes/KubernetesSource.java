@@ -32,9 +32,9 @@ public final class KubernetesSource implements EndpointSource {
 
     private final ScheduledExecutorService thread;
     private final MeterRegistry meters;
-    private final EndpointSource elsewhere;
+    private final EndpointSource unwatched;
     /** By namespace. The map never changes. */
-    private final Map<String, Scope> scopes = new HashMap<>();
+    private final Map<String, NamespaceWatch> watches = new HashMap<>();
 
     private Consumer<OptIns> optInListener = optIns -> {};
     private Annotations told = new Annotations(Set.of(), Set.of());
@@ -56,9 +56,9 @@ public final class KubernetesSource implements EndpointSource {
             MeterRegistry meters) {
         this.thread = thread;
         this.meters = meters;
-        this.elsewhere = unavailable("--kubernetes-namespaces leaves out its namespace", meters);
+        this.unwatched = unavailable("--kubernetes-namespaces leaves out its namespace", meters);
         for (String namespace : namespaces.isEmpty() ? Set.of(Annotations.EVERYWHERE) : namespaces) {
-            scopes.put(namespace, new Scope(server, namespace, labels, this::tell, thread, clock, meters));
+            watches.put(namespace, new NamespaceWatch(server, namespace, labels, this::tell, thread, clock, meters));
         }
     }
 
@@ -77,10 +77,13 @@ public final class KubernetesSource implements EndpointSource {
     public SourceSubscription watch(Consumer<OptIns> listener) {
         thread.execute(() -> optInListener = listener);
         Future<?> supervision = thread.scheduleWithFixedDelay(
-                () -> scopes.values().forEach(scope -> guard(scope::supervise)), 0, 1, TimeUnit.SECONDS);
+                () -> watches.values().forEach(namespaceWatch -> runLogged(namespaceWatch::supervise)),
+                0,
+                1,
+                TimeUnit.SECONDS);
         return () -> {
             supervision.cancel(false);
-            thread.execute(() -> scopes.values().forEach(Scope::stop));
+            thread.execute(() -> watches.values().forEach(NamespaceWatch::stop));
         };
     }
 
@@ -91,17 +94,17 @@ public final class KubernetesSource implements EndpointSource {
         if (target == null) {
             return SourceSubscription.NONE;
         }
-        Scope scope = scopes.getOrDefault(target.namespace(), scopes.get(Annotations.EVERYWHERE));
-        if (scope == null) {
-            return elsewhere.follow(service, discovery, published, listener);
+        NamespaceWatch namespaceWatch = watches.getOrDefault(target.namespace(), watches.get(Annotations.EVERYWHERE));
+        if (namespaceWatch == null) {
+            return unwatched.follow(service, discovery, published, listener);
         }
-        Follower follower = new Follower(service, target, published, listener, meters);
-        thread.execute(() -> scope.add(follower));
-        return () -> thread.execute(() -> scope.remove(follower));
+        ServiceSubscriber subscriber = new ServiceSubscriber(service, target, published, listener, meters);
+        thread.execute(() -> namespaceWatch.add(subscriber));
+        return () -> thread.execute(() -> namespaceWatch.remove(subscriber));
     }
 
     /** An executor would swallow the exception, and with it the work that comes after. */
-    static void guard(Runnable task) {
+    static void runLogged(Runnable task) {
         try {
             task.run();
         } catch (RuntimeException e) {
@@ -112,7 +115,7 @@ public final class KubernetesSource implements EndpointSource {
     /** An annotated Service follows from the name alone, so a worker can run it before it has reached Kubernetes. */
     private static Optional<Discovery.Kubernetes> target(String service, Discovery discovery) {
         if (discovery instanceof Discovery.OptedIn) {
-            Key key = Annotations.key(service);
+            ObjectKey key = Annotations.key(service);
             return Optional.of(new Discovery.Kubernetes(key.namespace(), key.name(), ""));
         }
         return discovery instanceof Discovery.Kubernetes named ? Optional.of(named) : Optional.empty();
@@ -121,8 +124,8 @@ public final class KubernetesSource implements EndpointSource {
     private void tell() {
         Set<String> services = new HashSet<>();
         Set<String> namespaces = new HashSet<>();
-        scopes.forEach((namespace, scope) -> {
-            Set<String> annotated = scope.annotated();
+        watches.forEach((namespace, namespaceWatch) -> {
+            Set<String> annotated = namespaceWatch.annotated();
             if (annotated != null) {
                 services.addAll(annotated);
                 namespaces.add(namespace);
@@ -131,7 +134,7 @@ public final class KubernetesSource implements EndpointSource {
         Annotations latest = new Annotations(services, namespaces);
         if (!latest.equals(told)) {
             told = latest;
-            guard(() -> optInListener.accept(latest.toOptIns()));
+            runLogged(() -> optInListener.accept(latest.toOptIns()));
         }
     }
 }

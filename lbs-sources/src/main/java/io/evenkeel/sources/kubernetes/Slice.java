@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ports by the name of a Service's port, the number on which this slice's endpoints serve it
  */
-record Slice(Key service, boolean ipv6, Map<String, Integer> ports, List<Entry> entries) {
+record Slice(ObjectKey service, boolean ipv6, Map<String, Integer> ports, List<SliceEntry> entries) {
     static final String SERVICE_LABEL = "kubernetes.io/service-name";
 
     /** From best to worst. */
-    enum Condition {
+    enum EndpointCondition {
         READY,
         /** Terminating, but still serving. */
         LEAVING,
@@ -36,8 +36,14 @@ record Slice(Key service, boolean ipv6, Map<String, Integer> ports, List<Entry> 
      * @param isPod whether {@code hostname} names a pod of the Service's namespace
      * @param uid tells a pod from an earlier one of the same name and address
      */
-    record Entry(
-            String ip, String hostname, boolean isPod, String uid, String node, String zone, Condition condition) {}
+    record SliceEntry(
+            String ip,
+            String hostname,
+            boolean isPod,
+            String uid,
+            String node,
+            String zone,
+            EndpointCondition condition) {}
 
     /** Null for a slice of host names, which Kubernetes has deprecated and its own proxy ignores. */
     static @Nullable Slice of(EndpointSlice slice) {
@@ -45,7 +51,7 @@ record Slice(Key service, boolean ipv6, Map<String, Integer> ports, List<Entry> 
         if (service == null || slice.getAddressType().equals("FQDN")) {
             return null;
         }
-        String namespace = Key.of(slice).namespace();
+        String namespace = ObjectKey.of(slice).namespace();
         Map<String, Integer> ports = new HashMap<>();
         for (EndpointPort port : requireNonNullElse(slice.getPorts(), List.<EndpointPort>of())) {
             if (port.getPort() != null) {
@@ -53,7 +59,7 @@ record Slice(Key service, boolean ipv6, Map<String, Integer> ports, List<Entry> 
             }
         }
         return new Slice(
-                new Key(namespace, service),
+                new ObjectKey(namespace, service),
                 slice.getAddressType().equals("IPv6"),
                 Map.copyOf(ports),
                 requireNonNullElse(slice.getEndpoints(), List.<Endpoint>of()).stream()
@@ -61,12 +67,12 @@ record Slice(Key service, boolean ipv6, Map<String, Integer> ports, List<Entry> 
                         .toList());
     }
 
-    private static Entry entry(Endpoint endpoint, String namespace) {
+    private static SliceEntry entry(Endpoint endpoint, String namespace) {
         ObjectReference target = requireNonNullElse(endpoint.getTargetRef(), new ObjectReference());
         boolean isPod = "Pod".equals(target.getKind())
                 && requireNonNullElse(target.getNamespace(), namespace).equals(namespace)
                 && !text(target.getName()).isEmpty();
-        return new Entry(
+        return new SliceEntry(
                 // There is always one, and the API gives no meaning to any after it.
                 endpoint.getAddresses().get(0),
                 isPod ? target.getName() : text(endpoint.getHostname()),
@@ -78,13 +84,13 @@ record Slice(Key service, boolean ipv6, Map<String, Integer> ports, List<Entry> 
     }
 
     /** The defaults are the API's. */
-    private static Condition condition(EndpointConditions given) {
+    private static EndpointCondition condition(EndpointConditions given) {
         if (requireNonNullElse(given.getReady(), true)) {
-            return Condition.READY;
+            return EndpointCondition.READY;
         }
         return requireNonNullElse(given.getServing(), true) && requireNonNullElse(given.getTerminating(), false)
-                ? Condition.LEAVING
-                : Condition.UNREADY;
+                ? EndpointCondition.LEAVING
+                : EndpointCondition.UNREADY;
     }
 
     /** The API server checks neither a zone nor a reference. An endpoint is better off without one than dropped. */

@@ -36,16 +36,16 @@ public final class FixedLists implements EndpointSource {
     public static final Duration REFRESH = Duration.ofSeconds(5);
 
     @FunctionalInterface
-    public interface Resolver {
+    public interface HostResolver {
         List<InetAddress> resolve(String host) throws UnknownHostException;
     }
 
-    private final Resolver resolver;
+    private final HostResolver resolver;
     private final Duration refresh;
     private final ScheduledExecutorService lookups;
     private final Counter failures;
 
-    public FixedLists(Resolver resolver, Duration refresh, ScheduledExecutorService lookups, MeterRegistry meters) {
+    public FixedLists(HostResolver resolver, Duration refresh, ScheduledExecutorService lookups, MeterRegistry meters) {
         this.resolver = resolver;
         this.refresh = refresh;
         this.lookups = lookups;

@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** None is tagged by service or endpoint. The log names those. */
 final class OrcaMeters {
-    enum Result {
+    enum ReportResult {
         TAKEN,
         /** It has none of the figures that the service could balance on. */
         EMPTY,
@@ -21,28 +21,28 @@ final class OrcaMeters {
     }
 
     private final MeterRegistry registry;
-    private final Map<OrcaStream.State, AtomicInteger> streams = new EnumMap<>(OrcaStream.State.class);
-    private final Map<Result, Counter> reports = new EnumMap<>(Result.class);
+    private final Map<OrcaStream.StreamState, AtomicInteger> streams = new EnumMap<>(OrcaStream.StreamState.class);
+    private final Map<ReportResult, Counter> reports = new EnumMap<>(ReportResult.class);
 
     OrcaMeters(MeterRegistry registry) {
         this.registry = registry;
-        for (OrcaStream.State state : OrcaStream.State.values()) {
+        for (OrcaStream.StreamState state : OrcaStream.StreamState.values()) {
             AtomicInteger count = new AtomicInteger();
             streams.put(state, count);
             Gauge.builder("evenkeel.orca.streams", count::get)
                     .tag("state", word(state))
                     .register(registry);
         }
-        for (Result result : Result.values()) {
+        for (ReportResult result : ReportResult.values()) {
             reports.put(result, registry.counter("evenkeel.orca.reports", "result", word(result)));
         }
     }
 
-    void streams(OrcaStream.State state, int change) {
+    void streams(OrcaStream.StreamState state, int change) {
         Objects.requireNonNull(streams.get(state)).addAndGet(change);
     }
 
-    void report(Result result) {
+    void report(ReportResult result) {
         Objects.requireNonNull(reports.get(result)).increment();
     }
 

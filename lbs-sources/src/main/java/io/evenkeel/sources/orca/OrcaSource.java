@@ -17,13 +17,13 @@ public final class OrcaSource implements LoadSource {
     public static final int DEFAULT_MAX_STREAMS = 10_000;
 
     @FunctionalInterface
-    public interface Dialer {
+    public interface EndpointDialer {
         /** Does not block. With a name, the connection uses TLS, and the certificate must have that name. */
         ManagedChannel dial(Address endpoint, Optional<String> serverName);
     }
 
-    final Dialer dialer;
-    final Semaphore room;
+    final EndpointDialer dialer;
+    final Semaphore permits;
     final ScheduledExecutorService thread;
     final LongSupplier clock;
     final OrcaMeters meters;
@@ -33,9 +33,13 @@ public final class OrcaSource implements LoadSource {
      * @param clock monotonic nanoseconds
      */
     public OrcaSource(
-            Dialer dialer, int maxStreams, ScheduledExecutorService thread, LongSupplier clock, MeterRegistry meters) {
+            EndpointDialer dialer,
+            int maxStreams,
+            ScheduledExecutorService thread,
+            LongSupplier clock,
+            MeterRegistry meters) {
         this.dialer = dialer;
-        this.room = new Semaphore(maxStreams);
+        this.permits = new Semaphore(maxStreams);
         this.thread = thread;
         this.clock = clock;
         this.meters = new OrcaMeters(meters);
@@ -43,6 +47,6 @@ public final class OrcaSource implements LoadSource {
 
     @Override
     public LoadSubscription subscribe(String service, Consumer<Measurement> listener) {
-        return new OrcaFeed(this, service, listener);
+        return new OrcaSubscription(this, service, listener);
     }
 }

@@ -11,7 +11,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.OrcaSettings;
-import io.evenkeel.sources.orca.OrcaMeters.Result;
+import io.evenkeel.sources.orca.OrcaMeters.ReportResult;
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
@@ -35,7 +35,7 @@ final class OrcaStream {
     /** Reports within half an interval. A worker that was paused finds a few waiting; more are a flood. */
     private static final int MAX_BURST = 100;
 
-    enum State {
+    enum StreamState {
         OPENING,
         OPEN,
         FAILING,
@@ -43,54 +43,54 @@ final class OrcaStream {
     }
 
     /** What the service's file says. {@code serverName} is empty for plaintext. */
-    record Terms(OrcaSettings settings, Duration interval, Optional<String> serverName) {}
+    record StreamOptions(OrcaSettings settings, Duration interval, Optional<String> serverName) {}
 
-    private final OrcaSource shared;
-    private final OrcaFeed feed;
+    private final OrcaSource source;
+    private final OrcaSubscription subscription;
     private final Address endpoint;
-    private Terms terms;
-    private State state = State.OPENING;
+    private StreamOptions options;
+    private StreamState state = StreamState.OPENING;
     private Duration backoff = FIRST_BACKOFF;
-    private @Nullable Call call;
+    private @Nullable OrcaCall call;
     private @Nullable Future<?> timer;
     private @Nullable Long takenAt;
 
-    OrcaStream(OrcaSource shared, OrcaFeed feed, Address endpoint, Terms terms) {
-        this.shared = shared;
-        this.feed = feed;
+    OrcaStream(OrcaSource source, OrcaSubscription subscription, Address endpoint, StreamOptions options) {
+        this.source = source;
+        this.subscription = subscription;
         this.endpoint = endpoint;
-        this.terms = terms;
-        shared.meters.streams(state, 1);
+        this.options = options;
+        source.meters.streams(state, 1);
     }
 
-    Terms terms() {
-        return terms;
+    StreamOptions options() {
+        return options;
     }
 
     /** Ends the present call, if there is one, and makes another after a delay. */
-    void open(Terms next, Duration delay) {
-        terms = next;
+    void open(StreamOptions next, Duration delay) {
+        options = next;
         backoff = FIRST_BACKOFF;
-        hangUp();
-        enter(State.OPENING);
+        disconnect();
+        enter(StreamState.OPENING);
         after(delay, this::connect);
     }
 
     void close() {
-        hangUp();
-        shared.meters.streams(state, -1);
+        disconnect();
+        source.meters.streams(state, -1);
     }
 
     private void connect() {
-        if (!shared.room.tryAcquire()) {
-            feed.warn(endpoint, "this worker is at its --orca-max-streams; raise that, or add workers");
-            retry(State.OVER_LIMIT);
+        if (!source.permits.tryAcquire()) {
+            subscription.warn(endpoint, "this worker is at its --orca-max-streams; raise that, or add workers");
+            retry(StreamState.OVER_LIMIT);
             return;
         }
         try {
-            call = new Call(shared.dialer.dial(endpoint, terms.serverName()));
+            call = new OrcaCall(source.dialer.dial(endpoint, options.serverName()));
         } catch (RuntimeException e) {
-            shared.room.release();
+            source.permits.release();
             fail(Status.UNAVAILABLE.withCause(e));
             return;
         }
@@ -98,32 +98,32 @@ final class OrcaStream {
     }
 
     private void fail(Status status) {
-        shared.meters.failure(status.getCode());
-        feed.warn(endpoint, explain(status));
-        hangUp();
-        retry(State.FAILING);
+        source.meters.failure(status.getCode());
+        subscription.warn(endpoint, explain(status));
+        disconnect();
+        retry(StreamState.FAILING);
     }
 
-    private void retry(State meanwhile) {
+    private void retry(StreamState meanwhile) {
         enter(meanwhile);
         after(backoff.multipliedBy(ThreadLocalRandom.current().nextInt(80, 121)).dividedBy(100), this::connect);
         backoff = Comparators.min(backoff.multipliedBy(2), LONGEST_BACKOFF);
     }
 
-    private void hangUp() {
+    private void disconnect() {
         if (timer != null) {
             timer.cancel(false);
         }
         if (call != null) {
             call.channel.shutdownNow();
-            shared.room.release();
+            source.permits.release();
             call = null;
         }
     }
 
-    private void enter(State next) {
-        shared.meters.streams(state, -1);
-        shared.meters.streams(next, 1);
+    private void enter(StreamState next) {
+        source.meters.streams(state, -1);
+        source.meters.streams(next, 1);
         state = next;
     }
 
@@ -131,7 +131,7 @@ final class OrcaStream {
         if (timer != null) {
             timer.cancel(false);
         }
-        timer = shared.thread.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
+        timer = source.thread.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     private static String explain(Status status) {
@@ -146,23 +146,23 @@ final class OrcaStream {
     }
 
     /** One call on one connection. What it hears after it was ended is dropped. */
-    private final class Call implements StreamObserver<OrcaLoadReport> {
+    private final class OrcaCall implements StreamObserver<OrcaLoadReport> {
         private final ManagedChannel channel;
-        private final Figures figures = new Figures();
+        private final OrcaReportReader reader = new OrcaReportReader();
         private boolean first = true;
         private int burst;
 
-        Call(ManagedChannel channel) {
+        OrcaCall(ManagedChannel channel) {
             this.channel = channel;
         }
 
         void start() {
             OrcaLoadReportRequest.Builder request = OrcaLoadReportRequest.newBuilder();
             request.getReportIntervalBuilder()
-                    .setSeconds(terms.interval().toSeconds())
-                    .setNanos(terms.interval().toNanosPart());
+                    .setSeconds(options.interval().toSeconds())
+                    .setNanos(options.interval().toNanosPart());
             awaitReport(STOCK_PERIOD);
-            OpenRcaServiceGrpc.newStub(channel).withExecutor(shared.thread).streamCoreMetrics(request.build(), this);
+            OpenRcaServiceGrpc.newStub(channel).withExecutor(source.thread).streamCoreMetrics(request.build(), this);
         }
 
         @Override
@@ -171,16 +171,17 @@ final class OrcaStream {
                 return;
             }
             if (first) {
-                channel.notifyWhenStateChanged(ConnectivityState.READY, () -> shared.thread.execute(this::letGo));
+                channel.notifyWhenStateChanged(
+                        ConnectivityState.READY, () -> source.thread.execute(this::onConnectionClosing));
             }
-            enter(State.OPEN);
-            awaitReport(Comparators.max(STOCK_PERIOD, terms.interval()).multipliedBy(MISSED_PERIODS));
+            enter(StreamState.OPEN);
+            awaitReport(Comparators.max(STOCK_PERIOD, options.interval()).multipliedBy(MISSED_PERIODS));
             // A call's first report comes at once, whatever the server's pace. Taken after a reconnection, it would
             // teach the balancer a short period, and the server's next ordinary pause would look like silence.
-            Duration least = first ? STOCK_PERIOD : terms.interval().dividedBy(2);
-            long now = shared.clock.getAsLong();
+            Duration least = first ? STOCK_PERIOD : options.interval().dividedBy(2);
+            long now = source.clock.getAsLong();
             if (takenAt != null && now - takenAt < least.toNanos()) {
-                shared.meters.report(Result.TOO_SOON);
+                source.meters.report(ReportResult.TOO_SOON);
                 if (++burst > MAX_BURST) {
                     fail(Status.RESOURCE_EXHAUSTED.withDescription("it reports far more often than it was asked to"));
                 }
@@ -190,7 +191,7 @@ final class OrcaStream {
                 backoff = first ? backoff : FIRST_BACKOFF;
                 burst = 0;
                 takenAt = now;
-                shared.meters.report(take(report));
+                source.meters.report(take(report));
             }
             first = false;
         }
@@ -208,34 +209,34 @@ final class OrcaStream {
         }
 
         /** The connection is closing. A server's graceful stop waits for every call, and this one never ends. */
-        private void letGo() {
+        private void onConnectionClosing() {
             if (equals(call)) {
-                hangUp();
-                retry(State.OPENING);
+                disconnect();
+                retry(StreamState.OPENING);
             }
         }
 
-        private void awaitReport(Duration patience) {
+        private void awaitReport(Duration timeout) {
             after(
-                    patience,
+                    timeout,
                     () -> fail(
-                            Status.DEADLINE_EXCEEDED.withDescription("no report for " + patience.toSeconds() + " s")));
+                            Status.DEADLINE_EXCEEDED.withDescription("no report for " + timeout.toSeconds() + " s")));
         }
 
-        private Result take(OrcaLoadReport report) {
+        private ReportResult take(OrcaLoadReport report) {
             Load load;
             try {
-                load = figures.read(report, terms.settings());
+                load = reader.read(report, options.settings());
             } catch (InvalidValueException e) {
-                feed.warn(endpoint, String.valueOf(e.getMessage()));
-                return Result.INVALID;
+                subscription.warn(endpoint, String.valueOf(e.getMessage()));
+                return ReportResult.INVALID;
             }
-            feed.deliver(endpoint, load);
+            subscription.deliver(endpoint, load);
             if (load.isEmpty()) {
-                feed.warn(endpoint, "its reports have no figures; have the server record its CPU use");
-                return Result.EMPTY;
+                subscription.warn(endpoint, "its reports have no figures; have the server record its CPU use");
+                return ReportResult.EMPTY;
             }
-            return Result.TAKEN;
+            return ReportResult.TAKEN;
         }
     }
 }

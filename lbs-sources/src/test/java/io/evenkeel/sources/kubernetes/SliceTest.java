@@ -2,8 +2,8 @@ package io.evenkeel.sources.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.evenkeel.sources.kubernetes.Slice.Condition;
-import io.evenkeel.sources.kubernetes.Slice.Entry;
+import io.evenkeel.sources.kubernetes.Slice.EndpointCondition;
+import io.evenkeel.sources.kubernetes.Slice.SliceEntry;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.Map;
@@ -23,9 +23,9 @@ final class SliceTest {
         assertThat(slice.ports()).isEqualTo(Map.of("", 80));
         assertThat(slice.entries())
                 .containsExactly(
-                        new Entry("10.0.0.1", "db", false, "", "", "", Condition.READY),
-                        new Entry("10.0.0.2", "", false, "", "", "", Condition.LEAVING),
-                        new Entry("10.0.0.3", "", false, "", "", "", Condition.UNREADY));
+                        new SliceEntry("10.0.0.1", "db", false, "", "", "", EndpointCondition.READY),
+                        new SliceEntry("10.0.0.2", "", false, "", "", "", EndpointCondition.LEAVING),
+                        new SliceEntry("10.0.0.3", "", false, "", "", "", EndpointCondition.UNREADY));
     }
 
     @Test
@@ -34,7 +34,7 @@ final class SliceTest {
                 endpoints: [{addresses: [10.0.0.1], nodeName: n1, zone: a, targetRef: {kind: Pod, name: p, uid: 7f3a}}]
                 """);
         assertThat(slice.entries())
-                .containsExactly(new Entry("10.0.0.1", "p", true, "7f3a", "n1", "a", Condition.READY));
+                .containsExactly(new SliceEntry("10.0.0.1", "p", true, "7f3a", "n1", "a", EndpointCondition.READY));
     }
 
     @Test

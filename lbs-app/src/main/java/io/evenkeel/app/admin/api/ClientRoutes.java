@@ -5,7 +5,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.core.status.StatusMethod;
-import io.evenkeel.core.xds.Census;
+import io.evenkeel.core.xds.ConnectedClients;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.proto.v1.ClientList;
 import io.evenkeel.proto.v1.ClientQuery;
@@ -57,7 +57,10 @@ public record ClientRoutes(StatusClient workers) {
                         clients.add(client.toBuilder().setWorker(worker.name()).build())));
         return new ClientsJson(
                 answers.values().stream().mapToInt(ClientList::getTotal).sum(),
-                clients.stream().sorted(Census.ORDER).limit(query.getLimit()).toList(),
+                clients.stream()
+                        .sorted(ConnectedClients.ORDER)
+                        .limit(query.getLimit())
+                        .toList(),
                 asked.stream()
                         .filter(worker -> !answers.containsKey(worker))
                         .map(GroupMember::name)

@@ -7,8 +7,8 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.StatusProtos;
 import io.evenkeel.proto.v1.EndpointLoad;
+import io.evenkeel.proto.v1.Figures;
 import io.evenkeel.proto.v1.HistoryPoint;
-import io.evenkeel.proto.v1.LoadFigures;
 import io.evenkeel.proto.v1.ServiceDetail;
 import java.time.Instant;
 import java.util.List;
@@ -83,15 +83,13 @@ record DetailJson(
         }
     }
 
-    static DetailJson of(Standing standing, ServiceDetail detail, Instant now) {
-        List<Row> rows = standing.endpoints().stream()
-                .map(endpoint -> row(endpoint, detail))
-                .toList();
-        boolean zonal =
-                standing.table() != null && standing.table().value().clients().zoneAffinity();
+    static DetailJson of(ServiceView view, ServiceDetail detail, Instant now) {
+        List<Row> rows =
+                view.endpoints().stream().map(endpoint -> row(endpoint, detail)).toList();
+        boolean zonal = view.table() != null && view.table().value().clients().zoneAffinity();
         OptionalDouble saved = Savings.estimate(rows, zonal);
         return new DetailJson(
-                SummaryJson.of(standing),
+                SummaryJson.of(view),
                 saved.isPresent() ? saved.getAsDouble() : null,
                 zones(rows),
                 History.of(detail.getHistoryList(), now),
@@ -115,7 +113,7 @@ record DetailJson(
     }
 
     private static @Nullable Double figure(EndpointLoad load, String name) {
-        FieldDescriptor field = LoadFigures.getDescriptor().findFieldByName(name);
+        FieldDescriptor field = Figures.getDescriptor().findFieldByName(name);
         return field != null && load.getFigures().hasField(field)
                 ? (Double) load.getFigures().getField(field)
                 : null;

@@ -89,7 +89,7 @@ public record StatusRoutes(
         for (String name : names) {
             GroupMember owner = view.ownerOf(name).orElse(null);
             Overview answer = answers.get(owner);
-            services.add(SummaryJson.of(new Standing(
+            services.add(SummaryJson.of(new ServiceView(
                     settings.getOrDefault(name, StoredService.none(name)),
                     tables.get(name).orElse(null),
                     owner,
@@ -127,7 +127,7 @@ public record StatusRoutes(
                 StatusMethod.SERVICE,
                 ServiceQuery.newBuilder().setService(service).build());
         ServiceDetail answer = owner.map(answers::get).orElse(ServiceDetail.getDefaultInstance());
-        Standing standing = new Standing(
+        ServiceView view = new ServiceView(
                 settings,
                 tables.get(service).orElse(null),
                 owner.orElse(null),
@@ -136,7 +136,7 @@ public record StatusRoutes(
         return new ServiceJson(
                 datacenter,
                 troubles(stored.isPresent(), owner.stream().toList(), answers.keySet()),
-                DetailJson.of(standing, answer, clock.instant()));
+                DetailJson.of(view, answer, clock.instant()));
     }
 
     private ExplanationJson why(ApiRequest request) {

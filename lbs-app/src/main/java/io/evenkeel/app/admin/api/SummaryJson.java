@@ -40,21 +40,21 @@ record SummaryJson(
             .reversed()
             .thenComparing(SummaryJson::service);
 
-    static SummaryJson of(Standing standing) {
-        StoredService settings = standing.settings();
+    static SummaryJson of(ServiceView view) {
+        StoredService settings = view.settings();
         return new SummaryJson(
                 settings.service(),
-                Optional.ofNullable(standing.table()).map(Stored::revision).orElse(null),
-                Optional.ofNullable(standing.owner()).map(GroupMember::name).orElse(null),
+                Optional.ofNullable(view.table()).map(Stored::revision).orElse(null),
+                Optional.ofNullable(view.owner()).map(GroupMember::name).orElse(null),
                 settings.accepted() == null ? 0 : settings.accepted().revision().number(),
                 new TreeMap<>(settings.config()
                         .orElseGet(() -> ServiceConfig.defaults(settings.service()))
                         .strategy()),
-                states(standing.endpoints()),
-                Optional.ofNullable(standing.health())
+                states(view.endpoints()),
+                Optional.ofNullable(view.health())
                         .map(ServiceHealth::getSummary)
                         .orElse(null),
-                standing.troubles());
+                view.troubles());
     }
 
     private static Map<String, Integer> states(List<Endpoint> endpoints) {

@@ -11,7 +11,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.StatusProtos;
 import io.evenkeel.db.Stored;
 import io.evenkeel.proto.v1.EndpointLoad;
-import io.evenkeel.proto.v1.LoadFigures;
+import io.evenkeel.proto.v1.Figures;
 import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceSummary;
 import java.util.List;
@@ -42,7 +42,7 @@ record TableJson(
             String state,
             @Nullable String suspect,
             @JsonInclude(Include.NON_EMPTY) Map<String, Integer> proposals,
-            @JsonUnwrapped LoadFigures figures) {
+            @JsonUnwrapped Figures figures) {
 
         static Row of(Endpoint endpoint, Map<String, EndpointLoad> loads) {
             String address = endpoint.address().toString();

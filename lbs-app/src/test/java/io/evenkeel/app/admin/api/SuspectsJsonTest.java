@@ -41,7 +41,7 @@ class SuspectsJsonTest {
         ServiceDetail detail = ServiceDetail.newBuilder().setLoads(loads).build();
 
         for (Object answer :
-                List.of(TableJson.of(TABLE, "w", loads), DetailJson.of(standing(health(1)), detail, Instant.EPOCH))) {
+                List.of(TableJson.of(TABLE, "w", loads), DetailJson.of(view(health(1)), detail, Instant.EPOCH))) {
             JsonNode rows = Json.MAPPER.valueToTree(answer).path("endpoints");
             assertThat(rows.findValues("suspect")).hasSize(1);
             assertThat(rows.at("/1/suspect").asText()).isEqualTo(Suspicion.LOAD_FELL.words());
@@ -51,7 +51,7 @@ class SuspectsJsonTest {
 
     @Test
     void theTroubleNamesAFewSuspectsAndCountsTheRest() {
-        SummaryJson summary = SummaryJson.of(standing(health(
+        SummaryJson summary = SummaryJson.of(view(health(
                 5,
                 "10.0.0.1:80: " + Suspicion.LOAD_FELL.words(),
                 "10.0.0.2:80: " + Suspicion.NO_WORK.words(),
@@ -72,10 +72,10 @@ class SuspectsJsonTest {
 
     @Test
     void anOwnerThatKnowsOfNoSuspectsGivesNoTroubleAndOneThatDoesNotAnswerNoCount() {
-        assertThat(SummaryJson.of(standing(health(0))))
+        assertThat(SummaryJson.of(view(health(0))))
                 .extracting(SuspectsJsonTest::suspects, SummaryJson::troubles)
                 .containsExactly(0, List.of());
-        assertThat(SummaryJson.of(standing(null)))
+        assertThat(SummaryJson.of(view(null)))
                 .extracting(SuspectsJsonTest::suspects, SummaryJson::troubles)
                 .containsExactly(null, List.of());
     }
@@ -91,8 +91,8 @@ class SuspectsJsonTest {
         return health.build();
     }
 
-    private static Standing standing(ServiceHealth health) {
-        return new Standing(StoredService.none("cart"), TABLE, new GroupMember("w", ""), health != null, health);
+    private static ServiceView view(ServiceHealth health) {
+        return new ServiceView(StoredService.none("cart"), TABLE, new GroupMember("w", ""), health != null, health);
     }
 
     private static Address address(int n) {

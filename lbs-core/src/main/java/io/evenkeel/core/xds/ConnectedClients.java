@@ -1,0 +1,78 @@
+package io.evenkeel.core.xds;
+
+import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.proto.v1.ClientList;
+import io.evenkeel.proto.v1.ClientQuery;
+import io.evenkeel.proto.v1.ClientStatus;
+import io.evenkeel.proto.v1.Lag;
+import io.evenkeel.proto.v1.LagQuery;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Counts and finds one worker's streams. Only those that are listed cost more than a glance. */
+public final class ConnectedClients {
+    /** Those that refuse something come first, so that no limit hides them. */
+    public static final Comparator<ClientStatus> ORDER = Comparator.comparing((ClientStatus client) ->
+                    client.getHoldingsList().stream().noneMatch(ClientStatus.Holding::hasRefusal))
+            .thenComparing(ClientStatus::getNode)
+            .thenComparing(ClientStatus::getPeer);
+
+    /** In one answer, shared evenly among its clients. All the names of all streams could exhaust the heap. */
+    private static final int MAX_NAMES = 100_000;
+
+    private final XdsContext context;
+
+    private record MatchingStream(XdsStream stream, boolean accepting, String node) {}
+
+    ConnectedClients(XdsContext context) {
+        this.context = context;
+    }
+
+    public int streams() {
+        return context.count();
+    }
+
+    public int refusing() {
+        return context.refusing();
+    }
+
+    public Lag.Builder lag(LagQuery query) {
+        Catalog catalog = context.catalog();
+        Collection<XdsStream> streams = context.subscribers(query.getService());
+        List<XdsStream> behind = streams.stream()
+                .filter(stream ->
+                        catalog == null || !stream.hasAccepted(query.getService(), query.getRevision(), catalog))
+                .toList();
+        Lag.Builder lag = Lag.newBuilder().setStreams(streams.size()).setBehind(behind.size());
+        behind.stream()
+                .limit(query.getMaxNodes())
+                .flatMap(stream -> Stream.ofNullable(stream.client()))
+                .forEach(client -> lag.addNodes(InvalidValueException.printable(client.id())));
+        return lag;
+    }
+
+    public ClientList find(ClientQuery query) {
+        List<MatchingStream> matches = new ArrayList<>();
+        for (XdsStream stream :
+                query.getService().isEmpty() ? context.streams() : context.subscribers(query.getService())) {
+            ClientNode client = stream.client();
+            boolean refusing = stream.isRefusing();
+            if (client != null && client.id().contains(query.getNode()) && (refusing || !query.getRefusing())) {
+                matches.add(new MatchingStream(stream, !refusing, client.id()));
+            }
+        }
+        int listed = Math.min(matches.size(), query.getLimit());
+        int namesEach = Math.min(query.getMaxNames(), MAX_NAMES / Math.max(1, listed));
+        ClientList.Builder list = ClientList.newBuilder().setTotal(matches.size());
+        matches.stream()
+                .sorted(Comparator.comparing(MatchingStream::accepting).thenComparing(MatchingStream::node))
+                .limit(listed)
+                .map(match -> match.stream().status(namesEach))
+                .sorted(ORDER)
+                .forEach(list::addClients);
+        return list.build();
+    }
+}

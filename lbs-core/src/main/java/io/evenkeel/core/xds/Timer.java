@@ -1,9 +1,0 @@
-package io.evenkeel.core.xds;
-
-import java.time.Duration;
-
-/** Runs a task once, later, on a thread that may block. Tests drive it by hand. */
-@FunctionalInterface
-public interface Timer {
-    void after(Duration delay, Runnable task);
-}
