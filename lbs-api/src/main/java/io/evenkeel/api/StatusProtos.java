@@ -1,6 +1,6 @@
 package io.evenkeel.api;
 
-import static io.evenkeel.api.ReportProtos.set;
+import static io.evenkeel.api.Report.set;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Sets;

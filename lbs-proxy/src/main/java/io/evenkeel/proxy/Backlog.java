@@ -4,7 +4,6 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.LoadReport;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -57,13 +56,13 @@ final class Backlog {
 
     private record Encoded(ByteString report, @Nullable Instant time, long takenAt) implements Waiting {
         Encoded(ReceivedReport received) {
-            this(ReportProtos.write(received.report()).toByteString(), received.time(), received.takenAt());
+            this(received.report().toProto().toByteString(), received.time(), received.takenAt());
         }
 
         @Override
         public ReceivedReport received() {
             try {
-                return new ReceivedReport(ReportProtos.read(LoadReport.parseFrom(report)), takenAt);
+                return new ReceivedReport(Report.fromProto(LoadReport.parseFrom(report)), takenAt);
             } catch (InvalidProtocolBufferException e) {
                 throw new IllegalStateException("these bytes never left the process", e);
             }

@@ -1,7 +1,6 @@
 package io.evenkeel.proxy;
 
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.ForwardAck;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
 import io.grpc.ManagedChannel;
@@ -30,7 +29,7 @@ public final class GrpcLink implements WorkerLink {
             channel.resetConnectBackoff();
         }
         Answer<ForwardAck> answer = new Answer<>();
-        worker.withDeadlineAfter(DELIVERY_DEADLINE).forward(ReportProtos.write(reports), answer);
+        worker.withDeadlineAfter(DELIVERY_DEADLINE).forward(Report.toBatch(reports), answer);
         return answer.whenComplete((ack, failure) -> failing = failure != null)
                 .thenApply(ack -> Set.copyOf(ack.getNotOwnedList()));
     }

@@ -3,7 +3,6 @@ package io.evenkeel.proxy;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.ForwardAck;
 import io.evenkeel.proto.v1.ReportBatch;
 import io.evenkeel.proto.v1.ServiceOwnerGrpc;
@@ -27,7 +26,7 @@ public final class OwnerService extends ServiceOwnerGrpc.ServiceOwnerImplBase {
     @Override
     public void forward(ReportBatch batch, StreamObserver<ForwardAck> answer) {
         try {
-            List<Report> reports = ReportProtos.read(batch);
+            List<Report> reports = Report.fromBatch(batch);
             authorize.accept(reports);
             answer.onNext(ForwardAck.newBuilder()
                     .addAllNotOwned(worker.accept(reports))

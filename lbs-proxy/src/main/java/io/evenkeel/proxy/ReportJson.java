@@ -13,7 +13,6 @@ import com.google.protobuf.Timestamp;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.LoadReport;
 import java.io.IOException;
 import java.io.InputStream;
@@ -103,7 +102,7 @@ public final class ReportJson {
                     amongOthers ? place() : "body", parser.getText(), "a report: a JSON object");
         }
         try {
-            reports.add(ReportProtos.read(fields()));
+            reports.add(Report.fromProto(fields()));
         } catch (InvalidValueException e) {
             throw amongOthers ? e.within(place()) : e;
         }

@@ -4,7 +4,6 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.PacedStream;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.ReportAck;
 import io.evenkeel.proto.v1.ReportBatch;
@@ -55,7 +54,7 @@ public final class ReportingService extends LoadReportingGrpc.LoadReportingImplB
 
     private ReportAck take(ReportBatch batch) {
         try {
-            intake.accept(ReportProtos.read(batch));
+            intake.accept(Report.fromBatch(batch));
             return ReportAck.newBuilder().setAccepted(batch.getReportsCount()).build();
         } catch (InvalidValueException e) {
             throw Status.INVALID_ARGUMENT.withDescription(e.getMessage()).asRuntimeException();

@@ -10,7 +10,6 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.LoadReport;
 import java.io.ByteArrayInputStream;
 import java.nio.charset.Charset;
@@ -46,7 +45,7 @@ class ReportJsonTest {
     @Test
     void readsEveryField() {
         assertThat(read(FULL)).containsExactly(FULL_READ);
-        assertThat(ReportProtos.write(FULL_READ).getAllFields().keySet())
+        assertThat(FULL_READ.toProto().getAllFields().keySet())
                 .containsExactlyInAnyOrderElementsOf(LoadReport.getDescriptor().getFields());
     }
 

@@ -8,7 +8,6 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Names;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.client.Backoff;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.ReportAck;
@@ -202,7 +201,7 @@ public final class ReportSender implements AutoCloseable {
             // A request handler may be the caller, and its cancellation is not ours.
             Context.ROOT.run(() -> LoadReportingGrpc.newStub(proxies.channel)
                     .withDeadlineAfter(CALL_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS)
-                    .report(ReportProtos.write(List.of(report)), new Delivery(report, acknowledged)));
+                    .report(Report.toBatch(List.of(report)), new Delivery(report, acknowledged)));
         }
     }
 

@@ -3,7 +3,6 @@ package io.evenkeel.client.report;
 import static org.awaitility.Awaitility.await;
 
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.ReportAck;
 import io.evenkeel.proto.v1.ReportBatch;
@@ -76,7 +75,7 @@ final class FakeProxy extends LoadReportingGrpc.LoadReportingImplBase implements
     @Override
     public void report(ReportBatch batch, StreamObserver<ReportAck> acks) {
         CompletableFuture<Status> due = answer;
-        reports.addAll(ReportProtos.read(batch));
+        reports.addAll(Report.fromBatch(batch));
         var unused = due.thenAccept(status -> {
             if (status.isOk()) {
                 acks.onNext(ReportAck.getDefaultInstance());

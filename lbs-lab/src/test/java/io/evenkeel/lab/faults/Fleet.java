@@ -7,7 +7,6 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.lab.harness.Backend;
 import io.evenkeel.lab.harness.Client;
 import io.evenkeel.lab.harness.ClientKind;
@@ -143,7 +142,7 @@ final class Fleet {
                 .toList();
         var unused = LoadReportingGrpc.newFutureStub(proxy)
                 .withDeadlineAfter(Duration.ofSeconds(5))
-                .report(ReportProtos.write(reports));
+                .report(Report.toBatch(reports));
     }
 
     private final class Service {

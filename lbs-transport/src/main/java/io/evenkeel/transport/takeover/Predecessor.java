@@ -3,7 +3,6 @@ package io.evenkeel.transport.takeover;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.proto.v1.Takeover.SaysCase;
 import io.evenkeel.transport.process.Failure;
@@ -148,7 +147,7 @@ final class Predecessor implements AutoCloseable {
 
     private static boolean tryTake(Consumer<List<Report>> receiver, Takeover message) {
         try {
-            receiver.accept(ReportProtos.read(message.getReports()));
+            receiver.accept(Report.fromBatch(message.getReports()));
             return true;
         } catch (OverLimitException | InvalidValueException e) {
             return false;

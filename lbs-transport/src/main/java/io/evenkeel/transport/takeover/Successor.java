@@ -1,7 +1,6 @@
 package io.evenkeel.transport.takeover;
 
 import io.evenkeel.api.Report;
-import io.evenkeel.api.ReportProtos;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.proto.v1.Takeover.SaysCase;
 import java.io.IOException;
@@ -21,7 +20,7 @@ public final class Successor {
     /** Blocks, and returns whether it took them. */
     public synchronized boolean forward(List<Report> reports) {
         try {
-            connection.send(Takeover.newBuilder().setReports(ReportProtos.write(reports)));
+            connection.send(Takeover.newBuilder().setReports(Report.toBatch(reports)));
             return connection
                     .receive(TakeoverConnection.REPLY_TIMEOUT, SaysCase.TAKEN)
                     .getTaken();

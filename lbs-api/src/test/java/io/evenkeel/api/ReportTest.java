@@ -23,11 +23,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class ReportProtosTest {
+class ReportTest {
     @Property(seed = "1", tries = 300)
     void reportsCrossTheWireUnchanged(@ForAll("batches") List<Report> reports) throws InvalidProtocolBufferException {
-        assertThat(ReportProtos.read(
-                        ReportBatch.parseFrom(ReportProtos.write(reports).toByteString())))
+        assertThat(Report.fromBatch(
+                        ReportBatch.parseFrom(Report.toBatch(reports).toByteString())))
                 .isEqualTo(reports);
     }
 
@@ -59,7 +59,7 @@ class ReportProtosTest {
 
     @Test
     void aFigureOfZeroIsNotAMissingOne() {
-        assertThat(ReportProtos.read(valid().setCpu(0).build()).load())
+        assertThat(Report.fromProto(valid().setCpu(0).build()).load())
                 .isEqualTo(new Load(0.0, null, null, null, null, null));
     }
 
@@ -87,7 +87,7 @@ class ReportProtosTest {
     void oneBadFieldFailsTheBatchAndIsNamed(String field, LoadReport.Builder bad) {
         ReportBatch batch =
                 ReportBatch.newBuilder().addReports(valid()).addReports(bad).build();
-        assertThatThrownBy(() -> ReportProtos.read(batch))
+        assertThatThrownBy(() -> Report.fromBatch(batch))
                 .isInstanceOf(InvalidValueException.class)
                 .hasMessageStartingWith("reports[1]." + field + ": got");
     }
@@ -96,8 +96,8 @@ class ReportProtosTest {
     void theLimitOnReportsIsExact() {
         ReportBatch.Builder batch = ReportBatch.newBuilder()
                 .addAllReports(Collections.nCopies(Limits.REPORTS_PER_REQUEST, valid().build()));
-        assertThat(ReportProtos.read(batch.build())).hasSize(Limits.REPORTS_PER_REQUEST);
-        assertThatThrownBy(() -> ReportProtos.read(batch.addReports(valid()).build()))
+        assertThat(Report.fromBatch(batch.build())).hasSize(Limits.REPORTS_PER_REQUEST);
+        assertThatThrownBy(() -> Report.fromBatch(batch.addReports(valid()).build()))
                 .hasMessageContaining("at most " + Limits.REPORTS_PER_REQUEST);
     }
 
