@@ -70,14 +70,14 @@ final class ServiceLoop {
         holding = new ProblemLog(service);
         writeTrouble = new ProblemLog(service);
         recorder = new HealthRecorder(context.clock());
-        awaitsReportsUntil = context.clock().getAsLong();
+        awaitsReportsUntil = now();
         builder = startFrom(last);
     }
 
     /** Returns false, having taken none, if the loop has stopped. */
     synchronized boolean accept(List<Report> reports) {
-        long now = context.clock().getAsLong();
-        change(() -> reports.forEach(report -> meters.report(builder.report(report, now))));
+        long now = now();
+        change(() -> reports.forEach(report -> meters.report(builder.balancer().report(report, now))));
         return !stopped;
     }
 
@@ -105,17 +105,16 @@ final class ServiceLoop {
 
     /** Has the table written again, because the stored one cannot be read; or deleted, if no endpoint reports in time. */
     synchronized void rewrite() {
-        awaitsReportsUntil =
-                context.clock().getAsLong() + builder.config().expireAfter().toNanos();
+        awaitsReportsUntil = now() + builder.config().expireAfter().toNanos();
         change(() -> stored = null);
     }
 
     synchronized ServiceStatus status() {
-        return builder.status();
+        return builder.balancer().status(now());
     }
 
     synchronized Optional<Explanation> explain(Address address) {
-        return builder.explain(address);
+        return builder.balancer().explain(address, now());
     }
 
     HealthRecorder recorder() {
@@ -143,7 +142,7 @@ final class ServiceLoop {
         return Takeover.Service.newBuilder()
                 .setName(service)
                 .setRevision(revision)
-                .setCheckpoint(builder.checkpoint())
+                .setCheckpoint(builder.balancer().checkpoint(now()))
                 .build();
     }
 
@@ -176,10 +175,7 @@ final class ServiceLoop {
 
     private void schedule() {
         if (!writing && !stopped) {
-            timer.runWithin(
-                    isUnwritten()
-                            ? Duration.ZERO
-                            : builder.untilDue(context.clock().getAsLong()));
+            timer.runWithin(isUnwritten() ? Duration.ZERO : builder.untilDue(now()));
         }
     }
 
@@ -193,7 +189,7 @@ final class ServiceLoop {
         if (stopped || writing) {
             return;
         }
-        if (!isUnwritten() && builder.untilDue(context.clock().getAsLong()).isZero()) {
+        if (!isUnwritten() && builder.untilDue(now()).isZero()) {
             try {
                 round();
             } catch (RuntimeException e) {
@@ -220,15 +216,15 @@ final class ServiceLoop {
         }
         RoutingTable table = builder.table();
         return table == null
-                ? context.clock().getAsLong() - awaitsReportsUntil >= 0
+                ? now() - awaitsReportsUntil >= 0
                 : table.endpoints().isEmpty();
     }
 
     private void round() {
-        long start = context.clock().getAsLong();
+        long start = now();
         Round round = builder.round(start);
-        meters.round(round.outcome(), timer.lateness(start), context.clock().getAsLong() - start);
-        recorder.round(round, builder::summary);
+        meters.round(round.outcome(), timer.lateness(start), now() - start);
+        recorder.round(round, () -> builder.balancer().summary(now()));
         if (!round.faults().isEmpty()) {
             holding.raise(String.join("; ", round.faults()));
         } else if (round.outcome() == Round.Outcome.SKIPPED) {
@@ -292,5 +288,9 @@ final class ServiceLoop {
         writing = false;
         notifyAll();
         schedule();
+    }
+
+    private long now() {
+        return context.clock().getAsLong();
     }
 }

@@ -3,16 +3,12 @@ package io.evenkeel.core.worker;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.Measurement;
-import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
-import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
-import io.evenkeel.control.membership.Receipt;
 import io.evenkeel.sources.LoadSource.LoadSubscription;
 import io.evenkeel.sources.SourceSubscription;
 import java.time.Duration;
@@ -97,12 +93,13 @@ final class TableBuilder implements AutoCloseable {
         updateLoadSources(config.hasList() ? listed : List.of());
     }
 
-    ServiceConfig config() {
-        return config;
+    /** For reports, and to read. Its settings and rounds go through this builder. */
+    Balancer balancer() {
+        return balancer;
     }
 
-    Receipt report(Report report, long now) {
-        return balancer.report(report, now);
+    ServiceConfig config() {
+        return config;
     }
 
     Duration untilDue(long now) {
@@ -129,22 +126,6 @@ final class TableBuilder implements AutoCloseable {
 
     boolean isOptedIn() {
         return config.discovery() instanceof ServiceConfig.Discovery.OptedIn;
-    }
-
-    ServiceStatus status() {
-        return balancer.status(now());
-    }
-
-    ServiceStatus summary() {
-        return balancer.summary(now());
-    }
-
-    Optional<Explanation> explain(Address address) {
-        return balancer.explain(address, now());
-    }
-
-    ByteString checkpoint() {
-        return balancer.checkpoint(now());
     }
 
     boolean resume(ByteString checkpoint) {

@@ -3,6 +3,7 @@ package io.evenkeel.core.xds;
 import io.evenkeel.control.routing.Selector;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.pcollections.PMap;
 
 /**
  * Every service as this worker knows it. Immutable and swapped whole, so a response never mixes two states, and no
@@ -10,9 +11,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version every change up to this one is included; a table may be newer
  * @param inGracePeriod whether the store is so new to this worker that services which clients use may not have registered yet
+ * @param services shares all but its changes with the last catalog's, since copying every service for each change would
+ *     be quadratic
  * @param unknown services that exist, but whose table this worker has never been able to read
  */
-record Catalog(XdsVersion version, boolean inGracePeriod, BucketMap<ServiceResources> services, Set<String> unknown) {
+record Catalog(
+        XdsVersion version, boolean inGracePeriod, PMap<String, ServiceResources> services, Set<String> unknown) {
     @Nullable
     EncodedResource find(ResourceType type, String name, ClientNode client) {
         ServiceResources service = services.get(Selector.serviceOf(name));

@@ -18,6 +18,7 @@ import java.util.List;
  * A response in its wire form. A protobuf message is its fields one after another, so this is only a list of encoded
  * fields. The large ones are shared by all streams, and each is copied once: into the transport's buffer.
  */
+@SuppressWarnings("InputStreamSlowMultibyteRead") // See read().
 final class EncodedResponse extends InputStream implements KnownLength, Drainable {
     static final MethodDescriptor.Marshaller<EncodedResponse> MARSHALLER = new MethodDescriptor.Marshaller<>() {
         @Override
@@ -85,26 +86,17 @@ final class EncodedResponse extends InputStream implements KnownLength, Drainabl
         return written;
     }
 
+    /** Slow, but a network transport only ever calls {@link #drainTo}. */
     @Override
-    public int read(byte[] target, int at, int most) {
+    public int read() {
         if (remaining == 0) {
-            return most == 0 ? 0 : -1;
+            return -1;
         }
-        byte[] bytes = pieces.get(piece);
-        int count = Math.min(most, bytes.length - offset);
-        System.arraycopy(bytes, offset, target, at, count);
-        remaining -= count;
-        offset += count;
-        if (offset == bytes.length) {
+        if (offset == pieces.get(piece).length) {
             piece++;
             offset = 0;
         }
-        return count;
-    }
-
-    @Override
-    public int read() {
-        byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+        remaining--;
+        return Byte.toUnsignedInt(pieces.get(piece)[offset++]);
     }
 }

@@ -24,6 +24,8 @@ import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.pcollections.HashTreePMap;
+import org.pcollections.PMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -101,7 +103,7 @@ public final class XdsServer {
     public synchronized void apply(Changes<RoutingTable> changes) {
         Catalog previous = context.catalog();
         String identity = XdsStream.TEXTS.intern(changes.identity());
-        BucketMap<ServiceResources> services = previous == null ? new BucketMap<>() : previous.services();
+        PMap<String, ServiceResources> services = previous == null ? HashTreePMap.empty() : previous.services();
         Map<String, ServiceResources> put = new HashMap<>();
         boolean newStore = previous == null || !previous.version().identity().equals(identity);
         if (newStore) {
@@ -123,7 +125,7 @@ public final class XdsServer {
         });
         // For a table that cannot be read, the last one stands.
         carriedOver.removeAll(changes.unreadable().keySet());
-        BucketMap<ServiceResources> known = services.edit(removed, put);
+        PMap<String, ServiceResources> known = services.minusAll(removed).plusAll(put);
         unreadable.apply(changes);
         Set<String> unknown = Set.copyOf(Sets.filter(unreadable.all(), name -> !known.containsKey(name)));
         boolean inGracePeriod = newStore || Objects.requireNonNull(previous).inGracePeriod();
@@ -140,7 +142,7 @@ public final class XdsServer {
             carriedOver.clear();
 
             context.publish(
-                    new Catalog(catalog.version(), false, catalog.services().edit(gone, Map.of()), catalog.unknown()),
+                    new Catalog(catalog.version(), false, catalog.services().minusAll(gone), catalog.unknown()),
                     Set.of(),
                     gone);
         }
