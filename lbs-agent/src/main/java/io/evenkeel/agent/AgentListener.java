@@ -66,8 +66,8 @@ final class AgentListener {
         }
         Router router = new Router(new ProbeRoutes(() -> obstacle(endpoints), page).all());
         Sockets sockets = new Sockets(inherited);
-        HttpListener listener =
-                new HttpListener(sockets, binding, accessControl, router, BodyHandler.Call::answerHere, Runnable::run);
+        HttpListener listener = new HttpListener(
+                sockets, binding, accessControl, router, BodyHandler.PendingRequest::answerHere, Runnable::run);
         open = Optional.of(new Open(sockets, listener));
         return listener.address();
     }

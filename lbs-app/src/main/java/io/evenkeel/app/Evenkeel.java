@@ -37,30 +37,12 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "evenkeel",
         description = "An xDS control plane that keeps every server of a fleet equally busy.",
-        footer = "%nEach flag has an environment variable: --store is EVENKEEL_STORE.",
+        footer = "%nEach flag has an environment variable: --tls-cert is EVENKEEL_TLS_CERT.",
         mixinStandardHelpOptions = true,
         versionProvider = Evenkeel.Version.class,
         scope = ScopeType.INHERIT,
         sortOptions = false,
-        usageHelpWidth = 100,
-        subcommands = {
-            ServeCommand.class,
-            WorkerCommand.class,
-            ProxyCommand.class,
-            AggregatorCommand.class,
-            AgentCommand.class,
-            CheckCommand.class,
-            ConfigCommand.class,
-            StatusCommand.class,
-            ExplainCommand.class,
-            ClientsCommand.class,
-            DrainCommand.class,
-            UndrainCommand.class,
-            SimulateCommand.class,
-            BootstrapCommand.class,
-            DemoCommand.class,
-            CompletionCommand.class
-        })
+        usageHelpWidth = 100)
 public final class Evenkeel {
     private Evenkeel() {}
 
@@ -68,16 +50,39 @@ public final class Evenkeel {
         // gRPC logs through java.util.logging.
         SLF4JBridgeHandler.removeHandlersForRootLogger();
         SLF4JBridgeHandler.install();
-        Object root = args.length > 0 && args[0].equals("agent") ? new AgentOnly() : new Evenkeel();
-        System.exit(commandLine(root, System.getenv()).execute(args));
+        // The agent must stay small, so it loads no other command, and the launcher leaves their libraries out.
+        boolean agent = args.length > 0 && args[0].equals("agent");
+        CommandLine command = agent ? commandLine(System.getenv(), AgentCommand.class) : commandLine(System.getenv());
+        System.exit(command.execute(args));
     }
 
     public static CommandLine commandLine(Map<String, String> environment) {
-        return commandLine(new Evenkeel(), environment);
+        return commandLine(
+                environment,
+                ServeCommand.class,
+                WorkerCommand.class,
+                ProxyCommand.class,
+                AggregatorCommand.class,
+                AgentCommand.class,
+                CheckCommand.class,
+                ConfigCommand.class,
+                StatusCommand.class,
+                ExplainCommand.class,
+                ClientsCommand.class,
+                DrainCommand.class,
+                UndrainCommand.class,
+                SimulateCommand.class,
+                BootstrapCommand.class,
+                DemoCommand.class,
+                CompletionCommand.class);
     }
 
-    private static CommandLine commandLine(Object root, Map<String, String> environment) {
-        return FlagConverter.registerAll(new CommandLine(root))
+    private static CommandLine commandLine(Map<String, String> environment, Class<?>... commands) {
+        CommandLine root = new CommandLine(new Evenkeel());
+        for (Class<?> command : commands) {
+            root.addSubcommand(command);
+        }
+        return FlagConverter.registerAll(root)
                 .setDefaultValueProvider(new EnvironmentDefaults(environment))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
@@ -115,18 +120,6 @@ public final class Evenkeel {
         // Anything else is a bug, and its stack trace is what a report needs.
         throw e;
     }
-
-    /** The agent must stay small, so it loads no other command, and the launcher leaves their libraries out. */
-    @Command(
-            name = "evenkeel",
-            footer = "%nEach flag has an environment variable: --reports is EVENKEEL_REPORTS.",
-            mixinStandardHelpOptions = true,
-            versionProvider = Version.class,
-            scope = ScopeType.INHERIT,
-            sortOptions = false,
-            usageHelpWidth = 100,
-            subcommands = AgentCommand.class)
-    private static final class AgentOnly {}
 
     static final class Version implements IVersionProvider {
         @Override

@@ -1,16 +1,13 @@
 package io.evenkeel.client;
 
-import io.grpc.CallCredentials;
+import io.evenkeel.api.BearerToken;
 import io.grpc.ChannelCredentials;
-import io.grpc.CompositeChannelCredentials;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
-import io.grpc.Metadata;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
@@ -22,15 +19,10 @@ import java.util.function.Supplier;
 public record Access(ChannelCredentials transport, Optional<Supplier<String>> token) {
     public static final Access PLAINTEXT = new Access(InsecureChannelCredentials.create(), Optional.empty());
 
-    private static final Metadata.Key<String> AUTHORIZATION =
-            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
-
     /** A channel to {@code HOST:PORT}, or to any gRPC target. It connects when it is first used. */
     public ManagedChannel dial(String target) {
-        ChannelCredentials credentials = token.map(
-                        secret -> CompositeChannelCredentials.create(transport, new Bearer(secret)))
-                .orElse(transport);
-        return Grpc.newChannelBuilder(target, credentials)
+
+        return Grpc.newChannelBuilder(target, BearerToken.addTo(transport, token))
                 // Without pings, a connection to a machine that has vanished stays in use for many minutes.
                 .keepAliveTime(20, TimeUnit.SECONDS)
                 .keepAliveTimeout(10, TimeUnit.SECONDS)
@@ -40,20 +32,5 @@ public record Access(ChannelCredentials transport, Optional<Supplier<String>> to
                 .disableServiceConfigLookUp()
                 .directExecutor()
                 .build();
-    }
-
-    private static final class Bearer extends CallCredentials {
-        private final Supplier<String> token;
-
-        Bearer(Supplier<String> token) {
-            this.token = token;
-        }
-
-        @Override
-        public void applyRequestMetadata(RequestInfo request, Executor executor, MetadataApplier applier) {
-            Metadata headers = new Metadata();
-            headers.put(AUTHORIZATION, "Bearer " + token.get());
-            applier.apply(headers);
-        }
     }
 }

@@ -2,7 +2,6 @@ package io.evenkeel.app.server;
 
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.sources.orca.OrcaSource;
-import io.evenkeel.transport.access.Authorities;
 import io.evenkeel.transport.access.CredentialReloader;
 import io.evenkeel.transport.access.Credentials;
 import io.grpc.ChannelCredentials;
@@ -50,7 +49,7 @@ public final class OrcaOptions {
                         true,
                         own.identity(),
                         Optional.ofNullable(endpoints)
-                                .map(file -> new Authorities("--orca-tls-ca", file).trustManager(reloader))
+                                .map(file -> reloader.trustManager("--orca-tls-ca", file))
                                 .or(own::servers),
                         Optional.empty())
                 .forGrpc();

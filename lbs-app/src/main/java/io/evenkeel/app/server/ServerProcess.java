@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 public final class ServerProcess {
     private static final Logger LOG = LoggerFactory.getLogger(ServerProcess.class);
 
-    private final ProcessContext context;
+    final ProcessContext context;
     private final Optional<WorkerRole> worker;
     private final HttpRole http;
     private final GroupMember self;
@@ -75,10 +75,6 @@ public final class ServerProcess {
     /** What {@code --http} serves. */
     public List<Route> routes() {
         return http.routes();
-    }
-
-    Readiness readiness() {
-        return context.readiness;
     }
 
     /** Starts the aggregator, if this process has that role. Completes when the service files are stored. */

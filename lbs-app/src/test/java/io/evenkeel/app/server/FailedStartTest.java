@@ -45,7 +45,7 @@ class FailedStartTest {
                     new Roles(process, Optional.of(proxy), Optional.empty(), Optional.empty(), Optional.empty()),
                     lifetime);
             lifetime.endOnSignal();
-            server.readiness().require("a step", CompletableFuture.runAsync(() -> {
+            server.context.readiness.require("a step", CompletableFuture.runAsync(() -> {
                 throw new IllegalStateException(CAUSE);
             }));
             server.becomeReady();

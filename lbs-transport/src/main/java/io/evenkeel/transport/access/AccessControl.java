@@ -9,7 +9,6 @@ import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SupportedCipherSuiteFilter;
-import java.security.GeneralSecurityException;
 import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
@@ -18,7 +17,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import javax.net.ssl.KeyManager;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import javax.net.ssl.TrustManager;
@@ -61,26 +59,15 @@ public final class AccessControl {
      * Netty's builder is not used: it loads all of Bouncy Castle's algorithms, which would take an agent past its budget.
      */
     public Optional<SslContext> tls(ApplicationProtocolConfig protocols) {
-        return identity.map(keys -> {
-            try {
-                SSLContext context = SSLContext.getInstance("TLS");
-                context.init(
-                        new KeyManager[] {keys},
-                        clients.map(trust -> new TrustManager[] {trust}).orElse(null),
-                        null);
-                return new JdkSslContext(
-                        context,
-                        false,
-                        Http2SecurityUtil.CIPHERS,
-                        SupportedCipherSuiteFilter.INSTANCE,
-                        protocols,
-                        clients.isPresent() ? ClientAuth.OPTIONAL : ClientAuth.NONE,
-                        null,
-                        false);
-            } catch (GeneralSecurityException e) {
-                throw new IllegalStateException("this JVM has no TLS", e);
-            }
-        });
+        return identity.map(keys -> new JdkSslContext(
+                Credentials.sslContext(identity, clients),
+                false,
+                Http2SecurityUtil.CIPHERS,
+                SupportedCipherSuiteFilter.INSTANCE,
+                protocols,
+                clients.isPresent() ? ClientAuth.OPTIONAL : ClientAuth.NONE,
+                null,
+                false));
     }
 
     /** The same object for as long as {@link #admit} answers as it does now. */

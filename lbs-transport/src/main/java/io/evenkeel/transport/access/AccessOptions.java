@@ -31,8 +31,7 @@ public final class AccessOptions {
         }
         return new AccessControl(
                 own.identity(),
-                Optional.ofNullable(clients)
-                        .map(file -> new Authorities("--tls-client-ca", file).trustManager(reloader)),
+                Optional.ofNullable(clients).map(file -> reloader.trustManager("--tls-client-ca", file)),
                 Optional.ofNullable(access).map(file -> reloader.watch("access file", () -> read(file), loaded -> {})),
                 meters);
     }

@@ -31,18 +31,18 @@ public final class CredentialOptions {
     private @Nullable Path token;
 
     public Credentials load(CredentialReloader reloader) {
-        Optional<KeyPairFiles> pair = Optional.empty();
-        if (certificate != null && key != null) {
-            pair = Optional.of(new KeyPairFiles(certificate, key));
-        } else if (certificate != null) {
+        if (certificate != null && key == null) {
             throw new InvalidValueException("--tls-cert", certificate, "--tls-key beside it");
-        } else if (key != null) {
+        }
+        if (key != null && certificate == null) {
             throw new InvalidValueException("--tls-key", key, "--tls-cert beside it");
         }
         return new Credentials(
-                tls || pair.isPresent() || servers != null,
-                pair.map(files -> files.keyManager(reloader)),
-                Optional.ofNullable(servers).map(file -> new Authorities("--tls-ca", file).trustManager(reloader)),
+                tls || certificate != null || servers != null,
+                certificate == null || key == null
+                        ? Optional.empty()
+                        : Optional.of(reloader.keyManager(certificate, key)),
+                Optional.ofNullable(servers).map(file -> reloader.trustManager("--tls-ca", file)),
                 Optional.ofNullable(token)
                         .map(file -> reloader.watch("token", () -> Tokens.read("--token-file", file), loaded -> {})));
     }

@@ -1,20 +1,29 @@
 package io.evenkeel.transport.access;
 
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.secrets.SecretFiles;
 import io.evenkeel.transport.process.Lifetime;
+import io.grpc.util.AdvancedTlsX509KeyManager;
+import io.grpc.util.AdvancedTlsX509TrustManager;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads credentials again whenever it is run. It compares what it read and not modification times, so renames and symlink
+ * Reads credentials again every second. It compares what it read and not modification times, so renames and symlink
  * swaps need no special care. A file that has become unusable leaves the last good value in force.
  */
 public final class CredentialReloader {
@@ -27,6 +36,27 @@ public final class CredentialReloader {
 
     public CredentialReloader(MeterRegistry meters) {
         failures = meters.counter("evenkeel.credentials.reload.failures");
+    }
+
+    /** Trusts the certificate authorities in a file. */
+    public TrustManager trustManager(String flag, Path file) {
+        try {
+            AdvancedTlsX509TrustManager manager =
+                    AdvancedTlsX509TrustManager.newBuilder().build();
+            watch("authorities of " + flag, () -> SecretFiles.certificates(flag, file), all -> trust(manager, all));
+            return manager;
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("this JVM cannot check certificates", e);
+        }
+    }
+
+    KeyManager keyManager(Path certificate, Path key) {
+        AdvancedTlsX509KeyManager manager = new AdvancedTlsX509KeyManager();
+        watch(
+                "TLS certificate",
+                () -> SecretFiles.certifiedKey("--tls-cert", certificate, "--tls-key", key),
+                pair -> manager.updateIdentityCredentials(pair.chain().toArray(X509Certificate[]::new), pair.key()));
+        return manager;
     }
 
     /** Loads at once, and lets that first failure through. */
@@ -43,6 +73,14 @@ public final class CredentialReloader {
 
     void run() {
         watched.forEach(Runnable::run);
+    }
+
+    private static void trust(AdvancedTlsX509TrustManager manager, List<X509Certificate> authorities) {
+        try {
+            manager.updateTrustCredentials(authorities.toArray(X509Certificate[]::new));
+        } catch (IOException | GeneralSecurityException e) {
+            throw new IllegalStateException("this JVM cannot check certificates", e);
+        }
     }
 
     private final class Watched<T> implements Supplier<T>, Runnable {

@@ -24,6 +24,8 @@ public record Credentials(
         Optional<TrustManager> servers,
         Optional<Supplier<String>> token,
         Optional<String> serverName) {
+    public static final Credentials NONE = new Credentials(false, Optional.empty(), Optional.empty(), Optional.empty());
+
     public Credentials(
             boolean tls,
             Optional<KeyManager> identity,
@@ -57,11 +59,15 @@ public record Credentials(
     }
 
     public SSLContext forHttps() {
+        return sslContext(identity, servers);
+    }
+
+    static SSLContext sslContext(Optional<KeyManager> identity, Optional<TrustManager> peers) {
         try {
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(
                     identity.map(manager -> new KeyManager[] {manager}).orElse(null),
-                    servers.map(manager -> new TrustManager[] {manager}).orElse(null),
+                    peers.map(manager -> new TrustManager[] {manager}).orElse(null),
                     null);
             return context;
         } catch (GeneralSecurityException e) {

@@ -3,6 +3,7 @@ package io.evenkeel.transport.http;
 import com.google.common.base.Splitter;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.UnavailableException;
 import io.evenkeel.transport.access.AccessDeniedException;
 import io.evenkeel.transport.access.Caller;
@@ -85,6 +86,9 @@ public final class Router {
             ApiResponse response =
                     new HttpError(denied.isForbidden() ? 403 : 401, String.valueOf(denied.getMessage())).response();
             return denied.isForbidden() ? response : response.withHeader("WWW-Authenticate", "Bearer");
+        }
+        if (failure instanceof OverLimitException) {
+            return new HttpError(429, String.valueOf(failure.getMessage())).response();
         }
         if (failure instanceof UnavailableException unavailable) {
             return new HttpError(503, String.valueOf(unavailable.getMessage())).response();

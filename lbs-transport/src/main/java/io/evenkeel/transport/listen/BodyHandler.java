@@ -15,10 +15,14 @@ import reactor.netty.http.server.HttpServerResponse;
 @FunctionalInterface
 public interface BodyHandler {
     /** Must not block. If it sends the response's head itself, only the body of its answer is used. */
-    Mono<ApiResponse> take(Call call);
+    Mono<ApiResponse> take(PendingRequest call);
 
-    record Call(
-            HttpServerRequest request, HttpServerResponse response, Router.Match match, Caller caller, Reader reader) {
+    record PendingRequest(
+            HttpServerRequest request,
+            HttpServerResponse response,
+            Router.Match match,
+            Caller caller,
+            BodyReader reader) {
         /** The usual course: read the whole body, and run the route. */
         public Mono<ApiResponse> answerHere() {
             return reader.read(request.receive(), body -> match.run(caller, body));
@@ -26,7 +30,7 @@ public interface BodyHandler {
     }
 
     @FunctionalInterface
-    interface Reader {
+    interface BodyReader {
         /** Gathers a body within the listener's limits, and then runs {@code handler} where it may block. */
         Mono<ApiResponse> read(Flux<ByteBuf> chunks, Function<ByteString, ApiResponse> handler);
     }

@@ -1,12 +1,11 @@
 package io.evenkeel.transport.listen;
 
+import io.evenkeel.api.BearerToken;
 import io.evenkeel.api.Report;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.AccessDeniedException;
 import io.evenkeel.transport.access.Caller;
-import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.access.Right;
-import io.grpc.CallCredentials;
 import io.grpc.Context;
 import io.grpc.Contexts;
 import io.grpc.ForwardingServerCall;
@@ -19,7 +18,6 @@ import io.grpc.ServerInterceptor;
 import io.grpc.Status;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLSession;
@@ -27,8 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies the {@link AccessControl} to gRPC calls. */
 public final class GrpcAccess implements ServerInterceptor {
-    private static final Metadata.Key<String> AUTHORIZATION =
-            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+
     private static final Context.Key<Supplier<Caller>> CALLER = Context.key("caller");
 
     private final AccessControl accessControl;
@@ -49,25 +46,13 @@ public final class GrpcAccess implements ServerInterceptor {
         }
     }
 
-    /** The dialling side: shows the token, as it is now, on each call. */
-    static CallCredentials bearer(Credentials own) {
-        return new CallCredentials() {
-            @Override
-            public void applyRequestMetadata(RequestInfo request, Executor executor, MetadataApplier applier) {
-                Metadata headers = new Metadata();
-                own.authorization().ifPresent(value -> headers.put(AUTHORIZATION, value));
-                applier.apply(headers);
-            }
-        };
-    }
-
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         if (call.getMethodDescriptor().getFullMethodName().equals(GrpcProbes.OPEN_METHOD)) {
             return next.startCall(call, headers);
         }
-        String authorization = headers.get(AUTHORIZATION);
+        String authorization = headers.get(BearerToken.HEADER);
         SSLSession session = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
         Right right = rightByMethod.apply(call.getMethodDescriptor().getFullMethodName());
         Supplier<Caller> caller = () -> accessControl.admit(authorization, session, right);

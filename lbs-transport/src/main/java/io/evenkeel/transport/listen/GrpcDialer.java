@@ -1,8 +1,8 @@
 package io.evenkeel.transport.listen;
 
+import io.evenkeel.api.BearerToken;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.Credentials;
-import io.grpc.CompositeChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.netty.NettyChannelBuilder;
 import java.util.concurrent.Executor;
@@ -16,9 +16,7 @@ public record GrpcDialer(Credentials credentials, Executor callbacks) {
     /** Connects when it is first used. */
     public ManagedChannel to(HostPort address) {
         NettyChannelBuilder channel = NettyChannelBuilder.forAddress(
-                        address.host(),
-                        address.port(),
-                        CompositeChannelCredentials.create(credentials.forGrpc(), GrpcAccess.bearer(credentials)))
+                        address.host(), address.port(), BearerToken.addTo(credentials.forGrpc(), credentials.token()))
                 .executor(callbacks)
                 .maxInboundMessageSize(MAX_RESPONSE_BYTES)
                 .keepAliveTime(10, TimeUnit.SECONDS)

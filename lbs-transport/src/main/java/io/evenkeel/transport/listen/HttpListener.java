@@ -136,7 +136,7 @@ public final class HttpListener implements Listener {
         }
         Body body = new Body(match.route().maxBody());
         body.expect(Long.parseLong(request.requestHeaders().get(HttpHeaderNames.CONTENT_LENGTH, "0")));
-        return bodyHandler.take(new BodyHandler.Call(
+        return bodyHandler.take(new BodyHandler.PendingRequest(
                 request, response, match, caller, (chunks, handler) -> read(chunks, body, handler)));
     }
 

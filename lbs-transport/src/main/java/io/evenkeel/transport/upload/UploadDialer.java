@@ -28,7 +28,7 @@ record UploadDialer(Credentials credentials) {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
     /** Returns once the server has asked for the body. */
-    UploadAttempt offer(UploadTarget server, BodyHandler.Call call) throws IOException {
+    UploadAttempt offer(UploadTarget server, BodyHandler.PendingRequest call) throws IOException {
         UploadAttempt attempt = new UploadAttempt(server, connect(server.address()));
         try {
             attempt.offer(request(server, call));
@@ -62,7 +62,7 @@ record UploadDialer(Credentials credentials) {
         }
     }
 
-    private HttpRequest request(UploadTarget server, BodyHandler.Call call) {
+    private HttpRequest request(UploadTarget server, BodyHandler.PendingRequest call) {
         HttpRequest request = new DefaultHttpRequest(
                 HttpVersion.HTTP_1_1, call.request().method(), call.request().uri());
         HttpHeaders headers = request.headers()

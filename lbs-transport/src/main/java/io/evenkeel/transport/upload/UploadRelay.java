@@ -70,7 +70,7 @@ public final class UploadRelay implements BodyHandler {
     }
 
     @Override
-    public Mono<ApiResponse> take(Call call) {
+    public Mono<ApiResponse> take(PendingRequest call) {
         if (!call.match().route().upload()) {
             return call.answerHere();
         }
@@ -85,7 +85,7 @@ public final class UploadRelay implements BodyHandler {
         }
     }
 
-    private ApiResponse relay(Call call) {
+    private ApiResponse relay(PendingRequest call) {
         try (UnsentBytes upload =
                 new UnsentBytes(call.request().receive(), call.match().route().maxBody())) {
             Set<UploadTarget> stopping = new HashSet<>();
@@ -108,7 +108,7 @@ public final class UploadRelay implements BodyHandler {
     }
 
     /** Empty if none answers. Those that hand the upload back are added to {@code stopping}, and not asked again. */
-    private Optional<ApiResponse> tryServers(Call call, UnsentBytes upload, Set<UploadTarget> stopping) {
+    private Optional<ApiResponse> tryServers(PendingRequest call, UnsentBytes upload, Set<UploadTarget> stopping) {
         Set<UploadTarget> tried = new HashSet<>(stopping);
         for (Optional<UploadTarget> server = pick(tried); server.isPresent(); server = pick(tried)) {
             Optional<UploadAttempt> attempt = offer(server.get(), call);
@@ -135,7 +135,7 @@ public final class UploadRelay implements BodyHandler {
         return Optional.of(picked);
     }
 
-    private Optional<UploadAttempt> offer(UploadTarget server, Call call) {
+    private Optional<UploadAttempt> offer(UploadTarget server, PendingRequest call) {
         try {
             return Optional.of(dialer.offer(server, call));
         } catch (IOException e) {
@@ -163,7 +163,7 @@ public final class UploadRelay implements BodyHandler {
         }
     }
 
-    private ApiResponse applyHere(Call call, UnsentBytes upload) {
+    private ApiResponse applyHere(PendingRequest call, UnsentBytes upload) {
         Flux<ByteBuf> chunks = Flux.generate(sink -> {
             try {
                 upload.next()

@@ -54,7 +54,7 @@ public final class UploadServer implements BodyHandler, AutoCloseable {
     }
 
     @Override
-    public Mono<ApiResponse> take(Call call) {
+    public Mono<ApiResponse> take(PendingRequest call) {
         String meant = call.request().requestHeaders().get(UploadProtocol.SERVER);
         if (meant == null || !call.match().route().upload()) {
             return call.answerHere();
@@ -104,13 +104,13 @@ public final class UploadServer implements BodyHandler, AutoCloseable {
     }
 
     private static final class Upload {
-        private final Call call;
+        private final PendingRequest call;
         private final Channel channel;
 
         /** Whoever sets this first decides: the upload is applied or it is handed back, never both. */
         private final AtomicBoolean decided = new AtomicBoolean();
 
-        Upload(Call call) {
+        Upload(PendingRequest call) {
             this.call = call;
             AtomicReference<Channel> connected = new AtomicReference<>();
             call.request().withConnection(connection -> connected.set(connection.channel()));

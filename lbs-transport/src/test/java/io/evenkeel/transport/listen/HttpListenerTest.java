@@ -52,12 +52,13 @@ class HttpListenerTest {
                     return ApiResponse.text(200, request.body().toStringUtf8());
                 })));
         ListenAddress binding = ListenAddress.of("--http", new HostPort("127.0.0.1", 0), accessControl, false);
-        listener = new HttpListener(sockets, binding, accessControl, router, BodyHandler.Call::answerHere, task -> {
-            if (full) {
-                throw new RejectedExecutionException();
-            }
-            task.run();
-        });
+        listener = new HttpListener(
+                sockets, binding, accessControl, router, BodyHandler.PendingRequest::answerHere, task -> {
+                    if (full) {
+                        throw new RejectedExecutionException();
+                    }
+                    task.run();
+                });
     }
 
     @AfterEach

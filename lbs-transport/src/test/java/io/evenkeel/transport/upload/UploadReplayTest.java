@@ -355,19 +355,19 @@ class UploadReplayTest {
             }
         }
 
-        private Mono<ApiResponse> count(BodyHandler.Call call) {
+        private Mono<ApiResponse> count(BodyHandler.PendingRequest call) {
             call.request()
                     .withConnection(connection ->
                             cut = () -> connection.channel().close().syncUninterruptibly());
-            BodyHandler.Reader counting = (chunks, handler) -> call.reader()
+            BodyHandler.BodyReader counting = (chunks, handler) -> call.reader()
                     .read(
                             chunks.doOnNext(chunk -> {
                                 received.addAndGet(chunk.readableBytes());
                                 onBytes.run();
                             }),
                             handler);
-            return uploads.take(
-                    new BodyHandler.Call(call.request(), call.response(), call.match(), call.caller(), counting));
+            return uploads.take(new BodyHandler.PendingRequest(
+                    call.request(), call.response(), call.match(), call.caller(), counting));
         }
     }
 

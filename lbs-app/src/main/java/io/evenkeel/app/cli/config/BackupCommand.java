@@ -1,14 +1,12 @@
 package io.evenkeel.app.cli.config;
 
-import com.google.protobuf.ByteString;
 import io.evenkeel.app.admin.config.ConfigRoutes;
+import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.HttpOrStoreOptions;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.backup.BackupFolder;
 import io.evenkeel.config.file.FileTree;
-import io.evenkeel.transport.http.ApiResponse;
-import io.evenkeel.transport.http.Json;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -36,11 +34,7 @@ final class BackupCommand implements Callable<Integer> {
     public Integer call() {
         byte[] bytes;
         try (ApiClient api = server.connect(ConfigRoutes::local)) {
-            ApiResponse response = api.send("GET", "/v1/config-backup", ByteString.EMPTY);
-            if (response.status() != 200) {
-                throw new Failure(reason(response));
-            }
-            bytes = response.body().toByteArray();
+            bytes = api.download("/v1/config-backup").toByteArray();
         }
         Backup backup = Backup.decode(bytes);
         try {
@@ -49,18 +43,9 @@ final class BackupCommand implements Callable<Integer> {
             throw new Failure("cannot write " + file + ": " + FileTree.reason(e), e);
         }
         PrintWriter err = command.commandLine().getErr();
-        err.println("Backed up " + ConfigPrinter.count(backup.services().size(), "service"));
+        err.println("Backed up " + Formats.count(backup.services().size(), "service"));
         backup.unreadable().forEach(service -> err.println("Left out " + service + ", which cannot be read"));
         return backup.unreadable().isEmpty() ? 0 : 1;
-    }
-
-    private static String reason(ApiResponse refusal) {
-        String fallback = "the server answered " + refusal.status();
-        try {
-            return Json.MAPPER.readTree(refusal.body().newInput()).path("error").asText(fallback);
-        } catch (IOException e) {
-            return fallback;
-        }
     }
 
     private void write(byte[] bytes) throws IOException {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.evenkeel.api.yaml.Problem;
 import io.evenkeel.app.admin.config.InstalledStrategies;
+import io.evenkeel.app.cli.Formats;
 import io.evenkeel.config.file.ServiceFile;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.db.config.ConfigJson;
@@ -34,7 +35,7 @@ public final class CheckCommand implements Callable<Integer> {
         long broken = files.stream().filter(file -> file.config() == null).count();
         output.print(json(files, broken == 0), () -> {
             files.forEach(file -> file.problems().forEach(problem -> output.error(problem.describe(file.path()))));
-            String total = ConfigPrinter.count(files.size(), "service file");
+            String total = Formats.count(files.size(), "service file");
             if (broken == 0) {
                 output.line("Checked " + total + ": no errors");
             } else {

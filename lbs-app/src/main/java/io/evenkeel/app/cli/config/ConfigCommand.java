@@ -1,10 +1,10 @@
 package io.evenkeel.app.cli.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.base.Strings;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.admin.config.ConfigRoutes;
+import io.evenkeel.app.cli.TextTable;
 import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.HttpOrStoreOptions;
 import io.evenkeel.config.admin.Diff;
@@ -135,23 +135,15 @@ public final class ConfigCommand {
     }
 
     private static void list(JsonNode services, ConfigPrinter output) {
-        int names = width(services, "service");
-        int sources = width(services, "source");
-        output.line(Strings.padEnd("SERVICE", names, ' ') + "REVISION  " + Strings.padEnd("SOURCE", sources, ' ')
-                + "STATE");
+        TextTable table = new TextTable("SERVICE", "REVISION", "SOURCE", "STATE");
         for (JsonNode service : services) {
-            output.line(Strings.padEnd(service.path("service").asText(), names, ' ')
-                    + Strings.padEnd(service.path("revision").asText(), "REVISION  ".length(), ' ')
-                    + Strings.padEnd(service.path("source").asText("-"), sources, ' ')
-                    + state(service));
+            table.add(
+                    service.path("service").asText(),
+                    service.path("revision").asText(),
+                    service.path("source").asText(""),
+                    state(service));
         }
-    }
-
-    private static int width(JsonNode rows, String key) {
-        return 2
-                + rows.valueStream()
-                        .mapToInt(row -> row.path(key).asText().length())
-                        .reduce(key.length(), Math::max);
+        output.line(table.toString());
     }
 
     private static String origin(JsonNode service) {

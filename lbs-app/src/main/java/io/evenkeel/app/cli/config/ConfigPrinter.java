@@ -39,10 +39,6 @@ final class ConfigPrinter extends Printer {
                 || answer.path("services").valueStream().anyMatch(outcome -> outcome.hasNonNull("error"));
     }
 
-    static String count(long count, String noun) {
-        return count + " " + noun + (count == 1 ? "" : "s");
-    }
-
     private static String describe(String effect, JsonNode outcome) {
         return switch (effect) {
             case "tombstoned" ->

@@ -2,36 +2,34 @@ package io.evenkeel.app.cli.demo;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import com.google.protobuf.ByteString;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.app.cli.remote.ApiClient;
+import io.evenkeel.app.cli.remote.RemoteApi;
 import io.evenkeel.app.cli.role.ServeCommand;
 import io.evenkeel.app.server.ServerProcess;
-import io.evenkeel.transport.http.Json;
-import io.evenkeel.transport.process.Failure;
+import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.process.Lifetime;
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.Proxy;
-import java.net.URI;
-import java.net.URLConnection;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.HashMap;
+import java.time.Duration;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
 /** {@code serve} on free ports and in a temporary folder, used as an owner would: through a file and the HTTP API. */
 final class DemoServer {
-    private static final int HTTP_TIMEOUT_MILLIS = 15_000;
+    private static final Duration HTTP_TIMEOUT = Duration.ofSeconds(15);
 
     private final Path folder;
     private final String service;
     private final ServerProcess process;
+    private final ApiClient api;
 
     /** Returns once it is ready. The end of {@code running} stops the server and removes the folder. */
     DemoServer(String service, String settings, HostPort http, Lifetime running)
@@ -50,6 +48,7 @@ final class DemoServer {
                 "--xds=127.0.0.1:0",
                 "--reports=127.0.0.1:0",
                 "--http=" + http);
+        api = new RemoteApi(http(), Credentials.NONE, HTTP_TIMEOUT);
     }
 
     HostPort xds() {
@@ -68,10 +67,6 @@ final class DemoServer {
         return folder.resolve("config/" + service + ".yaml");
     }
 
-    private URI tableUrl() {
-        return URI.create("http://" + http() + "/v1/services/" + service);
-    }
-
     void configure(String settings) throws IOException {
         Path draft = Files.writeString(folder.resolve("draft"), settings);
         Files.move(draft, serviceFile(), StandardCopyOption.ATOMIC_MOVE);
@@ -79,26 +74,16 @@ final class DemoServer {
 
     /** The published weights. There are none before the first round. */
     Map<Address, Integer> weights() {
-        Map<Address, Integer> weights = new HashMap<>();
-        try (InputStream table = open(tableUrl())) {
-            for (JsonNode endpoint : Json.MAPPER.readTree(table).path("endpoints")) {
-                weights.put(
-                        Address.parse(endpoint.path("address").asText()),
-                        endpoint.path("weight").asInt());
-            }
-            return weights;
-        } catch (FileNotFoundException e) {
+        String uri = "/v1/services/" + service;
+        if (api.send("GET", uri, ByteString.EMPTY).status() == 404) {
             return Map.of();
-        } catch (IOException e) {
-            throw new Failure("cannot read " + tableUrl() + ": " + e.getMessage(), e);
         }
-    }
-
-    private static InputStream open(URI url) throws IOException {
-        URLConnection connection = url.toURL().openConnection(Proxy.NO_PROXY);
-        connection.setConnectTimeout(HTTP_TIMEOUT_MILLIS);
-        connection.setReadTimeout(HTTP_TIMEOUT_MILLIS);
-        return connection.getInputStream();
+        return api.get(uri)
+                .path("endpoints")
+                .valueStream()
+                .collect(Collectors.toMap(
+                        endpoint -> Address.parse(endpoint.path("address").asText()),
+                        endpoint -> endpoint.path("weight").asInt()));
     }
 
     /** The server's routine log lines would tear the table. Any other level was asked for, and stays. */

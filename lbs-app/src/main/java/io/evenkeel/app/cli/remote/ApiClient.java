@@ -21,12 +21,30 @@ public interface ApiClient extends AutoCloseable {
     @Override
     void close();
 
-    /** Returns the JSON of a 2xx answer, and throws any other as a {@link Failure} in the server's own words. */
+    /** Returns the body of a 2xx answer, and throws any other as a {@link Failure} in the server's own words. */
+    default ByteString download(String uri) {
+        return requireSuccess(send("GET", uri, ByteString.EMPTY)).body();
+    }
+
+    /** The same for any method, and an answer in JSON. */
     default JsonNode call(String method, String uri, ByteString body) {
-        ApiResponse response = send(method, uri, body);
-        JsonNode json;
+        return json(requireSuccess(send(method, uri, body)));
+    }
+
+    default JsonNode get(String uri) {
+        return call("GET", uri, ByteString.EMPTY);
+    }
+
+    private static ApiResponse requireSuccess(ApiResponse response) {
+        if (response.status() / 100 != 2) {
+            throw new Failure(json(response).path("error").asText("the server answered " + response.status()));
+        }
+        return response;
+    }
+
+    private static JsonNode json(ApiResponse response) {
         try {
-            json = Json.MAPPER.readTree(response.body().newInput());
+            return Json.MAPPER.readTree(response.body().newInput());
         } catch (IOException e) {
             throw new Failure(
                     "the server answered " + response.status() + " \""
@@ -34,13 +52,5 @@ public interface ApiClient extends AutoCloseable {
                             + "\"; check that --http names Evenkeel's HTTP listener",
                     e);
         }
-        if (response.status() / 100 != 2) {
-            throw new Failure(json.path("error").asText("the server answered " + response.status()));
-        }
-        return json;
-    }
-
-    default JsonNode get(String uri) {
-        return call("GET", uri, ByteString.EMPTY);
     }
 }

@@ -16,7 +16,7 @@ import java.net.http.HttpTimeoutException;
 import java.time.Duration;
 
 /** The API of a running server. */
-final class RemoteApi implements ApiClient {
+public final class RemoteApi implements ApiClient {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
     private final String origin;
@@ -24,7 +24,7 @@ final class RemoteApi implements ApiClient {
     private final Credentials credentials;
     private final Duration timeout;
 
-    RemoteApi(HostPort server, Credentials credentials, Duration timeout) {
+    public RemoteApi(HostPort server, Credentials credentials, Duration timeout) {
         this.timeout = timeout;
         this.origin = (credentials.tls() ? "https://" : "http://") + server;
         this.credentials = credentials;

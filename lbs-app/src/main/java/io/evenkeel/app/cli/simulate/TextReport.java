@@ -1,10 +1,12 @@
 package io.evenkeel.app.cli.simulate;
 
+import io.evenkeel.app.cli.TextTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A comparison as two tables: a selection of rounds, and the summary. */
 final class TextReport {
@@ -13,21 +15,21 @@ final class TextReport {
     private TextReport() {}
 
     static String of(Comparison comparison) {
-        List<List<String>> byRound = new ArrayList<>();
-        byRound.add(new ArrayList<>(List.of("round")));
-        comparison.strategies().forEach(row -> byRound.get(0).add(row.strategy()));
+        TextTable byRound = table(Stream.concat(
+                        Stream.of("round"), comparison.strategies().stream().map(Comparison.Row::strategy))
+                .toList());
         for (int round : shownRounds(comparison.rounds())) {
             List<String> line = new ArrayList<>(List.of(Integer.toString(round)));
             for (Comparison.Row row : comparison.strategies()) {
                 line.add(Comparison.ratio(row.maxOverAvgByRound().get(round)) + " ("
                         + Comparison.ratio(row.p95OverAvgByRound().get(round)) + ")");
             }
-            byRound.add(line);
+            byRound.add(line.toArray(String[]::new));
         }
-        List<List<String>> summary = new ArrayList<>(List.of(Comparison.HEADINGS));
-        comparison.strategies().forEach(row -> summary.add(row.cells()));
-        return comparison.title() + "\n\nmax/avg (p95/avg)\n" + table(byRound) + "\n" + table(summary) + "\n"
-                + Comparison.LEGEND + "\n";
+        TextTable summary = table(Comparison.HEADINGS);
+        comparison.strategies().forEach(row -> summary.add(row.cells().toArray(String[]::new)));
+        return comparison.title() + "\n\nmax/avg (p95/avg)\n" + byRound + "\n\n" + summary + "\n\n" + Comparison.LEGEND
+                + "\n";
     }
 
     /** Closely spaced at first, where most happens. */
@@ -37,22 +39,10 @@ final class TextReport {
         return shown.headSet(rounds);
     }
 
-    private static String table(List<List<String>> lines) {
-        int[] widths = new int[lines.get(0).size()];
-        for (List<String> line : lines) {
-            for (int column = 0; column < widths.length; column++) {
-                widths[column] = Math.max(widths[column], line.get(column).length());
-            }
-        }
-        StringBuilder text = new StringBuilder();
-        for (List<String> line : lines) {
-            for (int column = 0; column < widths.length; column++) {
-                String cell = line.get(column);
-                String padding = " ".repeat(widths[column] - cell.length());
-                text.append(column == 0 ? cell + padding : "   " + padding + cell);
-            }
-            text.append('\n');
-        }
-        return text.toString();
+    /** Every column but the first holds numbers. */
+    private static TextTable table(List<String> headings) {
+        List<String> aligned = new ArrayList<>(List.of(headings.get(0)));
+        headings.stream().skip(1).forEach(heading -> aligned.add(">" + heading));
+        return new TextTable(3, aligned);
     }
 }

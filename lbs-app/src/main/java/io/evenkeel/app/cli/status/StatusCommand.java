@@ -2,7 +2,9 @@ package io.evenkeel.app.cli.status;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.api.Names;
+import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.Printer;
+import io.evenkeel.app.cli.TextTable;
 import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.HttpOptions;
 import java.util.ArrayList;

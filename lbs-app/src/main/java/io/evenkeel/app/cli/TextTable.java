@@ -1,4 +1,4 @@
-package io.evenkeel.app.cli.status;
+package io.evenkeel.app.cli;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -6,20 +6,26 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Aligned columns. A row is always one line and no cell is empty, so that {@code grep} and {@code awk} work on it. */
-final class TextTable {
+public final class TextTable {
     private final List<Boolean> rightAligned;
     private final List<List<String>> rows = new ArrayList<>();
     private final int[] widths;
+    private final String gap;
 
     /** A heading that starts with {@code >} heads a column of numbers. */
-    TextTable(String... headings) {
-        rightAligned =
-                Stream.of(headings).map(heading -> heading.startsWith(">")).toList();
-        widths = new int[headings.length];
-        add(Stream.of(headings).map(heading -> heading.replaceFirst("^>", "")).toArray(String[]::new));
+    public TextTable(String... headings) {
+        this(2, List.of(headings));
     }
 
-    void add(String... cells) {
+    /** With {@code gap} spaces between the columns. */
+    public TextTable(int gap, List<String> headings) {
+        this.gap = " ".repeat(gap);
+        rightAligned = headings.stream().map(heading -> heading.startsWith(">")).toList();
+        widths = new int[headings.size()];
+        add(headings.stream().map(heading -> heading.replaceFirst("^>", "")).toArray(String[]::new));
+    }
+
+    public void add(String... cells) {
         List<String> row = Stream.of(cells)
                 .map(cell -> cell.isEmpty() ? Formats.NONE : Formats.oneLine(cell))
                 .toList();
@@ -39,7 +45,7 @@ final class TextTable {
         for (int i = 0; i < widths.length; i++) {
             String padding = " ".repeat(widths[i] - row.get(i).length());
             line.append(rightAligned.get(i) ? padding + row.get(i) : row.get(i) + padding)
-                    .append("  ");
+                    .append(gap);
         }
         return line.toString().stripTrailing();
     }
