@@ -3,24 +3,37 @@ package io.evenkeel.app;
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.Map.entry;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.ObjectArrays;
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaCall;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.ServiceConfig.Discovery;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Holds the code to docs/architecture.md. */
@@ -32,44 +45,66 @@ class ArchitectureTest {
 
     private static final String[] PURE = {"io.evenkeel.control..", "io.evenkeel.core.control"};
 
+    /** Each module, by the package below {@code io.evenkeel} that it fills, with the modules that it may use. */
+    private static final Map<String, List<String>> MODULES = Map.ofEntries(
+            entry("api", List.of()),
+            entry("db", List.of("api")),
+            entry("config", List.of("api", "db")),
+            entry("proxy", List.of("api", "db")),
+            entry("client", List.of("api")),
+            entry("control", List.of("api")),
+            entry("sources", List.of("api")),
+            entry("core", List.of("api", "db", "control", "sources")),
+            entry("transport", List.of("api")),
+            entry("agent", List.of("api", "client", "sources", "transport")),
+            entry(
+                    "app",
+                    List.of(
+                            "api",
+                            "db",
+                            "config",
+                            "proxy",
+                            "client",
+                            "control",
+                            "sources",
+                            "core",
+                            "transport",
+                            "agent")));
+
+    /** These are to be renamed. Add none. */
+    private static final Set<String> STILL_USED_TWICE = Set.of("Figures.java", "Pool.java", "Shards.java");
+
     @Test
     void modulesUseOnlyThoseBelowThem() {
+        for (JavaClass type : PRODUCT) {
+            String module = module(type);
+            assertThat(MODULES).as("the module of %s", type.getName()).containsKey(module);
+            assertThat(type.getDirectDependenciesFromSelf().stream()
+                            .map(Dependency::getTargetClass)
+                            .filter(used -> used.getPackageName().startsWith("io.evenkeel."))
+                            .filter(used -> !module(used).equals(module)
+                                    && !MODULES.get(module).contains(module(used)))
+                            .map(JavaClass::getName))
+                    .as("what %s uses of modules that %s may not", type.getName(), module)
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    void theAppHasThreeRoomsAndCommandsUseTheServerWhichUsesTheApi() {
         layeredArchitecture()
                 .consideringOnlyDependenciesInLayers()
-                .layer("api")
-                .definedBy("io.evenkeel.api..", "io.evenkeel.proto..")
-                .layer("db")
-                .definedBy("io.evenkeel.db..")
-                .layer("config")
-                .definedBy("io.evenkeel.config..")
-                .layer("proxy")
-                .definedBy("io.evenkeel.proxy..")
-                .layer("core")
-                .definedBy(resideInAPackage("io.evenkeel.core..").and(not(resideInAnyPackage(PURE))))
-                .layer("control")
-                .definedBy(PURE)
-                .layer("sources")
-                .definedBy("io.evenkeel.sources..")
-                .layer("client")
-                .definedBy("io.evenkeel.client..")
-                .layer("app")
-                .definedBy("io.evenkeel.app..")
-                .whereLayer("api")
+                .ensureAllClassesAreContainedInArchitectureIgnoring(not(resideInAPackage("io.evenkeel.app..")))
+                .layer("cli")
+                .definedBy("io.evenkeel.app", "io.evenkeel.app.cli..")
+                .layer("server")
+                .definedBy("io.evenkeel.app.server..")
+                .layer("admin")
+                .definedBy("io.evenkeel.app.admin..")
+                .whereLayer("server")
+                .mayOnlyAccessLayers("admin")
+                .whereLayer("admin")
                 .mayNotAccessAnyLayer()
-                .whereLayer("db")
-                .mayOnlyAccessLayers("api")
-                .whereLayer("client")
-                .mayOnlyAccessLayers("api")
-                .whereLayer("config")
-                .mayOnlyAccessLayers("api", "db")
-                .whereLayer("proxy")
-                .mayOnlyAccessLayers("api", "db")
-                .whereLayer("control")
-                .mayOnlyAccessLayers("api")
-                .whereLayer("sources")
-                .mayOnlyAccessLayers("api")
-                .whereLayer("core")
-                .mayOnlyAccessLayers("api", "db", "control", "sources")
                 .check(PRODUCT);
     }
 
@@ -93,6 +128,24 @@ class ArchitectureTest {
     }
 
     @Test
+    void noTwoShippedClassesHaveOneName() throws IOException {
+        Map<String, List<Path>> byName = shippedSources().stream()
+                .filter(file -> !file.endsWith("package-info.java"))
+                .collect(Collectors.groupingBy(file -> file.getFileName().toString()));
+
+        byName.keySet().removeAll(STILL_USED_TWICE);
+        assertThat(byName.values().stream().filter(files -> files.size() > 1)).isEmpty();
+    }
+
+    @Test
+    void everyPackageSaysWhatItIsFor() throws IOException {
+        assertThat(shippedSources().stream()
+                        .map(file -> file.resolveSibling("package-info.java"))
+                        .distinct())
+                .allSatisfy(info -> assertThat(info).content().startsWith("/**"));
+    }
+
+    @Test
     void onlyTheRoutingDbKnowsWhichStoreItIs() {
         noClasses()
                 .that()
@@ -104,9 +157,13 @@ class ArchitectureTest {
     }
 
     @Test
-    void theCoresPackagesHaveNoCycle() {
-        slices().matching("io.evenkeel.core.(*)..").should().beFreeOfCycles().check(PRODUCT);
-        slices().matching("io.evenkeel.control.(*)..").should().beFreeOfCycles().check(PRODUCT);
+    void packagesHaveNoCycle() {
+        slices().matching("io.evenkeel.(**)")
+                .should()
+                .beFreeOfCycles()
+                // The one known cycle: a table holds client settings, which db.config encodes.
+                .ignoreDependency(name("io.evenkeel.db.TableCodec"), name("io.evenkeel.db.config.ConfigJson"))
+                .check(PRODUCT);
     }
 
     @Test
@@ -171,5 +228,28 @@ class ArchitectureTest {
                 .should()
                 .callCodeUnitWhere(outside)
                 .check(PRODUCT);
+    }
+
+    /** Two packages keep the names that users know them by. */
+    private static String module(JavaClass type) {
+        String name =
+                type.getPackageName().replace("core.control", "control").replace("evenkeel.proto", "evenkeel.api");
+        return Splitter.on('.').splitToList(name).get(2);
+    }
+
+    private static List<Path> shippedSources() throws IOException {
+        List<Path> sources = new ArrayList<>();
+        try (Stream<Path> modules = Files.list(Path.of(".."))) {
+            for (Path root : modules.filter(module -> !module.endsWith("lbs-lab") && !module.endsWith("lbs-testkit"))
+                    .map(module -> module.resolve("src/main/java"))
+                    .filter(Files::isDirectory)
+                    .toList()) {
+                try (Stream<Path> files = Files.walk(root)) {
+                    files.filter(file -> file.toString().endsWith(".java")).forEach(sources::add);
+                }
+            }
+        }
+        assertThat(sources).isNotEmpty();
+        return sources;
     }
 }
