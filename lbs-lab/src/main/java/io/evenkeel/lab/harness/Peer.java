@@ -12,6 +12,7 @@ public enum Peer {
     CHROMIUM,
     DOCKER_COMPOSE,
     ENVOY,
+    EVENKEEL_RELEASED,
     GRPC_GO,
     GRPC_NODE,
     GRPC_PYTHON,

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** The {@code evenkeel} program that {@code mvn package} built. */
 public final class Product {
-    private static final Path LAUNCHER = Path.of(System.getProperty("evenkeel.home", "lbs-app/target/dist/dist"))
+    static final Path LAUNCHER = Path.of(System.getProperty("evenkeel.home", "lbs-app/target/dist/dist"))
             .resolve("bin/evenkeel")
             .toAbsolutePath();
 
@@ -29,12 +29,16 @@ public final class Product {
 
     /** Starts a command that keeps running. For the roles that listen, see {@link Server}. */
     public static Program start(Lab lab, List<String> arguments, String... javaOptions) {
-        return lab.start(arguments.get(0), environment(javaOptions), command(arguments));
+        return start(lab, LAUNCHER, arguments, javaOptions);
+    }
+
+    static Program start(Lab lab, Path launcher, List<String> arguments, String... javaOptions) {
+        return lab.start(arguments.get(0), environment(javaOptions), command(launcher, arguments));
     }
 
     /** Runs a command to its end. */
     public static Outcome run(Lab lab, String... arguments) {
-        Program program = lab.converse(arguments[0], environment(), command(List.of(arguments)));
+        Program program = lab.converse(arguments[0], environment(), command(LAUNCHER, List.of(arguments)));
         // Read on the side, so that a command which never ends meets the time limit of awaitExit.
         CompletableFuture<String> out =
                 CompletableFuture.supplyAsync(() -> readOutput(program), task -> new Thread(task).start());
@@ -57,11 +61,11 @@ public final class Product {
         return out.toString();
     }
 
-    private static List<String> command(List<String> arguments) {
-        if (!Files.isExecutable(LAUNCHER)) {
-            throw new IllegalStateException(LAUNCHER + " is missing; run mvn package");
+    private static List<String> command(Path launcher, List<String> arguments) {
+        if (!Files.isExecutable(launcher)) {
+            throw new IllegalStateException(launcher + " is missing; run mvn package");
         }
-        return Stream.concat(Stream.of(LAUNCHER.toString()), arguments.stream()).toList();
+        return Stream.concat(Stream.of(launcher.toString()), arguments.stream()).toList();
     }
 
     private static Map<String, String> environment(String... javaOptions) {

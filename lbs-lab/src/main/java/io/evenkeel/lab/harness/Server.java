@@ -28,11 +28,11 @@ public final class Server {
     private final List<String> javaOptions;
     private final Program program;
 
-    private Server(Lab lab, List<String> javaOptions, List<String> arguments) {
+    private Server(Lab lab, Path launcher, List<String> javaOptions, List<String> arguments) {
         this.javaOptions = javaOptions;
         this.lab = lab;
         this.arguments = arguments;
-        this.program = Product.start(lab, arguments, javaOptions.toArray(String[]::new));
+        this.program = Product.start(lab, launcher, arguments, javaOptions.toArray(String[]::new));
     }
 
     /** Starts a role and waits until it is ready. Listeners and folders that the flags do not name get fresh ones. */
@@ -46,6 +46,15 @@ public final class Server {
     }
 
     public static Server launch(Lab lab, List<String> javaOptions, String role, String... flags) {
+        return launch(lab, Product.LAUNCHER, javaOptions, role, flags);
+    }
+
+    /** A role of another build, such as the released one. Its {@link #twin} is of this build, and so upgrades it. */
+    public static Server launchFrom(Lab lab, Path launcher, String role, String... flags) {
+        return launch(lab, launcher, List.of(), role, flags);
+    }
+
+    private static Server launch(Lab lab, Path launcher, List<String> javaOptions, String role, String... flags) {
         List<String> arguments = new ArrayList<>(List.of(role));
         arguments.addAll(List.of(flags));
         for (String flag : PLACES.getOrDefault(role, List.of())) {
@@ -55,7 +64,7 @@ public final class Server {
                 arguments.add((folder ? newFolder(lab, flag.substring(2)) : Ports.free()).toString());
             }
         }
-        return new Server(lab, javaOptions, arguments);
+        return new Server(lab, launcher, javaOptions, arguments);
     }
 
     @CanIgnoreReturnValue
@@ -77,7 +86,7 @@ public final class Server {
 
     /** Starts the same command beside this one, without waiting. */
     public Server twin() {
-        return new Server(lab, javaOptions, arguments);
+        return new Server(lab, Product.LAUNCHER, javaOptions, arguments);
     }
 
     /** Starts a {@link #twin} of this one, which must have {@code --takeover}, and waits for this one to exit 0. */
@@ -152,8 +161,11 @@ public final class Server {
 
     /** The value of one series of {@code /metrics}, named as it is there, with its labels. It is 0 if absent. */
     public double metric(String series) {
-        return Http.body(Http.get(http(), "/metrics"), 200)
-                .lines()
+        return metric(Http.body(Http.get(http(), "/metrics"), 200), series);
+    }
+
+    public static double metric(String page, String series) {
+        return page.lines()
                 .filter(line -> line.startsWith(series + " "))
                 .mapToDouble(line -> Double.parseDouble(line.substring(series.length())))
                 .sum();
