@@ -53,7 +53,7 @@ final class AgentListener {
                 new Credentials(own.identity().isPresent(), own.identity(), own.servers(), own.token()),
                 reloader,
                 page);
-        ListenAddress binding = ListenAddress.of("--http", address, accessControl, options.insecure);
+        ListenAddress listenAddress = ListenAddress.of("--http", address, accessControl, options.insecure);
         for (MonitoredEndpoint endpoint : endpoints) {
             Tags tags = Tags.of(
                     "service",
@@ -67,7 +67,7 @@ final class AgentListener {
         Router router = new Router(new ProbeRoutes(() -> obstacle(endpoints), page).all());
         Sockets sockets = new Sockets(inherited);
         HttpListener listener = new HttpListener(
-                sockets, binding, accessControl, router, BodyHandler.PendingRequest::answerHere, Runnable::run);
+                sockets, listenAddress, accessControl, router, BodyHandler.PendingRequest::answerHere, Runnable::run);
         open = Optional.of(new Open(sockets, listener));
         return listener.address();
     }

@@ -36,7 +36,7 @@ final class MonitoredEndpoint implements AutoCloseable {
     /** Outlasts the restart of a proxy that has been answering. */
     private static final Duration LONG_TIMEOUT = Duration.ofSeconds(30);
 
-    /** What to report, and from where. A source's figure overrides the subject's {@code cpu}. */
+    /** What to report, and from where. A source's figure overrides the process's {@code cpu}. */
     record Plan(
             EndpointIdentity identity,
             MonitoredProcess process,
@@ -112,7 +112,7 @@ final class MonitoredEndpoint implements AutoCloseable {
         return gone;
     }
 
-    /** Takes the endpoint out for good. Of several calls, the one whose patience ends first decides when to give up. */
+    /** Takes the endpoint out for good. Of several calls, the one whose timeout ends first decides when to give up. */
     synchronized void sayGoodbye(String reason, Duration timeout) {
         if (goodbye == null) {
             state = MonitoredProcess.State.ENDED;

@@ -8,7 +8,7 @@ import java.net.Socket;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A subject that counts as away while its address refuses connections, as it does while a server starts. */
+/** A process that counts as down while its address refuses connections, as it does while a server starts. */
 final class ProbedProcess implements MonitoredProcess {
     private static final Duration PERIOD = Duration.ofSeconds(1);
 

@@ -10,10 +10,7 @@ import io.evenkeel.app.cli.demo.DemoCommand;
 import io.evenkeel.app.cli.drain.DrainCommand;
 import io.evenkeel.app.cli.drain.UndrainCommand;
 import io.evenkeel.app.cli.role.AgentCommand;
-import io.evenkeel.app.cli.role.AggregatorCommand;
-import io.evenkeel.app.cli.role.ProxyCommand;
-import io.evenkeel.app.cli.role.ServeCommand;
-import io.evenkeel.app.cli.role.WorkerCommand;
+import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.cli.simulate.SimulateCommand;
 import io.evenkeel.app.cli.status.ClientsCommand;
 import io.evenkeel.app.cli.status.ExplainCommand;
@@ -59,10 +56,10 @@ public final class Evenkeel {
     public static CommandLine commandLine(Map<String, String> environment) {
         return commandLine(
                 environment,
-                ServeCommand.class,
-                WorkerCommand.class,
-                ProxyCommand.class,
-                AggregatorCommand.class,
+                RoleCommand.Serve.class,
+                RoleCommand.Worker.class,
+                RoleCommand.Proxy.class,
+                RoleCommand.Aggregator.class,
                 AgentCommand.class,
                 CheckCommand.class,
                 ConfigCommand.class,

@@ -11,7 +11,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Sets;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
-import io.evenkeel.app.cli.role.ServeCommand;
+import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.server.KubernetesOptions;
 import io.evenkeel.app.server.ServerProcess;
 import io.evenkeel.lab.harness.Http;
@@ -237,7 +237,7 @@ final class KubernetesIT {
         cluster.program().kill();
         try {
             try (Lifetime lifetime = new Lifetime()) {
-                ServerProcess without = ServeCommand.start(
+                ServerProcess without = RoleCommand.Serve.start(
                         lifetime,
                         "--xds=127.0.0.1:0",
                         "--reports=127.0.0.1:0",

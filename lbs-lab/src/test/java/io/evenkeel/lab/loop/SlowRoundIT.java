@@ -10,7 +10,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
-import io.evenkeel.app.cli.role.ServeCommand;
+import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.server.ServerProcess;
 import io.evenkeel.core.control.Strategy;
 import io.evenkeel.db.Condition;
@@ -111,7 +111,7 @@ public class SlowRoundIT {
                 .setContextClassLoader(
                         lab.own(new URLClassLoader(new URL[] {plugin.toUri().toURL()}, usual)));
         try {
-            return ServeCommand.start(
+            return RoleCommand.Serve.start(
                     lifetime,
                     "--xds=127.0.0.1:0",
                     "--reports=127.0.0.1:0",

@@ -12,7 +12,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
-import io.evenkeel.app.cli.role.ServeCommand;
+import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.server.ServerProcess;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
@@ -56,7 +56,7 @@ class OpenApiIT {
     static void start(Lab lab) throws IOException, InterruptedException {
         Lifetime lifetime = new Lifetime();
         lab.own(lifetime::close);
-        server = ServeCommand.start(
+        server = RoleCommand.Serve.start(
                 lifetime,
                 "--data=" + lab.newPath("data"),
                 "--xds=127.0.0.1:0",

@@ -3,6 +3,7 @@ package io.evenkeel.transport.http;
 import com.google.protobuf.ByteString;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A whole response. */
 public record ApiResponse(int status, Map<String, String> headers, ByteString body) {
@@ -17,6 +18,11 @@ public record ApiResponse(int status, Map<String, String> headers, ByteString bo
     /** Writes {@code value} with {@link Json#MAPPER}. */
     public static ApiResponse json(int status, Object value) {
         return of(status, "application/json", ByteString.copyFromUtf8(Json.write(value) + "\n"));
+    }
+
+    /** The message gives the cause and the remedy. */
+    public static ApiResponse error(int status, @Nullable String message) {
+        return json(status, Map.of("error", String.valueOf(message)));
     }
 
     public static ApiResponse text(int status, String text) {

@@ -19,7 +19,7 @@ public record ProbeRoutes(Supplier<Optional<String>> obstacle, PrometheusMeterRe
                 Route.open(
                         "/readyz",
                         request -> obstacle.get()
-                                .map(reason -> new HttpError(503, "not ready: " + reason).response())
+                                .map(reason -> ApiResponse.error(503, "not ready: " + reason))
                                 .orElse(ApiResponse.text(200, "ready\n"))),
                 Route.get(
                         "/metrics",

@@ -68,33 +68,31 @@ public final class Router {
                         404,
                         "there is no route " + shown
                                 + "; each role has only some, and a worker's /openapi.yaml lists them all")
-                : new HttpError(
-                        405,
-                        shown + " takes " + String.join(" or ", otherMethods) + ", not " + method,
-                        Map.of("Allow", String.join(", ", otherMethods)));
+                : new HttpError(ApiResponse.error(
+                                405, shown + " takes " + String.join(" or ", otherMethods) + ", not " + method)
+                        .withHeader("Allow", String.join(", ", otherMethods)));
     }
 
     public static ApiResponse refusal(Throwable failure) {
         if (failure instanceof HttpError error) {
-            return error.response();
+            return error.response;
         }
         if (failure instanceof InvalidValueException invalid) {
             return ApiResponse.json(
                     400, new Invalid(invalid.getMessage(), invalid.field(), invalid.value(), invalid.expected()));
         }
         if (failure instanceof AccessDeniedException denied) {
-            ApiResponse response =
-                    new HttpError(denied.isForbidden() ? 403 : 401, String.valueOf(denied.getMessage())).response();
+            ApiResponse response = ApiResponse.error(denied.isForbidden() ? 403 : 401, failure.getMessage());
             return denied.isForbidden() ? response : response.withHeader("WWW-Authenticate", "Bearer");
         }
         if (failure instanceof OverLimitException) {
-            return new HttpError(429, String.valueOf(failure.getMessage())).response();
+            return ApiResponse.error(429, failure.getMessage());
         }
-        if (failure instanceof UnavailableException unavailable) {
-            return new HttpError(503, String.valueOf(unavailable.getMessage())).response();
+        if (failure instanceof UnavailableException) {
+            return ApiResponse.error(503, failure.getMessage());
         }
         LOG.error("A request failed", failure);
-        return new HttpError(500, "the server failed; its log has the cause").response();
+        return ApiResponse.error(500, "the server failed; its log has the cause");
     }
 
     private record Invalid(String error, String field, String value, String expected) {}

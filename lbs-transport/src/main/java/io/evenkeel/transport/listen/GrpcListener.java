@@ -34,7 +34,7 @@ public final class GrpcListener implements Listener {
             ApplicationProtocolNames.HTTP_2);
 
     private final Sockets sockets;
-    private final ListenAddress binding;
+    private final ListenAddress listenAddress;
     /** By the client's address. A connection that is closed before its handshake fails its calls; GOAWAY does not. */
     private final InFlight handshakes = new InFlight();
 
@@ -56,12 +56,12 @@ public final class GrpcListener implements Listener {
 
     /** {@code handlers} runs the services, none of which blocks. */
     public GrpcListener(
-            Sockets sockets, ListenAddress binding, AccessControl accessControl, Offer offer, Executor handlers) {
+            Sockets sockets, ListenAddress listenAddress, AccessControl accessControl, Offer offer, Executor handlers) {
         this.sockets = sockets;
-        this.binding = binding;
-        NettyServerBuilder builder = NettyServerBuilder.forAddress(binding.socket())
-                .channelFactory(() ->
-                        sockets.stream(binding, connection -> handshakes.began(connection.remoteAddress(), connection)))
+        this.listenAddress = listenAddress;
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(listenAddress.socket())
+                .channelFactory(() -> sockets.stream(
+                        listenAddress, connection -> handshakes.began(connection.remoteAddress(), connection)))
                 .bossEventLoopGroup(sockets.acceptor())
                 .workerEventLoopGroup(sockets.newConnectionLoops())
                 .addTransportFilter(new HandshakeDone())
@@ -81,9 +81,9 @@ public final class GrpcListener implements Listener {
         try {
             server = builder.build().start();
         } catch (IOException e) {
-            throw binding.failure(e);
+            throw listenAddress.failure(e);
         }
-        address = binding.bound(server.getPort());
+        address = listenAddress.bound(server.getPort());
         streamEnds = offer.streamEnds();
     }
 
@@ -95,7 +95,7 @@ public final class GrpcListener implements Listener {
     /** GOAWAY sends new calls elsewhere at once. Streams go on until their turn comes. */
     @Override
     public void drain(Drain drain) throws InterruptedException {
-        sockets.close(binding);
+        sockets.close(listenAddress);
         handshakes.awaitNone(HANDSHAKE);
         server.shutdown();
         new StreamDrainer(TimeUnit.NANOSECONDS::sleep).spread(streamEnds.get(), drain.period());

@@ -46,7 +46,7 @@ public final class HttpListener implements Listener {
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
 
     private final Sockets sockets;
-    private final ListenAddress binding;
+    private final ListenAddress listenAddress;
     private final InFlight connections = new InFlight();
     private final InFlight requests = new InFlight();
     private final Router router;
@@ -62,21 +62,21 @@ public final class HttpListener implements Listener {
     /** {@code handlers} runs routes, which may block. When it refuses one, the caller gets 503. */
     public HttpListener(
             Sockets sockets,
-            ListenAddress binding,
+            ListenAddress listenAddress,
             AccessControl accessControl,
             Router router,
             BodyHandler bodyHandler,
             Executor handlers) {
         this.sockets = sockets;
-        this.binding = binding;
+        this.listenAddress = listenAddress;
         this.router = router;
         this.bodyHandler = bodyHandler;
         this.accessControl = accessControl;
         this.handlers = handlers;
-        this.trustsLoopback = binding.isLoopback() && !accessControl.authenticates();
+        this.trustsLoopback = listenAddress.isLoopback() && !accessControl.authenticates();
         HttpServer builder = HttpServer.create()
                 .runOn(new OwnLoops())
-                .bindAddress(binding::socket)
+                .bindAddress(listenAddress::socket)
                 .idleTimeout(IDLE_TIMEOUT)
                 .handle((request, response) -> Mono.defer(() -> answer(request, response))
                         .onErrorResume(RuntimeException.class, e -> Mono.just(Router.refusal(e)))
@@ -91,9 +91,9 @@ public final class HttpListener implements Listener {
             server = builder.bindNow();
         } catch (ChannelBindException e) {
             // Reactor Netty leaves the cause out when the port is taken.
-            throw binding.failure(e.getCause() == null ? new IOException("in use", null) : e);
+            throw listenAddress.failure(e.getCause() == null ? new IOException("in use", null) : e);
         }
-        address = binding.bound(server.port());
+        address = listenAddress.bound(server.port());
     }
 
     @Override
@@ -108,7 +108,7 @@ public final class HttpListener implements Listener {
     @Override
     public void drain(Drain drain) throws InterruptedException {
         draining = true;
-        sockets.close(binding);
+        sockets.close(listenAddress);
         if (drain.succeeded()) {
             connections.awaitNone(drain.period());
         }
@@ -194,7 +194,7 @@ public final class HttpListener implements Listener {
 
         @Override
         public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
-            return type.cast(sockets.stream(binding, connection -> connections.began(connection, connection)));
+            return type.cast(sockets.stream(listenAddress, connection -> connections.began(connection, connection)));
         }
 
         /** Its own, so that probes are answered while every other connection is being pushed to. */

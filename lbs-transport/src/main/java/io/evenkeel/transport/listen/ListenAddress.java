@@ -11,24 +11,24 @@ import java.util.Locale;
 public record ListenAddress(String flag, HostPort address, InetSocketAddress socket) {
     /** Refuses to let strangers in unless told to: whoever can report can steer traffic. */
     public static ListenAddress of(String flag, HostPort address, AccessControl accessControl, boolean insecure) {
-        ListenAddress binding = resolve(flag, address);
-        if (!binding.isLoopback() && !accessControl.authenticates() && !insecure) {
+        ListenAddress listenAddress = resolve(flag, address);
+        if (!listenAddress.isLoopback() && !accessControl.authenticates() && !insecure) {
             throw new Failure(
                     flag + " " + address
                             + " is open to other machines, and nothing checks who calls; add --access or --tls-client-ca, or --insecure");
         }
-        return binding;
+        return listenAddress;
     }
 
     /** For datagrams, which carry no credentials whatever the other listeners ask for. */
     public static ListenAddress unguarded(String flag, HostPort address, boolean insecure) {
-        ListenAddress binding = resolve(flag, address);
-        if (!binding.isLoopback() && !insecure) {
+        ListenAddress listenAddress = resolve(flag, address);
+        if (!listenAddress.isLoopback() && !insecure) {
             throw new Failure(
-                    binding
+                    listenAddress
                             + " is open to other machines, and a datagram proves nothing about its sender; use a loopback address, or add --insecure");
         }
-        return binding;
+        return listenAddress;
     }
 
     private static ListenAddress resolve(String flag, HostPort address) {

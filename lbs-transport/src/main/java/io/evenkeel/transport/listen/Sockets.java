@@ -126,21 +126,21 @@ public final class Sockets implements AutoCloseable {
     }
 
     /** {@code accepted} hears of each connection before the server library does. */
-    ServerSocketChannel stream(ListenAddress binding, Consumer<Channel> accepted) {
+    ServerSocketChannel stream(ListenAddress listenAddress, Consumer<Channel> accepted) {
         ServerSocketChannel channel = open(
-                binding,
+                listenAddress,
                 EpollServerSocketChannel::new,
                 () -> Epoll.isAvailable() ? new EpollServerSocketChannel() : new NioServerSocketChannel());
         channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
             @Override
             public void channelRead(ChannelHandlerContext context, Object message) {
                 Channel connection = (Channel) message;
-                if (!limit.admit(binding)) {
+                if (!limit.admit(listenAddress)) {
                     // It has no event loop yet, which an orderly close needs.
                     connection.unsafe().closeForcibly();
                     return;
                 }
-                var unused = connection.closeFuture().addListener(closed -> limit.release(binding));
+                var unused = connection.closeFuture().addListener(closed -> limit.release(listenAddress));
                 accepted.accept(connection);
                 context.fireChannelRead(connection);
             }
@@ -148,26 +148,27 @@ public final class Sockets implements AutoCloseable {
         return channel;
     }
 
-    /** Once this returns, the binding's socket has brought its last connection. */
-    void close(ListenAddress binding) {
+    /** Once this returns, that address's socket has brought its last connection. */
+    void close(ListenAddress listenAddress) {
         Channel channel;
         synchronized (this) {
-            channel = open.remove(binding.toString());
+            channel = open.remove(listenAddress.toString());
         }
         if (channel != null) {
             var unused = channel.close().awaitUninterruptibly();
         }
     }
 
-    DatagramChannel datagram(ListenAddress binding) {
+    DatagramChannel datagram(ListenAddress listenAddress) {
         return open(
-                binding,
+                listenAddress,
                 EpollDatagramChannel::new,
                 () -> Epoll.isAvailable() ? new EpollDatagramChannel() : new NioDatagramChannel());
     }
 
-    private synchronized <C extends Channel> C open(ListenAddress binding, IntFunction<C> adopt, Supplier<C> create) {
-        FileDescriptor descriptor = inherited.remove(binding.toString());
+    private synchronized <C extends Channel> C open(
+            ListenAddress listenAddress, IntFunction<C> adopt, Supplier<C> create) {
+        FileDescriptor descriptor = inherited.remove(listenAddress.toString());
         C channel = descriptor == null ? create.get() : adopt.apply(descriptor.intValue());
         if (descriptor != null) {
             channel.pipeline().addFirst(new AlreadyBound());
@@ -175,7 +176,7 @@ public final class Sockets implements AutoCloseable {
             channel.config().setOption(UnixChannelOption.SO_REUSEPORT, true);
         }
         channel.config().setAutoRead(!paused);
-        open.put(binding.toString(), channel);
+        open.put(listenAddress.toString(), channel);
         return channel;
     }
 

@@ -35,23 +35,24 @@ public final class UdpListener implements Listener {
     private final HostPort address;
 
     /** {@code receiver} must not block. */
-    public UdpListener(Sockets sockets, ListenAddress binding, Consumer<InputStream> receiver, MeterRegistry meters) {
+    public UdpListener(
+            Sockets sockets, ListenAddress listenAddress, Consumer<InputStream> receiver, MeterRegistry meters) {
         ChannelFuture bound = new Bootstrap()
                 .group(sockets.loops("udp", 1))
-                .channelFactory(() -> sockets.datagram(binding))
+                .channelFactory(() -> sockets.datagram(listenAddress))
                 .option(ChannelOption.SO_RCVBUF, QUEUE_BYTES)
                 // One byte more, by which a datagram that was cut short is known.
                 .option(
                         ChannelOption.RECVBUF_ALLOCATOR,
                         new FixedRecvByteBufAllocator(MAX_DATAGRAM_BYTES + 1).maxMessagesPerRead(64))
                 .handler(new Reader(receiver, meters))
-                .bind(binding.socket())
+                .bind(listenAddress.socket())
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
-            throw binding.failure(bound.cause());
+            throw listenAddress.failure(bound.cause());
         }
         channel = bound.channel();
-        address = binding.bound(((InetSocketAddress) channel.localAddress()).getPort());
+        address = listenAddress.bound(((InetSocketAddress) channel.localAddress()).getPort());
     }
 
     @Override
@@ -64,7 +65,7 @@ public final class UdpListener implements Listener {
         close();
     }
 
-    /** Every datagram that was read has reached the intake when this returns. */
+    /** Every datagram that was read has reached the receiver when this returns. */
     @Override
     public void close() {
         var unused = channel.close().awaitUninterruptibly();

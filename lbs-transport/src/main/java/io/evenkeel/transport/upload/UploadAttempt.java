@@ -51,7 +51,7 @@ final class UploadAttempt implements AutoCloseable {
     private final BlockingSubscriber<Part> parts = new BlockingSubscriber<>();
     private final Hasher sent = Hashing.sha256().newHasher();
     private final Hasher returned = Hashing.sha256().newHasher();
-    private long outstanding;
+    private long unreturned;
     private boolean returnedAll;
     private boolean complete;
 
@@ -105,8 +105,8 @@ final class UploadAttempt implements AutoCloseable {
     ByteString takeBack() throws IOException {
         Part part = part(READ_TIMEOUT);
         part.bytes().asReadOnlyByteBufferList().forEach(returned::putBytes);
-        outstanding -= part.bytes().size();
-        if (outstanding < 0 || (part.last() && !returned.hash().equals(sent.hash()))) {
+        unreturned -= part.bytes().size();
+        if (unreturned < 0 || (part.last() && !returned.hash().equals(sent.hash()))) {
             throw new IOException("a server handed back other bytes than it was sent");
         }
         returnedAll = part.last();
@@ -130,7 +130,7 @@ final class UploadAttempt implements AutoCloseable {
             write(LastHttpContent.EMPTY_LAST_CONTENT);
         } else if (!chunk.get().isEmpty()) {
             chunk.get().asReadOnlyByteBufferList().forEach(sent::putBytes);
-            outstanding += chunk.get().size();
+            unreturned += chunk.get().size();
             write(new DefaultHttpContent(Unpooled.wrappedBuffer(chunk.get().asReadOnlyByteBuffer())));
         }
     }

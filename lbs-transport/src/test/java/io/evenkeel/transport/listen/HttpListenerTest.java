@@ -51,9 +51,9 @@ class HttpListenerTest {
                     handled.incrementAndGet();
                     return ApiResponse.text(200, request.body().toStringUtf8());
                 })));
-        ListenAddress binding = ListenAddress.of("--http", new HostPort("127.0.0.1", 0), accessControl, false);
+        ListenAddress listenAddress = ListenAddress.of("--http", new HostPort("127.0.0.1", 0), accessControl, false);
         listener = new HttpListener(
-                sockets, binding, accessControl, router, BodyHandler.PendingRequest::answerHere, task -> {
+                sockets, listenAddress, accessControl, router, BodyHandler.PendingRequest::answerHere, task -> {
                     if (full) {
                         throw new RejectedExecutionException();
                     }

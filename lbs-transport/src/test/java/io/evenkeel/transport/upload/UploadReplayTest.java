@@ -267,11 +267,11 @@ class UploadReplayTest {
             mayApply.join();
             return ApiResponse.text(200, "done by " + name);
         });
-        ListenAddress binding = ListenAddress.of("--http", new HostPort("127.0.0.1", 0), accessControl, false);
+        ListenAddress listenAddress = ListenAddress.of("--http", new HostPort("127.0.0.1", 0), accessControl, false);
         Sockets sockets = new Sockets(Map.of());
         owned.register(sockets::close);
-        HttpListener listener =
-                new HttpListener(sockets, binding, accessControl, new Router(List.of(route)), bodyHandler, threads);
+        HttpListener listener = new HttpListener(
+                sockets, listenAddress, accessControl, new Router(List.of(route)), bodyHandler, threads);
         owned.register(listener::close);
         return listener;
     }

@@ -1,11 +1,11 @@
 package io.evenkeel.app.cli.bootstrap;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
+import io.evenkeel.app.cli.PrintingCommand;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.transport.process.Failure;
 import java.util.ArrayList;
@@ -14,9 +14,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code evenkeel bootstrap envoy|grpc|armeria}. It asks no server and opens no file. */
 @Command(
@@ -24,17 +22,24 @@ import picocli.CommandLine.Spec;
         description = "Print a working bootstrap file for a client.",
         subcommands = {BootstrapCommand.Envoy.class, BootstrapCommand.Grpc.class, BootstrapCommand.Armeria.class})
 public final class BootstrapCommand {
+    /** The subcommand for one kind of client. */
+    abstract static class Kind extends PrintingCommand implements Runnable {
+        @Mixin
+        private ClientOptions options = new ClientOptions();
+
+        abstract ObjectNode bootstrap(XdsClient client);
+
+        @Override
+        public final void run() {
+            out().println(bootstrap(options.client()).toPrettyString());
+        }
+    }
+
     @Command(
             name = "envoy",
             description =
                     "Print a file for `envoy -c`. Envoy then sends each request to the service that its Host names.")
-    @SuppressWarnings("NullAway.Init")
-    static final class Envoy implements Runnable {
-        @Spec
-        private CommandSpec command;
-
-        @Mixin
-        private ClientOptions options;
+    static final class Envoy extends Kind {
 
         @Option(
                 names = "--listen",
@@ -57,18 +62,18 @@ public final class BootstrapCommand {
         private List<String> services = new ArrayList<>();
 
         @Override
-        public void run() {
+        ObjectNode bootstrap(XdsClient client) {
             services.forEach(service -> Names.requireName("--services", Selector.serviceOf(service)));
             if (listen.equals(admin) && listen.port() != 0) {
                 throw new InvalidValueException("--admin", listen, "another address than that of --listen");
             }
             EnvoyBootstrap bootstrap = new EnvoyBootstrap(
-                    options.client(),
+                    client,
                     requireIp("--listen", listen),
                     Optional.ofNullable(admin).map(address -> requireIp("--admin", address)),
                     delta,
                     services);
-            print(command, bootstrap.toJson());
+            return bootstrap.toJson();
         }
 
         private static HostPort requireIp(String flag, HostPort address) {
@@ -90,13 +95,7 @@ public final class BootstrapCommand {
                 "The TLS files and the token, which must be a JWT, work in Go and in the C core (Python, C++).",
                 "Java takes its TLS files from the JVM's settings and sends no token. Node supports neither."
             })
-    @SuppressWarnings("NullAway.Init")
-    static final class Grpc implements Runnable {
-        @Spec
-        private CommandSpec command;
-
-        @Mixin
-        private ClientOptions options;
+    static final class Grpc extends Kind {
 
         @Option(
                 names = "--backend-ca",
@@ -115,41 +114,31 @@ public final class BootstrapCommand {
         private @Nullable String backendKey;
 
         @Override
-        public void run() {
-            XdsClient client = options.client();
+        ObjectNode bootstrap(XdsClient client) {
+
             if (client.tokenFile().isPresent() && client.tls().isEmpty()) {
                 throw new Failure("--token-file needs --tls-ca: gRPC sends a token over TLS alone");
             }
             ObjectNode bootstrap = GrpcBootstrap.of(client);
             ClientOptions.tls("--backend", backendCa, backendCertificate, backendKey)
                     .ifPresent(tls -> bootstrap.set("certificate_providers", GrpcBootstrap.providers(tls)));
-            print(command, bootstrap);
+            return bootstrap;
         }
     }
 
     @Command(
             name = "armeria",
             description = "Print a file for Armeria's XdsBootstrap. The listener's name is then the service's.")
-    @SuppressWarnings("NullAway.Init")
-    static final class Armeria implements Runnable {
-        @Spec
-        private CommandSpec command;
-
-        @Mixin
-        private ClientOptions options;
+    static final class Armeria extends Kind {
 
         @Override
-        public void run() {
-            XdsClient client = options.client();
+        ObjectNode bootstrap(XdsClient client) {
+
             if (client.tls().isPresent() || client.tokenFile().isPresent()) {
                 throw new Failure(
                         "Armeria reads no certificate or token files from a bootstrap; leave out --tls-* and --token-file");
             }
-            print(command, ArmeriaBootstrap.of(client));
+            return ArmeriaBootstrap.of(client);
         }
-    }
-
-    private static void print(CommandSpec command, JsonNode bootstrap) {
-        command.commandLine().getOut().println(bootstrap.toPrettyString());
     }
 }

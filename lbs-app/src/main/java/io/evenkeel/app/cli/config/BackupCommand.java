@@ -2,6 +2,7 @@ package io.evenkeel.app.cli.config;
 
 import io.evenkeel.app.admin.config.ConfigRoutes;
 import io.evenkeel.app.cli.Formats;
+import io.evenkeel.app.cli.PrintingCommand;
 import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.HttpOrStoreOptions;
 import io.evenkeel.config.backup.Backup;
@@ -9,26 +10,20 @@ import io.evenkeel.config.backup.BackupFolder;
 import io.evenkeel.config.file.FileTree;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(name = "backup", description = "Save every service's settings and history.")
-final class BackupCommand implements Callable<Integer> {
+final class BackupCommand extends PrintingCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", arity = "0..1", description = "Where to. Default: standard output.")
     private Path file = Path.of("-");
 
     @Mixin
     private HttpOrStoreOptions server = new HttpOrStoreOptions();
-
-    @Spec
-    private CommandSpec command = CommandSpec.create();
 
     @Override
     public Integer call() {
@@ -42,9 +37,9 @@ final class BackupCommand implements Callable<Integer> {
         } catch (IOException e) {
             throw new Failure("cannot write " + file + ": " + FileTree.reason(e), e);
         }
-        PrintWriter err = command.commandLine().getErr();
-        err.println("Backed up " + Formats.count(backup.services().size(), "service"));
-        backup.unreadable().forEach(service -> err.println("Left out " + service + ", which cannot be read"));
+
+        err().println("Backed up " + Formats.count(backup.services().size(), "service"));
+        backup.unreadable().forEach(service -> err().println("Left out " + service + ", which cannot be read"));
         return backup.unreadable().isEmpty() ? 0 : 1;
     }
 

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.admin.config.ConfigRoutes;
+import io.evenkeel.app.cli.PrintingCommand;
 import io.evenkeel.app.cli.TextTable;
 import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.HttpOrStoreOptions;
@@ -16,18 +17,14 @@ import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code evenkeel config}. The commands that are one request and its printing stand here as methods. */
 @Command(
         name = "config",
         description = "Manage the stored configuration.",
         subcommands = {PushCommand.class, BackupCommand.class, RestoreCommand.class})
-public final class ConfigCommand {
-    @Spec
-    private CommandSpec command = CommandSpec.create();
+public final class ConfigCommand extends PrintingCommand {
 
     @Command(description = "Show a service's effective settings, or list every service.")
     void show(
@@ -119,7 +116,7 @@ public final class ConfigCommand {
 
     @Command(description = "Print the JSON Schema of service files, for editors.")
     void schema() {
-        command.commandLine().getOut().println(ServiceFileParser.schema().strip());
+        out().println(ServiceFileParser.schema().strip());
     }
 
     /** A second bare rollback would undo the first, which is never what someone in a hurry means. */

@@ -1,6 +1,6 @@
 /**
- * Configuration as users reach it: {@code check}, the {@code config} commands, the routes behind them and the
- * aggregator's flags. The rules themselves are the config aggregator's.
+ * {@code check} and the {@code config} commands. They read files and print; the routes that they call are in {@code
+ * admin.config}, and the rules themselves are the config aggregator's.
  */
 @NullMarked
 package io.evenkeel.app.cli.config;

@@ -2,27 +2,21 @@ package io.evenkeel.app.cli.demo;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.app.cli.PrintingCommand;
 import io.evenkeel.transport.process.Failure;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code evenkeel demo}. */
 @Command(name = "demo", description = "Watch an uneven fleet being levelled, in under a minute.")
-@SuppressWarnings("NullAway.Init")
-public final class DemoCommand implements Callable<Integer> {
+public final class DemoCommand extends PrintingCommand implements Callable<Integer> {
     private static final Duration CLEAN_UP_TIMEOUT = Duration.ofSeconds(30);
-
-    @Spec
-    private CommandSpec spec;
 
     @Option(names = "--keep", description = "Keep running afterwards, until Ctrl-C.")
     private boolean keep;
@@ -42,9 +36,9 @@ public final class DemoCommand implements Callable<Integer> {
             cancelled.countDown();
             var unused = Uninterruptibles.awaitUninterruptibly(cleanedUp, CLEAN_UP_TIMEOUT);
         }));
-        CommandLine command = spec.commandLine();
+
         try {
-            Demo.run(command.getOut(), command.getColorScheme().ansi(), http, keep, cancelled);
+            Demo.run(out(), spec.commandLine().getColorScheme().ansi(), http, keep, cancelled);
             return ExitCode.OK;
         } catch (CancellationException e) {
             // The JVM is already exiting, with the signal's status.

@@ -9,7 +9,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.RemoteApi;
-import io.evenkeel.app.cli.role.ServeCommand;
+import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.server.ServerProcess;
 import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.process.Lifetime;
@@ -41,7 +41,7 @@ final class DemoServer {
         Path config = Files.createDirectory(folder.resolve("config"));
         configure(settings);
         logOnlyWarnings();
-        process = ServeCommand.start(
+        process = RoleCommand.Serve.start(
                 running,
                 "--config=" + config,
                 "--data=" + folder.resolve("data"),

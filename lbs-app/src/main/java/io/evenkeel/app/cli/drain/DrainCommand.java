@@ -1,20 +1,15 @@
 package io.evenkeel.app.cli.drain;
 
-import io.evenkeel.app.cli.remote.ApiClient;
+import io.evenkeel.app.cli.PrintingCommand;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code evenkeel drain}. */
 @Command(name = "drain", description = "Take an endpoint out of rotation, until `undrain`.")
-public final class DrainCommand implements Callable<Integer> {
-    @Spec
-    @SuppressWarnings("NullAway.Init") // picocli sets it.
-    private CommandSpec spec;
+public final class DrainCommand extends PrintingCommand implements Callable<Integer> {
 
     @Option(names = "--force", description = "Even if it is the service's last.")
     private boolean force;
@@ -36,16 +31,15 @@ public final class DrainCommand implements Callable<Integer> {
         boolean changed = endpoint.callDrains("PUT", force ? "?force" : "");
         String outcome = endpoint + (changed ? " is drained" : " was drained already");
         if (wait) {
-            try (ApiClient api = endpoint.connectToServer()) {
-                int clients = new DrainWatch(api, endpoint).await(timeout);
-                outcome += switch (clients) {
-                    case 0 -> ", and no client is connected";
-                    case 1 -> ", and its 1 client has acknowledged that";
-                    default -> ", and all " + clients + " clients have acknowledged that";
-                };
-            }
+
+            int clients = new DrainWatch(endpoint).await(timeout);
+            outcome += switch (clients) {
+                case 0 -> ", and no client is connected";
+                case 1 -> ", and its 1 client has acknowledged that";
+                default -> ", and all " + clients + " clients have acknowledged that";
+            };
         }
-        spec.commandLine().getOut().println(outcome);
+        out().println(outcome);
         return 0;
     }
 }

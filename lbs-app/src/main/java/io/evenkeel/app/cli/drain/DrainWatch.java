@@ -3,13 +3,12 @@ package io.evenkeel.app.cli.drain;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Stopwatch;
 import io.evenkeel.api.Durations;
-import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.transport.process.Failure;
 import java.time.Duration;
 import java.util.stream.Collectors;
 
 /** Waits until no connected client has an endpoint in rotation. */
-record DrainWatch(ApiClient api, EndpointArguments endpoint) {
+record DrainWatch(EndpointArguments endpoint) {
     private static final Duration PAUSE = Duration.ofMillis(200);
 
     /** Returns the number of clients, or throws a {@link Failure} that says who is missing. */
@@ -17,7 +16,7 @@ record DrainWatch(ApiClient api, EndpointArguments endpoint) {
         Stopwatch waited = Stopwatch.createStarted();
         String query = "";
         while (true) {
-            JsonNode progress = api.get(endpoint.drainPath() + query);
+            JsonNode progress = endpoint.drainProgress(query);
             if (progress.path("done").asBoolean()) {
                 return progress.path("clients").asInt();
             }

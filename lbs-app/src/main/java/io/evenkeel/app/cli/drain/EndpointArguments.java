@@ -2,6 +2,7 @@ package io.evenkeel.app.cli.drain;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Names;
@@ -33,14 +34,14 @@ final class EndpointArguments {
         }
     }
 
-    String drainPath() {
+    private String drainPath() {
         return "/v1/services/" + Names.requireName("SERVICE", service) + "/drains/"
                 + URLEncoder.encode(Address.parse("ADDRESS", address).toString(), UTF_8);
     }
 
     /** Even with {@code --store}: only a server knows the clients. */
-    ApiClient connectToServer() {
-        return server.connect();
+    JsonNode drainProgress(String query) {
+        return server.get(drainPath() + query);
     }
 
     @Override

@@ -19,7 +19,7 @@ public interface ApiClient extends AutoCloseable {
     ApiResponse send(String method, String uri, ByteString body);
 
     @Override
-    void close();
+    default void close() {}
 
     /** Returns the body of a 2xx answer, and throws any other as a {@link Failure} in the server's own words. */
     default ByteString download(String uri) {

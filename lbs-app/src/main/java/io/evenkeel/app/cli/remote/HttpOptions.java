@@ -1,5 +1,6 @@
 package io.evenkeel.app.cli.remote;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.CredentialReloader;
@@ -19,8 +20,8 @@ public class HttpOptions {
     @Mixin
     private CredentialOptions credentials = new CredentialOptions();
 
-    public final ApiClient connect() {
-        return dial(TIMEOUT);
+    public final JsonNode get(String uri) {
+        return dial(TIMEOUT).get(uri);
     }
 
     final ApiClient dial(Duration timeout) {

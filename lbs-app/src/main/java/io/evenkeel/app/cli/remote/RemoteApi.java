@@ -65,9 +65,4 @@ public final class RemoteApi implements ApiClient {
             throw new Failure("interrupted while asking " + origin, e);
         }
     }
-
-    @Override
-    public void close() {
-        // Java 17's client has nothing to close, and its threads do not hold the process.
-    }
 }

@@ -3,6 +3,7 @@ package io.evenkeel.app.cli.simulate;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.yaml.Document;
 import io.evenkeel.app.admin.config.InstalledStrategies;
+import io.evenkeel.app.cli.PrintingCommand;
 import io.evenkeel.control.simulation.Result;
 import io.evenkeel.control.simulation.Scenario;
 import io.evenkeel.control.simulation.Simulation;
@@ -16,7 +17,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,18 +25,15 @@ import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code evenkeel simulate}. */
 @Command(name = "simulate", description = "Run the control law against a model fleet, and compare strategies.")
-public final class SimulateCommand implements Callable<Integer> {
+public final class SimulateCommand extends PrintingCommand implements Callable<Integer> {
     static final List<String> FLEETS = List.of(
             "mixed-hardware",
             "random-subsets",
@@ -61,9 +58,6 @@ public final class SimulateCommand implements Callable<Integer> {
         JSON,
         HTML
     }
-
-    @Spec
-    private @Nullable CommandSpec spec;
 
     @Parameters(
             arity = "0..1",
@@ -111,7 +105,7 @@ public final class SimulateCommand implements Callable<Integer> {
         Document document = Document.parse(yaml);
         Scenario scenario = FleetFile.read(document, Path.of(fleet));
         if (!document.problems().isEmpty()) {
-            document.problems().forEach(problem -> commandLine().getErr().println(problem.describe(fleet)));
+            document.problems().forEach(problem -> err().println(problem.describe(fleet)));
             return ExitCode.SOFTWARE;
         }
         write(showFleet ? document.text() : render(compare(scenario, strategies, blends)));
@@ -175,8 +169,8 @@ public final class SimulateCommand implements Callable<Integer> {
 
     private void write(String text) {
         if (output == null) {
-            commandLine().getOut().print(text);
-            commandLine().getOut().flush();
+            out().print(text);
+            out().flush();
             return;
         }
         try {
@@ -188,17 +182,13 @@ public final class SimulateCommand implements Callable<Integer> {
     }
 
     private ParameterException wrongUsage(String flag, Object value, String expected) {
-        return new ParameterException(commandLine(), new InvalidValueException(flag, value, expected).getMessage());
+        return new ParameterException(
+                spec.commandLine(), new InvalidValueException(flag, value, expected).getMessage());
     }
 
-    private CommandLine commandLine() {
-        return Objects.requireNonNull(spec).commandLine();
-    }
-
-    static final class FleetNames implements Iterable<String> {
-        @Override
-        public Iterator<String> iterator() {
-            return FLEETS.iterator();
+    static final class FleetNames extends ArrayList<String> {
+        FleetNames() {
+            super(FLEETS);
         }
     }
 }

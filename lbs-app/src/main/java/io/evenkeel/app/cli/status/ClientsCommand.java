@@ -8,7 +8,6 @@ import io.evenkeel.api.Names;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.Printer;
 import io.evenkeel.app.cli.TextTable;
-import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.HttpOptions;
 import java.net.URLEncoder;
 import java.util.ArrayList;
@@ -45,13 +44,12 @@ public final class ClientsCommand implements Runnable {
         String uri = "/v1/clients?all&names=100&limit=" + limit + "&refusing=" + refusing + "&node="
                 + URLEncoder.encode(node, UTF_8)
                 + (service == null ? "" : "&service=" + Names.requireName("SERVICE", service));
-        try (ApiClient api = server.connect()) {
-            JsonNode listing = api.get(uri);
-            out.print(listing, () -> list(listing));
-            listing.path("unreachable")
-                    .forEach(worker ->
-                            out.error("Worker " + worker.asText() + " did not answer, so its clients are missing."));
-        }
+
+        JsonNode listing = server.get(uri);
+        out.print(listing, () -> list(listing));
+        listing.path("unreachable")
+                .forEach(worker ->
+                        out.error("Worker " + worker.asText() + " did not answer, so its clients are missing."));
     }
 
     private void list(JsonNode listing) {

@@ -9,7 +9,6 @@ import io.evenkeel.api.Names;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.Printer;
 import io.evenkeel.app.cli.TextTable;
-import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.HttpOptions;
 import java.net.URLEncoder;
 import java.util.List;
@@ -40,16 +39,15 @@ public final class ExplainCommand implements Runnable {
     public void run() {
         String uri = "/v1/status/" + Names.requireName("SERVICE", service) + "/"
                 + URLEncoder.encode(Address.parse("ADDRESS", address).toString(), UTF_8);
-        try (ApiClient api = server.connect()) {
-            JsonNode why = api.get(uri);
-            out.print(why, () -> {
-                verdict(why);
-                reports(why);
-                if (why.has("step")) {
-                    out.line("\n" + step(why.path("step")));
-                }
-            });
-        }
+
+        JsonNode why = server.get(uri);
+        out.print(why, () -> {
+            verdict(why);
+            reports(why);
+            if (why.has("step")) {
+                out.line("\n" + step(why.path("step")));
+            }
+        });
     }
 
     private void verdict(JsonNode why) {

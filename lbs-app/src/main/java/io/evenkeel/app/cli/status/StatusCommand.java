@@ -5,7 +5,6 @@ import io.evenkeel.api.Names;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.Printer;
 import io.evenkeel.app.cli.TextTable;
-import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.HttpOptions;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,10 +30,9 @@ public final class StatusCommand implements Runnable {
     @Override
     public void run() {
         String uri = service == null ? "/v1/status" : "/v1/status/" + Names.requireName("SERVICE", service);
-        try (ApiClient api = server.connect()) {
-            JsonNode status = api.get(uri);
-            out.print(status, service == null ? () -> datacenter(status) : () -> service(status));
-        }
+
+        JsonNode status = server.get(uri);
+        out.print(status, service == null ? () -> datacenter(status) : () -> service(status));
     }
 
     private void datacenter(JsonNode status) {
