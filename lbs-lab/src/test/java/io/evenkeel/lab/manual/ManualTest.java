@@ -96,6 +96,8 @@ class ManualTest {
         StringWriter schema = new StringWriter();
         program.setOut(new PrintWriter(schema, true)).execute("config", "schema");
         JsonNode keys = Json.MAPPER.readTree(schema.toString()).path("properties");
+        Files.writeString(folder.resolve("machines.csv"), "value\n1\n2\n");
+        Files.writeString(folder.resolve("requests.csv"), "rps\n" + "100\n".repeat(300));
         int checked = 0;
         for (Page page : pages) {
             for (FencedCodeBlock block : page.blocks("yaml", "json")) {
