@@ -130,8 +130,6 @@ class ArchitectureTest {
                 .filter(file -> !file.endsWith("package-info.java"))
                 .collect(Collectors.groupingBy(file -> file.getFileName().toString()));
 
-        // The one known pair: that of lbs-control is to be renamed.
-        byName.remove("Group.java");
         assertThat(byName.values().stream().filter(files -> files.size() > 1)).isEmpty();
     }
 
@@ -156,12 +154,7 @@ class ArchitectureTest {
 
     @Test
     void packagesHaveNoCycle() {
-        slices().matching("io.evenkeel.(**)")
-                .should()
-                .beFreeOfCycles()
-                // The one known cycle: a table holds client settings, which db.config encodes.
-                .ignoreDependency(name("io.evenkeel.db.TableCodec"), name("io.evenkeel.db.config.ConfigJson"))
-                .check(PRODUCT);
+        slices().matching("io.evenkeel.(**)").should().beFreeOfCycles().check(PRODUCT);
     }
 
     @Test

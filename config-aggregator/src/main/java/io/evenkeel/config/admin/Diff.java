@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.collect.Sets;
 import io.evenkeel.api.ServiceConfig;
-import io.evenkeel.db.config.ConfigJson;
+import io.evenkeel.db.settings.ConfigJson;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

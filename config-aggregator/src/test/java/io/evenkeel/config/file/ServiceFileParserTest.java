@@ -16,7 +16,7 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.api.yaml.Document;
 import io.evenkeel.api.yaml.Problem;
-import io.evenkeel.db.config.ConfigJson;
+import io.evenkeel.db.settings.ConfigJson;
 import io.evenkeel.testkit.Records;
 import java.nio.charset.Charset;
 import java.time.Duration;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Lists;
 import io.evenkeel.api.yaml.Problem;
-import io.evenkeel.db.config.ConfigJson;
+import io.evenkeel.db.settings.ConfigJson;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;

@@ -55,7 +55,7 @@ final class Ring {
     }
 
     /** The first {@code size} of a group's endpoints from a place on. The group must have that many. */
-    List<Endpoint> cut(int start, int size, Group group) {
+    List<Endpoint> cut(int start, int size, EndpointGroup group) {
         List<Endpoint> subset = new ArrayList<>(size);
         for (int i = start; subset.size() < size; i++) {
             Place place = places.get(i % points.length);

@@ -5,7 +5,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Assignment.Target;
-import io.evenkeel.control.routing.Group.Reach;
+import io.evenkeel.control.routing.EndpointGroup.Reach;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -34,7 +34,7 @@ public final class Routes {
 
     /** How many endpoints the clients of one zone take from each group. */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Plan(List<Group> groups, int[] sizes) {}
+    private record Plan(List<EndpointGroup> groups, int[] sizes) {}
 
     private final String home;
     private final int subset;
@@ -99,7 +99,7 @@ public final class Routes {
         List<Target> first = new ArrayList<>();
         List<Target> standby = new ArrayList<>();
         for (int i = 0; i < plan.groups().size(); i++) {
-            Group group = plan.groups().get(i);
+            EndpointGroup group = plan.groups().get(i);
             List<Endpoint> chosen = cut(group, plan.sizes()[i], clients);
             double share = shareOf(group.datacenter());
             if (plan.groups().size() == 1) {
@@ -141,11 +141,11 @@ public final class Routes {
     }
 
     private Plan plan(String zone) {
-        List<Group> groups = new ArrayList<>();
+        List<EndpointGroup> groups = new ArrayList<>();
         serving.forEach((datacenter, endpoints) -> {
             boolean zoned = datacenter.equals(home) && !zone.isEmpty();
             for (Reach reach : zoned ? List.of(Reach.NEAR, Reach.FAR) : List.of(Reach.ALL)) {
-                groups.add(new Group(
+                groups.add(new EndpointGroup(
                         datacenter,
                         reach,
                         zone,
@@ -162,10 +162,10 @@ public final class Routes {
                             case FAR -> FAR_CLAIM;
                         })
                 .toArray();
-        return new Plan(groups, Group.apportion(subset, groups, claims));
+        return new Plan(groups, EndpointGroup.apportion(subset, groups, claims));
     }
 
-    private List<Endpoint> cut(Group group, int size, ClientClass clients) {
+    private List<Endpoint> cut(EndpointGroup group, int size, ClientClass clients) {
         if (size == group.endpoints().size()) {
             return group.endpoints();
         }

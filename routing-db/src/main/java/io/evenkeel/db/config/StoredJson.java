@@ -9,6 +9,7 @@ import io.evenkeel.api.Names;
 import io.evenkeel.db.config.StoredService.Accepted;
 import io.evenkeel.db.config.StoredService.Origin;
 import io.evenkeel.db.config.StoredService.Refusal;
+import io.evenkeel.db.settings.ConfigJson;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.List;

@@ -7,7 +7,7 @@ import io.evenkeel.app.admin.config.InstalledStrategies;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.config.file.ServiceFile;
 import io.evenkeel.config.file.ServiceFileParser;
-import io.evenkeel.db.config.ConfigJson;
+import io.evenkeel.db.settings.ConfigJson;
 import io.evenkeel.transport.http.Json;
 import java.nio.file.Path;
 import java.util.List;

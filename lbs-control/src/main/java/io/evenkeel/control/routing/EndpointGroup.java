@@ -10,7 +10,7 @@ import java.util.List;
  * @param endpoints never empty
  * @param zone the client's, unless the reach is {@code ALL}
  */
-record Group(String datacenter, Reach reach, String zone, List<Endpoint> endpoints) {
+record EndpointGroup(String datacenter, Reach reach, String zone, List<Endpoint> endpoints) {
     enum Reach {
         ALL,
         NEAR,
@@ -29,7 +29,7 @@ record Group(String datacenter, Reach reach, String zone, List<Endpoint> endpoin
      * Divides a subset's entries by the groups' claims, with Sainte-Laguë's method, under which one more endpoint moves one
      * entry at most. Every group gets one, even if that makes the subset larger.
      */
-    static int[] apportion(int entries, List<Group> groups, double[] claims) {
+    static int[] apportion(int entries, List<EndpointGroup> groups, double[] claims) {
         int[] sizes = new int[groups.size()];
         Arrays.fill(sizes, 1);
         for (int left = entries - sizes.length; left > 0; left--) {

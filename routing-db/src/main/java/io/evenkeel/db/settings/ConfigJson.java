@@ -1,4 +1,4 @@
-package io.evenkeel.db.config;
+package io.evenkeel.db.settings;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -52,7 +52,7 @@ public final class ConfigJson {
     }
 
     /** Throws {@link IllegalArgumentException} on anything that {@link #write(ServiceConfig)} cannot have written. */
-    static ServiceConfig read(JsonNode json) {
+    public static ServiceConfig read(JsonNode json) {
         JsonNode strategy = json.required("strategy");
         return new ServiceConfig(
                 json.required("service").asText(),
@@ -114,7 +114,7 @@ public final class ConfigJson {
                 map(json.path("labels"), JsonNode::asText));
     }
 
-    static <T> Map<String, T> map(JsonNode json, Function<JsonNode, T> reader) {
+    public static <T> Map<String, T> map(JsonNode json, Function<JsonNode, T> reader) {
         Map<String, T> map = new HashMap<>();
         json.forEachEntry((key, value) -> map.put(key, reader.apply(value)));
         return map;

@@ -1,4 +1,4 @@
-package io.evenkeel.db.config;
+package io.evenkeel.db.settings;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonGenerator;

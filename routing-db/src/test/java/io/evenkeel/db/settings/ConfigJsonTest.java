@@ -1,4 +1,4 @@
-package io.evenkeel.db.config;
+package io.evenkeel.db.settings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
