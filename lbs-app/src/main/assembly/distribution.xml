@@ -15,7 +15,7 @@
       <directory>..</directory>
       <outputDirectory>.</outputDirectory>
       <includes>
-        <include>README.md</include>
+        <include>*.md</include>
         <include>docs/**</include>
         <include>deploy/**</include>
       </includes>

@@ -49,6 +49,7 @@ final class ArchiveIT {
     void itHoldsTheManualAndTheDeploymentFilesAndNoTestCode() {
         for (String file : List.of(
                 "LICENSE",
+                "CHANGELOG.md",
                 "docs/operate/runbook.md",
                 "deploy/helm/evenkeel/Chart.yaml",
                 "deploy/prometheus/alerts.yaml")) {

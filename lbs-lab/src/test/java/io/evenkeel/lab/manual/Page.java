@@ -32,7 +32,7 @@ record Page(Path file, List<Node> nodes) {
         try (Stream<Path> top = Files.list(ROOT);
                 Stream<Path> docs = Files.walk(ROOT.resolve("docs"));
                 Stream<Path> deploy = Files.walk(ROOT.resolve("deploy"))) {
-            return Streams.concat(top.filter(file -> file.endsWith("README.md")), docs, deploy)
+            return Streams.concat(top, docs, deploy)
                     .filter(file -> file.toString().endsWith(".md"))
                     .sorted()
                     .map(Page::read)
