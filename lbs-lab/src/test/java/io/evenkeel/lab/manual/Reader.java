@@ -106,7 +106,8 @@ final class Reader {
 
     /** Each command has a shell of its own, which therefore does not know {@code $!}. */
     private Program start(String name, String command) {
-        String lastJob = jobs.isEmpty() ? "" : Long.toString(jobs.get(jobs.size() - 1).pid());
+        String lastJob =
+                jobs.isEmpty() ? "" : Long.toString(jobs.get(jobs.size() - 1).pid());
         return lab.start(name, environment, List.of("bash", "-c", "exec env " + command.replace("$!", lastJob)));
     }
 }

@@ -78,8 +78,10 @@ class RecipesIT {
         reader.follow(RECIPES.section("a-grpc-client"));
 
         reader.follow(RECIPES.section("python"));
-        awaitStatus(reader, "calls from Python", status -> assertThat(List.of(fast, slow))
-                .allMatch(server -> figure(status, server, "rps") > 0));
+        awaitStatus(
+                reader,
+                "calls from Python",
+                status -> assertThat(List.of(fast, slow)).allMatch(server -> figure(status, server, "rps") > 0));
         reader.stopLastJob();
 
         reader.follow(RECIPES.section("go"));

@@ -3,7 +3,6 @@ package io.evenkeel.lab.manual;
 import static io.evenkeel.lab.manual.Reader.page;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
@@ -11,15 +10,7 @@ import io.evenkeel.lab.harness.Peer;
 import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Server;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.commonmark.node.FencedCodeBlock;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -27,31 +18,16 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(LabExtension.class)
 class WalkthroughIT {
     @Test
-    void theEnvoyPageEndsWithAnAnswerFromTheBackend(Lab lab) throws IOException {
-        HostPort http = Ports.free();
-        HostPort envoy = Ports.free();
-        Reader reader = new Reader(
-                lab,
-                Map.of(
-                        "EVENKEEL_HTTP",
-                        http.toString(),
-                        "EVENKEEL_XDS",
-                        Ports.free().toString(),
-                        "EVENKEEL_REPORTS",
-                        Ports.free().toString(),
-                        "EVENKEEL_LISTEN",
-                        envoy.toString()),
-                Map.of(
-                        "127.0.0.1:18080",
-                        http.toString(),
-                        "127.0.0.1:10000",
-                        envoy.toString(),
-                        "\\b8081\\b",
-                        Integer.toString(Ports.free().port()),
-                        "^envoy ",
-                        Peer.ENVOY.program() + " --disable-hot-restart "));
+    void theReadmeEndsWithAServiceBehindEnvoy(Lab lab) throws IOException {
+        Page readme = Page.read(Page.ROOT.resolve("README.md"));
 
-        assertThat(reader.follow(page("start/envoy.md").section("send-a-request")))
+        assertThat(readerWithNothingRunning(lab).follow(readme.section("level-a-service-of-your-own")))
+                .contains("Directory listing for /", "WEIGHT");
+    }
+
+    @Test
+    void theEnvoyPageEndsWithAnAnswerFromTheBackend(Lab lab) throws IOException {
+        assertThat(readerWithNothingRunning(lab).follow(page("start/envoy.md").section("send-a-request")))
                 .contains("Directory listing for /");
     }
 
@@ -78,6 +54,35 @@ class WalkthroughIT {
 
         assertThat(reader.follow(page("start/production.md"))).contains("WORKER");
         assertThat(reader.folder().resolve("config.jsonl")).content().contains("checklist");
+    }
+
+    private static Reader readerWithNothingRunning(Lab lab) throws IOException {
+        String http = Ports.free().toString();
+        String envoy = Ports.free().toString();
+        return new Reader(
+                lab,
+                Map.of(
+                        "EVENKEEL_HTTP",
+                        http,
+                        "EVENKEEL_XDS",
+                        Ports.free().toString(),
+                        "EVENKEEL_REPORTS",
+                        Ports.free().toString(),
+                        "EVENKEEL_LISTEN",
+                        envoy),
+                Map.of(
+                        "127.0.0.1:18080",
+                        http,
+                        "127.0.0.1:10000",
+                        envoy,
+                        "\\b8081\\b",
+                        Integer.toString(Ports.free().port()),
+                        "\\b8082\\b",
+                        Integer.toString(Ports.free().port()),
+                        "^evenkeel agent",
+                        "EVENKEEL_HTTP= evenkeel agent",
+                        "^envoy ",
+                        Peer.ENVOY.program() + " --disable-hot-restart "));
     }
 
     private static Reader readerOf(Lab lab, Server serve) throws IOException {
