@@ -166,10 +166,10 @@ class ManualTest {
         return metric.replaceAll("_(total|seconds)$", "");
     }
 
-    /** The agent's file lists endpoints too, so its example names that command. */
+    /** An agent's file and a model fleet have endpoints too, so their examples begin with the command that reads them. */
     private static boolean isServiceFile(FencedCodeBlock block, JsonNode example, JsonNode keys) {
         return block.getInfo().equals("yaml")
-                && !block.getLiteral().contains("evenkeel agent")
+                && !block.getLiteral().startsWith("# evenkeel ")
                 && example.isObject()
                 && keys.has(example.fieldNames().next());
     }

@@ -79,7 +79,8 @@ final class Demo {
     }
 
     private void compareStrategies(DemoClients clients, boolean keep) throws IOException {
-        screen.say("The backends differ in the work that a call takes, and report their own CPU use.");
+        screen.say("The backends differ in the work that a call takes. Each reports its real CPU time,");
+        screen.say("scaled so that the fleet is half busy.");
         screen.say("Dashboard: @|bold http://" + server.http() + "/#/services/" + SERVICE + "|@"
                 + (keep ? "" : " (add --keep to look around afterwards)") + "\n");
         await(

@@ -47,10 +47,6 @@ final class DemoScreen {
     }
 
     private String table(FleetUsage usage, Map<Address, Integer> weights) {
-        double average = 0;
-        for (int i = 0; i < backends.size(); i++) {
-            average += usage.cpu(i) / backends.size();
-        }
         StringBuilder table = new StringBuilder(HEADINGS);
         for (int i = 0; i < backends.size(); i++) {
             DemoBackend backend = backends.get(i);
@@ -61,15 +57,15 @@ final class DemoScreen {
                     weights.getOrDefault(backend.address(), 0),
                     usage.callsPerSecond(i),
                     100 * usage.cpu(i),
-                    bar(average == 0 ? 0 : usage.cpu(i) / average)));
+                    bar(usage.cpu(i))));
         }
         return table + format("  @|bold max/avg %.2f|@\n", usage.maxOverAvg());
     }
 
-    /** The average fills half the width, so the picture is the same on a machine that manages fewer calls. */
-    private String bar(double overAverage) {
-        int width = (int) Math.max(1, Math.min(BAR_WIDTH, Math.round(overAverage * BAR_WIDTH / 2)));
-        String colour = overAverage > 1.25 ? "red" : overAverage > 1.1 ? "yellow" : "green";
+    /** The average is a half. */
+    private String bar(double cpu) {
+        int width = (int) Math.max(1, Math.min(BAR_WIDTH, Math.round(cpu * BAR_WIDTH)));
+        String colour = cpu > 0.625 ? "red" : cpu > 0.55 ? "yellow" : "green";
         return "@|" + colour + " " + "#".repeat(width) + "|@";
     }
 

@@ -2,6 +2,7 @@ package io.evenkeel.app.cli.demo;
 
 import com.google.common.collect.Streams;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 
 /**
  * What each backend has used, either since it started or between two readings.
@@ -9,9 +10,6 @@ import java.util.List;
  * @param nanos the time of the reading, or the time between the two
  */
 record FleetUsage(long nanos, List<Counters> backends) {
-    /** The backends share one machine, so each counts this much of a core as its whole. */
-    private static final double CORES_PER_BACKEND = 0.1;
-
     record Counters(long cpuNanos, long calls) {
         Counters minus(Counters other) {
             return new Counters(cpuNanos - other.cpuNanos, calls - other.calls);
@@ -25,9 +23,13 @@ record FleetUsage(long nanos, List<Counters> backends) {
                         .toList());
     }
 
-    /** As a fraction of what the backend may use. */
+    /**
+     * As a fraction of what the backend may use. The backends share one machine of unknown speed, so each may use twice
+     * their mean. A fixed allowance would leave the fleet idle on a slow machine, with nothing to level.
+     */
     double cpu(int backend) {
-        return backends.get(backend).cpuNanos / (nanos * CORES_PER_BACKEND);
+        double mean = cpuNanos().getAverage();
+        return mean == 0 ? 0 : backends.get(backend).cpuNanos / (2 * mean);
     }
 
     double callsPerSecond(int backend) {
@@ -35,7 +37,11 @@ record FleetUsage(long nanos, List<Counters> backends) {
     }
 
     double maxOverAvg() {
-        var cpu = backends.stream().mapToLong(Counters::cpuNanos).summaryStatistics();
+        LongSummaryStatistics cpu = cpuNanos();
         return cpu.getMax() == 0 ? 1 : cpu.getMax() / cpu.getAverage();
+    }
+
+    private LongSummaryStatistics cpuNanos() {
+        return backends.stream().mapToLong(Counters::cpuNanos).summaryStatistics();
     }
 }
