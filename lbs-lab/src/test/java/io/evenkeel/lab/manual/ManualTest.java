@@ -169,7 +169,7 @@ class ManualTest {
     /** An agent's file and a model fleet have endpoints too, so their examples begin with the command that reads them. */
     private static boolean isServiceFile(FencedCodeBlock block, JsonNode example, JsonNode keys) {
         return block.getInfo().equals("yaml")
-                && !block.getLiteral().startsWith("# evenkeel ")
+                && !block.getLiteral().matches("(?s)#[^\\n]*evenkeel (agent|simulate).*")
                 && example.isObject()
                 && keys.has(example.fieldNames().next());
     }
