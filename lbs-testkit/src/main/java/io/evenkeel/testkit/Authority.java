@@ -28,14 +28,28 @@ import org.bouncycastle.util.IPAddress;
 /** A new certificate authority. All have one name, so that only their signatures tell them apart. */
 public final class Authority {
     private static final String NAME = "ca";
+    private static final String INTERMEDIATE = "intermediate";
 
     private final KeyPair keys = keys("EC", 256);
     private final Path file;
+    private final String ownName;
 
     /** Writes its own certificate to the file. */
     public Authority(Path file) throws IOException {
         this.file = file;
+        this.ownName = NAME;
         write(file, sign(NAME, keys));
+    }
+
+    private Authority(Path file, Authority issuer) throws IOException {
+        this.file = file;
+        this.ownName = INTERMEDIATE;
+        write(file, issuer.sign(INTERMEDIATE, keys));
+    }
+
+    /** An authority that this one vouches for. */
+    public Authority intermediate(Path certificate) throws IOException {
+        return new Authority(certificate, this);
     }
 
     public Path file() {
@@ -59,13 +73,16 @@ public final class Authority {
     private X509CertificateHolder sign(String name, KeyPair subject, String... alternatives) throws IOException {
         Instant now = Instant.now();
         X509v3CertificateBuilder certificate = new JcaX509v3CertificateBuilder(
-                        new X500Name("CN=" + NAME),
+                        new X500Name("CN=" + ownName),
                         BigInteger.valueOf(System.nanoTime()).abs(),
                         Date.from(now.minus(Duration.ofHours(1))),
                         Date.from(now.plus(Duration.ofDays(1))),
                         new X500Name("CN=" + name),
                         subject.getPublic())
-                .addExtension(Extension.basicConstraints, true, new BasicConstraints(name.equals(NAME)));
+                .addExtension(
+                        Extension.basicConstraints,
+                        true,
+                        new BasicConstraints(name.equals(NAME) || name.equals(INTERMEDIATE)));
         if (alternatives.length > 0) {
             certificate.addExtension(
                     Extension.subjectAlternativeName,

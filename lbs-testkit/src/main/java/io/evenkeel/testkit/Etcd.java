@@ -9,9 +9,34 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The {@code etcd} on the PATH, or else the project's image. */
-record Etcd(Optional<Certificates> tls, List<String> flags) implements Product {
+/**
+ * The {@code etcd} on the PATH, or else the project's image.
+ *
+ * @param program another build to run in their place
+ */
+record Etcd(Optional<Path> program, Optional<Certificates> tls, List<String> flags) implements Product {
     private static final String IMAGE = "quay.io/coreos/etcd:v3.5.17";
+
+    /** The build that {@code .ci/install-peers} pins. Without it the test is skipped, or fails under {@code CI=true}. */
+    static Path latest() {
+        Path cache = variable("XDG_CACHE_HOME")
+                .orElse(variable("HOME")
+                        .orElse(Path.of(System.getProperty("user.home")))
+                        .resolve(".cache"));
+        Path program = variable("EVENKEEL_TEST_PEERS")
+                .orElse(cache.resolve("evenkeel/peers"))
+                .resolve("bin/etcd-latest");
+        if (!Files.isExecutable(program)) {
+            Running.skip(program + " is missing; run .ci/install-peers");
+        }
+        return program;
+    }
+
+    private static Optional<Path> variable(String name) {
+        return Optional.ofNullable(System.getenv(name))
+                .filter(value -> !value.isEmpty())
+                .map(Path::of);
+    }
 
     @Override
     public String scheme() {
@@ -22,7 +47,7 @@ record Etcd(Optional<Certificates> tls, List<String> flags) implements Product {
     public Running start(Seat seat, List<Seat> cluster) {
         String clients = (tls.isPresent() ? "https" : "http") + "://127.0.0.1:" + seat.client();
         List<String> command = new ArrayList<>(List.of(
-                "etcd",
+                program.map(Path::toString).orElse("etcd"),
                 "--name=m" + seat.id(),
                 "--data-dir=" + seat.data(),
                 "--listen-client-urls=" + clients,
@@ -42,7 +67,7 @@ record Etcd(Optional<Certificates> tls, List<String> flags) implements Product {
         command.addAll(flags);
         boolean installed = Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
                 .anyMatch(folder -> Files.isExecutable(Path.of(folder, "etcd")));
-        return installed
+        return installed || program.isPresent()
                 ? Running.process(command, seat.log())
                 : Running.container(
                         IMAGE,
@@ -51,7 +76,7 @@ record Etcd(Optional<Certificates> tls, List<String> flags) implements Product {
                                 .toList());
     }
 
-    private static String peers(Seat seat) {
+    static String peers(Seat seat) {
         return "http://127.0.0.1:" + seat.peer();
     }
 

@@ -52,12 +52,7 @@ interface Running {
      */
     static Running container(String image, List<String> command, List<Path> mounts) {
         if (!DockerClientFactory.instance().isDockerAvailable()) {
-            String missing = "neither is the server installed (see .ci/run) nor does Docker run, for " + image;
-            if ("true".equals(System.getenv("CI"))) {
-                throw new AssertionError(missing);
-            }
-            System.err.println("SKIPPED: " + missing);
-            Assumptions.abort(missing);
+            skip("neither is the server installed (see .ci/run) nor does Docker run, for " + image);
         }
         GenericContainer<?> container = new GenericContainer<>(image);
         container.withNetworkMode("host");
@@ -88,6 +83,15 @@ interface Running {
                 return container.isRunning();
             }
         };
+    }
+
+    /** Skips the test, or fails it under {@code CI=true}. */
+    static void skip(String missing) {
+        if ("true".equals(System.getenv("CI"))) {
+            throw new AssertionError(missing);
+        }
+        System.err.println("SKIPPED: " + missing);
+        Assumptions.abort(missing);
     }
 
     private static Process start(ProcessBuilder builder) {

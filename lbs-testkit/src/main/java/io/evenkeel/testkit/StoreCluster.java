@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -32,12 +33,17 @@ public final class StoreCluster implements AutoCloseable {
     private final Set<Integer> paused = ConcurrentHashMap.newKeySet();
 
     public static StoreCluster etcd(int members, String... flags) {
-        return new StoreCluster(new Etcd(Optional.empty(), List.of(flags)), members);
+        return new StoreCluster(new Etcd(Optional.empty(), Optional.empty(), List.of(flags)), members);
+    }
+
+    /** The same, of the newest release. */
+    public static StoreCluster latestEtcd(int members, String... flags) {
+        return new StoreCluster(new Etcd(Optional.of(Etcd.latest()), Optional.empty(), List.of(flags)), members);
     }
 
     /** One etcd that speaks only TLS, and demands a client certificate. */
     public static StoreCluster etcd(Certificates tls, String... flags) {
-        return new StoreCluster(new Etcd(Optional.of(tls), List.of(flags)), 1);
+        return new StoreCluster(new Etcd(Optional.empty(), Optional.of(tls), List.of(flags)), 1);
     }
 
     /** The settings are lines of {@code zoo.cfg}. */
@@ -85,6 +91,11 @@ public final class StoreCluster implements AutoCloseable {
         return seats.get(member).client();
     }
 
+    /** Where a ZooKeeper with TLS also listens in clear. */
+    public int clearPort(int member) {
+        return seats.get(member).status();
+    }
+
     public Path data(int member) {
         return seats.get(member).data();
     }
@@ -98,6 +109,17 @@ public final class StoreCluster implements AutoCloseable {
                 throw new UncheckedIOException(e);
             }
         });
+    }
+
+    /** Starts one more etcd member, which {@code announce} must add to the cluster by its peer URL. Does not wait for it. */
+    public int join(Consumer<String> announce) throws IOException {
+        Etcd etcd = (Etcd) product;
+        Seat seat = new Seat(seats.size() + 1, Files.createDirectory(folder.resolve("member-" + (seats.size() + 1))));
+        announce.accept(Etcd.peers(seat));
+        seats.add(seat);
+        Etcd joining = new Etcd(etcd.program(), etcd.tls(), List.of("--initial-cluster-state=existing"));
+        running.put(seats.size() - 1, joining.start(seat, seats));
+        return seats.size() - 1;
     }
 
     public void kill(int member) {

@@ -16,13 +16,18 @@ import java.util.UUID;
 enum Backend {
     EMBEDDED,
     ZOOKEEPER,
-    ETCD;
+    ETCD,
+    LATEST_ETCD;
 
     private StoreCluster shared;
 
     /** Servers for a test that breaks them. */
-    StoreCluster cluster(int members) {
-        return this == ETCD ? StoreCluster.etcd(members) : StoreCluster.zookeeper(members);
+    StoreCluster cluster(int members, String... flags) {
+        return switch (this) {
+            case ETCD -> StoreCluster.etcd(members, flags);
+            case LATEST_ETCD -> StoreCluster.latestEtcd(members, flags);
+            case EMBEDDED, ZOOKEEPER -> StoreCluster.zookeeper(members, flags);
+        };
     }
 
     /** One server for all the tests that do not. It ends with the JVM. */
@@ -42,7 +47,7 @@ enum Backend {
 
     Store connect(String address) {
         StoreAddress parsed = StoreAddress.parse("store", address);
-        return this == ETCD
+        return parsed.kind() == StoreAddress.Kind.ETCD
                 ? new EtcdStore(parsed, StoreOptions.DEFAULTS)
                 : new ZooKeeperStore(parsed, StoreOptions.DEFAULTS);
     }

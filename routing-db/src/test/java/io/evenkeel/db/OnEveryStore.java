@@ -14,7 +14,7 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The contract: each test of a subclass runs on the embedded store, on ZooKeeper and on etcd. */
+/** The contract: each test of a subclass runs on the embedded store, on ZooKeeper and on two releases of etcd. */
 @ParameterizedClass
 @EnumSource(Backend.class)
 @Execution(CONCURRENT)
