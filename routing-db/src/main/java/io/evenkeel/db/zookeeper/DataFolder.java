@@ -1,6 +1,7 @@
 package io.evenkeel.db.zookeeper;
 
 import io.evenkeel.db.store.StoreLogin;
+import io.evenkeel.db.store.Transaction;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
@@ -22,7 +23,11 @@ final class DataFolder implements AutoCloseable {
     /** Closing a second channel to a lock file would release this process's lock, so none is ever opened. */
     private static final Set<Path> OPEN = ConcurrentHashMap.newKeySet();
 
+    static final String USER = "evenkeel";
     private static final String SECRET = "secret";
+
+    /** A UUID. */
+    private static final int SECRET_BYTES = 36;
 
     private final Path path;
     private final FileChannel lock;
@@ -68,6 +73,11 @@ final class DataFolder implements AutoCloseable {
         return path.resolve("zookeeper");
     }
 
+    /** Outside {@link #zookeeper}, so that it also tells if all of that is gone. */
+    Path commitMark() {
+        return path.resolve("committed");
+    }
+
     /** Any user of this machine can dial a loopback port. Our nodes open only to those who can read this secret. */
     StoreLogin login() throws DataFolderException {
         Path secret = path.resolve(SECRET);
@@ -77,8 +87,8 @@ final class DataFolder implements AutoCloseable {
                 Files.writeString(partial, UUID.randomUUID().toString(), StandardOpenOption.SYNC);
                 Files.move(partial, secret, StandardCopyOption.ATOMIC_MOVE);
             }
-            if (!Files.exists(secret) || Files.size(secret) == 0) {
-                throw damaged("its file 'secret' is missing or empty", null);
+            if (!Files.exists(secret) || Files.size(secret) < SECRET_BYTES) {
+                throw damaged("its file 'secret' is missing or cut short", null);
             }
             if (!Files.isReadable(secret)) {
                 throw new DataFolderException(path, "belongs to another user; choose another with --data", null);
@@ -93,12 +103,15 @@ final class DataFolder implements AutoCloseable {
 
     /** For a folder that another process holds, and has made ready. */
     static StoreLogin loginIn(Path folder) {
-        return new StoreLogin("evenkeel", folder.resolve(SECRET));
+        return new StoreLogin(USER, folder.resolve(SECRET));
     }
 
     DataFolderException damaged(String reason, @Nullable Exception cause) {
         return new DataFolderException(
-                path, "is damaged (" + reason + "); restore it, or move it away to start afresh", cause);
+                path,
+                "is damaged (" + reason + "); restore a copy of it, or move it away, start afresh, give"
+                        + " `evenkeel config restore` the newest of its backups, and repeat any drains",
+                cause);
     }
 
     DataFolderException unwritable(Exception cause) {
@@ -108,8 +121,15 @@ final class DataFolder implements AutoCloseable {
     private static DataFolderException unwritable(Path folder, Exception cause) {
         return new DataFolderException(
                 folder,
-                "cannot be written; check its permissions and free space, or choose another with --data",
+                isOnFullDisk(folder)
+                        ? "is on a disk that is full; free some space"
+                        : "cannot be written; check its permissions and free space, or choose another with --data",
                 cause);
+    }
+
+    /** A write that failed for lack of room may leave a little of it. */
+    static boolean isOnFullDisk(Path folder) {
+        return folder.toFile().getTotalSpace() > 0 && folder.toFile().getUsableSpace() < Transaction.MAX_BYTES;
     }
 
     @Override

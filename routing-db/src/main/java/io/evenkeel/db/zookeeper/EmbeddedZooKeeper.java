@@ -7,6 +7,7 @@ import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreLogin;
 import io.evenkeel.db.store.StoreOptions;
+import java.io.EOFException;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,11 +15,16 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.server.DataNode;
 import org.apache.zookeeper.server.NIOServerCnxnFactory;
+import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.server.ZooKeeperServer;
+import org.apache.zookeeper.server.auth.DigestAuthenticationProvider;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.apache.zookeeper.server.persistence.Util;
 import org.apache.zookeeper.util.ServiceUtils;
@@ -41,7 +47,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
 
     static {
         // ZooKeeper takes these from nowhere else. By default it grows a log by 64 MB at a time, up to 4 GB.
-        System.getProperties().putIfAbsent("zookeeper.preAllocSize", "1024");
+        System.getProperties().putIfAbsent("zookeeper.preAllocSize", Integer.toString(LogFile.PADDED_TO_BYTES >> 10));
         System.getProperties().putIfAbsent("zookeeper.snapSizeLimitInKb", "16384");
         // With one client, handing each request to another thread costs more than serving it.
         System.getProperties().putIfAbsent("zookeeper.nio.numWorkerThreads", "0");
@@ -62,6 +68,7 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
     private volatile @Nullable DataFolder folder;
     private volatile @Nullable Server server;
     private boolean failing;
+    private volatile @Nullable String startFailure;
 
     /** The folder is made if it is missing. */
     public static EmbeddedZooKeeper start(Path path) throws DataFolderException {
@@ -98,6 +105,17 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
         return place;
     }
 
+    /** Why it may not answer. Its clients see only a lost connection. */
+    Optional<String> problem() {
+        if (DataFolder.isOnFullDisk(place.folder())) {
+            return Optional.of("its disk is full; free some space, and it resumes by itself");
+        }
+        Server running = server;
+        return running != null && running.zooKeeper().isRunning()
+                ? Optional.empty()
+                : Optional.of(requireNonNullElse(startFailure, "the embedded store is starting again"));
+    }
+
     StoreAddress address() {
         return new StoreAddress(
                 StoreAddress.Kind.ZOOKEEPER,
@@ -123,11 +141,13 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
         try {
             serve().purge();
             failing = false;
+            startFailure = null;
         } catch (IOException e) {
             // Without the folder, the other process still serves.
             log.atLevel(failing || folder == null ? Level.DEBUG : Level.ERROR)
                     .log("Cannot look after the embedded store: {}", e.getMessage());
             failing = folder != null;
+            startFailure = failing ? e.getMessage() : null;
         }
     }
 
@@ -154,30 +174,35 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
 
     private record Server(FileTxnSnapLog files, ZooKeeperServer zooKeeper, NIOServerCnxnFactory listener) {
         static Server start(DataFolder folder, int port) throws DataFolderException {
-            File data = folder.zookeeper().toFile();
+            String password = folder.login().readPassword();
             FileTxnSnapLog files;
             try {
-                files = new FileTxnSnapLog(data, data);
+                files = new CheckedTxnLog(folder);
             } catch (IOException e) {
                 throw folder.unwritable(e);
             }
             Server server = new Server(files, new ZooKeeperServer(files, TICK_MILLIS, ""), new NIOServerCnxnFactory());
             try {
-                server.serve(port);
+                server.serve(port, password);
                 return server;
             } catch (UncheckedIOException e) {
                 server.close();
                 throw folder.unwritable(e);
             } catch (IOException | RuntimeException e) {
                 server.close();
-                throw folder.damaged(
-                        String.valueOf(e.getMessage()).lines().findFirst().orElse(""), e);
+                String reason = e instanceof EOFException
+                        ? "a file in 'zookeeper' is cut short"
+                        : String.valueOf(e.getMessage());
+                throw DataFolder.isOnFullDisk(folder.path())
+                        ? folder.unwritable(e)
+                        : folder.damaged(reason.lines().findFirst().orElse(""), e);
             }
         }
 
-        private void serve(int port) throws IOException {
+        private void serve(int port, String password) throws IOException {
             try {
                 zooKeeper.startdata();
+                requireOpensWith(password);
 
                 listener.configure(new InetSocketAddress(LOOPBACK, port), 0);
                 listener.startup(zooKeeper);
@@ -185,6 +210,24 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new IOException("interrupted", e);
+            }
+        }
+
+        /** With another secret every request would be denied, and no flag could mend that. */
+        private void requireOpensWith(String password) throws IOException {
+            ZKDatabase database = zooKeeper.getZKDatabase();
+            DataNode root = database.getNode(StoreAddress.DEFAULT_PREFIX);
+            try {
+                String ours = DigestAuthenticationProvider.generateDigest(DataFolder.USER + ":" + password);
+                if (root != null
+                        && database.aclForNode(root).stream()
+                                .map(ACL::getId)
+                                .anyMatch(id -> id.getScheme().equals("digest")
+                                        && !id.getId().equals(ours))) {
+                    throw new IOException("its file 'secret' is not the one that the store was made with");
+                }
+            } catch (NoSuchAlgorithmException e) {
+                throw new IllegalStateException(e);
             }
         }
 
