@@ -15,11 +15,13 @@ import io.etcd.jetcd.api.AuthUserAddRequest;
 import io.etcd.jetcd.api.AuthUserGrantRoleRequest;
 import io.etcd.jetcd.api.Permission;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.secrets.SecretFiles;
 import io.evenkeel.db.store.StoreLogin;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreTls;
 import io.evenkeel.testkit.Certificates;
 import io.evenkeel.testkit.StoreCluster;
+import io.grpc.Channel;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,11 +38,12 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** TLS and authentication, against both real servers. */
 @Execution(CONCURRENT)
 class AccessTest {
-    private static final String PASSWORD = "correct horse";
+    static final String PASSWORD = "correct horse";
 
     private final Rig rig = new Rig();
 
@@ -92,13 +95,14 @@ class AccessTest {
         }
     }
 
-    @Test
-    void anEtcdUserNeedsOnlyItsPrefixAndLogsInAgainWhenItsTokenIsVoid() throws IOException {
-        StoreCluster etcd = rig.own(StoreCluster.etcd(1, "--bcrypt-cost=4"));
+    @ParameterizedTest
+    @EnumSource(names = {"ETCD", "LATEST_ETCD"})
+    void anEtcdUserNeedsOnlyItsPrefixAndLogsInAgainWhenItsTokenIsVoid(Backend backend) throws IOException {
+        StoreCluster etcd = rig.own(backend.cluster(1, "--bcrypt-cost=4"));
         Worker worker = new Worker(rig.db(etcd.address(), login(PASSWORD)), "a");
         worker.awaitWriting();
 
-        requireLogins(etcd);
+        requireLogins(rig.channel(etcd));
 
         worker.folder.put("enabled", "", Condition.NONE);
         assertThatThrownBy(rig.db(etcd.address())::revision).hasMessageContaining("access is denied");
@@ -156,6 +160,47 @@ class AccessTest {
         assertThat(new StoreTls(Optional.empty(), file, file).keyManagers()).isPresent();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", " ", "\uFEFF", "\n\uFEFF", "\n  ", "\r\n", "\n# The issuer\n"})
+    void everyCertificateOfAChainIsReadHoweverItsFilesWereJoined(String between) throws IOException {
+        Certificates files = Certificates.create(folder, "127.0.0.1");
+        String chain = Files.readString(files.clientCertificate()).strip() + between + Files.readString(files.ca());
+
+        assertThat(SecretFiles.certificates("chain", Files.writeString(folder.resolve("chain"), chain)))
+                .hasSize(2);
+    }
+
+    @Test
+    void aChainThatIsCutOrDamagedAnywhereIsRefusedOrReadWhole() throws IOException {
+        Certificates files = Certificates.create(folder, "127.0.0.1");
+        String leaf = Files.readString(files.clientCertificate());
+        String chain = leaf + Files.readString(files.ca()).strip();
+
+        for (int at = leaf.length() + 1; at < chain.length(); at++) {
+            for (String damaged :
+                    List.of(chain.substring(0, at), chain.substring(0, at - 1) + "?" + chain.substring(at))) {
+                Path file = Files.writeString(folder.resolve("chain"), damaged);
+                try {
+                    assertThat(SecretFiles.certificates("chain", file))
+                            .as(damaged)
+                            .hasSize(2);
+                } catch (InvalidValueException refused) {
+                    assertThat(refused.expected()).contains("PEM");
+                }
+            }
+        }
+    }
+
+    @Test
+    void aCertificateThatIsCommentedOutStaysOut() throws IOException {
+        Certificates files = Certificates.create(folder, "127.0.0.1");
+        String text =
+                Files.readString(files.clientCertificate()).replaceAll("(?m)^", "# ") + Files.readString(files.ca());
+
+        assertThat(SecretFiles.certificates("CA", Files.writeString(folder.resolve("ca"), text)))
+                .hasSize(1);
+    }
+
     @Test
     void theKeyOfAnotherCertificateIsRefused() throws IOException {
         Certificates ours = Certificates.create(folder.resolve("ours"), "127.0.0.1");
@@ -195,8 +240,9 @@ class AccessTest {
         assertThat(replicas).allMatch(replica -> replica.batches().isEmpty());
     }
 
-    private void requireLogins(StoreCluster etcd) {
-        AuthGrpc.AuthBlockingStub auth = AuthGrpc.newBlockingStub(rig.channel(etcd));
+    /** Makes the user "lb" as the manual says, and turns authentication on. */
+    static void requireLogins(Channel etcd) {
+        AuthGrpc.AuthBlockingStub auth = AuthGrpc.newBlockingStub(etcd);
         for (String name : List.of("root", "lb")) {
             auth.userAdd(AuthUserAddRequest.newBuilder()
                     .setName(name)

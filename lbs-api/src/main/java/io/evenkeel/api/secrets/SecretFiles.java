@@ -16,6 +16,7 @@ import java.security.Signature;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
@@ -23,11 +24,18 @@ import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.openssl.X509TrustedCertificateBlock;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 
 /** Reads keys, certificates and other secrets, for the store and the listeners alike. A refusal names the file, and never quotes from it. */
 public final class SecretFiles {
     private static final int MAX_BYTES = 1 << 20;
+
+    /** Joining files that lack a last line break, or have a byte order mark, puts a block where the parser would skip it. */
+    private static final Pattern MISPLACED_START = Pattern.compile("(?m)(?:^|(?<=-----))[\\uFEFF \\t]*(?=-----BEGIN )");
+
+    private static final Pattern BOUNDARY =
+            Pattern.compile("(?m)^(?!#).*(?:-----BEGIN|-----END|CERTIFICATE-----)|^-{1,5}(?:B|BE|BEG|BEGI)?\\z");
 
     private SecretFiles() {}
 
@@ -44,7 +52,9 @@ public final class SecretFiles {
         } catch (NoSuchFileException e) {
             throw new InvalidValueException(field, file, "a file that exists");
         } catch (IOException e) {
-            throw new InvalidValueException(field, file, "a file that this user can read");
+            InvalidValueException refusal = new InvalidValueException(field, file, "a file that this user can read");
+            refusal.initCause(e);
+            throw refusal;
         }
     }
 
@@ -70,7 +80,9 @@ public final class SecretFiles {
         String expected = "a PEM file with one or more certificates, in UTF-8";
         List<X509Certificate> chain = new ArrayList<>();
         for (Object block : pem(field, file, expected)) {
-            if (block instanceof X509CertificateHolder holder) {
+            Object plain =
+                    block instanceof X509TrustedCertificateBlock trusted ? trusted.getCertificateHolder() : block;
+            if (plain instanceof X509CertificateHolder holder) {
                 try {
                     chain.add(new JcaX509CertificateConverter().getCertificate(holder));
                 } catch (GeneralSecurityException e) {
@@ -101,13 +113,18 @@ public final class SecretFiles {
 
     private static List<Object> pem(String field, Path file, String expected) {
         List<Object> blocks = new ArrayList<>();
-        String text = text(field, file);
+        String text = MISPLACED_START.matcher(text(field, file)).replaceAll("\n");
         try (PEMParser parser = new PEMParser(new StringReader(text))) {
             for (Object block = parser.readObject(); block != null; block = parser.readObject()) {
                 blocks.add(block);
             }
         } catch (IOException | RuntimeException e) {
             throw new InvalidValueException(field, file, expected);
+        }
+        // The parser takes a block whose first line is damaged for a comment.
+        if (BOUNDARY.matcher(text).results().count() != 2L * blocks.size()) {
+            throw new InvalidValueException(
+                    field, file, "a PEM file in which every block is whole; one is damaged or cut short");
         }
         return blocks;
     }
