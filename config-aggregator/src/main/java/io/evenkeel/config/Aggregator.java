@@ -79,15 +79,16 @@ public final class Aggregator implements AutoCloseable {
     private final Group group;
     private final Telemetry telemetry;
     private final @Nullable WatchedFolder folder;
-    private final Instant firstFilesDue;
     private final ConfigCache cache = new ConfigCache();
     private final AtomicBoolean dirty = new AtomicBoolean(true);
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final CompletableFuture<Void> storeRead = new CompletableFuture<>();
     private final List<Loop> loops = new ArrayList<>();
     private final StoreSubscription watch;
     private volatile Optional<Ownership> ownership = Optional.empty();
     private volatile @Nullable StoreSubscription membership;
     private volatile boolean closed;
+    private Instant firstFilesDue = Instant.MIN;
     private Instant merged = Instant.MIN;
 
     /**
@@ -96,6 +97,14 @@ public final class Aggregator implements AutoCloseable {
      * @throws InvalidValueException if the folder cannot be read
      */
     public static Aggregator start(
+            Options options, ServiceFileParser parser, RoutingDb db, Clock clock, MeterRegistry metrics) {
+        Aggregator aggregator = open(options, parser, db, clock, metrics);
+        aggregator.begin();
+        return aggregator;
+    }
+
+    /** Like {@link #start}, but it only reads until {@link #begin}. */
+    public static Aggregator open(
             Options options, ServiceFileParser parser, RoutingDb db, Clock clock, MeterRegistry metrics) {
         Submission.requireSource("--source", options.source());
         WatchedFolder folder = null;
@@ -108,10 +117,7 @@ public final class Aggregator implements AutoCloseable {
                         "--config", options.folder().get(), "a folder of service files (" + FileTree.reason(e) + ")");
             }
         }
-        Aggregator aggregator = new Aggregator(options, folder, db, clock, metrics);
-        aggregator.repeat("aggregator", aggregator::step);
-        options.backups().ifPresent(backups -> aggregator.repeat("backups", () -> aggregator.backUp(backups)));
-        return aggregator;
+        return new Aggregator(options, folder, db, clock, metrics);
     }
 
     private Aggregator(
@@ -122,11 +128,22 @@ public final class Aggregator implements AutoCloseable {
         this.config = new MegaConfig(db);
         this.group = db.group("aggregators." + options.source());
         this.telemetry = new Telemetry(metrics);
-        this.firstFilesDue = clock.instant().plus(WatchedFolder.SETTLE.multipliedBy(3));
         this.watch = config.services().watch(changes -> {
             cache.apply(changes);
             dirty.set(true);
+            storeRead.complete(null);
         });
+    }
+
+    public void begin() {
+        firstFilesDue = clock.instant().plus(WatchedFolder.SETTLE.multipliedBy(3));
+        repeat("aggregator", this::step);
+        options.backups().ifPresent(backups -> repeat("backups", () -> backUp(backups)));
+    }
+
+    /** Completes once it has read the store. */
+    public CompletableFuture<Void> storeRead() {
+        return storeRead.copy();
     }
 
     /** Completes once the store holds what the files say, or this aggregator stands by behind another. */

@@ -3,6 +3,7 @@ package io.evenkeel.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.config.admin.ConfigAdmin;
@@ -14,9 +15,13 @@ import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredService;
+import io.evenkeel.db.etcd.EtcdStore;
+import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.db.store.Transaction;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.testkit.StoreCluster;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -196,6 +201,22 @@ class AggregatorTest {
         write("cart.yaml", "interval: 3s");
         assertThat(heard.poll(30, TimeUnit.SECONDS).put().get("cart").interval())
                 .hasSeconds(3);
+    }
+
+    @Test
+    void damagedSettingsAreWrittenBackEvenWhereNoFileHoldsThem() throws Exception {
+        useEtcd();
+        write("cart.yaml", "interval: 1s");
+        start("a", folder, WEEK, metrics);
+        write("cart.yaml", "interval: soon");
+        await(() -> metrics.get("evenkeel.config.errors").gauge().value() == 1);
+        StoredService before = admin.get("cart");
+
+        try (Store store = new EtcdStore(StoreAddress.parse("--store", etcd.address()), StoreOptions.DEFAULTS)) {
+            store.commit(Transaction.put(new StoreKey("folders/config", "cart"), ByteString.copyFromUtf8("scribbles")));
+        }
+
+        await(() -> before.equals(admin.list().services().get("cart")));
     }
 
     @Test

@@ -10,6 +10,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -37,7 +38,9 @@ public record BackupFolder(Path path, int keep) {
         }
         write(path.resolve("config-" + STAMP.format(backup.taken()) + ".jsonl"), backup.encode());
         for (Path old : earlier.subList(0, Math.max(0, earlier.size() + 1 - keep))) {
-            Files.deleteIfExists(old);
+            if (!hasAny(old, backup.unreadable())) {
+                Files.deleteIfExists(old);
+            }
         }
     }
 
@@ -52,11 +55,25 @@ public record BackupFolder(Path path, int keep) {
         }
     }
 
+    /** A backup that has a service which the store can no longer read may be the only way to get it back. */
+    private static boolean hasAny(Path file, List<String> services) {
+        return !services.isEmpty()
+                && read(file).stream()
+                        .flatMap(old -> old.services().stream())
+                        .anyMatch(service -> services.contains(service.name()));
+    }
+
     private static boolean holds(Path file, Backup backup) {
+        return read(file)
+                .filter(old -> old.services().equals(backup.services()))
+                .isPresent();
+    }
+
+    private static Optional<Backup> read(Path file) {
         try {
-            return Backup.decode(Files.readAllBytes(file)).services().equals(backup.services());
+            return Optional.of(Backup.decode(Files.readAllBytes(file)));
         } catch (IOException | InvalidValueException e) {
-            return false;
+            return Optional.empty();
         }
     }
 }

@@ -76,6 +76,19 @@ class BackupTest {
         }
     }
 
+    @Test
+    void theLastBackupOfAServiceThatCannotBeReadIsNotPushedOut(@TempDir Path path) throws IOException {
+        BackupFolder folder = new BackupFolder(path, 1);
+        folder.save(backup(1, "cart", "a"));
+
+        for (int second = 2; second < 5; second++) {
+            folder.save(new Backup(Instant.ofEpochSecond(second), List.of(service("a" + second)), List.of("cart")));
+        }
+
+        assertThat(path.toFile().list())
+                .containsExactlyInAnyOrder("config-19700101T000001.000Z.jsonl", "config-19700101T000004.000Z.jsonl");
+    }
+
     private static Backup backup(int second, String... services) {
         return new Backup(
                 Instant.ofEpochSecond(second),
