@@ -6,6 +6,7 @@ import io.evenkeel.db.store.Entry;
 import io.evenkeel.db.store.StoreKey;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -24,6 +25,9 @@ final class FolderWatch<T> implements Watch.Listener {
     private final Map<String, Stored<T>> put = new HashMap<>();
     private final Map<String, UnreadableValueException> unreadable = new HashMap<>();
     private final Set<String> removed = new HashSet<>();
+
+    private final UnreadableValues standing = new UnreadableValues();
+    private volatile List<String> problems = List.of();
 
     FolderWatch(String directory, ValueReader<T> reader, Consumer<Changes<T>> listener) {
         this.directory = directory;
@@ -50,8 +54,15 @@ final class FolderWatch<T> implements Watch.Listener {
             put.clear();
             removed.clear();
             unreadable.clear();
+            standing.apply(changes);
+            problems = standing.messages();
             Watch.deliver(directory, listener, changes);
         }
+    }
+
+    /** The values that cannot be read at present. For any thread. */
+    List<String> problems() {
+        return problems;
     }
 
     private void forget(String name) {

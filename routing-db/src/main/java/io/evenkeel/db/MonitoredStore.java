@@ -1,11 +1,13 @@
 package io.evenkeel.db;
 
+import com.google.common.base.Ascii;
 import com.google.protobuf.ByteString;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.db.store.StoreWarnings;
 import io.evenkeel.db.store.Transaction;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -43,6 +45,11 @@ final class MonitoredStore implements Store {
         this.commits = metrics.timer("evenkeel.store.commits");
         Gauge.builder("evenkeel.store.up", reads, health -> health.problem == null ? 1 : 0)
                 .register(metrics);
+        for (StoreWarnings.Kind kind : StoreWarnings.Kind.values()) {
+            Gauge.builder("evenkeel.store.warning", store.warnings(), warnings -> warnings.has(kind) ? 1 : 0)
+                    .tag("kind", Ascii.toLowerCase(kind.name()))
+                    .register(metrics);
+        }
     }
 
     Optional<String> problem() {
@@ -85,6 +92,11 @@ final class MonitoredStore implements Store {
     @Override
     public long revision() {
         return read(store::revision);
+    }
+
+    @Override
+    public StoreWarnings warnings() {
+        return store.warnings();
     }
 
     @Override
@@ -136,12 +148,13 @@ final class MonitoredStore implements Store {
 
         private synchronized StoreUnavailableException failed(StoreUnavailableException cause) {
             failures.increment();
+            String reason = store.diagnosis().orElse(String.valueOf(cause.getMessage()));
             if (!warned && System.nanoTime() - quietUntilNanos >= 0) {
                 warned = true;
                 quietUntilNanos = System.nanoTime() + QUIET.toNanos();
-                log.warn("Cannot {} the routing DB at {}: {}", verb, name, cause.getMessage());
+                log.warn("Cannot {} the routing DB at {}: {}", verb, name, reason);
             }
-            String message = "cannot " + verb + " the routing DB at " + name + ": " + cause.getMessage();
+            String message = "cannot " + verb + " the routing DB at " + name + ": " + reason;
             problem = message;
             return new StoreUnavailableException(message, cause);
         }

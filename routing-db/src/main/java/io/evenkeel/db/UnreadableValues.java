@@ -2,6 +2,7 @@ package io.evenkeel.db;
 
 import com.google.common.collect.Maps;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -26,6 +27,13 @@ public final class UnreadableValues {
 
     public Set<String> all() {
         return Set.copyOf(problems.keySet());
+    }
+
+    /** What is wrong with each, and the remedy. */
+    public List<String> messages() {
+        return problems.values().stream()
+                .map(problem -> String.valueOf(problem.getMessage()))
+                .toList();
     }
 
     /** These are of no use to anyone, and may be replaced. */

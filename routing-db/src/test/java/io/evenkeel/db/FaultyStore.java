@@ -5,6 +5,7 @@ import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreKey;
+import io.evenkeel.db.store.StoreWarnings;
 import io.evenkeel.db.store.Transaction;
 import java.time.Duration;
 import java.util.Collection;
@@ -102,6 +103,11 @@ final class FaultyStore implements Store {
     @Override
     public long revision() {
         return store.revision();
+    }
+
+    @Override
+    public StoreWarnings warnings() {
+        return store.warnings();
     }
 
     @Override

@@ -47,8 +47,12 @@ final class EtcdClient implements AutoCloseable {
 
     private static final Duration PAUSE = Duration.ofMillis(100);
     private static final int MAX_REPLY_BYTES = 256 << 20;
-    private static final Set<Status.Code> MEMBER_FAILURES =
-            Set.of(Status.Code.UNAVAILABLE, Status.Code.DEADLINE_EXCEEDED, Status.Code.INTERNAL, Status.Code.UNKNOWN);
+    private static final Set<Status.Code> MEMBER_FAILURES = Set.of(
+            Status.Code.UNAVAILABLE,
+            Status.Code.DEADLINE_EXCEEDED,
+            Status.Code.INTERNAL,
+            Status.Code.UNKNOWN,
+            Status.Code.UNIMPLEMENTED);
 
     private final List<HostPort> addresses;
     private final StoreOptions options;
@@ -119,11 +123,29 @@ final class EtcdClient implements AutoCloseable {
             token = null;
             return true;
         }
+        if (isFromLearner(status)) {
+            // It has applied nothing, so any request may go on to the next member.
+            leave(channel);
+            return true;
+        }
         if (MEMBER_FAILURES.contains(status.getCode())) {
             leave(channel);
             return repeatable;
         }
         return false;
+    }
+
+    /** By its text, since the code differs between releases. */
+    private static boolean isFromLearner(Status status) {
+        return String.valueOf(status.getDescription()).contains("not supported for learner");
+    }
+
+    /** Whether the member answered, and the user lacks a right. */
+    static boolean isDenied(StoreUnavailableException failure) {
+        Status status = Status.fromThrowable(failure);
+        // Its maintenance service has sent this text without the code.
+        return status.getCode() == Status.Code.PERMISSION_DENIED
+                || String.valueOf(status.getDescription()).contains("permission denied");
     }
 
     static StoreUnavailableException unavailable(Status status) {
@@ -132,6 +154,8 @@ final class EtcdClient implements AutoCloseable {
             reason = "no answer in time";
         } else if (reason.contains("database space exceeded")) {
             reason = "etcd is full; compact and defragment it, disarm its alarm, and turn on its automatic compaction";
+        } else if (isFromLearner(status)) {
+            reason = "only a learner answers; list the voting members in --store too";
         } else if (reason.contains("user name is empty") || status.getCode() == Status.Code.PERMISSION_DENIED) {
             reason = "access is denied; the store's user needs a role that may read and write the prefix";
         } else if (status.getCause() != null) {
@@ -172,6 +196,11 @@ final class EtcdClient implements AutoCloseable {
             }
             throw e;
         }
+    }
+
+    /** The one that was dialled last. */
+    synchronized HostPort member() {
+        return addresses.get(Math.floorMod(next - 1, addresses.size()));
     }
 
     private synchronized ManagedChannel channel() {

@@ -22,13 +22,13 @@ import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.db.store.StoreWarnings;
 import io.evenkeel.db.store.Transaction;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 
 /** The store on etcd. Keys, revisions, transactions and leases are etcd's own. */
@@ -37,13 +37,13 @@ public final class EtcdStore implements Store {
 
     private final String prefix;
     private final EtcdClient client;
-    private final Optional<Loop> compactor;
+    private final StoreWarnings warnings = new StoreWarnings();
+    private final Loop quotaGuard;
 
     public EtcdStore(StoreAddress address, StoreOptions options) {
         prefix = address.prefix();
         client = new EtcdClient(address.members(), options);
-        compactor = options.compactAfter()
-                .map(age -> new Loop("etcd-compactor", new Compactor(client, this::revision, age)));
+        quotaGuard = new Loop("etcd-quota", new QuotaGuard(client, prefix, options, this::revision, warnings));
     }
 
     @Override
@@ -156,8 +156,13 @@ public final class EtcdStore implements Store {
     }
 
     @Override
+    public StoreWarnings warnings() {
+        return warnings;
+    }
+
+    @Override
     public void close() {
-        compactor.ifPresent(Loop::close);
+        quotaGuard.close();
         client.close();
     }
 

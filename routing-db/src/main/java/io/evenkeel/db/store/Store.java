@@ -45,6 +45,14 @@ public interface Store extends AutoCloseable {
     /** A revision no lower than that of any commit that has finished. */
     long revision();
 
+    /** Does not block. */
+    StoreWarnings warnings();
+
+    /** The cause of the present failures, where the store knows it better than a failed call can. */
+    default Optional<String> diagnosis() {
+        return Optional.empty();
+    }
+
     @Override
     void close();
 

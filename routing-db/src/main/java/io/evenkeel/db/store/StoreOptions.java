@@ -7,10 +7,10 @@ import java.util.Optional;
 /**
  * How to talk to an external store.
  *
- * @param compactAfter if given, etcd's history older than this is compacted: all of it, other users' too
+ * @param compactAfter if given, etcd's history older than this is compacted even where others use it, and theirs too
  */
 public record StoreOptions(Optional<StoreTls> tls, Optional<StoreLogin> login, Optional<Duration> compactAfter) {
-    /** Plain text, anonymous, and no compaction. */
+    /** Plain text, anonymous, and no compaction of other users' history. */
     public static final StoreOptions DEFAULTS = new StoreOptions(Optional.empty(), Optional.empty(), Optional.empty());
 
     public StoreOptions {

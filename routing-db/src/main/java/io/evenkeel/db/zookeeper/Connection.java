@@ -8,10 +8,10 @@ import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreUnavailableException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.RetryNTimes;
-import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.apache.zookeeper.common.ZKConfig;
 import org.apache.zookeeper.data.ACL;
@@ -24,10 +24,12 @@ final class Connection implements AutoCloseable {
     private static final int CLOSE_MILLIS = 1_000;
 
     private final CuratorFramework curator;
-    private final List<ACL> acl;
+    private final Function<Session, List<ACL>> newNodes;
     private final Optional<ClientTls> tls;
 
-    Connection(String members, Optional<ClientTls> tls, Optional<String> digest) {
+    Connection(
+            String members, Optional<ClientTls> tls, Optional<String> digest, Function<Session, List<ACL>> newNodes) {
+        this.newNodes = newNodes;
         this.tls = tls;
         ZKClientConfig config = new ZKClientConfig();
         tls.ifPresent(settings -> settings.configure(config));
@@ -47,7 +49,6 @@ final class Connection implements AutoCloseable {
                 .ensembleTracker(false)
                 .retryPolicy(new RetryNTimes(0, 0));
         digest.ifPresent(secret -> builder.authorization("digest", secret.getBytes(UTF_8)));
-        acl = digest.isPresent() ? ZooDefs.Ids.CREATOR_ALL_ACL : ZooDefs.Ids.OPEN_ACL_UNSAFE;
         curator = builder.build();
         curator.start();
     }
@@ -56,7 +57,7 @@ final class Connection implements AutoCloseable {
     Session session() {
         try {
             if (curator.blockUntilConnected((int) Store.TIMEOUT.toMillis(), MILLISECONDS)) {
-                return new Session(curator.getZookeeperClient().getZooKeeper(), acl);
+                return new Session(curator.getZookeeperClient().getZooKeeper(), newNodes);
             }
             tls.ifPresent(ClientTls::reload);
         } catch (InterruptedException e) {

@@ -14,12 +14,14 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.CreateMode;
@@ -43,11 +45,19 @@ final class Session {
     private static final Set<Code> REFUSALS = Set.of(Code.NONODE, Code.NODEEXISTS, Code.BADVERSION);
 
     private final ZooKeeper zk;
-    private final List<ACL> acl;
+    private final Function<Session, List<ACL>> newNodes;
+
+    /** A node's ACL, and the version that a change of it must name. */
+    record Permissions(List<ACL> acl, int version) {}
+
+    /** {@code newNodes} gives the ACL of a node that is about to be made. */
+    Session(ZooKeeper zk, Function<Session, List<ACL>> newNodes) {
+        this.zk = zk;
+        this.newNodes = newNodes;
+    }
 
     Session(ZooKeeper zk, List<ACL> acl) {
-        this.zk = zk;
-        this.acl = acl;
+        this(zk, session -> acl);
     }
 
     boolean isAlive() {
@@ -78,6 +88,45 @@ final class Session {
                         zk.exists(path, false, (code, same, context, stat) -> reply.set(code, path, () -> stat), null));
     }
 
+    Map<String, Permissions> permissions(Collection<String> paths) {
+        return each(
+                paths,
+                (path, reply) -> zk.getACL(
+                        path,
+                        new Stat(),
+                        (code, same, context, acl, stat) ->
+                                reply.set(code, path, () -> new Permissions(acl, stat.getAversion())),
+                        null));
+    }
+
+    /** Leaves a node alone if it is gone, or its ACL has changed since. */
+    void permit(Map<String, Permissions> nodes) {
+        var unused = Session.<Boolean>each(nodes.keySet(), (path, reply) -> {
+            Permissions wanted = Objects.requireNonNull(nodes.get(path));
+            zk.setACL(
+                    path,
+                    wanted.acl(),
+                    wanted.version(),
+                    (code, same, context, stat) -> reply.set(code, path, () -> true),
+                    null);
+        });
+    }
+
+    /** The same, for an ACL that names this session's identities. Returns false if ZooKeeper knows it by none. */
+    boolean permitIfIdentified(String path, Permissions wanted) {
+        Reply<Boolean> reply = new Reply<>();
+        zk.setACL(
+                path,
+                wanted.acl(),
+                wanted.version(),
+                (code, same, context, stat) -> {
+                    boolean anonymous = code == Code.INVALIDACL.intValue();
+                    reply.set(anonymous ? Code.OK.intValue() : code, path, () -> !anonymous);
+                },
+                null);
+        return reply.await().orElse(true);
+    }
+
     List<String> children(String path) {
         Reply<List<String>> reply = new Reply<>();
         zk.getChildren(path, false, (code, same, context, names) -> reply.set(code, path, () -> names), null);
@@ -93,7 +142,7 @@ final class Session {
     }
 
     Op create(String path, ByteString value, CreateMode mode) {
-        return Op.create(path, value.toByteArray(), acl, mode);
+        return Op.create(path, value.toByteArray(), newNodes.apply(this), mode);
     }
 
     /** Makes a node and those above it. It tries none that exists, since we may have no right to. */
@@ -150,7 +199,12 @@ final class Session {
                 future.completeExceptionally(new StoreUnavailableException(
                         switch (code) {
                             case NOAUTH, AUTHFAILED, SESSIONCLOSEDREQUIRESASLAUTH ->
-                                "access to " + path + " is denied; check the store's user and password";
+                                "access to " + path
+                                        + " is denied; every process needs the same --store-user and password,"
+                                        + " or the same subject in its --store-cert";
+                            case INVALIDACL ->
+                                "ZooKeeper does not ask for our certificate, so our nodes could not be closed to"
+                                        + " others; set its ssl.clientAuth to need, or give --store-user";
                             case CONNECTIONLOSS -> "the connection was lost";
                             case SESSIONEXPIRED -> "the session expired";
                             default -> "ZooKeeper answered " + code + " for " + path;
