@@ -23,6 +23,8 @@ x-role: &role
   environment:
     EVENKEEL_STORE: etcd://etcd:2379
     EVENKEEL_INSECURE: "true"
+    # Any other name could be a web page's own, pointed at this machine.
+    EVENKEEL_ALLOWED_HOSTS: worker-1,worker-2,workers,proxy,aggregator
     EVENKEEL_HTTP: 0.0.0.0:18080
     EVENKEEL_REPORTS: 0.0.0.0:18001
     EVENKEEL_XDS: 0.0.0.0:18000
@@ -41,13 +43,15 @@ services:
 
   worker-1:
     <<: *role
-    command: [worker, --name=worker-1, --advertise=worker-1]
+    command: [worker, --name=worker-1, --advertise=worker-1, --data=/var/lib/evenkeel]
+    volumes: ["worker-1:/var/lib/evenkeel"]
     networks: {default: {aliases: [workers]}}
     ports: ["127.0.0.1:18000:18000", "127.0.0.1:18080:18080"]
 
   worker-2:
     <<: *role
-    command: [worker, --name=worker-2, --advertise=worker-2]
+    command: [worker, --name=worker-2, --advertise=worker-2, --data=/var/lib/evenkeel]
+    volumes: ["worker-2:/var/lib/evenkeel"]
     networks: {default: {aliases: [workers]}}
 
   proxy:
@@ -103,5 +107,7 @@ services:
 
 volumes:
   etcd:
+  worker-1:
+  worker-2:
   backups:
   bootstrap:

@@ -9,6 +9,7 @@ tests:
       - {series: 'up{job="a", instance="gone"}', values: 1 0x40}
       - {series: 'evenkeel_store_up{job="a", instance="gone"}', values: 1 stale}
       - {series: 'evenkeel_store_up{job="a", instance="w"}', values: 0x40}
+      - {series: 'evenkeel_store_warning{job="a", instance="w", kind="short_of_space"}', values: 1x40}
       - {series: 'evenkeel_table_delay_seconds{job="a", instance="w", service="cart"}', values: 0+60x40}
       - {series: 'evenkeel_store_unreadable_total{job="a", instance="w", directory="tables"}', values: 0 1x40}
       - {series: 'evenkeel_store_registrations_lost_total{job="a", instance="w", directory="workers"}', values: 0x40}
@@ -36,6 +37,7 @@ tests:
           - {labels: '{alertname="EvenkeelNoWorker"}', value: 1}
           - {labels: '{alertname="EvenkeelProcessDown"}', value: 1}
           - {labels: '{alertname="EvenkeelStoreUnreachable"}', value: 1}
+          - {labels: '{alertname="EvenkeelStoreNeedsCare"}', value: 1}
           - {labels: '{alertname="EvenkeelTableNotStored"}', value: 1}
           - {labels: '{alertname="EvenkeelStoredValueUnreadable"}', value: 1}
           - {labels: '{alertname="EvenkeelOwnershipFlapping"}', value: 1}

@@ -28,6 +28,14 @@ groups:
           summary: '{{ $labels.instance }} cannot read the routing DB.'
           runbook_url: docs/operate/runbook.md#evenkeelstoreunreachable
 
+      - alert: EvenkeelStoreNeedsCare
+        expr: max by (job, kind) (evenkeel_store_warning) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The routing DB answers, but needs care: {{ $labels.kind }}.'
+          runbook_url: docs/operate/runbook.md#evenkeelstoreneedscare
+
       - alert: EvenkeelTableNotStored
         expr: max by (job, service) (evenkeel_table_delay_seconds) > 60
         for: 2m

@@ -17,11 +17,14 @@ store:
   # A user, and a Secret with the key "password".
   user: ""
   passwordSecret: ""
-  # Set it, to 10m say, unless etcd compacts by itself. Weights are written all day.
+  # Compact etcd after this long, such as 10m, even if that takes other users' history. With a user, it needs the root role.
   compactAfter: ""
 
-# The volume of the embedded store. Unused with store.url.
+# The volume of the embedded store. With store.url, each worker has one for its last routing tables, and each aggregator
+# for its backups.
 persistence:
+  # Without it, those last only as long as their pod.
+  enabled: true
   size: 2Gi
   storageClass: ""
 

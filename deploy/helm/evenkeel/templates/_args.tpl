@@ -20,6 +20,7 @@
 {{- if eq $role "worker" }}
 --xds=0.0.0.0:18000
 --advertise=$(POD_IP)
+--data=/var/lib/evenkeel/data
 {{- if not .kubernetes.enabled }}
 --no-kubernetes
 {{- end }}
@@ -36,9 +37,7 @@
 --backups=/var/lib/evenkeel/backups
 {{- end }}
 
-{{- if $alone }}
---data=/var/lib/evenkeel/data
-{{- else }}
+{{- if not $alone }}
 --store={{ .store.url }}
 {{- if .store.tlsSecret }}
 --store-ca=/etc/evenkeel/store-tls/ca.crt

@@ -86,8 +86,10 @@ spec:
         capabilities: {drop: [ALL]}
       volumeMounts:
         - {name: tmp, mountPath: /tmp}
-        {{- if $readsFiles }}
+        {{- if ne $role "proxy" }}
         - {name: data, mountPath: /var/lib/evenkeel}
+        {{- end }}
+        {{- if $readsFiles }}
         - {name: services, mountPath: /etc/evenkeel/services, readOnly: true}
         {{- end }}
         {{- range $volume, $secret := $secrets }}
@@ -97,7 +99,7 @@ spec:
         {{- end }}
   volumes:
     - {name: tmp, emptyDir: {}}
-    {{- if eq $role "aggregator" }}
+    {{- if and (ne $role "proxy") (not .persistence.enabled) }}
     - {name: data, emptyDir: {}}
     {{- end }}
     {{- if $readsFiles }}
@@ -110,5 +112,19 @@ spec:
       secret: {secretName: {{ quote $secret }}, defaultMode: 0440}
     {{- end }}
     {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* The volume of each pod of a StatefulSet. Takes $. */}}
+{{- define "evenkeel.claim" -}}
+{{- if .Values.persistence.enabled -}}
+volumeClaimTemplates:
+  - metadata: {name: data}
+    spec:
+      accessModes: [ReadWriteOnce]
+      resources: {requests: {storage: {{ quote .Values.persistence.size }}}}
+      {{- with .Values.persistence.storageClass }}
+      storageClassName: {{ quote . }}
+      {{- end }}
 {{- end }}
 {{- end }}

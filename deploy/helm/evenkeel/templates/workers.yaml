@@ -10,13 +10,4 @@ spec:
   selector:
     matchLabels: {{- include "evenkeel.selector" (list $ "worker") | nindent 6 }}
   template: {{- include "evenkeel.pod" (list $ "worker") | nindent 4 }}
-  {{- if not .Values.store.url }}
-  volumeClaimTemplates:
-    - metadata: {name: data}
-      spec:
-        accessModes: [ReadWriteOnce]
-        resources: {requests: {storage: {{ quote .Values.persistence.size }}}}
-        {{- with .Values.persistence.storageClass }}
-        storageClassName: {{ quote . }}
-        {{- end }}
-  {{- end }}
+  {{- include "evenkeel.claim" $ | nindent 2 }}

@@ -9,6 +9,7 @@ import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.db.store.StoreWarnings;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.db.zookeeper.ZooKeeperStore;
 import io.micrometer.core.instrument.Counter;
@@ -16,6 +17,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -98,6 +100,16 @@ public final class RoutingDb implements AutoCloseable {
     /** Why the last read of the store failed, if it did. Does not block. A running watch reads every second. */
     public Optional<String> problem() {
         return store.problem();
+    }
+
+    /** What the store needs of its operator, although it answers. */
+    public StoreWarnings warnings() {
+        return store.warnings();
+    }
+
+    /** What is wrong with each value that this process watches and cannot read. Does not block. */
+    public List<String> unreadable() {
+        return watches.unreadable();
     }
 
     /** Ends every watch, leaves every group, and stops the embedded store if there is one. */

@@ -8,14 +8,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import io.etcd.jetcd.api.ClusterGrpc;
 import io.etcd.jetcd.api.CompactionRequest;
 import io.etcd.jetcd.api.DeleteRangeRequest;
 import io.etcd.jetcd.api.KVGrpc;
+import io.etcd.jetcd.api.MemberAddRequest;
+import io.etcd.jetcd.api.PutRequest;
 import io.etcd.jetcd.api.RangeRequest;
+import io.evenkeel.db.store.Store;
+import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.db.store.StoreWarnings;
+import io.evenkeel.db.store.Transaction;
 import io.evenkeel.testkit.Relay;
 import io.evenkeel.testkit.StoreCluster;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +32,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What only etcd does: compaction, its quota, and deletion by prefix. */
 @Execution(CONCURRENT)
@@ -53,7 +63,7 @@ class EtcdTest {
     }
 
     @Test
-    void historyIsCompactedOnlyWhenThatIsAskedFor() {
+    void historyIsCompactedAtTheAgeThatIsAskedFor() {
         StoreCluster etcd = rig.own(StoreCluster.etcd(1));
         Folder<String> texts = rig.db(etcd.address()).folder("texts", TEXT);
         RangeRequest past = RangeRequest.newBuilder()
@@ -76,7 +86,9 @@ class EtcdTest {
     @Test
     void aFullEtcdSaysWhatToDoAndIsStillRead() {
         StoreCluster etcd = rig.own(StoreCluster.etcd(1, "--quota-backend-bytes=4000000"));
-        Folder<String> texts = rig.db(etcd.address()).folder("texts", TEXT);
+        kv(etcd).put(PutRequest.newBuilder().setKey(copyFromUtf8("/theirs")).build());
+        RoutingDb db = rig.db(etcd.address());
+        Folder<String> texts = db.folder("texts", TEXT);
         Replica.of(texts);
         String value = noise(1);
 
@@ -86,6 +98,26 @@ class EtcdTest {
 
         assertThat(Replica.of(rig.db(etcd.address()).folder("texts", TEXT)).values())
                 .containsOnlyKeys("a");
+        eventually().until(() -> db.warnings().has(StoreWarnings.Kind.FULL));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"ETCD", "LATEST_ETCD"})
+    void aLearnerThatIsListedFirstIsPassedOverEvenByAWrite(Backend backend) throws IOException {
+        StoreCluster etcd = rig.own(backend.cluster(1));
+        ClusterGrpc.ClusterBlockingStub cluster = ClusterGrpc.newBlockingStub(rig.channel(etcd));
+        int learner = etcd.join(url -> cluster.memberAdd(MemberAddRequest.newBuilder()
+                .addPeerURLs(url)
+                .setIsLearner(true)
+                .build()));
+        RoutingDb alone = rig.db(etcd.address(etcd.port(learner)));
+        eventually().untilAsserted(() -> assertThatThrownBy(alone::revision).hasMessageContaining("only a learner"));
+        String both = etcd.address(etcd.port(learner), etcd.port(0));
+
+        Store store = rig.own(backend.connect(both));
+        assertThat(store.commit(Transaction.put(new StoreKey("d", "a"), copyFromUtf8("1"))))
+                .isPresent();
+        new Worker(rig.db(both), "a").awaitWriting();
     }
 
     @Test

@@ -62,7 +62,8 @@ public final class ProcessOptions {
     @Option(
             names = "--store-compact-after",
             paramLabel = "DURATION",
-            description = "Compact etcd's history older than this, other users' included. Default: never.")
+            description =
+                    "Compact etcd's history older than this, other users' included. Default: 5m if all its keys are ours, and otherwise never.")
     @Nullable
     Duration compactAfter;
 

@@ -14,6 +14,7 @@ import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
+import io.evenkeel.db.TablesFile;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proxy.GrpcLink;
@@ -28,6 +29,7 @@ import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.listen.GrpcAccess;
 import io.evenkeel.transport.listen.GrpcListener;
 import io.evenkeel.transport.listen.UdpListener;
+import io.evenkeel.transport.process.Systemd;
 import io.grpc.ServerServiceDefinition;
 import java.time.Clock;
 import java.time.Duration;
@@ -46,6 +48,8 @@ import java.util.stream.Stream;
  */
 final class ProxyRole {
     private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration SAVE_PERIOD = Duration.ofSeconds(1);
+    private static final int MAX_UNREADABLE_SHOWN = 20;
 
     private final ProcessContext context;
     private final Optional<Owner> local;
@@ -53,10 +57,11 @@ final class ProxyRole {
     private final ConfigView settings;
     private final Proxy proxy;
     private final TableCache tables = new TableCache();
+    private final Optional<SavedTables> saved;
     private volatile Optional<GroupMember> self = Optional.empty();
     private volatile Optional<Predicate<List<Report>>> successor = Optional.empty();
 
-    ProxyRole(ProcessContext context, Optional<WorkerRole> worker) {
+    ProxyRole(ProcessContext context, Optional<WorkerRole> worker, Optional<TablesFile> tablesFile) {
         this.context = context;
         local = worker.map(WorkerRole::owner);
         status = context.lifetime.own(new StatusClient(worker.map(WorkerRole::status), context::dial));
@@ -67,7 +72,12 @@ final class ProxyRole {
                 System::nanoTime,
                 context.lifetime.scheduler("forward", 2),
                 context.meters);
-        followStore(worker);
+        Consumer<Changes<RoutingTable>> readers = changes -> {
+            worker.ifPresent(role -> role.serve(changes));
+            tables.apply(changes);
+        };
+        saved = tablesFile.map(file -> new SavedTables(file, readers, context.meters));
+        followStore(worker, saved.isPresent() ? saved.get() : readers);
         // Ends after the listeners, and before the watches: it must still follow owners as it flushes.
         context.lifetime.own(() -> proxy.close(FLUSH_TIMEOUT));
         context.listenGrpc("--reports", offer(worker), context.calls);
@@ -87,6 +97,7 @@ final class ProxyRole {
                                         settings,
                                         status,
                                         context.db::problem,
+                                        this::storeTroubles,
                                         Clock.systemUTC())
                                 .all(),
                         new ClientRoutes(status).all(),
@@ -95,12 +106,45 @@ final class ProxyRole {
                 .toList();
     }
 
-    private void followStore(Optional<WorkerRole> worker) {
+    /** Call once the listeners are open, and the process is in charge. Saved tables make it ready, or no client would find it. */
+    void keepTables() {
+        saved.ifPresent(copy -> {
+            context.lifetime.repeat("saved-tables", SAVE_PERIOD, () -> {
+                if (context.db.problem().isPresent() && copy.fallBack()) {
+                    context.readiness.serving().complete(null);
+                    Systemd.announce();
+                }
+                if (context.takeover.isInCharge()) {
+                    copy.saveIfDue();
+                }
+            });
+            context.lifetime.own(() -> {
+                if (context.takeover.isInCharge()) {
+                    copy.save();
+                }
+            });
+        });
+    }
+
+    private List<String> storeTroubles() {
+        List<String> troubles = new ArrayList<>(context.db.warnings().all());
+        saved.flatMap(SavedTables::trouble).ifPresent(troubles::add);
+        List<String> unreadable = context.db.unreadable();
+        unreadable.stream()
+                .limit(MAX_UNREADABLE_SHOWN)
+                .forEach(value -> troubles.add("In the routing DB, " + value + "."));
+        if (unreadable.size() > MAX_UNREADABLE_SHOWN) {
+            troubles.add(unreadable.size() + " stored values cannot be read in all. The log names them.");
+        }
+        return troubles;
+    }
+
+    private void followStore(Optional<WorkerRole> worker, Consumer<Changes<RoutingTable>> readers) {
         // One watch serves every reader of tables, so each table is fetched and decoded once.
         Consumer<Changes<RoutingTable>> onTables =
                 context.readiness.requireFirst("the routing tables have not been read", changes -> {
+                    readers.accept(changes);
                     worker.ifPresent(role -> role.onTables(changes));
-                    tables.apply(changes);
                 });
         Consumer<GroupView> onWorkers =
                 context.readiness.requireFirst("the list of workers has not been read", workers -> {

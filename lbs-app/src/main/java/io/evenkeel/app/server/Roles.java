@@ -1,12 +1,13 @@
 package io.evenkeel.app.server;
 
+import io.evenkeel.db.TablesFile;
 import java.nio.file.Path;
 import java.util.Optional;
 
 /**
  * The roles that one process plays, each with its flags. A worker always has a proxy beside it.
  *
- * @param data where to embed a store if {@code --store} is not given; only {@code serve} can
+ * @param data where a worker saves its tables, or where {@code serve} embeds a store if {@code --store} is not given
  */
 public record Roles(
         ProcessOptions process,
@@ -18,7 +19,7 @@ public record Roles(
 
     /** What is wrong with the flags, if they cannot be used together. */
     public Optional<String> usageError() {
-        if (data.isEmpty() && !process.store.isGiven()) {
+        if (!isServe() && !process.store.isGiven()) {
             return Optional.of(
                     "--store is missing; separate roles meet in etcd or ZooKeeper, and only `serve` embeds one");
         }
@@ -27,8 +28,19 @@ public record Roles(
                 : Optional.empty();
     }
 
+    /** Where the tables of an external store are saved, if anywhere. */
+    Optional<TablesFile> tablesFile() {
+        return data.filter(folder -> process.store.isGiven())
+                .map(folder ->
+                        new TablesFile(folder.resolve("tables"), process.datacenter + " " + process.store.describe()));
+    }
+
+    private boolean isServe() {
+        return worker.isPresent() && aggregator.isPresent();
+    }
+
     String command() {
-        if (data.isPresent()) {
+        if (isServe()) {
             return "serve";
         }
         return worker.isPresent() ? "worker" : proxy.isPresent() ? "proxy" : "aggregator";

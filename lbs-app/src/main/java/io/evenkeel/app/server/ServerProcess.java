@@ -35,17 +35,30 @@ public final class ServerProcess {
     public ServerProcess(Roles roles, Lifetime lifetime) throws InterruptedException {
         context = new ProcessContext(roles, lifetime);
         worker = roles.worker().map(options -> new WorkerRole(context, options));
-        Optional<ProxyRole> proxy = roles.proxy().map(options -> new ProxyRole(context, worker));
+        Optional<ProxyRole> proxy = roles.proxy().map(options -> new ProxyRole(context, worker, roles.tablesFile()));
         http = new HttpRole(context, roles, proxy);
         self = ProcessIdentity.of(roles, context.listeners);
         worker.ifPresent(role -> proxy.orElseThrow().setLocalWorker(self));
+        Optional<Aggregator> aggregator = openAggregator(roles);
+        // A takeover that fails must have changed nothing, so a successor starts from the settings that it finds.
+        boolean inherits = context.takeover.hasPredecessor()
+                && context.takeover.inheritedStore().equals(context.embeddedStore);
+        if (!inherits) {
+            aggregator.ifPresent(Aggregator::begin);
+        }
         // A service that has a file must never run on the defaults.
         context.readiness.require(
                 "the service files have not been stored",
-                aggregate(roles).thenRunAsync(() -> worker.ifPresent(WorkerRole::followSettings)));
+                aggregator
+                        .map(inherits ? Aggregator::storeRead : Aggregator::ready)
+                        .orElse(CompletableFuture.completedFuture(null))
+                        .thenRunAsync(() -> worker.ifPresent(WorkerRole::followSettings)));
         lifetime.own(this::stop);
-
         context.takeover.takeCharge(new ServerTakeover(context, worker, proxy, self));
+        if (inherits) {
+            aggregator.ifPresent(Aggregator::begin);
+        }
+        proxy.ifPresent(ProxyRole::keepTables);
         // After a takeover, so that no upload comes to the shared socket for a process that does not accept on it.
         http.offerUploads(self);
     }
@@ -77,14 +90,11 @@ public final class ServerProcess {
         return http.routes();
     }
 
-    /** Starts the aggregator, if this process has that role. Completes when the service files are stored. */
-    private CompletableFuture<Void> aggregate(Roles roles) {
+    private Optional<Aggregator> openAggregator(Roles roles) {
         return roles.aggregator()
                 .map(flags -> flags.options(self.name(), roles.data().orElse(Roles.DEFAULT_DATA)))
-                .map(options ->
-                        Aggregator.start(options, context.parser, context.db, Clock.systemUTC(), context.meters))
-                .map(aggregator -> context.beforeDrain.own(aggregator).ready())
-                .orElse(CompletableFuture.completedFuture(null));
+                .map(options -> Aggregator.open(options, context.parser, context.db, Clock.systemUTC(), context.meters))
+                .map(context.beforeDrain::own);
     }
 
     private void stop() throws InterruptedException {

@@ -1,5 +1,6 @@
 package io.evenkeel.app.server;
 
+import com.google.common.base.Joiner;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.store.StoreAddress;
@@ -57,6 +58,14 @@ public final class StoreFlags {
         }
         return Optional.ofNullable(address)
                 .map(store -> RoutingDb.open(store, new StoreOptions(tls(), login(), compactAfter), meters));
+    }
+
+    /**
+     * Differs whenever a flag does. A worker whose new flags are wrong must stay unready, and so stop a rollout, rather than
+     * take the store for down.
+     */
+    String describe() {
+        return Joiner.on(' ').useForNull("-").join(address, tls, ca, certificate, key, user, password);
     }
 
     private Optional<StoreTls> tls() {

@@ -176,8 +176,13 @@ final class WorkerRole {
         return new StatusService(worker, xds.connectedClients(), context.takeover::hasPredecessor);
     }
 
-    void onTables(Changes<RoutingTable> changes) {
+    /** For the read side. */
+    void serve(Changes<RoutingTable> changes) {
         xds.apply(changes);
+    }
+
+    /** For the write side, which must have only what the store holds. */
+    void onTables(Changes<RoutingTable> changes) {
         tablesForWorker.accept(changes);
     }
 

@@ -133,6 +133,14 @@ final class ChartIT {
             roles.put(role, run(lab, cluster, awaitPod(cluster, "apart", role), certificate));
         }
         roles.values().forEach(Running::awaitProbes);
+        assertThat(roles.get("worker").container().getArgs()).anyMatch(word -> word.startsWith("--data="));
+        assertThat(cluster.admin()
+                        .persistentVolumeClaims()
+                        .inNamespace("apart")
+                        .list()
+                        .getItems())
+                .extracting(claim -> claim.getMetadata().getName())
+                .contains("data-evenkeel-worker-0", "data-evenkeel-aggregator-0");
         Running proxy = roles.get("proxy");
         assertThat(proxy.request("/v1/services/basket")).endsWith("401");
 

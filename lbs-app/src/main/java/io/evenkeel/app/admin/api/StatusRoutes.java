@@ -38,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * does not answer costs only its own figures: these routes matter most when something is down.
  *
  * @param storeProblem why the routing DB cannot be read, if it cannot
+ * @param storeTroubles what else is wrong with it, in whole sentences
  */
 public record StatusRoutes(
         String datacenter,
@@ -45,6 +46,7 @@ public record StatusRoutes(
         ConfigView config,
         StatusClient workers,
         Supplier<Optional<String>> storeProblem,
+        Supplier<List<String>> storeTroubles,
         Clock clock) {
 
     private record OverviewJson(
@@ -172,6 +174,7 @@ public record StatusRoutes(
                 .get()
                 .ifPresent(problem -> troubles.add("The routing DB cannot be reached, so routing tables are stale."
                         + " Clients keep the last ones. Cause: " + problem));
+        troubles.addAll(storeTroubles.get());
         if (!settingsRead) {
             troubles.add(
                     "The settings have not been read for this view yet, so it shows the defaults in their place, and no refused file.");

@@ -11,6 +11,7 @@ import io.evenkeel.transport.process.Lifetime;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -58,7 +59,8 @@ public abstract class RoleCommand extends LongRunningCommand {
         @Option(
                 names = "--data",
                 paramLabel = "DIR",
-                description = "The folder of the embedded store. Default: ./${DEFAULT-VALUE}.")
+                description =
+                        "The folder of the embedded store or, with --store, of the last routing tables. Default: ./${DEFAULT-VALUE}.")
         private Path data = Roles.DEFAULT_DATA;
 
         /** Runs {@code serve} inside this process until the lifetime ends, with no regard for the environment. Returns once it is ready. */
@@ -89,9 +91,17 @@ public abstract class RoleCommand extends LongRunningCommand {
         @Mixin
         private ProcessOptions process = new ProcessOptions();
 
+        @Option(
+                names = "--data",
+                paramLabel = "DIR",
+                description =
+                        "Where to save the routing tables, to serve them after a restart while the store is down. Default: nowhere.")
+        private @Nullable Path data;
+
         @Override
         Roles roles() {
-            return new Roles(process, Optional.of(proxy), Optional.of(worker), Optional.empty(), Optional.empty());
+            return new Roles(
+                    process, Optional.of(proxy), Optional.of(worker), Optional.empty(), Optional.ofNullable(data));
         }
     }
 
