@@ -301,25 +301,28 @@ class AccessIT {
     }
 
     @Test
-    void anOpenXdsStreamEndsAtItsFirstRequestAfterItsCallerIsRemoved() throws IOException {
+    void anOpenXdsStreamEndsAsSoonAsItsTokenFileIsDeletedAndNoOtherDoes() throws IOException {
         String without = Files.readString(datacenter.accessFile);
         datacenter.replace(datacenter.tokenFile("guest"), datacenter.newSecret());
         String with = without
                 + "  - {name: guest, token_file: %s, rights: [read]}\n".formatted(datacenter.tokenFile("guest"));
         datacenter.awaitLog(worker, "Reloaded access file", () -> datacenter.replace(datacenter.accessFile, with));
-        try (var guest = streamXds(datacenter.caller("guest").dial(worker.xds()));
+        Visitor visitor = datacenter.caller("guest");
+        DiscoveryRequest listeners = DiscoveryRequest.newBuilder()
+                .setTypeUrl(Resources.V3.LISTENER_TYPE_URL)
+                .build();
+        try (var guest = streamXds(visitor.dial(worker.xds()));
                 var resident = streamXds(holders.get("read").dial(worker.xds()))) {
             assertThat(guest.ask(allClusters()).getCode()).isEqualTo(OK);
             assertThat(resident.ask(allClusters()).getCode()).isEqualTo(OK);
 
-            datacenter.awaitLog(
-                    worker, "Reloaded access file", () -> datacenter.replace(datacenter.accessFile, without));
+            Files.delete(datacenter.tokenFile("guest"));
 
-            DiscoveryRequest listeners = DiscoveryRequest.newBuilder()
-                    .setTypeUrl(Resources.V3.LISTENER_TYPE_URL)
-                    .build();
-            assertThat(guest.ask(listeners).getCode()).isEqualTo(UNAUTHENTICATED);
+            assertThat(guest.next().getCode()).isEqualTo(UNAUTHENTICATED);
+            assertThat(visitor.get(worker.http(), "/v1/services").statusCode()).isEqualTo(401);
             assertThat(resident.ask(listeners).getCode()).isEqualTo(OK);
+        } finally {
+            datacenter.replace(datacenter.accessFile, without);
         }
     }
 

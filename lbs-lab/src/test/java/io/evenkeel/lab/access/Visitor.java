@@ -142,6 +142,11 @@ final class Visitor {
             if (unary) {
                 call.halfClose();
             }
+            return next();
+        }
+
+        /** Waits for an answer or the end, without asking. */
+        Status next() {
             return Uninterruptibles.takeUninterruptibly(answers);
         }
 

@@ -3,6 +3,7 @@ package io.evenkeel.transport.access;
 import io.evenkeel.api.InvalidValueException;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.channel.Channel;
 import io.netty.handler.codec.http2.Http2SecurityUtil;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ClientAuth;
@@ -15,11 +16,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.KeyManager;
-import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSession;
-import javax.net.ssl.TrustManager;
 import org.bouncycastle.asn1.x500.RDN;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x500.style.BCStyle;
@@ -31,18 +32,21 @@ public final class AccessControl {
     private static final String BEARER = "Bearer ";
 
     private final Optional<KeyManager> identity;
-    private final Optional<TrustManager> clients;
-    private final Optional<Supplier<AccessFile>> policy;
+    private final Optional<ClientCertificates> clients;
+    private final Set<String> allowedHosts;
     private final Counter denied;
+    private final Set<Runnable> rechecks = ConcurrentHashMap.newKeySet();
+    /** Null without an access file. */
+    private volatile @Nullable Callers callers;
 
     AccessControl(
             Optional<KeyManager> identity,
-            Optional<TrustManager> clients,
-            Optional<Supplier<AccessFile>> policy,
+            Optional<ClientCertificates> clients,
+            Set<String> allowedHosts,
             MeterRegistry meters) {
         this.identity = identity;
         this.clients = clients;
-        this.policy = policy;
+        this.allowedHosts = Set.copyOf(allowedHosts);
         this.denied = meters.counter("evenkeel.access.denied");
     }
 
@@ -51,7 +55,12 @@ public final class AccessControl {
     }
 
     public boolean authenticates() {
-        return policy.isPresent() || clients.isPresent();
+        return callers != null || clients.isPresent();
+    }
+
+    /** In lower case. */
+    public Set<String> allowedHosts() {
+        return allowedHosts;
     }
 
     /**
@@ -60,7 +69,7 @@ public final class AccessControl {
      */
     public Optional<SslContext> tls(ApplicationProtocolConfig protocols) {
         return identity.map(keys -> new JdkSslContext(
-                Credentials.sslContext(identity, clients),
+                sslContext(),
                 false,
                 Http2SecurityUtil.CIPHERS,
                 SupportedCipherSuiteFilter.INSTANCE,
@@ -70,9 +79,29 @@ public final class AccessControl {
                 false));
     }
 
-    /** The same object for as long as {@link #admit} answers as it does now. */
-    public Object policyVersion() {
-        return policy.isPresent() ? policy.get().get() : this;
+    /** Closes the connection once its certificate is no longer good. */
+    public void follow(Channel connection) {
+        clients.ifPresent(certificates -> certificates.follow(connection));
+    }
+
+    /** Runs the task whenever the callers have changed, until the result is run. */
+    public Runnable onChange(Runnable recheck) {
+        rechecks.add(recheck);
+        return () -> rechecks.remove(recheck);
+    }
+
+    void setCallers(Callers next) {
+        callers = next;
+        rechecks.forEach(Runnable::run);
+    }
+
+    private SSLContext sslContext() {
+        SSLContext context = Credentials.sslContext(identity, clients.map(ClientCertificates::forHandshakes));
+        if (clients.isPresent()) {
+            // A caller that resumes a session shows the certificate that it had then.
+            context.getServerSessionContext().setSessionTimeout(1);
+        }
+        return context;
     }
 
     /**
@@ -92,18 +121,18 @@ public final class AccessControl {
     }
 
     private Caller identify(@Nullable String authorization, @Nullable SSLSession session) {
-        if (policy.isEmpty()) {
+        Callers known = callers;
+        if (known == null) {
             if (clients.isPresent() && certificate(session).isEmpty()) {
                 throw AccessDeniedException.unknown("this server needs a client certificate");
             }
             return Caller.UNRESTRICTED;
         }
-        AccessFile callers = policy.get().get();
         if (authorization != null) {
             if (!authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
                 throw AccessDeniedException.unknown("the Authorization header must be \"Bearer TOKEN\"");
             }
-            return callers.forToken(authorization.substring(BEARER.length()).strip())
+            return known.forToken(authorization.substring(BEARER.length()).strip())
                     .orElseThrow(
                             () -> AccessDeniedException.unknown("the token is not in this server's --access file"));
         }
@@ -111,18 +140,14 @@ public final class AccessControl {
                 .map(AccessControl::names)
                 .orElseThrow(() -> AccessDeniedException.unknown("this server needs a bearer token (--token-file)"
                         + (clients.isPresent() ? " or a client certificate" : "")));
-        return callers.forCertificate(names)
+        return known.forCertificate(names)
                 .orElseThrow(() ->
                         AccessDeniedException.unknown("no caller in this server's --access file has the certificate "
                                 + InvalidValueException.printable(String.join(" or ", names))));
     }
 
-    private static Optional<X509Certificate> certificate(@Nullable SSLSession session) {
-        try {
-            return session == null ? Optional.empty() : Optional.of((X509Certificate) session.getPeerCertificates()[0]);
-        } catch (SSLPeerUnverifiedException e) {
-            return Optional.empty();
-        }
+    private Optional<X509Certificate> certificate(@Nullable SSLSession session) {
+        return clients.flatMap(certificates -> certificates.of(session));
     }
 
     /** Its URI and DNS names or, only if it has neither, its common name. */

@@ -1,9 +1,5 @@
 package io.evenkeel.transport.access;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.common.hash.HashCode;
-import com.google.common.hash.Hashing;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.api.secrets.SecretFiles;
@@ -14,21 +10,27 @@ import io.evenkeel.api.yaml.Value;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/**
- * The {@code --access} file: who the callers are. Tokens are kept as digests, so a look-up's timing tells nothing about
- * them and no dump of this object shows one.
- */
-record AccessFile(Map<HashCode, Caller> byToken, Map<String, Caller> byCertificate) {
+/** The {@code --access} file: who the callers are, and where their tokens are kept. */
+record AccessFile(List<TokenFile> tokenFiles, Map<String, Caller> byCertificate) {
+    /** {@code place} is the access file and the field that name it. */
+    record TokenFile(String place, String written, Path path, Caller caller) {
+        /** Someone may have pasted a token in place of its file's name. */
+        InvalidValueException refusal(String expected) {
+            return new InvalidValueException(
+                    place, written.length() < Tokens.MIN_LENGTH || Files.exists(path) ? written : "***", expected);
+        }
+    }
+
     static AccessFile read(Path file) {
         Document document = Document.parse(SecretFiles.bytes("--access", file));
-        AccessFile policy = new AccessFile(new HashMap<>(), new HashMap<>());
+        AccessFile policy = new AccessFile(new ArrayList<>(), new HashMap<>());
         for (Value item : document.root()
                 .fields("callers")
                 .get("callers")
@@ -41,29 +43,16 @@ record AccessFile(Map<HashCode, Caller> byToken, Map<String, Caller> byCertifica
             throw new InvalidValueException(
                     file + ":" + first.line() + (first.field().isEmpty() ? "" : ": " + first.field()),
                     // Someone may have pasted a token where it does not belong, or named a token file as this one.
-                    first.value().length() < Tokens.MIN_LENGTH || namesAFile(file, first) ? first.value() : "***",
+                    first.value().length() < Tokens.MIN_LENGTH ? first.value() : "***",
                     first.expected());
         }
         return policy;
     }
 
-    private static boolean namesAFile(Path file, Problem problem) {
-        try {
-            return problem.field().contains(".token_file") && Files.exists(file.resolveSibling(problem.value()));
-        } catch (InvalidPathException e) {
-            return false;
-        }
-    }
-
-    Optional<Caller> forToken(String token) {
-        return Optional.ofNullable(byToken.get(digest(token)));
-    }
-
-    Optional<Caller> forCertificate(List<String> identities) {
-        return identities.stream()
-                .filter(byCertificate::containsKey)
-                .findFirst()
-                .map(byCertificate::get);
+    boolean names(TokenFile token) {
+        return tokenFiles.stream()
+                .anyMatch(known -> known.path().equals(token.path())
+                        && known.caller().name().equals(token.caller().name()));
     }
 
     private void add(Value item, Path file) {
@@ -76,11 +65,11 @@ record AccessFile(Map<HashCode, Caller> byToken, Map<String, Caller> byCertifica
         }
         // A list lets an old and a new token overlap.
         for (Value path : token.oneOrMany()) {
-            path.as((field, text) -> digest(Tokens.read(field, sibling(file, field, text))))
-                    .ifPresent(digest -> claim(byToken, digest, caller, path));
+            path.as((field, text) -> new TokenFile(file + ": " + field, text, sibling(file, field, text), caller))
+                    .ifPresent(tokenFiles::add);
         }
         for (Value identity : certificate.oneOrMany()) {
-            identity.text().ifPresent(name -> claim(byCertificate, name, caller, identity));
+            identity.text().ifPresent(name -> claim(name, caller, identity));
         }
     }
 
@@ -120,14 +109,10 @@ record AccessFile(Map<HashCode, Caller> byToken, Map<String, Caller> byCertifica
         }
     }
 
-    private static <K> void claim(Map<K, Caller> callers, K credential, Caller caller, Value where) {
-        Caller other = callers.putIfAbsent(credential, caller);
+    private void claim(String certificate, Caller caller, Value where) {
+        Caller other = byCertificate.putIfAbsent(certificate, caller);
         if (other != null && !other.equals(caller)) {
             where.reject("credentials of its own, but " + other.name() + " has the same");
         }
-    }
-
-    private static HashCode digest(String token) {
-        return Hashing.sha256().hashString(token, UTF_8);
     }
 }

@@ -1,9 +1,13 @@
 package io.evenkeel.transport.access;
 
+import com.google.common.base.Ascii;
 import io.evenkeel.api.InvalidValueException;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -21,6 +25,14 @@ public final class AccessOptions {
             description = "The callers, by token or certificate, and their rights (YAML).")
     private @Nullable Path access;
 
+    @Option(
+            names = "--allowed-hosts",
+            paramLabel = "NAME",
+            split = ",",
+            description = "Names by which a server without authentication may be called over HTTP, besides localhost,"
+                    + " its own and any IP address. Default: none on loopback, and any elsewhere.")
+    private List<String> hosts = new ArrayList<>();
+
     public AccessControl load(Credentials own, CredentialReloader reloader, MeterRegistry meters) {
         if (own.identity().isEmpty() && clients != null) {
             throw new InvalidValueException("--tls-client-ca", clients, "--tls-cert and --tls-key beside it");
@@ -29,11 +41,23 @@ public final class AccessOptions {
             throw new InvalidValueException(
                     "--tls-cert", "", "a certificate, since a server that dials with TLS must also listen with it");
         }
-        return new AccessControl(
+        AccessControl control = new AccessControl(
                 own.identity(),
-                Optional.ofNullable(clients).map(file -> reloader.trustManager("--tls-client-ca", file)),
-                Optional.ofNullable(access).map(file -> reloader.watch("access file", () -> read(file), loaded -> {})),
+                Optional.ofNullable(clients).map(file -> new ClientCertificates(file, reloader)),
+                hosts.stream().map(AccessOptions::hostName).collect(Collectors.toSet()),
                 meters);
+        Optional.ofNullable(access)
+                .map(file -> new CallersLoader(() -> read(file)))
+                .ifPresent(loader -> reloader.watchParts("access file", loader::load, control::setCallers));
+        return control;
+    }
+
+    private static String hostName(String text) {
+        if (!text.matches("[\\w-]+(\\.[\\w-]+)*")) {
+            throw new InvalidValueException(
+                    "--allowed-hosts", text, "host names without a scheme or a port, such as evenkeel.example");
+        }
+        return Ascii.toLowerCase(text);
     }
 
     private AccessFile read(Path file) {

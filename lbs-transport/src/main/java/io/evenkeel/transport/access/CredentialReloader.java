@@ -1,5 +1,6 @@
 package io.evenkeel.transport.access;
 
+import com.google.common.collect.Sets;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.secrets.SecretFiles;
 import io.evenkeel.transport.process.Lifetime;
@@ -13,12 +14,14 @@ import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.TrustManager;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,10 +43,17 @@ public final class CredentialReloader {
 
     /** Trusts the certificate authorities in a file. */
     public TrustManager trustManager(String flag, Path file) {
+        return trustManager(flag, file, authorities -> {});
+    }
+
+    TrustManager trustManager(String flag, Path file, Consumer<List<X509Certificate>> onLoad) {
         try {
             AdvancedTlsX509TrustManager manager =
                     AdvancedTlsX509TrustManager.newBuilder().build();
-            watch("authorities of " + flag, () -> SecretFiles.certificates(flag, file), all -> trust(manager, all));
+            watch(
+                    "authorities of " + flag,
+                    () -> SecretFiles.certificates(flag, file),
+                    onLoad.andThen(all -> trust(manager, all)));
             return manager;
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("this JVM cannot check certificates", e);
@@ -61,9 +71,19 @@ public final class CredentialReloader {
 
     /** Loads at once, and lets that first failure through. */
     <T> Supplier<T> watch(String what, Supplier<T> load, Consumer<T> onLoad) {
+        return watchParts(what, complain -> load.get(), onLoad);
+    }
+
+    /** For a value that can be loaded in part. {@code load} says what it left out, in lines that quote no secret. */
+    <T> Supplier<T> watchParts(String what, Function<Consumer<String>, T> load, Consumer<T> onLoad) {
         Watched<T> value = new Watched<>(what, load, onLoad);
         watched.add(value);
         return value;
+    }
+
+    /** Runs after each reading of the files that are watched so far. */
+    void afterEach(Runnable task) {
+        watched.add(task);
     }
 
     /** Reloads every second until the lifetime ends. */
@@ -85,17 +105,19 @@ public final class CredentialReloader {
 
     private final class Watched<T> implements Supplier<T>, Runnable {
         private final String what;
-        private final Supplier<T> load;
+        private final Function<Consumer<String>, T> load;
         private final Consumer<T> onLoad;
         private volatile T current;
-        private @Nullable String complaint;
+        private Set<String> logged = Set.of();
 
-        Watched(String what, Supplier<T> load, Consumer<T> onLoad) {
+        Watched(String what, Function<Consumer<String>, T> load, Consumer<T> onLoad) {
             this.what = what;
             this.load = load;
             this.onLoad = onLoad;
-            current = load.get();
+            Set<String> complaints = new TreeSet<>();
+            current = load.apply(complaints::add);
             onLoad.accept(current);
+            note(complaints);
         }
 
         @Override
@@ -105,9 +127,9 @@ public final class CredentialReloader {
 
         @Override
         public void run() {
+            Set<String> complaints = new TreeSet<>();
             try {
-                T next = load.get();
-                complaint = null;
+                T next = load.apply(complaints::add);
                 if (!next.equals(current)) {
                     onLoad.accept(next);
                     current = next;
@@ -115,15 +137,20 @@ public final class CredentialReloader {
                 }
             } catch (RuntimeException e) {
                 // Letting one through would end all reloading. Only our own messages are sure to quote no secret.
-                String reason = e instanceof InvalidValueException invalid
-                        ? invalid.getMessage()
-                        : e.getClass().getName();
-                failures.increment();
-                if (!reason.equals(complaint)) {
-                    LOG.warn("Keeping the last good {}: {}", what, reason);
-                }
-                complaint = reason;
+                complaints.add("Keeping the last good " + what + ": "
+                        + (e instanceof InvalidValueException
+                                ? e.getMessage()
+                                : e.getClass().getName()));
             }
+            note(complaints);
+        }
+
+        private void note(Set<String> complaints) {
+            if (!complaints.isEmpty()) {
+                failures.increment();
+            }
+            Sets.difference(complaints, logged).forEach(complaint -> LOG.warn("{}", complaint));
+            logged = complaints;
         }
     }
 }

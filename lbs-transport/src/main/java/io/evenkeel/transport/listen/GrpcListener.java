@@ -60,8 +60,10 @@ public final class GrpcListener implements Listener {
         this.sockets = sockets;
         this.listenAddress = listenAddress;
         NettyServerBuilder builder = NettyServerBuilder.forAddress(listenAddress.socket())
-                .channelFactory(() -> sockets.stream(
-                        listenAddress, connection -> handshakes.began(connection.remoteAddress(), connection)))
+                .channelFactory(() -> sockets.stream(listenAddress, connection -> {
+                    handshakes.began(connection.remoteAddress(), connection);
+                    accessControl.follow(connection);
+                }))
                 .bossEventLoopGroup(sockets.acceptor())
                 .workerEventLoopGroup(sockets.newConnectionLoops())
                 .addTransportFilter(new HandshakeDone())

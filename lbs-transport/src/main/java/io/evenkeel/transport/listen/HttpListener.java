@@ -53,7 +53,7 @@ public final class HttpListener implements Listener {
     private final AccessControl accessControl;
     private final BodyHandler bodyHandler;
     private final Executor handlers;
-    private final boolean trustsLoopback;
+    private final OriginCheck originCheck;
     private final Semaphore bufferRoom = new Semaphore(MAX_BUFFERED_BYTES);
     private final DisposableServer server;
     private final HostPort address;
@@ -73,7 +73,7 @@ public final class HttpListener implements Listener {
         this.bodyHandler = bodyHandler;
         this.accessControl = accessControl;
         this.handlers = handlers;
-        this.trustsLoopback = listenAddress.isLoopback() && !accessControl.authenticates();
+        this.originCheck = new OriginCheck(listenAddress, accessControl);
         HttpServer builder = HttpServer.create()
                 .runOn(new OwnLoops())
                 .bindAddress(listenAddress::socket)
@@ -121,13 +121,13 @@ public final class HttpListener implements Listener {
     }
 
     private Mono<ApiResponse> answer(HttpServerRequest request, HttpServerResponse response) {
-        OriginCheck.requireOwnPage(request.requestHeaders(), trustsLoopback);
         Router.Match match = router.match(request.method().name(), request.uri());
         Right right = match.route().right();
         if (right == null) {
             // Probes never block, and must not queue behind requests that do.
             return Mono.just(match.run(Caller.ANONYMOUS, ByteString.EMPTY));
         }
+        originCheck.require(request.requestHeaders());
         Caller caller = accessControl.admit(
                 request.requestHeaders().get(HttpHeaderNames.AUTHORIZATION), session(request), right);
         String encoding = request.requestHeaders().get(HttpHeaderNames.CONTENT_ENCODING, "identity");
@@ -194,7 +194,10 @@ public final class HttpListener implements Listener {
 
         @Override
         public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
-            return type.cast(sockets.stream(listenAddress, connection -> connections.began(connection, connection)));
+            return type.cast(sockets.stream(listenAddress, connection -> {
+                connections.began(connection, connection);
+                accessControl.follow(connection);
+            }));
         }
 
         /** Its own, so that probes are answered while every other connection is being pushed to. */
