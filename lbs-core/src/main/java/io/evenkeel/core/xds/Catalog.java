@@ -19,6 +19,9 @@ record Catalog(
         XdsVersion version, boolean inGracePeriod, PMap<String, ServiceResources> services, Set<String> unknown) {
     @Nullable
     EncodedResource find(ResourceType type, String name, ClientNode client) {
+        if (type == ResourceType.SECRET) {
+            return Secrets.find(name, version);
+        }
         ServiceResources service = services.get(Selector.serviceOf(name));
         return service == null ? null : service.get(type, name, client);
     }

@@ -9,6 +9,7 @@ import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import io.envoyproxy.envoy.service.endpoint.v3.EndpointDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.listener.v3.ListenerDiscoveryServiceGrpc;
 import io.envoyproxy.envoy.service.route.v3.RouteDiscoveryServiceGrpc;
+import io.envoyproxy.envoy.service.secret.v3.SecretDiscoveryServiceGrpc;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.ServerServiceDefinition;
@@ -18,7 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Binds ADS and the four single-resource services, each in both variants, to streams. */
+/** Binds ADS and the five single-resource services, each in both variants, to streams. */
 final class DiscoveryServices {
     private final XdsContext context;
     private final int maxStreams;
@@ -49,7 +50,11 @@ final class DiscoveryServices {
                 bind(
                         ResourceType.ROUTE,
                         RouteDiscoveryServiceGrpc.getStreamRoutesMethod(),
-                        RouteDiscoveryServiceGrpc.getDeltaRoutesMethod()));
+                        RouteDiscoveryServiceGrpc.getDeltaRoutesMethod()),
+                bind(
+                        ResourceType.SECRET,
+                        SecretDiscoveryServiceGrpc.getStreamSecretsMethod(),
+                        SecretDiscoveryServiceGrpc.getDeltaSecretsMethod()));
     }
 
     private ServerServiceDefinition bind(

@@ -6,13 +6,14 @@ import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** The resources that each service has, in the order in which the protocol wants updates sent. */
+/** The kinds of resource, in the order in which the protocol wants updates sent. */
 @SuppressWarnings("ImmutableEnumChecker") // The array is never written.
 public enum ResourceType {
     CLUSTER(Resources.V3.CLUSTER_TYPE_URL, true),
     ASSIGNMENT(Resources.V3.ENDPOINT_TYPE_URL, false),
     LISTENER(Resources.V3.LISTENER_TYPE_URL, true),
-    ROUTE(Resources.V3.ROUTE_TYPE_URL, false);
+    ROUTE(Resources.V3.ROUTE_TYPE_URL, false),
+    SECRET(Resources.V3.SECRET_TYPE_URL, false);
 
     private final String url;
     private final ByteString urlBytes;

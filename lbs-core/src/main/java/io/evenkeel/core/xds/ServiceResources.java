@@ -104,8 +104,8 @@ final class ServiceResources {
                                 : Clusters.of(key.name(), table.clients(), key.kind(), key.source());
                     case LISTENER -> GrpcTargets.listener(key.name(), key.source());
                     case ROUTE -> GrpcTargets.route(key.name(), table.clients().cluster(), key.kind());
-                    case ASSIGNMENT ->
-                        throw new IllegalArgumentException("an assignment depends on more than settings");
+                    case ASSIGNMENT, SECRET ->
+                        throw new IllegalArgumentException(key.type() + " is not built from settings");
                 });
     }
 

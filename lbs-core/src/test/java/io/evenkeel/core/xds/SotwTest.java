@@ -487,7 +487,7 @@ class SotwTest {
     @Test
     void aTypeThatWeDoNotServeDisturbsNothing() {
         ads.send(DiscoveryRequest.newBuilder()
-                .setTypeUrl(Resources.V3.SECRET_TYPE_URL)
+                .setTypeUrl("type.googleapis.com/envoy.service.runtime.v3.Runtime")
                 .addResourceNames("key")
                 .build());
         assertThat(names(subscribe(ads, ASSIGNMENT, "a"))).containsExactly("a");
