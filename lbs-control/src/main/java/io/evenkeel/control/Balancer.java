@@ -149,7 +149,10 @@ public final class Balancer {
         }
     }
 
-    /** What it has learned and been told, but for its settings and a user's strategy's own state. */
+    /**
+     * What it has learned and been told, but for its settings, a running probe and a user's strategy's own state. Changes
+     * that are waiting are applied first, so that every stage has the same members.
+     */
     public ByteString checkpoint(long now) {
         decide(membership.settle(now), null);
         BalancerState.Builder state = BalancerState.newBuilder()

@@ -4,6 +4,7 @@ import com.google.common.collect.Maps;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.control.law.Bound;
 import io.evenkeel.control.law.Pid;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.pools.Pool;
@@ -58,7 +59,7 @@ record Reasons(
             return List.of("It is silent, so it keeps its weight.");
         }
         if (pid != null && pid.suspicion() != null) {
-            return List.of("It is suspect: " + pid.suspicion().words() + ".");
+            return List.of(Bound.SUSPECT.words());
         }
         if (holding != null && (pid == null || !signal.isInTrouble())) {
             return List.of("The service's weights hold: " + holding + ".");

@@ -105,7 +105,7 @@ class CheckpointTest {
                         "zones\\.(zones|capacity|planned|shown|applied|renamed).*",
                         ".*\\.evidence\\.(reading|varies|repeats)",
                         ".*\\.(awaited|controller|probe|holding)",
-                        ".*\\.(trailing|signal|warmth|change|leastShare|mostShare|bound)")
+                        ".*\\.(trailing|signal|warmth|change|leastShare|mostShare|mostShareReason|bound)")
                 .isEqualTo(rig.balancer);
     }
 

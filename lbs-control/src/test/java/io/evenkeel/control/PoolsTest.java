@@ -58,6 +58,20 @@ class PoolsTest {
     }
 
     @Test
+    void aSuspectGainsNothingWhenShardsComeAndGo() {
+        rig.balance(40, 1, 1, 1, 1, 1, 1);
+
+        for (Set<Map<String, String>> shards :
+                List.<Set<Map<String, String>>>of(Set.of(Map.of("tier", "fast")), Set.of())) {
+            rig.balancer.shards(shards);
+            rig.balance(40, 2, 1, 1, 1, 1, 1);
+
+            assertThat(rig.share(0)).isLessThan(1.1);
+            assertThat(rig.balancer.summary(rig.now).suspects()).containsOnlyKeys(address(0));
+        }
+    }
+
+    @Test
     void weightsThatWereDrivenApartBeforeTheShardsWereKnownComeBackAtOnce() {
         rig.play(40, 6, i -> cpu((i < 2 ? 0.9 : 0.4) + 1e-4 * (rig.now / Rig.INTERVAL % 7)));
         assertThat(rig.weight(0)).isLessThan(8000);

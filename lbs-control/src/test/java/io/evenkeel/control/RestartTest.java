@@ -8,7 +8,6 @@ import io.evenkeel.api.Endpoint.State;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
-import io.evenkeel.api.Suspicion;
 import io.evenkeel.control.strategy.Strategies;
 import java.util.List;
 import java.util.Map;
@@ -86,18 +85,28 @@ class RestartTest {
     }
 
     @Test
-    void anOperatorsDrainHasAnUpgradedMachineMeasuredAnew() {
+    void onlyARestartDuringADrainHasAMachineMeasuredAnew() {
         Rig rig = new Rig();
         rig.balance(40, 1, 1, 1, 1, 1);
+        hello(rig, 0, "first");
         rig.balance(20, 1.6, 1, 1, 1, 1);
-        assertThat(rig.balancer.explain(address(0), rig.now).orElseThrow().suspicion())
-                .isEqualTo(Suspicion.LOAD_FELL);
 
+        for (Runnable change : List.<Runnable>of(() -> whileDrained(rig, () -> {}), () -> hello(rig, 0, "second"))) {
+            change.run();
+            rig.balance(50, 1.6, 1, 1, 1, 1);
+            assertThat(rig.share(0)).isLessThan(1.1);
+            assertThat(rig.balancer.summary(rig.now).suspects()).containsOnlyKeys(address(0));
+        }
+
+        whileDrained(rig, () -> hello(rig, 0, "third"));
+        rig.balance(50, 1.6, 1, 1, 1, 1);
+        assertThat(rig.share(0) / rig.share(1)).isCloseTo(1.6, withinPercentage(3));
+    }
+
+    private static void whileDrained(Rig rig, Runnable action) {
         rig.balancer.drain(Set.of(address(0)));
         rig.refresh();
+        action.run();
         rig.balancer.drain(Set.of());
-        rig.balance(50, 1.6, 1, 1, 1, 1);
-
-        assertThat(rig.share(0) / rig.share(1)).isCloseTo(1.6, withinPercentage(3));
     }
 }

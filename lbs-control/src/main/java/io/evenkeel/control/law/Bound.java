@@ -10,7 +10,7 @@ public enum Bound {
             "It does not report rps and eps, so its low load could be cheap failures, and it gets at most twice the mean weight."),
     LIGHT_LOAD("The load is too light to prove that it can bear much more than the mean weight."),
     CEILING("It is given little more than it has shown it can bear, since machines do not get faster."),
-    SUSPECT("It gains no traffic while that lasts."),
+    SUSPECT("As a suspect, it gets no more than it had, or than an equal share."),
     HEALTHIER("Nearly all the others are failing, so it keeps at least the mean weight."),
     STUCK("Its figures repeat exactly while the fleet's move, so they are not believed."),
     SLOW_START("Slow start keeps it from passing its starting weight or the fleet's load.");

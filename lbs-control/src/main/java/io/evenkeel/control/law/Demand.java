@@ -51,6 +51,9 @@ final class Demand {
     private double measuredAtLoad;
     private int roundsSinceMeasured;
 
+    /** Whether load has failed to follow weights, so that {@link #ASSUMED_UPKEEP} may be far too little. */
+    private boolean doubted;
+
     Demand() {}
 
     Demand(DemandState state) {
@@ -60,6 +63,7 @@ final class Demand {
         measuredUpkeep = state.getMeasuredUpkeep();
         measuredAtLoad = state.getMeasuredAtLoad();
         roundsSinceMeasured = state.getRoundsSinceMeasured();
+        doubted = state.getDoubted();
     }
 
     /**
@@ -91,6 +95,18 @@ final class Demand {
                 || (regime.holding() && (roundsSinceMeasured == ROUNDS_BETWEEN_PROBES || recent > 2 * measuredAtLoad));
     }
 
+    /**
+     * Hears that load does not follow weights. If all that the pool has ever shown could be upkeep, it no longer counts as
+     * having been busy, and this returns true, once.
+     */
+    boolean doubt() {
+        if (doubted || !Double.isNaN(measuredUpkeep) || !hasBeenBusy() || peak >= Math.min(BUSY, safeLoad(least))) {
+            return false;
+        }
+        doubted = true;
+        return true;
+    }
+
     /** Takes a probe's result. */
     void measured(double upkeep) {
         measuredUpkeep = upkeep;
@@ -106,6 +122,7 @@ final class Demand {
                 .setMeasuredUpkeep(measuredUpkeep)
                 .setMeasuredAtLoad(measuredAtLoad)
                 .setRoundsSinceMeasured(roundsSinceMeasured)
+                .setDoubted(doubted)
                 .build();
     }
 
@@ -131,7 +148,8 @@ final class Demand {
     }
 
     private boolean hasBeenBusy() {
-        return peak >= NEVER_LIGHT;
+        double upkeep = Double.isNaN(measuredUpkeep) ? least : Math.min(least, measuredUpkeep);
+        return peak >= NEVER_LIGHT && (!doubted || peak >= safeLoad(upkeep));
     }
 
     /**

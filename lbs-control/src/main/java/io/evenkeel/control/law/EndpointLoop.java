@@ -2,7 +2,6 @@ package io.evenkeel.control.law;
 
 import io.evenkeel.api.Suspicion;
 import io.evenkeel.control.checkpoint.EndpointLoopState;
-import io.evenkeel.control.law.HostMemory.Learned;
 import io.evenkeel.control.law.ReferenceGroup.Grade;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.signals.Signal;
@@ -53,15 +52,16 @@ final class EndpointLoop {
     private double change;
     private double leastShare;
     private double mostShare;
+    private Bound mostShareReason = Bound.MAXIMUM;
     private Bound bound = Bound.NONE;
 
     EndpointLoop(Member member, Learned start) {
         this.member = member;
-        weight = start.usual();
-        usual = weight;
+        usual = start.usual();
+        weight = Double.isNaN(start.shedTo()) ? usual : start.shedTo();
         upkeep = start.upkeep().copy();
         ceiling = new Ceiling(start.proven());
-        screening = new Screening(start.heldShare());
+        screening = new Screening(start);
         gain = new Gain();
         filter = new OutlierFilter();
         if (member.inherited() != null) {
@@ -110,9 +110,12 @@ final class EndpointLoop {
         }
         leastShare =
                 signal.health() == Health.BETTER ? Math.min(1, share * Math.exp(Controller.MAX_STEP)) : Weights.MIN;
-        mostShare = signal.health() == Health.UNKNOWN ? MOST_WITHOUT_FAILURE_FIGURES : Weights.MAX;
         if (pool.regime().trust() == Regime.Trust.IF_PROBE_HOLDS && !ceiling.proof.isSettled()) {
-            mostShare = Math.max(MOST_ON_A_PROBE, share);
+            limitShare(Math.max(MOST_ON_A_PROBE, share), Bound.LIGHT_LOAD);
+        } else if (signal.health() == Health.UNKNOWN) {
+            limitShare(MOST_WITHOUT_FAILURE_FIGURES, Bound.NO_FAILURE_FIGURES);
+        } else {
+            limitShare(Weights.MAX, Bound.MAXIMUM);
         }
         if (screening.isSuspect()) {
             restrainSuspect(share, pool, mayShed);
@@ -131,9 +134,7 @@ final class EndpointLoop {
         } else if (share <= leastShare) {
             bound = leastShare > Weights.MIN ? Bound.HEALTHIER : Bound.FLOOR;
         } else {
-            bound = mostShare == Weights.MAX
-                    ? Bound.MAXIMUM
-                    : mostShare == MOST_WITHOUT_FAILURE_FIGURES ? Bound.NO_FAILURE_FIGURES : Bound.LIGHT_LOAD;
+            bound = mostShareReason;
         }
     }
 
@@ -181,29 +182,31 @@ final class EndpointLoop {
         return screening.isShed();
     }
 
-    /** One that follows a suspect is held as that was, but is not named until it has been judged itself. */
+    /** One that follows a suspect is held as that was. Unless that did no work, it is not named until it has been judged. */
     @Nullable
     Suspicion suspicion() {
         if (screening.isSuspect()) {
-            return isJudged() ? screening.suspicion() : null;
+            return isJudged() || isShed() ? screening.suspicion() : null;
         }
         boolean pinned = bound == Bound.FLOOR || bound == Bound.STUCK;
         return pinned && ceiling.distanceFromLevel(weight) > FAR ? Suspicion.UNRESPONSIVE : null;
     }
 
     Pid.Account account() {
-        return new Pid.Account(controller.lastStep(filter.noise(), change), bound, suspicion());
+        // The controller does not set a suspect's weight, so its terms would only mislead.
+        return new Pid.Account(
+                screening.isSuspect() ? null : controller.lastStep(filter.noise(), change), bound, suspicion());
     }
 
-    /** An operator's drain is the way to have what a machine has proven measured anew. */
     Learned learned() {
-        boolean kept = !member.isDrained();
         return new Learned(
                 member.address(),
                 member.host(),
                 usual,
-                kept ? proven() : Double.NaN,
-                kept ? screening.heldShare() : 0,
+                proven(),
+                screening.heldShare(),
+                isShed() ? weight : Double.NaN,
+                member.isDrained() ? member.process() : "",
                 upkeep);
     }
 
@@ -296,8 +299,9 @@ final class EndpointLoop {
     private void restrainSuspect(double share, Standard pool, boolean mayShed) {
         mostShare = screening.mostShare(ceiling, pool);
         leastShare = Math.min(leastShare, mostShare);
-        if (signal.isFresh() && isJudged()) {
-            double earned = signal.under() + error(pool) + pool.typical() - weight;
+        if (signal.isFresh() && (isJudged() || (isShed() && ceiling.proof.isReached()))) {
+            // Slow start comes on top of the share, so it is taken out of the load.
+            double earned = signal.under() + error(pool) + pool.typical() - weight - 2 * Math.log(warmth);
             screening.trialShare(share, earned, signal, ceiling, pool, mayShed).ifPresent(next -> {
                 leastShare = mostShare = next;
                 change = Math.log(next / share);
@@ -323,6 +327,11 @@ final class EndpointLoop {
 
     private double error(Standard pool) {
         return expectedLoad(pool.regime()) - pool.setPoint();
+    }
+
+    private void limitShare(double most, Bound reason) {
+        mostShare = most;
+        mostShareReason = reason;
     }
 
     private void limitRise(double most, Bound reason) {

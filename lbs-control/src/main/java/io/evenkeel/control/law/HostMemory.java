@@ -25,14 +25,6 @@ final class HostMemory {
     /** Endpoints of one host that differ by more than this are of different sizes, and say nothing of another. */
     private static final double ALIKE = 0.15;
 
-    /**
-     * What one endpoint showed.
-     *
-     * @param proven NaN if it never was level
-     * @param heldShare if it was a suspect, the share that it was held to; otherwise 0
-     */
-    record Learned(Address address, String host, double usual, double proven, double heldShare, Upkeep upkeep) {}
-
     private record Departure(Learned learned, long round) {}
 
     /** Oldest first. */
@@ -41,17 +33,7 @@ final class HostMemory {
     HostMemory() {}
 
     HostMemory(List<LearnedState> state) {
-        for (LearnedState saved : state) {
-            remember(
-                    new Learned(
-                            Address.parse(saved.getAddress()),
-                            saved.getHost(),
-                            saved.getUsual(),
-                            saved.getProven(),
-                            saved.getHeldShare(),
-                            new Upkeep(saved.getUpkeep())),
-                    saved.getLeftInRound());
-        }
+        state.forEach(saved -> remember(Learned.of(saved), saved.getLeftInRound()));
     }
 
     void remember(Learned learned, long round) {
@@ -81,20 +63,13 @@ final class HostMemory {
                 // In Kubernetes an address passes to pods on other nodes.
                 .filter(learned ->
                         learned.host().equals(member.host()) || member.host().isEmpty())
+                .map(learned -> learned.forSuccessor(member))
                 .or(() -> agreed.computeIfAbsent(member.host(), host -> agree(byHost.getOrDefault(host, List.of()))));
     }
 
     List<LearnedState> snapshot() {
         return departed.values().stream()
-                .map(left -> LearnedState.newBuilder()
-                        .setAddress(left.learned.address().toString())
-                        .setHost(left.learned.host())
-                        .setUsual(left.learned.usual())
-                        .setProven(left.learned.proven())
-                        .setHeldShare(left.learned.heldShare())
-                        .setUpkeep(left.learned.upkeep().snapshot())
-                        .setLeftInRound(left.round)
-                        .build())
+                .map(left -> left.learned.snapshot().setLeftInRound(left.round).build())
                 .toList();
     }
 
@@ -106,6 +81,7 @@ final class HostMemory {
         }
         return known.stream()
                 .filter(learned -> proven.size() == 0 || !Double.isNaN(learned.proven()))
-                .min(Comparator.comparingDouble(Learned::usual));
+                .min(Comparator.comparingDouble(Learned::usual))
+                .map(Learned::forNeighbour);
     }
 }

@@ -14,6 +14,7 @@ import io.evenkeel.control.signals.Survey;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -37,12 +38,11 @@ public final class Pid implements Law {
 
     @Override
     public void weigh(Fleet fleet, double share, double[] weights) {
-        loops.keySet().retainAll(fleet.pools().stream().map(Pool::name).collect(Collectors.toSet()));
+        follow(fleet.pools(), weights);
         Survey survey = fleet.survey();
         for (int p = 0; p < fleet.pools().size(); p++) {
             Pool pool = fleet.pools().get(p);
-            PoolLoop loop = loops.computeIfAbsent(pool.name(), name -> new PoolLoop());
-            loop.follow(pool, weights);
+            PoolLoop loop = requireNonNull(loops.get(pool.name()));
             if (survey != null) {
                 loop.step(
                         pool,
@@ -53,6 +53,39 @@ public final class Pid implements Law {
                         share);
             }
             loop.write(pool, share, weights);
+        }
+    }
+
+    /**
+     * Members change pools when clients begin or cease to ask for a shard. A part of one pool keeps all that was learned
+     * there. Weights from different pools cannot be compared, so where those mix, only suspects bring theirs.
+     */
+    private void follow(List<Pool> pools, double[] weights) {
+        if (pools.size() == loops.size()
+                && pools.stream()
+                        .allMatch(pool -> loops.containsKey(pool.name())
+                                && loops.get(pool.name()).has(pool))) {
+            return;
+        }
+        Map<Member, PoolLoop> homes = new HashMap<>();
+        Map<Member, Learned> learned = new HashMap<>();
+        for (PoolLoop loop : loops.values()) {
+            learned.putAll(loop.learned());
+            loop.endpoints().states().forEach(endpoint -> homes.put(endpoint.member, loop));
+        }
+        loops.keySet().retainAll(pools.stream().map(Pool::name).collect(Collectors.toSet()));
+        for (Pool pool : pools) {
+            List<PoolLoop> sources = pool.members().stream()
+                    .map(homes::get)
+                    .filter(Objects::nonNull)
+                    .distinct()
+                    .toList();
+            PoolLoop parent = sources.size() == 1 ? sources.get(0) : null;
+            loops.computeIfAbsent(pool.name(), name -> new PoolLoop(parent))
+                    .follow(
+                            pool,
+                            weights,
+                            Maps.filterValues(learned, known -> parent != null || known.heldShare() > 0));
         }
     }
 

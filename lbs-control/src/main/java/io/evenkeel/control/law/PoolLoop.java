@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Suspicion;
 import io.evenkeel.control.checkpoint.PoolLoopState;
-import io.evenkeel.control.law.HostMemory.Learned;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.membership.PerMember;
 import io.evenkeel.control.pools.Pool;
@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,11 @@ final class PoolLoop {
 
     /** The part of a drift of the weights' scale that a round takes back. */
     private static final double DRIFT_CORRECTION = 0.3;
+
+    private static final int ROUNDS_TO_LEVEL = 24;
+
+    /** A load that varies by more than this comes from a few heavy requests, and merely takes long to level. */
+    private static final double MOST_NOISE_OF_UPKEEP = 0.12;
 
     private final PerMember<EndpointLoop> endpoints = new PerMember<>();
     private final HostMemory memory;
@@ -41,9 +47,10 @@ final class PoolLoop {
     /** The last one, in the unit of the figures themselves, so that it stays put while demand does. */
     private double absoluteSetPoint = Double.NaN;
 
-    PoolLoop() {
+    /** A pool that is split from another has seen that one's peak. */
+    PoolLoop(@Nullable PoolLoop parent) {
         memory = new HostMemory();
-        demand = new Demand();
+        demand = parent == null ? new Demand() : new Demand(parent.demand.snapshot());
     }
 
     PoolLoop(Pool pool, PoolLoopState state) {
@@ -59,9 +66,27 @@ final class PoolLoop {
         rounds = state.getRounds();
     }
 
-    /** Follows the pool's members. Of a newcomer that nothing is known of, {@code weights} gives the share. */
-    void follow(Pool pool, double[] weights) {
-        if (pool.members().equals(members)) {
+    boolean has(Pool pool) {
+        return pool.members().equals(members);
+    }
+
+    /** What is known of each member, on a scale whose equal share is 0. */
+    Map<Member, Learned> learned() {
+        double equal = EndpointLoop.meanWeight(endpoints.states());
+        return endpoints.states().stream()
+                .collect(Collectors.toMap(
+                        endpoint -> endpoint.member,
+                        endpoint -> endpoint.learned().shifted(-equal)));
+    }
+
+    /**
+     * Follows the pool's members.
+     *
+     * @param weights give the share of a newcomer that nothing is known of
+     * @param brought what other pools have {@link #learned} of members that come from there
+     */
+    void follow(Pool pool, double[] weights, Map<Member, Learned> brought) {
+        if (has(pool)) {
             return;
         }
         members = pool.members();
@@ -83,7 +108,9 @@ final class PoolLoop {
                 members,
                 member -> new EndpointLoop(
                         member,
-                        known.apply(member)
+                        Optional.ofNullable(brought.get(member))
+                                .map(learned -> learned.shifted(equal))
+                                .or(() -> known.apply(member))
                                 .orElseGet(() -> unknown(member, requireNonNull(shares.get(member)), equal))));
     }
 
@@ -121,6 +148,11 @@ final class PoolLoop {
         double drift = holding ? 0 : DRIFT_CORRECTION * group.drift();
         absoluteSetPoint = setPoint + unit - drift;
         keepWithinBounds(equal, drift);
+        if (ignoresWeights(measured, fleet.noise()) && demand.doubt()) {
+            // It was upkeep that it levelled, so it starts again from equal weights.
+            all.replaceAll(
+                    endpoint -> new EndpointLoop(endpoint.member, Learned.of(endpoint.member, equal, Double.NaN)));
+        }
     }
 
     /** Writes its members' shares. */
@@ -172,11 +204,7 @@ final class PoolLoop {
         List<EndpointLoop> all = endpoints.states();
         double load = Math.max(LEAST_LOAD, baseline * group.meanLoad());
         Regime regime = demand.observe(load, baseline * group.loadOnceLevel(), noise / Math.sqrt(all.size()), quiet);
-        boolean levelled = 2
-                        * all.stream()
-                                .filter(endpoint -> Double.isNaN(endpoint.proven()))
-                                .count()
-                < all.size();
+        boolean levelled = 2 * neverLevel(all) < all.size();
         boolean wanted = !quiet && all.size() > 1 && demand.wantsProbe(regime, levelled);
         if (!wanted || share == 0) {
             probe = null;
@@ -192,6 +220,20 @@ final class PoolLoop {
             });
         }
         return Regime.plain(load, Regime.Trust.NONE);
+    }
+
+    /** One endpoint whose load does not follow its weight may be sick. If many cannot be levelled either, none follows. */
+    private boolean ignoresWeights(List<EndpointLoop> measured, double noise) {
+        return rounds > ROUNDS_TO_LEVEL
+                && noise < MOST_NOISE_OF_UPKEEP
+                && measured.stream().anyMatch(endpoint -> endpoint.suspicion() == Suspicion.UNRESPONSIVE)
+                && neverLevel(measured) > Math.max(1, measured.size() / 10);
+    }
+
+    private static long neverLevel(List<EndpointLoop> endpoints) {
+        return endpoints.stream()
+                .filter(endpoint -> Double.isNaN(endpoint.proven()))
+                .count();
     }
 
     /** Requests in flight have no upkeep in them. */
@@ -235,7 +277,6 @@ final class PoolLoop {
         double proven = row == null || row.provenWeight() == 0
                 ? Double.NaN
                 : (double) row.provenWeight() / Endpoint.MEAN_WEIGHT;
-        return new Learned(
-                member.address(), member.host(), equal + Math.log(share), equal + Math.log(proven), 0, new Upkeep());
+        return Learned.of(member, equal + Math.log(share), equal + Math.log(proven));
     }
 }

@@ -42,13 +42,13 @@ final class ReferenceGroup {
         return EndpointLoop.meanWeight(well);
     }
 
-    /** Over the baseline's. A wrong reporter counts as no more than three times the median. */
+    /** Over the baseline's. A wrong reporter counts as no more than three times the median, unless a quarter are as busy. */
     double meanLoad() {
         Sample loads = Sample.of(well, endpoint -> Math.exp(endpoint.signal().busy()));
-        return loads.winsorizedMean(2 * loads.median());
+        return loads.winsorizedMean(Math.max(2 * loads.median(), loads.quantile(0.75)));
     }
 
-    /** The load that they will have once they are level, over the baseline's. */
+    /** The load that they will have once they are level and no longer carry the traffic of others, over the baseline's. */
     double loadOnceLevel() {
         double shares = 0;
         double capacity = 0;
@@ -56,7 +56,7 @@ final class ReferenceGroup {
             shares += Math.exp(endpoint.signal().under());
             capacity += Math.exp(endpoint.signal().under() - endpoint.signal().busy());
         }
-        return shares / capacity;
+        return Math.min(shares, well.size()) / capacity;
     }
 
     /**

@@ -9,7 +9,7 @@ package io.evenkeel.control.law;
  * @param upkeep the most that a typical endpoint's can be
  */
 record Regime(double load, double offPeak, double upkeep, Trust trust) {
-    private static final double SATURATED = 0.95;
+    static final double SATURATED = 0.95;
 
     enum Trust {
         /** Upkeep so outweighs requests that load is no guide, and weights hold. */
@@ -35,11 +35,7 @@ record Regime(double load, double offPeak, double upkeep, Trust trust) {
 
     /** Whether what the load shows may be kept. Where there is no room left, loads are clipped and show little. */
     boolean proving() {
-        return trust.compareTo(Trust.IF_PROBE_HOLDS) >= 0 && !saturated();
-    }
-
-    boolean saturated() {
-        return load > SATURATED;
+        return trust.compareTo(Trust.IF_PROBE_HOLDS) >= 0 && !(load > SATURATED);
     }
 
     /** The greatest relative difference in load that upkeep could explain. */

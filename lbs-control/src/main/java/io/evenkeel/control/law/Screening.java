@@ -27,13 +27,20 @@ final class Screening {
     private static final double TRIAL = 1.5;
     private static final double PROBING_SHARE = 0.05;
 
+    private static final double CROWDED = 0.75;
+
+    /** Gentle enough not to swing when half of a pool is shed. */
+    private static final double GIVE_BACK = 2;
+
     private @Nullable Suspicion suspicion;
     private double heldShare;
 
-    /** {@code heldShare} is above 0 if its predecessor was a suspect. */
-    Screening(double heldShare) {
-        this.heldShare = heldShare;
-        suspicion = heldShare > 0 ? Suspicion.LOAD_FELL : null;
+    /** A restart is no cure, so a suspect's successor is one too, until its own load clears it. */
+    Screening(Learned predecessor) {
+        heldShare = predecessor.heldShare();
+        if (heldShare > 0) {
+            suspicion = Double.isNaN(predecessor.shedTo()) ? Suspicion.LOAD_FELL : Suspicion.NO_WORK;
+        }
     }
 
     Screening(ScreeningState state) {
@@ -84,14 +91,19 @@ final class Screening {
         }
         // One that was never level may be fast, and must not stay shed for a load that would not have shed it.
         double trial = ceiling.proof.isSettled() ? TRIAL * speed : Math.exp(-NO_WORK);
-        // Where the others have no room, it may as well have its traffic back.
-        double target = pool.regime().saturated() ? TRIAL * share : Math.exp(earned) * trial;
+        double target = Math.max(
+                Math.exp(earned) * trial, share * leastKept(pool.regime().load()));
         double next =
                 Math.max(PROBING_SHARE, constrainToRange(target, share / 2, share * Math.exp(Controller.MAX_STEP)));
         suspicion = next < most ? Suspicion.NO_WORK : Suspicion.LOAD_FELL;
         // What it gained before it was ever level was no proof of speed.
         heldShare = ceiling.proof.isSettled() ? heldShare : Math.min(1, heldShare);
         return OptionalDouble.of(Math.min(next, most));
+    }
+
+    /** The others must have room for what is shed. As they fill up, shedding slows, and once they are full it reverses. */
+    private static double leastKept(double load) {
+        return load > CROWDED ? Math.exp(GIVE_BACK * (load - Regime.SATURATED)) : 0;
     }
 
     @Nullable

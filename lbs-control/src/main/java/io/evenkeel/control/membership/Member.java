@@ -133,6 +133,11 @@ public final class Member {
         return listing == null ? 1 : listing.weight();
     }
 
+    /** Differs from that of the process before it at its address; empty if neither it nor its listing says. */
+    public String process() {
+        return (listing == null ? "" : listing.instance()) + (instances.isEmpty() ? "" : instances.get(0));
+    }
+
     public Evidence evidence() {
         return evidence;
     }

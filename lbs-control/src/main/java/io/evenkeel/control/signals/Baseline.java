@@ -16,10 +16,12 @@ import java.util.Set;
  *
  * @param typical the medians, of the service's metrics and of requests alone
  * @param fraction the greatest of those that is a fraction of capacity; NaN where there are only requests in flight
+ * @param upperFraction the upper quartile of each endpoint's greatest fraction, which a hung majority cannot hide
  * @param upperRps the upper quartile of requests a second, which a few idle endpoints cannot hide
  * @param failureRate the fraction of requests that an endpoint may fail and be no worse than the others
  */
-public record Baseline(LoadFigures typical, double fraction, double upperRps, double failureRate) {
+public record Baseline(
+        LoadFigures typical, double fraction, double upperFraction, double upperRps, double failureRate) {
     private static final int SMALL = 20;
 
     /** Those in slow start are lightly loaded on purpose, so they are a standard only where nobody else reports. */
@@ -46,6 +48,8 @@ public record Baseline(LoadFigures typical, double fraction, double upperRps, do
         return new Baseline(
                 typical,
                 typical.greatestFraction(metrics),
+                Sample.of(standard, figures -> figures.greatestFraction(metrics))
+                        .quantile(0.75),
                 Math.max(rates.quantile(0.75), typical.rps()),
                 failureRate(heard));
     }

@@ -43,7 +43,7 @@ public final class Traffic {
         if (inflight > 0) {
             return !isLull(Gauge.INFLIGHT, endpoints * inflight) || busy;
         }
-        return baseline.fraction() > 0 && (!isLull(Gauge.FRACTION, endpoints * baseline.fraction()) || busy);
+        return baseline.fraction() > 0 && (!isLull(Gauge.FRACTION, endpoints * baseline.upperFraction()) || busy);
     }
 
     TrafficState snapshot() {

@@ -71,6 +71,44 @@ class RoughFleetsTest {
     }
 
     @Test
+    void aHungOneStaysShedAndNamedThroughRestartsUntilItWorks() {
+        History history = play(
+                first(40, Kind.STALL, 1000),
+                first(60, Kind.RESTART, 0),
+                first(68, Kind.RESTART, 0),
+                first(100, Kind.STALL, 1),
+                first(100, Kind.RESTART, 0));
+
+        assertThat(history.over(55, 100, traffic(0)).getMax()).isLessThan(0.1);
+        assertThat(history.suspects().subList(55, 100)).containsOnly(Map.of(0, Suspicion.NO_WORK));
+        assertThat(history.over(125, 150, traffic(0)).getMin()).isGreaterThan(0.9);
+    }
+
+    @Test
+    void aHungMajorityIsNamedAndShedAsFarAsTheRestHaveRoom() {
+        utilization = 0.6;
+
+        History history = play(new Event(40, Kind.STALL, 0, 7, 1000));
+
+        assertThat(history.suspects().subList(46, 150)).allMatch(named -> named.size() == 7);
+        assertThat(history.over(70, 150, History::busiest).getMin()).isGreaterThan(0.85);
+        assertThat(history.over(70, 150, History::busiest).getAverage()).isLessThan(0.99);
+    }
+
+    @Test
+    void aFleetThatIdlesAtAThirdOfItsCapacityIsLevelAtItsLaunch() {
+        leastUpkeep = 0.18;
+        upkeep = 0.45;
+        utilization = 0.005;
+
+        History history = play(new Event(120, Kind.DEMAND, 0, count, 80));
+
+        assertThat(history.over(100, 121, traffic(0)).getAverage()).isBetween(0.85, 1.15);
+        assertThat(history.over(120, 150, History::busiest).getMax()).isLessThan(0.95);
+        assertThat(history.suspects().subList(100, 150)).allMatch(Map::isEmpty);
+    }
+
+    @Test
     void oneThatSickensSlowlyGainsLittleMore() {
         History history = play(IntStream.rangeClosed(1, 80)
                 .mapToObj(i -> first(30 + i, Kind.ERRORS, i / 80.0))
