@@ -80,7 +80,9 @@ public final class XdsServer {
         ServiceResources resources = new ServiceResources(table, new XdsVersion("", 0), "");
         ClientNode client = ClientNode.of(Node.getDefaultInstance(), true, false, "");
         for (ResourceType type : ResourceType.values()) {
-            var unused = resources.get(type, table.service(), client);
+            if (type != ResourceType.SECRET) {
+                var unused = resources.get(type, table.service(), client);
+            }
         }
     }
 
