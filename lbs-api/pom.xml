@@ -45,6 +45,11 @@
       <artifactId>commons-io</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 
   <build>

@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,17 +90,52 @@ final class Backlog {
 
     /** A replacement keeps its predecessor's place, so a frequent reporter is not pushed back for ever. */
     void add(ReceivedReport received) {
-        Map<Address, Waiting> service =
-                waiting.computeIfAbsent(received.report().service(), first -> new LinkedHashMap<>());
-        Waiting next = size < ENCODE_FROM ? received : new Encoded(received);
-        Waiting present = service.put(received.report().address(), next);
+        add(
+                received.report().service(),
+                received.report().address(),
+                size < ENCODE_FROM ? received : new Encoded(received));
+    }
+
+    boolean holds(Report report) {
+        return waiting.getOrDefault(report.service(), Map.of()).containsKey(report.address());
+    }
+
+    /** Hands each service's reports to the backlog that it now belongs to, in the form that they have. */
+    void redistribute(Function<String, Backlog> backlogOf) {
+        for (String service : List.copyOf(waiting.keySet())) {
+            Backlog other = backlogOf.apply(service);
+            if (!other.equals(this)) {
+                Map<Address, Waiting> reports = Objects.requireNonNull(waiting.remove(service));
+                size -= reports.size();
+                turnLeft = 0;
+                reports.forEach((address, report) -> other.add(service, address, report));
+            }
+        }
+    }
+
+    /** Drops every report that is too old. */
+    void expire(long now) {
+        int before = size;
+        size = 0;
+        for (Map<Address, Waiting> reports : waiting.values()) {
+            reports.values().removeIf(report -> isExpired(report, now));
+            size += reports.size();
+        }
+        waiting.values().removeIf(Map::isEmpty);
+        expired.increment(before - size);
+        turnLeft = size == before ? turnLeft : 0;
+    }
+
+    private void add(String name, Address address, Waiting next) {
+        Map<Address, Waiting> service = waiting.computeIfAbsent(name, first -> new LinkedHashMap<>());
+        Waiting present = service.put(address, next);
         if (present == null) {
             size++;
             return;
         }
         replaced.increment();
         if (isOlder(next, present)) {
-            service.put(received.report().address(), present);
+            service.put(address, present);
         }
     }
 
@@ -112,7 +148,7 @@ final class Backlog {
             turnLeft = turnLeft > 0 ? turnLeft : reports.size();
             for (var all = reports.values().iterator(); turnLeft > 0 && taken.size() < most; size--, turnLeft--) {
                 Waiting report = all.next();
-                if (now - report.takenAt() > MAX_AGE.toNanos()) {
+                if (isExpired(report, now)) {
                     expired.increment();
                 } else {
                     taken.add(report.received());
@@ -127,6 +163,10 @@ final class Backlog {
             }
         }
         return taken;
+    }
+
+    private static boolean isExpired(Waiting report, long now) {
+        return now - report.takenAt() > MAX_AGE.toNanos();
     }
 
     private static boolean isOlder(Waiting one, Waiting other) {

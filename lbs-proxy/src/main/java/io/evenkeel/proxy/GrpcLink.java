@@ -15,9 +15,12 @@ public final class GrpcLink implements WorkerLink {
     private static final Duration DELIVERY_DEADLINE = Duration.ofSeconds(5);
     private final ManagedChannel channel;
     private final ServiceOwnerGrpc.ServiceOwnerStub worker;
+    private final Runnable onFull;
     private volatile boolean failing;
 
-    public GrpcLink(ManagedChannel channel) {
+    /** {@code onFull} runs whenever the worker says that it has no room for new endpoints. */
+    public GrpcLink(ManagedChannel channel, Runnable onFull) {
+        this.onFull = onFull;
         this.channel = channel;
         this.worker = ServiceOwnerGrpc.newStub(channel);
     }
@@ -30,8 +33,12 @@ public final class GrpcLink implements WorkerLink {
         }
         Answer<ForwardAck> answer = new Answer<>();
         worker.withDeadlineAfter(DELIVERY_DEADLINE).forward(Report.toBatch(reports), answer);
-        return answer.whenComplete((ack, failure) -> failing = failure != null)
-                .thenApply(ack -> Set.copyOf(ack.getNotOwnedList()));
+        return answer.whenComplete((ack, failure) -> failing = failure != null).thenApply(ack -> {
+            if (ack.getFull()) {
+                onFull.run();
+            }
+            return Set.copyOf(ack.getNotOwnedList());
+        });
     }
 
     @Override

@@ -15,10 +15,12 @@ import java.util.function.Consumer;
 /** The worker's end of a {@link GrpcLink}. */
 public final class OwnerService extends ServiceOwnerGrpc.ServiceOwnerImplBase {
     private final Owner worker;
+    private final FleetLimit fleet;
     private final Consumer<List<Report>> authorize;
 
     /** {@code authorize} refuses a batch by throwing a {@link StatusRuntimeException}. */
-    public OwnerService(Owner worker, Consumer<List<Report>> authorize) {
+    public OwnerService(Owner worker, FleetLimit fleet, Consumer<List<Report>> authorize) {
+        this.fleet = fleet;
         this.authorize = authorize;
         this.worker = worker;
     }
@@ -28,8 +30,10 @@ public final class OwnerService extends ServiceOwnerGrpc.ServiceOwnerImplBase {
         try {
             List<Report> reports = Report.fromBatch(batch);
             authorize.accept(reports);
+            List<Report> admitted = fleet.admitEach(reports);
             answer.onNext(ForwardAck.newBuilder()
-                    .addAllNotOwned(worker.accept(reports))
+                    .addAllNotOwned(worker.accept(admitted))
+                    .setFull(admitted.size() < reports.size() || fleet.isFull())
                     .build());
             answer.onCompleted();
         } catch (InvalidValueException e) {

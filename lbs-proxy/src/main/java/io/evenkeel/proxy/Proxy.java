@@ -1,7 +1,9 @@
 package io.evenkeel.proxy;
 
+import com.google.common.base.Suppliers;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Comparators;
+import io.evenkeel.api.Address;
 import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
 import io.evenkeel.db.GroupMember;
@@ -20,6 +22,9 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +48,9 @@ public final class Proxy {
 
     static final Duration FAILURE_PAUSE = Duration.ofMillis(500);
 
+    /** How often old reports are looked for. With no worker to send to, nothing else would find them. */
+    private static final Duration EXPIRY_PERIOD = Duration.ofSeconds(5);
+
     private final Function<GroupMember, WorkerLink> dial;
     private final int maxWaiting;
     private final LongSupplier clock;
@@ -58,6 +66,13 @@ public final class Proxy {
 
     private GroupView workers = GroupView.EMPTY;
     private int inFlight;
+    private long expiredAt;
+
+    private record ReporterId(String service, Address address) {
+        ReporterId(Report report) {
+            this(report.service(), report.address());
+        }
+    }
 
     private final class Outbox {
         final GroupMember worker;
@@ -67,6 +82,9 @@ public final class Proxy {
         boolean busy;
 
         boolean failing;
+
+        /** The endpoints of the batch on its way. Only a full proxy asks. */
+        Supplier<Set<ReporterId>> sent = Set::of;
 
         Outbox(GroupMember worker) {
             this.worker = worker;
@@ -92,16 +110,25 @@ public final class Proxy {
         this.sender = sender;
         this.meters = meters;
         ownerless = new Backlog(meters);
+        expiredAt = clock.getAsLong();
         accepted = meters.counter("evenkeel.proxy.reports");
         refused = meters.counter("evenkeel.proxy.dropped", "reason", "full");
         failures = meters.counter("evenkeel.proxy.delivery.failures");
         meters.gauge("evenkeel.proxy.waiting", this, Proxy::waiting);
     }
 
-    /** Takes all of the reports or, with an {@link OverLimitException}, none. Does not block. */
+    /**
+     * Takes all of the reports or, with an {@link OverLimitException}, none. A report of an endpoint that has one waiting, or
+     * on its way, needs no room. Does not block.
+     */
     public synchronized void accept(List<Report> reports) {
         long now = clock.getAsLong();
-        if (waiting() + reports.size() > maxWaiting) {
+        if (now - expiredAt > EXPIRY_PERIOD.toNanos()) {
+            expiredAt = now;
+            backlogs().forEach(backlog -> backlog.expire(now));
+        }
+        int room = Math.max(0, maxWaiting - waiting());
+        if (reports.size() > room && countNotHeld(reports) > room) {
             refused.increment(reports.size());
             throw new OverLimitException("this proxy holds its limit of " + maxWaiting
                     + " reports, because workers are slow or gone; send the next report as usual");
@@ -116,14 +143,12 @@ public final class Proxy {
         synchronized (this) {
             announce(workers, next);
             workers = next;
-            List<ReceivedReport> received = new ArrayList<>(drain(ownerless));
+            backlogs().forEach(backlog -> backlog.redistribute(this::backlogOf));
             for (Outbox outbox : List.copyOf(outboxes.values())) {
-                received.addAll(drain(outbox.backlog));
                 if (!next.members().contains(outbox.worker)) {
                     gone.add(outboxes.remove(outbox.worker));
                 }
             }
-            received.forEach(this::route);
             wake();
             notifyAll();
         }
@@ -169,15 +194,32 @@ public final class Proxy {
         return waiting;
     }
 
-    private List<ReceivedReport> drain(Backlog backlog) {
-        return backlog.take(Integer.MAX_VALUE, clock.getAsLong());
+    private List<Backlog> backlogs() {
+        return Stream.concat(Stream.of(ownerless), outboxes.values().stream().map(outbox -> outbox.backlog))
+                .toList();
+    }
+
+    private long countNotHeld(List<Report> reports) {
+        return reports.stream()
+                .filter(report -> !isHeld(report))
+                .map(ReporterId::new)
+                .distinct()
+                .count();
+    }
+
+    private boolean isHeld(Report report) {
+        Outbox outbox = workers.ownerOf(report.service()).map(outboxes::get).orElse(null);
+        return outbox == null
+                ? ownerless.holds(report)
+                : outbox.backlog.holds(report) || outbox.sent.get().contains(new ReporterId(report));
     }
 
     private void route(ReceivedReport received) {
-        workers.ownerOf(received.report().service())
-                .map(owner -> outbox(owner).backlog)
-                .orElse(ownerless)
-                .add(received);
+        backlogOf(received.report().service()).add(received);
+    }
+
+    private Backlog backlogOf(String service) {
+        return workers.ownerOf(service).map(owner -> outbox(owner).backlog).orElse(ownerless);
     }
 
     private Outbox outbox(GroupMember worker) {
@@ -212,6 +254,9 @@ public final class Proxy {
         synchronized (this) {
             batch = outbox.backlog.take(MAX_BATCH, clock.getAsLong());
             inFlight += batch.size();
+            outbox.sent = Suppliers.memoize(() -> batch.stream()
+                    .map(received -> new ReporterId(received.report()))
+                    .collect(Collectors.toSet()));
             if (batch.isEmpty()) {
                 outbox.busy = false;
                 notifyAll();
@@ -226,6 +271,7 @@ public final class Proxy {
     private synchronized void settle(
             Outbox outbox, List<ReceivedReport> batch, @Nullable Set<String> notOwned, @Nullable Throwable failure) {
         inFlight -= batch.size();
+        outbox.sent = Set::of;
         List<ReceivedReport> returned = batch.stream()
                 .filter(received ->
                         notOwned == null || notOwned.contains(received.report().service()))

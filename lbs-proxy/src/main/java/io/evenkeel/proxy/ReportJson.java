@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.google.common.collect.Maps;
@@ -37,6 +38,9 @@ public final class ReportJson {
             // Python writes NaN bare. Reading it lets the refusal name the field.
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
+            // Far above any field's limit. A longer text would be copied three times before that was checked.
+            .streamReadConstraints(
+                    StreamReadConstraints.builder().maxStringLength(1 << 20).build())
             .build();
     private static final Map<String, FieldDescriptor> FIELDS =
             Maps.uniqueIndex(LoadReport.getDescriptor().getFields(), FieldDescriptor::getName);

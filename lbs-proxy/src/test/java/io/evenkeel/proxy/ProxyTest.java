@@ -20,6 +20,8 @@ import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ProxyTest {
     private final Rig rig = new Rig(Proxy.MAX_WAITING);
@@ -157,6 +159,39 @@ class ProxyTest {
                 .containsExactly(
                         report("cart", 0, 0), report("cart", 1, 0), report("cart", 2, 1), report("cart", 3, 1));
         assertThat(small.dropped("full")).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"no worker", "on its way", "returned"})
+    void aFullProxyTakesWhatReplacesAHeldReport(String state) {
+        Rig small = new Rig(2);
+        if (!state.equals("no worker")) {
+            small.workers("a");
+        }
+        small.accept(report("cart", 0, 0), report("cart", 1, 0));
+        if (state.equals("returned")) {
+            small.links.get(0).fail();
+        }
+
+        small.accept(report("cart", 0, 1), report("cart", 0, 2), report("cart", 1, 1));
+        assertThatThrownBy(() -> small.accept(report("cart", 0, 3), report("cart", 2, 0)))
+                .isInstanceOf(OverLimitException.class);
+
+        small.workers("a");
+        small.settle();
+        assertThat(small.delivered).endsWith(report("cart", 0, 2), report("cart", 1, 1));
+    }
+
+    @Test
+    void reportsThatHaveGrownOldTakeNoRoom() {
+        Rig small = new Rig(1);
+        small.accept(report("cart", 0, 0));
+        small.pass(Backlog.MAX_AGE);
+
+        small.accept(report("cart", 1, 0));
+
+        assertThat(small.waiting()).isEqualTo(1);
+        assertThat(small.dropped("expired")).isEqualTo(1);
     }
 
     @Test

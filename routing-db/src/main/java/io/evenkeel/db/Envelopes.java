@@ -5,6 +5,9 @@ import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.memory.MemoryCosts;
+import io.evenkeel.api.memory.NoRoomException;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.store.Entry;
 import io.evenkeel.db.store.StoreKey;
@@ -64,7 +67,7 @@ final class Envelopes {
         }
     }
 
-    /** Reads an envelope whose body is inline. */
+    /** Reads an envelope whose body is inline. A request that asks for it has its memory counted. */
     static <T> T decode(StoreKey key, long revision, Envelope envelope, Codec<T> codec) {
         long format = Integer.toUnsignedLong(envelope.getFormat());
         if (format > codec.format()) {
@@ -72,7 +75,14 @@ final class Envelopes {
         }
         try {
             ByteString body = envelope.getInline();
-            return codec.decode(envelope.getFormat(), envelope.getDeflated() ? inflate(body) : body.toByteArray());
+            byte[] bytes = envelope.getDeflated() ? inflate(body) : body.toByteArray();
+            Reservation memory = Reservation.current();
+            memory.grow(MemoryCosts.PARSING_FACTOR * bytes.length);
+            T value = codec.decode(envelope.getFormat(), bytes);
+            memory.shrink((MemoryCosts.PARSING_FACTOR - MemoryCosts.PARSED_FACTOR) * bytes.length);
+            return value;
+        } catch (NoRoomException e) {
+            throw e;
         } catch (IOException | RuntimeException e) {
             throw UnreadableValueException.damaged(
                     key, revision, InvalidValueException.printable(String.valueOf(e.getMessage())));

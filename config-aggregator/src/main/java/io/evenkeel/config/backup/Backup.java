@@ -7,7 +7,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import com.google.common.hash.HashingOutputStream;
 import com.google.common.io.CharStreams;
+import com.google.common.io.CountingOutputStream;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.config.merge.Histories;
 import io.evenkeel.config.merge.Snapshot;
@@ -20,6 +22,8 @@ import io.evenkeel.db.config.StoredService.Accepted;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
@@ -38,6 +42,7 @@ import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 public record Backup(Instant taken, List<Service> services, List<String> unreadable) {
     public static final int MAX_BYTES = 256 << 20;
 
+    private static final int LAST_LINE_BYTES = 100;
     private static final String MARK = "evenkeel_backup";
     private static final String EXPECTED =
             "a file written by `evenkeel config backup`, in UTF-8 or in UTF-16 with a byte order mark";
@@ -67,7 +72,19 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
 
     /** Throws {@link InvalidValueException} if it would be too large to restore. */
     public byte[] encode() {
-        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        try {
+            writeTo(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return file.toByteArray();
+    }
+
+    /** The same, a line at a time. */
+    public void writeTo(OutputStream file) throws IOException {
+        HashingOutputStream hashed = new HashingOutputStream(Hashing.sha256(), file);
+        CountingOutputStream out = new CountingOutputStream(hashed);
         ObjectNode header = JSON.createObjectNode().put(MARK, StoredJson.FORMAT).put("taken", taken.toString());
         unreadable.forEach(header.putArray("unreadable")::add);
         writeLine(out, header);
@@ -75,9 +92,7 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
             ObjectNode json = StoredJson.write(new StoredService(service.name(), service.accepted(), Map.of()));
             writeLine(out, json.set("history", StoredJson.write(service.history())));
         }
-        String sum = Hashing.sha256().hashBytes(out.toByteArray()).toString();
-        writeLine(out, JSON.createObjectNode().put("sha256", sum));
-        return out.toByteArray();
+        file.write((JSON.createObjectNode().put("sha256", hashed.hash().toString()) + "\n").getBytes(UTF_8));
     }
 
     /** Throws {@link InvalidValueException} unless all of it is sound. */
@@ -137,9 +152,9 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
         return new Service(stored.service(), accepted, StoredJson.readHistory(json.required("history")));
     }
 
-    private static void writeLine(ByteArrayOutputStream out, JsonNode json) {
-        out.writeBytes((json + "\n").getBytes(UTF_8));
-        if (out.size() > MAX_BYTES) {
+    private static void writeLine(CountingOutputStream out, JsonNode json) throws IOException {
+        out.write((json + "\n").getBytes(UTF_8));
+        if (out.getCount() > MAX_BYTES - LAST_LINE_BYTES) {
             throw refusal("a larger configuration", "at most " + (MAX_BYTES >> 20) + " MiB with its history");
         }
     }

@@ -6,6 +6,7 @@ import io.evenkeel.app.admin.config.ConfigRoutes;
 import io.evenkeel.app.admin.dashboard.DashboardRoutes;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
+import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ProbeRoutes;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.http.Router;
@@ -43,7 +44,12 @@ final class HttpRole {
     HttpRole(ProcessContext context, Roles roles, Optional<ProxyRole> proxy) {
         this.context = context;
         routes.addAll(new ProbeRoutes(context.readiness::obstacle, context.meters).all());
-        routes.addAll(new ConfigRoutes(context.db, context.parser, Clock.systemUTC()).all());
+        routes.addAll(new ConfigRoutes(
+                        context.db,
+                        context.parser,
+                        settings -> proxy.ifPresent(role -> role.fleet().requireRoomFor(settings)),
+                        Clock.systemUTC())
+                .all());
         routes.addAll(new DrainRoutes(context.db).all());
         routes.addAll(DashboardRoutes.all());
         proxy.ifPresent(role -> routes.addAll(role.routes()));
@@ -51,6 +57,10 @@ final class HttpRole {
                 ? new UploadServer(context.meters)
                 : relay(context);
         Executor handlers = context.lifetime.bounded("http", THREADS, WAITING_REQUESTS);
+        // Other routes wait for the store and for workers, and reports must not wait behind them.
+        Executor reports =
+                context.lifetime.bounded("http-reports", Runtime.getRuntime().availableProcessors(), WAITING_REQUESTS);
+        routes.replaceAll(route -> route.right() == Right.REPORT ? route.on(reports) : route);
         context.listeners.open(
                 "--http",
                 address -> new HttpListener(

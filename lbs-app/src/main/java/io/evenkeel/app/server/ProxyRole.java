@@ -17,6 +17,7 @@ import io.evenkeel.db.GroupView;
 import io.evenkeel.db.TablesFile;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
+import io.evenkeel.proxy.FleetLimit;
 import io.evenkeel.proxy.GrpcLink;
 import io.evenkeel.proxy.OwnerService;
 import io.evenkeel.proxy.Proxy;
@@ -50,12 +51,15 @@ final class ProxyRole {
     private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration SAVE_PERIOD = Duration.ofSeconds(1);
     private static final int MAX_UNREADABLE_SHOWN = 20;
+    private static final int LISTINGS = 2;
+    private static final int WAITING_LISTINGS = 16;
 
     private final ProcessContext context;
     private final Optional<Owner> local;
     private final StatusClient status;
     private final ConfigView settings;
     private final Proxy proxy;
+    private final FleetLimit fleet;
     private final TableCache tables = new TableCache();
     private final Optional<SavedTables> saved;
     private volatile Optional<GroupMember> self = Optional.empty();
@@ -66,6 +70,7 @@ final class ProxyRole {
         local = worker.map(WorkerRole::owner);
         status = context.lifetime.own(new StatusClient(worker.map(WorkerRole::status), context::dial));
         settings = context.lifetime.own(new ConfigView(new MegaConfig(context.db).services()));
+        fleet = new FleetLimit(context.sockets.memory().fleet(), worker.isPresent(), System::nanoTime);
         proxy = new Proxy(
                 this::dial,
                 Proxy.MAX_WAITING,
@@ -75,6 +80,7 @@ final class ProxyRole {
         Consumer<Changes<RoutingTable>> readers = changes -> {
             worker.ifPresent(role -> role.serve(changes));
             tables.apply(changes);
+            fleet.apply(changes);
         };
         saved = tablesFile.map(file -> new SavedTables(file, readers, context.meters));
         followStore(worker, saved.isPresent() ? saved.get() : readers);
@@ -90,7 +96,12 @@ final class ProxyRole {
     List<Route> routes() {
         return Stream.of(
                         new ReportRoutes(this::accept).all(),
-                        new ServiceRoutes(tables, context.db.tables(), status).all(),
+                        new ServiceRoutes(
+                                        tables,
+                                        context.db.tables(),
+                                        status,
+                                        context.lifetime.bounded("listing", LISTINGS, WAITING_LISTINGS))
+                                .all(),
                         new StatusRoutes(
                                         context.options.datacenter,
                                         tables,
@@ -98,12 +109,17 @@ final class ProxyRole {
                                         status,
                                         context.db::problem,
                                         this::storeTroubles,
+                                        context.sockets.memory(),
                                         Clock.systemUTC())
                                 .all(),
                         new ClientRoutes(status).all(),
                         List.of(new DrainProgressRoute(tables, status).route()))
                 .flatMap(List::stream)
                 .toList();
+    }
+
+    FleetLimit fleet() {
+        return fleet;
     }
 
     /** Call once the listeners are open, and the process is in charge. Saved tables make it ready, or no client would find it. */
@@ -164,7 +180,7 @@ final class ProxyRole {
                 context.options.maxStreams);
         List<ServerServiceDefinition> services = new ArrayList<>(List.of(reporting.bindService()));
         worker.ifPresent(role -> {
-            services.add(new OwnerService(role.owner(), GrpcAccess::requireReportFor).bindService());
+            services.add(new OwnerService(role.owner(), fleet, GrpcAccess::requireReportFor).bindService());
             services.add(role.status().bindService());
         });
         return new GrpcListener.Offer(
@@ -187,6 +203,7 @@ final class ProxyRole {
 
     void accept(List<Report> reports) {
         tables.admit(reports);
+        fleet.admit(reports);
         proxy.accept(reports);
     }
 
@@ -203,6 +220,6 @@ final class ProxyRole {
         if (self.equals(Optional.of(worker))) {
             return WorkerLink.local(this::deliverHere);
         }
-        return new GrpcLink(context.dial(worker));
+        return new GrpcLink(context.dial(worker), fleet::onWorkerFull);
     }
 }

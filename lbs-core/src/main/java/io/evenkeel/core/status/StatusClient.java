@@ -1,13 +1,21 @@
 package io.evenkeel.core.status;
 
+import com.google.common.base.Throwables;
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.UncheckedExecutionException;
+import io.evenkeel.api.memory.MemoryCosts;
+import io.evenkeel.api.memory.NoRoomException;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
 import io.grpc.stub.ClientCalls;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -30,6 +38,9 @@ public final class StatusClient implements AutoCloseable {
 
     /** Someone is waiting for a page, which can be shown without one worker's figures. */
     private static final Duration DEADLINE = Duration.ofSeconds(2);
+
+    /** A listing has many pages, each a wait for the rounds of many services, and is read by scripts. */
+    private static final Duration LISTING_DEADLINE = Duration.ofSeconds(10);
 
     private final Optional<StatusService> local;
     private final Function<GroupMember, ManagedChannel> dial;
@@ -83,8 +94,14 @@ public final class StatusClient implements AutoCloseable {
         if (channel == null) {
             return Optional::empty;
         }
+        Duration deadline = method.equals(StatusMethod.LIST_LOADS) ? LISTING_DEADLINE : DEADLINE;
+        MethodDescriptor<Q, A> plain = method.descriptor();
+        MethodDescriptor<Q, A> counted = plain.toBuilder(
+                        plain.getRequestMarshaller(),
+                        new CountedAnswer<>(plain.getResponseMarshaller(), Reservation.current()))
+                .build();
         Future<A> answer = ClientCalls.futureUnaryCall(
-                channel.newCall(method.descriptor(), CallOptions.DEFAULT.withDeadlineAfter(DEADLINE)), query);
+                channel.newCall(counted, CallOptions.DEFAULT.withDeadlineAfter(deadline)), query);
         return () -> await(answer, channel);
     }
 
@@ -107,10 +124,31 @@ public final class StatusClient implements AutoCloseable {
         try {
             return Optional.ofNullable(Futures.getUnchecked(answer));
         } catch (UncheckedExecutionException e) {
+            // It is this process that lacks the room, so the worker must not be shown as down.
+            Throwables.throwIfInstanceOf(Throwables.getRootCause(e), NoRoomException.class);
             LOG.debug("{} did not answer", channel.authority(), e);
             // People pace these calls. gRPC's own backoff would grow to two minutes.
             channel.resetConnectBackoff();
             return Optional.empty();
+        }
+    }
+
+    /** Reserves an answer's memory, for the request that asked, before it is parsed. */
+    private record CountedAnswer<A>(MethodDescriptor.Marshaller<A> parser, Reservation memory)
+            implements MethodDescriptor.Marshaller<A> {
+        @Override
+        public InputStream stream(A answer) {
+            return parser.stream(answer);
+        }
+
+        @Override
+        public A parse(InputStream answer) {
+            try {
+                memory.grow(MemoryCosts.PARSING_FACTOR * answer.available());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            return parser.parse(answer);
         }
     }
 }

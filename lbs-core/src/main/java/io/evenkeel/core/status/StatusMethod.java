@@ -6,11 +6,13 @@ import io.evenkeel.proto.v1.EndpointQuery;
 import io.evenkeel.proto.v1.ExplainAnswer;
 import io.evenkeel.proto.v1.Lag;
 import io.evenkeel.proto.v1.LagQuery;
+import io.evenkeel.proto.v1.LoadsByService;
 import io.evenkeel.proto.v1.Overview;
 import io.evenkeel.proto.v1.OverviewQuery;
 import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceQuery;
+import io.evenkeel.proto.v1.ServicesQuery;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.grpc.MethodDescriptor;
 import java.util.List;
@@ -24,6 +26,8 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
             new StatusMethod<>(WorkerStatusGrpc.getGetServiceMethod(), StatusService::detail);
     public static final StatusMethod<ServiceQuery, ServiceLoads> LOADS =
             new StatusMethod<>(WorkerStatusGrpc.getGetLoadsMethod(), StatusService::loads);
+    public static final StatusMethod<ServicesQuery, LoadsByService> LIST_LOADS =
+            new StatusMethod<>(WorkerStatusGrpc.getListLoadsMethod(), StatusService::listLoads);
     public static final StatusMethod<EndpointQuery, ExplainAnswer> EXPLAIN =
             new StatusMethod<>(WorkerStatusGrpc.getExplainMethod(), StatusService::explain);
     public static final StatusMethod<LagQuery, Lag> LAG =
@@ -31,5 +35,5 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
     public static final StatusMethod<ClientQuery, ClientList> CLIENTS =
             new StatusMethod<>(WorkerStatusGrpc.getListClientsMethod(), StatusService::clients);
 
-    static final List<StatusMethod<?, ?>> ALL = List.of(OVERVIEW, SERVICE, LOADS, EXPLAIN, LAG, CLIENTS);
+    static final List<StatusMethod<?, ?>> ALL = List.of(OVERVIEW, SERVICE, LOADS, LIST_LOADS, EXPLAIN, LAG, CLIENTS);
 }

@@ -2,6 +2,9 @@ package io.evenkeel.core.status;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.StatusProtos;
+import io.evenkeel.api.memory.MemoryCosts;
+import io.evenkeel.api.memory.NoRoomException;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.xds.ConnectedClients;
 import io.evenkeel.proto.v1.ClientList;
@@ -10,19 +13,24 @@ import io.evenkeel.proto.v1.EndpointQuery;
 import io.evenkeel.proto.v1.ExplainAnswer;
 import io.evenkeel.proto.v1.Lag;
 import io.evenkeel.proto.v1.LagQuery;
+import io.evenkeel.proto.v1.LoadsByService;
 import io.evenkeel.proto.v1.Overview;
 import io.evenkeel.proto.v1.ServiceDetail;
+import io.evenkeel.proto.v1.ServiceHealth;
 import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceQuery;
+import io.evenkeel.proto.v1.ServicesQuery;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.stub.ServerCalls;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 
 /**
- * Answers for one worker, from its write side and its read side.
+ * Answers for one worker, from its write side and its read side. Each answer that grows with the fleet reserves its
+ * memory first.
  *
  * @param hasPredecessor whether the process that this one replaced is still draining
  */
@@ -37,19 +45,32 @@ public record StatusService(Worker worker, ConnectedClients clients, BooleanSupp
     }
 
     Overview overview() {
+        Map<String, ServiceHealth> services = worker.health();
+        Reservation.current().grow(services.size() * MemoryCosts.LISTED_ROW);
         return Overview.newBuilder()
-                .putAllServices(worker.health())
+                .putAllServices(services)
                 .setStreams(clients.streams())
                 .setRefusing(clients.refusing())
                 .build();
     }
 
     ServiceDetail detail(ServiceQuery query) {
+        reserveRows(query.getService());
         return worker.detail(query.getService()).orElse(ServiceDetail.getDefaultInstance());
     }
 
     ServiceLoads loads(ServiceQuery query) {
+        reserveRows(query.getService());
         return worker.status(query.getService()).map(StatusProtos::loads).orElse(ServiceLoads.getDefaultInstance());
+    }
+
+    LoadsByService listLoads(ServicesQuery query) {
+        LoadsByService.Builder answer = LoadsByService.newBuilder();
+        for (String service : query.getServicesList()) {
+            reserveRows(service);
+            worker.status(service).ifPresent(status -> answer.putServices(service, StatusProtos.loads(status)));
+        }
+        return answer.build();
     }
 
     ExplainAnswer explain(EndpointQuery query) {
@@ -67,7 +88,12 @@ public record StatusService(Worker worker, ConnectedClients clients, BooleanSupp
     }
 
     ClientList clients(ClientQuery query) {
+        Reservation.current().grow(Math.min(query.getLimit(), clients.streams()) * MemoryCosts.LISTED_SUMMARY);
         return clients.find(query);
+    }
+
+    private void reserveRows(String service) {
+        Reservation.current().grow((1 + worker.endpoints(service)) * MemoryCosts.LISTED_ROW);
     }
 
     private <Q, A> void bind(StatusMethod<Q, A> method, ServerServiceDefinition.Builder service) {
@@ -75,6 +101,8 @@ public record StatusService(Worker worker, ConnectedClients clients, BooleanSupp
             try {
                 answer.onNext(method.handler().apply(this, query));
                 answer.onCompleted();
+            } catch (NoRoomException e) {
+                answer.onError(e.toStatus().asRuntimeException());
             } catch (IllegalArgumentException e) {
                 answer.onError(
                         Status.INVALID_ARGUMENT.withDescription(e.getMessage()).asRuntimeException());

@@ -55,7 +55,7 @@ public final class Worker implements Owner, AutoCloseable {
     private final WorkerMeters meters;
     private final Map<String, RunningService> running = new ConcurrentHashMap<>();
 
-    private final Map<String, Stored<RoutingTable>> tables = new HashMap<>();
+    private final Map<String, Stored<RoutingTable>> tables = new ConcurrentHashMap<>();
     private final Map<String, ServiceConfig> files = new HashMap<>();
     private final Map<String, Set<Address>> drains = new HashMap<>();
     /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
@@ -127,6 +127,12 @@ public final class Worker implements Owner, AutoCloseable {
     public Map<String, ServiceHealth> health() {
         return Map.copyOf(Maps.transformValues(
                 new HashMap<>(running), known -> known.loop().recorder().health()));
+    }
+
+    /** In the service's stored table. It waits for no round. */
+    public int endpoints(String service) {
+        Stored<RoutingTable> table = tables.get(service);
+        return table == null ? 0 : table.value().endpoints().size();
     }
 
     private Optional<ServiceLoop> loop(String service) {

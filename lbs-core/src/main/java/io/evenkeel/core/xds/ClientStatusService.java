@@ -13,6 +13,9 @@ import io.envoyproxy.envoy.service.status.v3.ConfigStatus;
 import io.envoyproxy.envoy.type.matcher.v3.NodeMatcher;
 import io.envoyproxy.envoy.type.matcher.v3.StringMatcher;
 import io.evenkeel.api.PacedStream;
+import io.evenkeel.api.memory.MemoryCosts;
+import io.evenkeel.api.memory.NoRoomException;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.proto.v1.ClientStatus;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
@@ -72,12 +75,23 @@ final class ClientStatusService extends ClientStatusDiscoveryServiceGrpc.ClientS
                                 + " bytes; set node_matchers or exclude_resource_contents")
                         .asRuntimeException();
             }
+            reserve(config);
             clients.computeIfAbsent(client.id() + " " + stream.peer(), key -> ClientConfig.newBuilder())
                     .mergeFrom(config);
         }
         ClientStatusResponse.Builder response = ClientStatusResponse.newBuilder();
         clients.values().forEach(response::addConfig);
         return response.build();
+    }
+
+    private static void reserve(ClientConfig config) {
+        try {
+            Reservation.current()
+                    .grow(config.getSerializedSize()
+                            + (1 + config.getGenericXdsConfigsCount()) * MemoryCosts.LISTED_ROW);
+        } catch (NoRoomException e) {
+            throw e.toStatus().asRuntimeException();
+        }
     }
 
     private ClientConfig describe(ClientNode client, ClientStatus status, boolean contents) {

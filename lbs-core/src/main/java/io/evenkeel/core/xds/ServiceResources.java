@@ -6,6 +6,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.ClientClass;
 import io.evenkeel.control.routing.Routes;
 import io.evenkeel.control.routing.Selector;
+import java.lang.ref.SoftReference;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -23,7 +24,9 @@ final class ServiceResources {
     private final String datacenter;
     private final Map<RoutesKey, Optional<Routes>> routes = new ConcurrentHashMap<>();
     private final Map<String, Optional<Selector>> shards = new ConcurrentHashMap<>();
-    private final Map<Object, EncodedResource> built = new ConcurrentHashMap<>();
+
+    /** Under subsets this is many times the table's size, so the collector may take it. All of it can be built again. */
+    private volatile SoftReference<@Nullable Map<Object, EncodedResource>> built = new SoftReference<>(null);
 
     /** {@code forPeer}: another datacenter does its own routing, and wants all of this one's endpoints and no others. */
     private record RoutesKey(String name, boolean forPeer) {}
@@ -50,7 +53,7 @@ final class ServiceResources {
             return Selector.parse(name).isEmpty()
                     ? null
                     : keep(
-                            built,
+                            built(),
                             new SettingsKey(type, name, client.kind(), client.source(), client.pickers()),
                             ServiceResources::build);
         }
@@ -60,7 +63,7 @@ final class ServiceResources {
             return null;
         }
         return keep(
-                built,
+                built(),
                 new AssignmentKey(view, client.kind(), all.classOf(client.id(), client.zone())),
                 ServiceResources::build);
     }
@@ -77,6 +80,15 @@ final class ServiceResources {
     /** Whether anything but the assignments can differ between the two. */
     boolean differsInSettings(ServiceResources other) {
         return !table.clients().equals(other.table.clients());
+    }
+
+    private Map<Object, EncodedResource> built() {
+        Map<Object, EncodedResource> kept = built.get();
+        if (kept == null) {
+            kept = new ConcurrentHashMap<>();
+            built = new SoftReference<>(kept);
+        }
+        return kept;
     }
 
     private Optional<Selector> findShard(String name) {

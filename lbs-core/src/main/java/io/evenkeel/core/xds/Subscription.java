@@ -96,6 +96,16 @@ final class Subscription {
                 .toList();
     }
 
+    /** How many resources it keeps track of, or will once its wildcard is answered. */
+    int size(@Nullable Catalog catalog) {
+        if (catalog == null || !mustAnswerWildcard || type != ResourceType.CLUSTER) {
+            return resources.size();
+        }
+        return Math.max(
+                resources.size(),
+                Objects.requireNonNullElse(client.wanted(), catalog.names()).size());
+    }
+
     int nameCount() {
         return nameCount;
     }

@@ -4,6 +4,9 @@ import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
 import com.google.common.collect.Lists;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.memory.MemoryCosts;
+import io.evenkeel.api.memory.NoRoomException;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.proto.v1.ClientStatus;
 import io.grpc.Grpc;
@@ -38,6 +41,12 @@ final class XdsStream extends ServerCall.Listener<SkimmedRequest> implements Sub
     private final Subscriptions subscriptions;
     private final String peer;
     private final AckTimer ackTimer;
+
+    /** The call's own, which lasts as long. */
+    private final Reservation memory = Reservation.current();
+
+    /** How many subscribed resources it counts. */
+    private int reserved;
 
     private long nonces;
     private boolean headersSent;
@@ -109,7 +118,25 @@ final class XdsStream extends ServerCall.Listener<SkimmedRequest> implements Sub
         } catch (InvalidValueException e) {
             end(Status.INVALID_ARGUMENT.withDescription(e.getMessage()));
         }
+        reserve();
         flush();
+    }
+
+    private void reserve() {
+        int resources = 0;
+        for (Subscription subscription : subscriptions.all()) {
+            resources += subscription.size(context.catalog());
+        }
+        try {
+            if (resources > reserved) {
+                memory.grow((resources - reserved) * MemoryCosts.SUBSCRIPTION);
+            } else if (resources < reserved) {
+                memory.shrink((reserved - resources) * MemoryCosts.SUBSCRIPTION);
+            }
+            reserved = resources;
+        } catch (NoRoomException e) {
+            end(e.toStatus());
+        }
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.evenkeel.transport.http;
 
-import com.google.protobuf.ByteString;
+import io.evenkeel.api.memory.MemoryCosts;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.transport.access.Right;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.List;
@@ -21,12 +22,11 @@ public record ProbeRoutes(Supplier<Optional<String>> obstacle, PrometheusMeterRe
                         request -> obstacle.get()
                                 .map(reason -> ApiResponse.error(503, "not ready: " + reason))
                                 .orElse(ApiResponse.text(200, "ready\n"))),
-                Route.get(
-                        "/metrics",
-                        Right.READ,
-                        request -> ApiResponse.of(
-                                200,
-                                "text/plain; version=0.0.4; charset=utf-8",
-                                ByteString.copyFromUtf8(meters.scrape()))));
+                Route.get("/metrics", Right.READ, request -> scrape()));
+    }
+
+    private ApiResponse scrape() {
+        Reservation.current().grow(meters.getMeters().size() * MemoryCosts.LISTED_ROW);
+        return ApiResponse.listing("text/plain; version=0.0.4; charset=utf-8", meters::scrape);
     }
 }

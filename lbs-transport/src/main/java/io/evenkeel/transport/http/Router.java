@@ -5,6 +5,7 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.UnavailableException;
+import io.evenkeel.api.memory.NoRoomException;
 import io.evenkeel.transport.access.AccessDeniedException;
 import io.evenkeel.transport.access.Caller;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -90,6 +91,10 @@ public final class Router {
         }
         if (failure instanceof UnavailableException) {
             return ApiResponse.error(503, failure.getMessage());
+        }
+        if (failure instanceof NoRoomException noRoom) {
+            ApiResponse response = ApiResponse.error(503, failure.getMessage());
+            return noRoom.isTemporary() ? response.withHeader("Retry-After", "1") : response;
         }
         LOG.error("A request failed", failure);
         return ApiResponse.error(500, "the server failed; its log has the cause");

@@ -1,6 +1,7 @@
 package io.evenkeel.transport.listen;
 
 import com.google.protobuf.ByteString;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Router;
@@ -22,6 +23,7 @@ public interface BodyHandler {
             HttpServerResponse response,
             Router.Match match,
             Caller caller,
+            Reservation memory,
             BodyReader reader) {
         /** The usual course: read the whole body, and run the route. */
         public Mono<ApiResponse> answerHere() {

@@ -9,6 +9,7 @@ import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerTransportFilter;
 import io.grpc.netty.NettyServerBuilder;
+import io.netty.channel.EventLoopGroup;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ApplicationProtocolNames;
 import java.io.IOException;
@@ -59,15 +60,21 @@ public final class GrpcListener implements Listener {
             Sockets sockets, ListenAddress listenAddress, AccessControl accessControl, Offer offer, Executor handlers) {
         this.sockets = sockets;
         this.listenAddress = listenAddress;
+        EventLoopGroup loops = sockets.newConnectionLoops();
+        GrpcMemory memory = new GrpcMemory(sockets.memory());
         NettyServerBuilder builder = NettyServerBuilder.forAddress(listenAddress.socket())
                 .channelFactory(() -> sockets.stream(listenAddress, connection -> {
                     handshakes.began(connection.remoteAddress(), connection);
                     accessControl.follow(connection);
                 }))
                 .bossEventLoopGroup(sockets.acceptor())
-                .workerEventLoopGroup(sockets.newConnectionLoops())
+                .workerEventLoopGroup(loops)
                 .addTransportFilter(new HandshakeDone())
-                .addServices(offer.services())
+                .addServices(offer.services().stream().map(FieldLimit::addTo).toList())
+                .addStreamTracerFactory(memory)
+                // A call passes through these from the last to the first.
+                .intercept(new UnsentResponses(sockets.memory().unsent(), loops, offer.rightByMethod()))
+                .intercept(memory)
                 .intercept(new GrpcAccess(accessControl, offer.rightByMethod()))
                 .executor(handlers)
                 // A fixed window, since probing for a better one costs a ping and its answer for each message.

@@ -2,6 +2,7 @@ package io.evenkeel.transport.listen;
 
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.access.Right;
@@ -18,19 +19,23 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.ChannelBindException;
+import reactor.netty.Connection;
 import reactor.netty.DisposableServer;
+import reactor.netty.channel.AbortedException;
 import reactor.netty.http.server.HttpServer;
 import reactor.netty.http.server.HttpServerRequest;
 import reactor.netty.http.server.HttpServerResponse;
@@ -38,11 +43,14 @@ import reactor.netty.resources.LoopResources;
 
 /** Serves a {@link Router} on one address. A request is matched and its caller checked before its body is read. */
 public final class HttpListener implements Listener {
-    /** Of all the bodies that are being read or handled. On a small heap, the refusal must come before memory ends. */
-    static final int MAX_BUFFERED_BYTES =
-            (int) Math.min(512 << 20, Runtime.getRuntime().maxMemory() / 3);
+    private static final Logger LOG = LoggerFactory.getLogger(HttpListener.class);
 
-    private static final Duration BODY_TIMEOUT = Duration.ofMinutes(1);
+    /** For a body to arrive, and for an answer to be read. Each holds memory that others may need. */
+    private static final Duration TRANSFER_TIMEOUT = Duration.ofMinutes(1);
+
+    /** Leaves in one write with its head, into the socket's own buffer. */
+    private static final int SMALL_ANSWER_BYTES = 32 << 10;
+
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
 
     private final Sockets sockets;
@@ -54,7 +62,6 @@ public final class HttpListener implements Listener {
     private final BodyHandler bodyHandler;
     private final Executor handlers;
     private final OriginCheck originCheck;
-    private final Semaphore bufferRoom = new Semaphore(MAX_BUFFERED_BYTES);
     private final DisposableServer server;
     private final HostPort address;
     private volatile boolean draining;
@@ -78,11 +85,7 @@ public final class HttpListener implements Listener {
                 .runOn(new OwnLoops())
                 .bindAddress(listenAddress::socket)
                 .idleTimeout(IDLE_TIMEOUT)
-                .handle((request, response) -> Mono.defer(() -> answer(request, response))
-                        .onErrorResume(RuntimeException.class, e -> Mono.just(Router.refusal(e)))
-                        .flatMap(answer -> send(answer, response))
-                        .doFirst(() -> requests.began(request))
-                        .doFinally(signal -> requests.ended(request)));
+                .handle(this::serve);
         try {
             Optional<SslContext> tls = accessControl.tls(ApplicationProtocolConfig.DISABLED);
             if (tls.isPresent()) {
@@ -120,7 +123,22 @@ public final class HttpListener implements Listener {
         server.disposeNow();
     }
 
-    private Mono<ApiResponse> answer(HttpServerRequest request, HttpServerResponse response) {
+    private Mono<Void> serve(HttpServerRequest request, HttpServerResponse response) {
+        Reservation memory = Reservation.in(sockets.memory().requests());
+        return Mono.defer(() -> answer(request, response, memory))
+                // The caller has left, which is no failure of the server's.
+                .onErrorReturn(AbortedException.class, ApiResponse.error(400, "the body was broken off"))
+                .onErrorResume(RuntimeException.class, e -> Mono.just(Router.refusal(e)))
+                .doOnNext(answer -> memory.settleAt(answer.body().size()))
+                .flatMap(answer -> send(answer, response))
+                .doFirst(() -> requests.began(request))
+                .doFinally(signal -> {
+                    memory.close();
+                    requests.ended(request);
+                });
+    }
+
+    private Mono<ApiResponse> answer(HttpServerRequest request, HttpServerResponse response, Reservation memory) {
         Router.Match match = router.match(request.method().name(), request.uri());
         Right right = match.route().right();
         if (right == null) {
@@ -134,25 +152,30 @@ public final class HttpListener implements Listener {
         if (!encoding.equalsIgnoreCase("identity")) {
             throw new HttpError(415, "the body is compressed (Content-Encoding); send it as it is");
         }
-        Body body = new Body(match.route().maxBody());
-        body.expect(Long.parseLong(request.requestHeaders().get(HttpHeaderNames.CONTENT_LENGTH, "0")));
-        return bodyHandler.take(new BodyHandler.PendingRequest(
-                request, response, match, caller, (chunks, handler) -> read(chunks, body, handler)));
+        long declared = Long.parseLong(request.requestHeaders().get(HttpHeaderNames.CONTENT_LENGTH, "0"));
+        RequestBody body = new RequestBody(match.route().maxBody(), declared, memory);
+        Executor threads = Objects.requireNonNullElse(match.route().threads(), handlers);
+        BodyHandler.BodyReader reader = (chunks, handler) -> read(chunks, body)
+                .then(Mono.defer(() -> run(() -> memory.during(() -> handler.apply(body.take())), threads)))
+                .doFinally(signal -> body.take());
+        return bodyHandler.take(new BodyHandler.PendingRequest(request, response, match, caller, memory, reader));
     }
 
-    private Mono<ApiResponse> read(Flux<ByteBuf> chunks, Body body, Function<ByteString, ApiResponse> handler) {
+    private static Mono<Void> read(Flux<ByteBuf> chunks, RequestBody body) {
+        body.reserveDeclared();
         return chunks.doOnNext(body::add)
                 .then()
-                .timeout(BODY_TIMEOUT, Mono.error(() -> new HttpError(408, "the body did not arrive within a minute")))
-                .then(Mono.defer(() -> run(handler, body.bytes)))
-                .doFinally(signal -> body.release());
+                .timeout(
+                        TRANSFER_TIMEOUT,
+                        Mono.error(() -> new HttpError(408, "the body did not arrive within a minute")));
     }
 
-    private Mono<ApiResponse> run(Function<ByteString, ApiResponse> handler, ByteString body) {
+    private static Mono<ApiResponse> run(Supplier<ApiResponse> handler, Executor threads) {
         try {
-            return Mono.fromFuture(CompletableFuture.supplyAsync(() -> handler.apply(body), handlers));
+            return Mono.fromFuture(CompletableFuture.supplyAsync(handler, threads));
         } catch (RejectedExecutionException e) {
-            throw busy();
+            return Mono.just(ApiResponse.error(503, "this server has too many such requests waiting; try again shortly")
+                    .withHeader("Retry-After", "1"));
         }
     }
 
@@ -160,12 +183,31 @@ public final class HttpListener implements Listener {
         if (!response.hasSentHeaders()) {
             response.status(answer.status()).header("X-Content-Type-Options", "nosniff");
             answer.headers().forEach(response::header);
-            if (draining) {
-                response.keepAlive(false);
-            }
+            response.withConnection(connection -> {
+                if (draining || connection.channel().hasAttr(Sockets.SPARE)) {
+                    response.keepAlive(false);
+                }
+            });
         }
-        return response.send(Mono.just(Unpooled.wrappedBuffer(answer.body().asReadOnlyByteBuffer())))
+        if (answer.body().size() <= SMALL_ANSWER_BYTES) {
+            return response.send(Mono.just(Unpooled.wrappedBuffer(answer.body().asReadOnlyByteBuffer())))
+                    .then();
+        }
+        // Only a Flux is paced by the socket, and completes when it has been written.
+        Mono<Void> sent = response.header(
+                        HttpHeaderNames.CONTENT_LENGTH,
+                        Integer.toString(answer.body().size()))
+                .send(Flux.fromIterable(answer.body().asReadOnlyByteBufferList())
+                        .map(Unpooled::wrappedBuffer))
                 .then();
+        return sent.timeout(TRANSFER_TIMEOUT, Mono.fromRunnable(() -> response.withConnection(HttpListener::abandon)));
+    }
+
+    private static void abandon(Connection connection) {
+        LOG.warn(
+                "Closing the connection of {}: it has not read its answer within a minute",
+                connection.channel().remoteAddress());
+        var unused = connection.channel().close();
     }
 
     private static @Nullable SSLSession session(HttpServerRequest request) {
@@ -174,10 +216,6 @@ public final class HttpListener implements Listener {
                         connection.channel().pipeline().get(SslHandler.class))
                 .ifPresent(tls -> session.set(tls.engine().getSession())));
         return session.get();
-    }
-
-    private static HttpError busy() {
-        return new HttpError(503, "this server has too many requests under way for its memory; try again shortly");
     }
 
     /** Has Reactor Netty serve on the process's own socket and threads. */
@@ -202,36 +240,5 @@ public final class HttpListener implements Listener {
 
         /** Its own, so that probes are answered while every other connection is being pushed to. */
         private final EventLoopGroup httpLoop = sockets.loops("http-io", 2);
-    }
-
-    /** One request's body, within its route's limit and the listener's. */
-    private final class Body {
-        private final int limit;
-        private ByteString bytes = ByteString.EMPTY;
-        private boolean released;
-
-        Body(int limit) {
-            this.limit = limit;
-        }
-
-        void expect(long size) {
-            if (size > limit) {
-                throw new HttpError(
-                        413, "body: got " + size + " bytes or more, expected at most " + limit + "; send it in parts");
-            }
-        }
-
-        synchronized void add(ByteBuf chunk) {
-            expect((long) bytes.size() + chunk.readableBytes());
-            if (released || !bufferRoom.tryAcquire(chunk.readableBytes())) {
-                throw busy();
-            }
-            bytes = bytes.concat(ByteString.copyFrom(chunk.nioBuffer()));
-        }
-
-        synchronized void release() {
-            released = true;
-            bufferRoom.release(bytes.size());
-        }
     }
 }

@@ -1,5 +1,9 @@
 package io.evenkeel.transport.listen;
 
+import com.google.common.base.Ascii;
+import io.evenkeel.api.memory.MemoryBudget;
+import io.evenkeel.api.memory.MemoryBudgets;
+import io.evenkeel.transport.listen.ConnectionLimit.Admission;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.netty.channel.Channel;
@@ -21,6 +25,7 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.unix.FileDescriptor;
 import io.netty.channel.unix.UnixChannel;
 import io.netty.channel.unix.UnixChannelOption;
+import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
@@ -45,20 +50,25 @@ public final class Sockets implements AutoCloseable {
     /** For the benchmark that sets a takeover beside this alternative, which loses what is queued on a closing socket. */
     private static final boolean REUSE_PORT = Boolean.getBoolean("evenkeel.reusePort");
 
+    /** Marks a connection that came past the limit, and so should soon make way for the next. */
+    static final AttributeKey<Boolean> SPARE = AttributeKey.valueOf(Sockets.class, "spare");
+
     private final Map<String, FileDescriptor> inherited;
     private final boolean paused;
     private final ConnectionLimit limit;
+    private final MemoryBudgets memory;
     private final Map<String, Channel> open = new LinkedHashMap<>();
     private final List<EventLoopGroup> groups = new CopyOnWriteArrayList<>();
     private final EventLoopGroup acceptor = loops("accept", 1);
 
     /** With anything inherited, nothing is accepted until {@link #startAccepting}: the other process still serves. */
     public Sockets(Map<String, FileDescriptor> inherited) {
-        this(inherited, ConnectionLimit.ofProcess());
+        this(inherited, ConnectionLimit.ofProcess(), MemoryBudgets.ofProcess());
     }
 
-    Sockets(Map<String, FileDescriptor> inherited, ConnectionLimit limit) {
-        this.limit = limit;
+    Sockets(Map<String, FileDescriptor> inherited, long maxConnections, MemoryBudgets memory) {
+        this.memory = memory;
+        this.limit = new ConnectionLimit(maxConnections, memory.clients());
         this.inherited = new HashMap<>(inherited);
         this.paused = !inherited.isEmpty();
     }
@@ -67,6 +77,17 @@ public final class Sockets implements AutoCloseable {
         meters.gauge("evenkeel.connections", limit, ConnectionLimit::open);
         meters.more()
                 .counter("evenkeel.connections.refused", Tags.empty(), limit, counted -> (double) counted.refused());
+        for (MemoryBudget budget : memory.all()) {
+            Tags share = Tags.of("share", Ascii.toLowerCase(budget.share().name()));
+            meters.gauge("evenkeel.memory.used.bytes", share, budget, MemoryBudget::used);
+            meters.gauge("evenkeel.memory.limit.bytes", share, budget, MemoryBudget::limit);
+            meters.more().counter("evenkeel.memory.refusals", share, budget, counted -> (double) counted.refusals());
+        }
+    }
+
+    /** What all of the process's listeners count against. */
+    public MemoryBudgets memory() {
+        return memory;
     }
 
     /** Call once every listener is open. An inherited socket that none has claimed is closed. */
@@ -135,12 +156,16 @@ public final class Sockets implements AutoCloseable {
             @Override
             public void channelRead(ChannelHandlerContext context, Object message) {
                 Channel connection = (Channel) message;
-                if (!limit.admit(listenAddress)) {
+                Admission admission = limit.admit(listenAddress);
+                if (admission == Admission.REFUSED) {
                     // It has no event loop yet, which an orderly close needs.
                     connection.unsafe().closeForcibly();
                     return;
                 }
-                var unused = connection.closeFuture().addListener(closed -> limit.release(listenAddress));
+                if (admission == Admission.SPARE) {
+                    connection.attr(SPARE).set(true);
+                }
+                var unused = connection.closeFuture().addListener(closed -> limit.release(listenAddress, admission));
                 accepted.accept(connection);
                 context.fireChannelRead(connection);
             }

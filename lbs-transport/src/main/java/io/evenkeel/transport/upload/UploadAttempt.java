@@ -3,6 +3,8 @@ package io.evenkeel.transport.upload;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
+import io.evenkeel.api.memory.NoRoomException;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.transport.http.ApiResponse;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
@@ -30,9 +32,6 @@ final class UploadAttempt implements AutoCloseable {
     private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(4);
 
     private static final Duration READ_TIMEOUT = Duration.ofSeconds(30);
-
-    /** The answer to a restore has a diff for each service, so it may be as large as a backup. */
-    private static final int MAX_ANSWER_BYTES = 256 << 20;
 
     /** One piece of a response, copied out of Netty's buffers. */
     private record Part(@Nullable HttpResponse head, ByteString bytes, boolean last) {
@@ -154,15 +153,18 @@ final class UploadAttempt implements AutoCloseable {
         return head;
     }
 
+    /** The answer to a restore has a diff for each service, so it may be as large as a backup. */
     private ByteString answer() throws IOException {
         ByteString body = ByteString.EMPTY;
         Part part;
         do {
             part = part(READ_TIMEOUT);
-            body = body.concat(part.bytes());
-            if (body.size() > MAX_ANSWER_BYTES) {
-                throw new IOException("its answer is too large");
+            try {
+                Reservation.current().grow(part.bytes().size());
+            } catch (NoRoomException e) {
+                throw new IOException("this proxy has no room for the answer: " + e.getMessage(), e);
             }
+            body = body.concat(part.bytes());
         } while (!part.last());
         return body;
     }

@@ -3,6 +3,7 @@ package io.evenkeel.transport.upload;
 import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
+import io.evenkeel.api.memory.NoRoomException;
 import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.HttpError;
@@ -79,7 +80,8 @@ public final class UploadRelay implements BodyHandler {
         }
         try {
             // A sender that leaves is noticed through its body, which then ends in an error.
-            return Mono.fromFuture(CompletableFuture.supplyAsync(() -> relay(call), threads), true);
+            return Mono.fromFuture(
+                    CompletableFuture.supplyAsync(() -> call.memory().during(() -> relay(call)), threads), true);
         } catch (RejectedExecutionException e) {
             throw new HttpError(503, "this proxy has too many uploads under way; try again shortly");
         }
@@ -101,7 +103,7 @@ public final class UploadRelay implements BodyHandler {
             }
             (answer.isPresent() ? relayed : local).increment();
             return answer.orElseGet(() -> applyHere(call, upload));
-        } catch (HttpError e) {
+        } catch (HttpError | NoRoomException e) {
             // As a failure, it would be logged with its stack whenever the sender has already left.
             return Router.refusal(e);
         }

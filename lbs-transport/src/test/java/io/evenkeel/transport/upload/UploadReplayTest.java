@@ -367,7 +367,7 @@ class UploadReplayTest {
                             }),
                             handler);
             return uploads.take(new BodyHandler.PendingRequest(
-                    call.request(), call.response(), call.match(), call.caller(), counting));
+                    call.request(), call.response(), call.match(), call.caller(), call.memory(), counting));
         }
     }
 

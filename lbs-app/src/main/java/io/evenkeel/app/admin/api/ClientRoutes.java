@@ -28,7 +28,7 @@ public record ClientRoutes(StatusClient workers) {
     private record ClientsJson(int total, List<ClientStatus> clients, List<String> unreachable) {}
 
     public List<Route> all() {
-        return List.of(Route.get("/v1/clients", Right.READ, request -> ApiResponse.json(200, list(request))));
+        return List.of(Route.get("/v1/clients", Right.READ, request -> ApiResponse.listing(list(request))));
     }
 
     /** A worker answers for itself unless it is asked for all. A proxy has no clients, and always answers for all. */

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.StatusProtos;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.proto.v1.EndpointLoad;
 import io.evenkeel.proto.v1.Figures;
 import io.evenkeel.proto.v1.HistoryPoint;
@@ -26,6 +27,8 @@ record DetailJson(
         List<Zone> zones,
         History history,
         List<Row> endpoints) {
+    /** Of heap, with its address and figures. */
+    private static final long ROW_BYTES = 256;
 
     @JsonInclude(Include.NON_NULL)
     record Row(
@@ -84,6 +87,7 @@ record DetailJson(
     }
 
     static DetailJson of(ServiceView view, ServiceDetail detail, Instant now) {
+        Reservation.current().grow(view.endpoints().size() * ROW_BYTES);
         List<Row> rows =
                 view.endpoints().stream().map(endpoint -> row(endpoint, detail)).toList();
         boolean zonal = view.table() != null && view.table().value().clients().zoneAffinity();

@@ -20,26 +20,25 @@ import io.evenkeel.transport.http.Route;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.concurrent.Executor;
 
-/** {@code /v1/services}. Tables come from this process's watch, so they can be read while the store is down. */
-public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, StatusClient workers) {
+/**
+ * {@code /v1/services}. Tables come from this process's watch, so they can be read while the store is down.
+ *
+ * @param listings a few threads: listing a large fleet keeps a core busy, and many at once would starve the rounds
+ */
+public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, StatusClient workers, Executor listings) {
     public List<Route> all() {
         return List.of(
-                Route.get("/v1/services", Right.READ, request -> list()),
+                Route.get("/v1/services", Right.READ, request -> list()).on(listings),
                 Route.get(
-                        "/v1/services/{service}",
-                        Right.READ,
-                        request -> ApiResponse.json(200, describe(find(request)).get())),
+                        "/v1/services/{service}", Right.READ, request -> ApiResponse.listing(describe(find(request)))),
                 Route.delete("/v1/services/{service}", Right.OPERATE, this::forget));
     }
 
     private ApiResponse list() {
         requireLoaded(cache);
-        List<Supplier<TableJson>> asked =
-                cache.all().stream().map(this::describe).toList();
-        return ApiResponse.json(
-                200, Map.of("services", asked.stream().map(Supplier::get).toList()));
+        return ApiResponse.listing("application/json", new TableListing(cache.all(), workers));
     }
 
     /** When everyone is silent nobody expires, so a service that is really gone stays until an operator says so. */
@@ -75,18 +74,16 @@ public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, Statu
                 404, "there is no service " + service + "; one exists once an endpoint reports, or its file lists one");
     }
 
-    /** Asks the owner at once. The result waits for its answer, so that many can be on their way together. */
-    private Supplier<TableJson> describe(Stored<RoutingTable> table) {
-        String service = table.value().service();
-        GroupMember owner = workers.view().ownerOf(service).orElse(null);
-        if (owner == null) {
-            return () -> TableJson.of(table, null, ServiceLoads.getDefaultInstance());
-        }
-        Supplier<Optional<ServiceLoads>> loads = workers.ask(
-                owner,
-                StatusMethod.LOADS,
-                ServiceQuery.newBuilder().setService(service).build());
-        return () -> TableJson.of(table, owner.name(), loads.get().orElse(ServiceLoads.getDefaultInstance()));
+    private TableJson describe(Stored<RoutingTable> table) {
+        ServiceQuery query =
+                ServiceQuery.newBuilder().setService(table.value().service()).build();
+        Optional<GroupMember> owner = workers.view().ownerOf(query.getService());
+        return TableJson.of(
+                table,
+                owner.map(GroupMember::name).orElse(null),
+                owner.flatMap(worker ->
+                                workers.ask(worker, StatusMethod.LOADS, query).get())
+                        .orElse(ServiceLoads.getDefaultInstance()));
     }
 
     static void requireLoaded(TableCache cache) {

@@ -5,6 +5,10 @@ import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Names;
+import io.evenkeel.api.memory.MemoryBudget;
+import io.evenkeel.api.memory.MemoryBudgets;
+import io.evenkeel.api.memory.MemoryCosts;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.core.status.StatusMethod;
 import io.evenkeel.db.GroupMember;
@@ -47,6 +51,7 @@ public record StatusRoutes(
         StatusClient workers,
         Supplier<Optional<String>> storeProblem,
         Supplier<List<String>> storeTroubles,
+        MemoryBudgets memory,
         Clock clock) {
 
     private record OverviewJson(
@@ -72,8 +77,8 @@ public record StatusRoutes(
 
     public List<Route> all() {
         return List.of(
-                Route.get("/v1/status", Right.READ, request -> ApiResponse.json(200, overview())),
-                Route.get("/v1/status/{service}", Right.READ, request -> ApiResponse.json(200, detail(request))),
+                Route.get("/v1/status", Right.READ, request -> ApiResponse.listing(overview())),
+                Route.get("/v1/status/{service}", Right.READ, request -> ApiResponse.listing(detail(request))),
                 Route.get(
                         "/v1/status/{service}/{address}", Right.READ, request -> ApiResponse.json(200, why(request))));
     }
@@ -87,6 +92,7 @@ public record StatusRoutes(
                 workers.askAll(view.members(), StatusMethod.OVERVIEW, OverviewQuery.getDefaultInstance());
         Set<String> names = new HashSet<>(settings.keySet());
         tables.all().forEach(table -> names.add(table.value().service()));
+        Reservation.current().grow(names.size() * MemoryCosts.LISTED_ROW);
         List<SummaryJson> services = new ArrayList<>();
         for (String name : names) {
             GroupMember owner = view.ownerOf(name).orElse(null);
@@ -175,6 +181,9 @@ public record StatusRoutes(
                 .ifPresent(problem -> troubles.add("The routing DB cannot be reached, so routing tables are stale."
                         + " Clients keep the last ones. Cause: " + problem));
         troubles.addAll(storeTroubles.get());
+        memory.all().stream()
+                .filter(MemoryBudget::isNearlyFull)
+                .forEach(budget -> troubles.add("Memory is nearly full, and more will be refused: " + budget + "."));
         if (!settingsRead) {
             troubles.add(
                     "The settings have not been read for this view yet, so it shows the defaults in their place, and no refused file.");

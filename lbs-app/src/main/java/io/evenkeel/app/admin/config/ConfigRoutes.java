@@ -2,11 +2,14 @@ package io.evenkeel.app.admin.config;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
-import com.google.protobuf.UnsafeByteOperations;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.memory.MemoryCosts;
+import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.config.admin.ConfigAdmin;
 import io.evenkeel.config.admin.Diff;
 import io.evenkeel.config.admin.Outcome;
@@ -14,6 +17,7 @@ import io.evenkeel.config.admin.RefusedException;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.config.merge.Snapshot;
+import io.evenkeel.config.merge.Submission;
 import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.UnreadableValueException;
@@ -34,15 +38,25 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The {@code /v1/config} routes. They work on the routing DB, so every role answers alike. */
 public final class ConfigRoutes {
 
+    /** Bytes of heap for each of a backup, besides the body: its lines, and the settings that they hold. */
+    private static final long RESTORE_FACTOR = 1 + MemoryCosts.PARSED_FACTOR;
+
     private final RoutingDb db;
     private final ConfigAdmin admin;
     private final ServiceFileParser parser;
+    private final Consumer<List<ServiceConfig>> requireRoom;
 
-    public ConfigRoutes(RoutingDb db, ServiceFileParser parser, Clock clock) {
+    /** {@code requireRoom} refuses, by throwing, settings whose services and endpoints this process could not hold. */
+    public ConfigRoutes(
+            RoutingDb db, ServiceFileParser parser, Consumer<List<ServiceConfig>> requireRoom, Clock clock) {
+        this.requireRoom = requireRoom;
         this.db = db;
         this.admin = new ConfigAdmin(db, clock);
         this.parser = parser;
@@ -50,7 +64,7 @@ public final class ConfigRoutes {
 
     /** For a command that is given {@code --store}. */
     public static List<Route> local(RoutingDb db) {
-        return new ConfigRoutes(db, InstalledStrategies.parser(), Clock.systemUTC()).all();
+        return new ConfigRoutes(db, InstalledStrategies.parser(), settings -> {}, Clock.systemUTC()).all();
     }
 
     /** Backup and restore are not under {@code /v1/config/}, where they would hide services of those names. */
@@ -69,6 +83,7 @@ public final class ConfigRoutes {
 
     private ApiResponse list() {
         Snapshot snapshot = admin.list();
+        Reservation.current().grow(snapshot.services().size() * MemoryCosts.LISTED_ROW);
         TreeMap<String, ObjectNode> services = new TreeMap<>();
         snapshot.services().forEach((name, stored) -> services.put(name, summary(stored)));
         snapshot.unreadable()
@@ -76,7 +91,7 @@ public final class ConfigRoutes {
                         services.put(name, summary(StoredService.none(name)).put("error", problem.getMessage())));
         ObjectNode json = Json.MAPPER.createObjectNode();
         json.putArray("services").addAll(services.values());
-        return ApiResponse.json(200, json);
+        return ApiResponse.listing(json);
     }
 
     /** A service that exists only by reporting is at revision 0, with the defaults. */
@@ -91,23 +106,28 @@ public final class ConfigRoutes {
     }
 
     private ApiResponse history(ApiRequest request) {
-        ObjectNode json = Json.MAPPER.createObjectNode().put("service", service(request));
-        ArrayNode revisions = json.putArray("revisions");
         List<Revision> history = admin.history(service(request));
-        // The oldest revision that is kept has no predecessor, so it is set against the defaults.
-        ServiceConfig previous = ServiceConfig.defaults(service(request));
-        for (Revision revision : history) {
-            ObjectNode entry = StoredJson.write(revision);
-            Diff.between(previous, revision.config()).forEach(entry.putArray("diff")::add);
-            revisions.insert(0, entry);
-            previous = revision.config();
-        }
-        return ApiResponse.json(200, json);
+        // Each is made as it is written, since all their trees together would be ten times the answer.
+        List<ObjectNode> revisions =
+                Lists.transform(IntStream.range(0, history.size()).boxed().toList(), i -> {
+                    // The oldest revision that is kept has no predecessor, so it is set against the defaults.
+                    ServiceConfig previous = i == 0
+                            ? ServiceConfig.defaults(service(request))
+                            : history.get(i - 1).config();
+                    ObjectNode entry = StoredJson.write(history.get(i));
+                    Diff.between(previous, history.get(i).config()).forEach(entry.putArray("diff")::add);
+                    return entry;
+                });
+        return ApiResponse.listing(ImmutableMap.of("service", service(request), "revisions", Lists.reverse(revisions)));
     }
 
     private ApiResponse push(ApiRequest request) {
         boolean dryRun = isDryRun(request);
-        ConfigAdmin.Pushed pushed = admin.push(PushBody.read(request.body(), parser), dryRun);
+        Submission submission = PushBody.read(request.body(), parser);
+        requireRoom.accept(submission.files().stream()
+                .flatMap(file -> Stream.ofNullable(file.config()))
+                .toList());
+        ConfigAdmin.Pushed pushed = admin.push(submission, dryRun);
         ObjectNode json = outcomes(pushed.outcomes(), dryRun);
         pushed.errors().forEach(json.putArray("errors")::add);
         return ApiResponse.json(200, json);
@@ -133,16 +153,17 @@ public final class ConfigRoutes {
     }
 
     private ApiResponse backup() {
-        return ApiResponse.of(
-                200,
-                "application/jsonl",
-                UnsafeByteOperations.unsafeWrap(admin.backup().encode()));
+        return ApiResponse.listing("application/jsonl", admin.backup()::writeTo);
     }
 
     private ApiResponse restore(ApiRequest request) {
         boolean dryRun = isDryRun(request);
-        ConfigAdmin.Restored restored =
-                admin.restore(Backup.decode(request.body().toByteArray()), operator(request), dryRun);
+        Reservation.current().grow(RESTORE_FACTOR * request.body().size());
+        Backup backup = Backup.decode(request.body().toByteArray());
+        requireRoom.accept(backup.services().stream()
+                .map(service -> service.accepted().revision().config())
+                .toList());
+        ConfigAdmin.Restored restored = admin.restore(backup, operator(request), dryRun);
         ObjectNode json = outcomes(restored.outcomes(), dryRun);
         restored.others().forEach(json.putArray("not_in_backup")::add);
         return ApiResponse.json(200, json);

@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.Durations;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.memory.Reservation;
+import io.evenkeel.api.yaml.Document;
 import io.evenkeel.config.file.FileTree;
 import io.evenkeel.config.file.ServiceFile;
 import io.evenkeel.config.file.ServiceFileParser;
@@ -25,6 +27,12 @@ public final class PushBody {
 
     private static final int MAX_PATH = 4096;
     private static final int MAX_ITEMS = 50_000;
+
+    /** Of heap, from parsing to the diff in the answer. */
+    private static final long FILE_BYTES = 4 << 10;
+
+    private static final long VALUE_BYTES = 768;
+
     private static final List<String> KEYS = List.of("source", "tombstone_time", "folders", "files");
 
     private PushBody() {}
@@ -54,6 +62,8 @@ public final class PushBody {
     }
 
     static Submission read(ByteString body, ServiceFileParser parser) {
+        // The parser gathers each text as characters, twice over, before it has the string.
+        Reservation.current().grow(4L * Math.min(body.size(), 2 * Document.MAX_BYTES));
         JsonNode json;
         try {
             json = Json.MAPPER.readTree(body.newInput());
@@ -78,7 +88,7 @@ public final class PushBody {
                     file.has("unreadable")
                             ? ServiceFile.unreadable(
                                     path, file.path("unreadable").asText())
-                            : parser.parse(path, content(file.path("content"), field + ".content")));
+                            : parse(path, content(file.path("content"), field + ".content"), parser));
         }
         return new Submission(
                 source,
@@ -94,6 +104,16 @@ public final class PushBody {
                                 "tombstone_time", json.path("tombstone_time").asText())
                         : Submission.DEFAULT_TOMBSTONE_TIME,
                 false);
+    }
+
+    /** What a file takes follows its values and not its bytes, which may be comments. Each value follows a separator. */
+    private static ServiceFile parse(String path, byte[] content, ServiceFileParser parser) {
+        long values = 0;
+        for (byte next : content) {
+            values += next == '\n' || next == ',' ? 1 : 0;
+        }
+        Reservation.current().grow(FILE_BYTES + values * VALUE_BYTES);
+        return parser.parse(path, content);
     }
 
     private static JsonNode list(JsonNode json, String key) {

@@ -32,6 +32,8 @@ public final class DefaultLogging extends ContextAwareBase implements Configurat
                 .forEach(name -> context.getLogger(name).setLevel(Level.OFF));
         context.getLogger("io.etcd").setLevel(Level.ERROR);
 
+        // A stack trace for each message that is refused for its size. The sender is told, and we log a lack of memory.
+        context.getLogger("io.grpc.netty.NettyServerStream").setLevel(Level.ERROR);
         Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
         root.setLevel(Level.WARN);
         root.addAppender(stderr(context));

@@ -14,10 +14,12 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpTimeoutException;
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** The API of a running server. */
 public final class RemoteApi implements ApiClient {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+    private static final int MAX_ATTEMPTS = 5;
 
     private final String origin;
     private final HttpClient client;
@@ -43,7 +45,7 @@ public final class RemoteApi implements ApiClient {
                 .method(method, HttpRequest.BodyPublishers.ofByteArray(body.toByteArray()));
         credentials.authorization().ifPresent(value -> request.header("Authorization", value));
         try {
-            HttpResponse<byte[]> response = client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+            HttpResponse<byte[]> response = sendWhenThereIsRoom(request.build());
             return ApiResponse.of(
                     response.statusCode(),
                     response.headers().firstValue("Content-Type").orElse(""),
@@ -63,6 +65,19 @@ public final class RemoteApi implements ApiClient {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new Failure("interrupted while asking " + origin, e);
+        }
+    }
+
+    /** A server that is short of memory for a moment says so with {@code Retry-After}. */
+    private HttpResponse<byte[]> sendWhenThereIsRoom(HttpRequest request) throws IOException, InterruptedException {
+        for (int attempt = 1; ; attempt++) {
+            HttpResponse<byte[]> response = client.send(request, HttpResponse.BodyHandlers.ofByteArray());
+            if (attempt == MAX_ATTEMPTS
+                    || response.headers().firstValue("Retry-After").isEmpty()) {
+                return response;
+            }
+            // Those that were refused together must not come back together.
+            Thread.sleep(ThreadLocalRandom.current().nextLong(1000, 2000));
         }
     }
 }

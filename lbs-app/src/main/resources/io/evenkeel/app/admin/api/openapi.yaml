@@ -51,9 +51,12 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [services]
+                required: [services, unreachable]
                 properties:
                   services: {type: array, items: {$ref: "#/components/schemas/Table"}}
+                  unreachable:
+                    $ref: "#/components/schemas/Texts"
+                    description: Workers that did not answer. Some or all of their services have no load figures.
         default: {$ref: "#/components/responses/Error"}
 
   /v1/services/{service}:

@@ -1,0 +1,137 @@
+package io.evenkeel.proxy;
+
+import static io.evenkeel.api.memory.MemoryCosts.OWNED_ENDPOINT;
+import static io.evenkeel.api.memory.MemoryCosts.OWNED_SERVICE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.OverLimitException;
+import io.evenkeel.api.Report;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.memory.MemoryBudget;
+import io.evenkeel.db.Changes;
+import io.evenkeel.db.Stored;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+
+class FleetLimitTest {
+    private static final int ROOM = 10;
+
+    private final MemoryBudget budget =
+            new MemoryBudget(MemoryBudget.Share.FLEET, () -> OWNED_SERVICE + ROOM * OWNED_ENDPOINT);
+    private long now;
+    private final FleetLimit fleet = new FleetLimit(budget, true, () -> now);
+
+    @Test
+    void newcomersCountBeforeAnyTableShowsThemAndOnlyOnce() {
+        fleet.admit(reports("cart", 0, ROOM));
+        fleet.admit(reports("cart", 0, ROOM));
+        assertRefused(reports("cart", ROOM, ROOM + 1));
+
+        publish("cart", ROOM / 2);
+
+        assertThat(budget.used()).isEqualTo(budget.limit());
+        assertRefused(reports("cart", ROOM, ROOM + 1));
+    }
+
+    @Test
+    void aRefusedRequestTakesNoRoom() {
+        assertRefused(reports("cart", 0, ROOM + 1));
+
+        assertThat(budget.used()).isZero();
+    }
+
+    @Test
+    void knownEndpointsAreHeardEvenPastTheLimit() {
+        publish("cart", 2 * ROOM);
+
+        fleet.admit(reports("cart", 0, 2 * ROOM));
+        assertThat(fleet.admitEach(reports("cart", 0, 3 * ROOM))).isEqualTo(reports("cart", 0, 2 * ROOM));
+        assertThat(fleet.isFull()).isTrue();
+    }
+
+    @Test
+    void aNewcomerThatNoTableShowsKeepsItsRoomOnlyWhileItReports() {
+        fleet.admit(reports("cart", 0, ROOM));
+        now += FleetLimit.NEWCOMER_TIME.toNanos();
+        fleet.admit(reports("cart", 0, 1));
+        now += FleetLimit.NEWCOMER_TIME.toNanos();
+
+        fleet.admit(reports("cart", ROOM, 2 * ROOM - 1));
+        assertRefused(reports("cart", 2 * ROOM, 2 * ROOM + 1));
+    }
+
+    @Test
+    void aFullWorkerHasNewcomersRefusedUntilItStopsSayingSo() {
+        publish("cart", 1);
+        fleet.onWorkerFull();
+
+        fleet.admit(reports("cart", 0, 1));
+        assertRefused(reports("cart", 1, 2));
+
+        now += FleetLimit.WORKER_FULL_TIME.toNanos();
+        fleet.admit(reports("cart", 1, 2));
+    }
+
+    @Test
+    void settingsAreRefusedOnlyIfTheyAddSomething() {
+        publish("cart", 2 * ROOM);
+
+        fleet.requireRoomFor(List.of(ServiceConfig.defaults("cart")));
+        assertThatThrownBy(() -> fleet.requireRoomFor(List.of(ServiceConfig.defaults("basket"))))
+                .isInstanceOf(OverLimitException.class);
+    }
+
+    @Property(seed = "1", tries = 200)
+    void whateverCameAndWentAnEmptyFleetTakesNothing(@ForAll Random random) {
+        List<String> services = List.of("cart", "basket");
+        for (int step = 0; step < 30; step++) {
+            String service = services.get(random.nextInt(2));
+            switch (random.nextInt(4)) {
+                case 0 -> publish(service, random.nextInt(ROOM));
+                case 1 -> remove(Set.of(service));
+                case 2 -> now += random.nextLong(FleetLimit.NEWCOMER_TIME.toNanos());
+                default -> fleet.admitEach(reports(service, random.nextInt(ROOM), ROOM));
+            }
+        }
+        now += 2 * FleetLimit.NEWCOMER_TIME.toNanos();
+        remove(Set.copyOf(services));
+
+        assertThat(budget.used()).isZero();
+    }
+
+    private void assertRefused(List<Report> reports) {
+        assertThatThrownBy(() -> fleet.admit(reports))
+                .isInstanceOf(OverLimitException.class)
+                .hasMessageContaining("-Xmx");
+    }
+
+    private static List<Report> reports(String service, int from, int to) {
+        return IntStream.range(from, to)
+                .mapToObj(i -> Rig.report(service, i, 0))
+                .toList();
+    }
+
+    private void publish(String service, int endpoints) {
+        RoutingTable table = new RoutingTable(
+                service,
+                ClientSettings.DEFAULTS,
+                reports(service, 0, endpoints).stream()
+                        .map(report -> Endpoint.active(report.address(), 1))
+                        .toList());
+        fleet.apply(new Changes<>("store", 1, Map.of(service, new Stored<>(table, 1)), Set.of(), Map.of()));
+    }
+
+    private void remove(Set<String> services) {
+        fleet.apply(new Changes<>("store", 1, Map.of(), services, Map.of()));
+    }
+}
