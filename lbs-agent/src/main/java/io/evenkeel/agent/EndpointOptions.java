@@ -1,6 +1,5 @@
 package io.evenkeel.agent;
 
-import com.google.common.collect.Maps;
 import io.evenkeel.agent.query.Query;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
@@ -121,7 +120,8 @@ final class EndpointOptions {
     @Option(
             names = "--envoy-listener",
             paramLabel = "PREFIX",
-            description = "The stat_prefix of its inbound listener. Default: every listener.")
+            description =
+                    "The stat_prefix of its inbound listener. Default: that of the listener on --address's port, or of the only one.")
     private @Nullable String envoyListener;
 
     @Option(names = "--dcgm", paramLabel = "URL", description = "The page of NVIDIA's DCGM exporter, for gpu.")
@@ -157,7 +157,8 @@ final class EndpointOptions {
         return new MonitoredEndpoint.Plan(
                 identity,
                 probe ? new ProbedProcess(monitoredProcess(), identity.address()) : monitoredProcess(),
-                sources(),
+                sources(identity.address().port()),
+                cpu == null,
                 interval,
                 samplePeriod);
     }
@@ -205,7 +206,7 @@ final class EndpointOptions {
         }
     }
 
-    private List<FigureSource> sources() {
+    private List<FigureSource> sources(int port) {
         Map<Figure, Query> queries = new EnumMap<>(Figure.class);
         addQuery(queries, Figure.CPU, cpu);
         addQuery(queries, Figure.GPU, gpu);
@@ -229,15 +230,13 @@ final class EndpointOptions {
 
         List<FigureSource> sources = new ArrayList<>();
         if (scrape != null) {
-            sources.add(new MetricsPage(MetricsPage.parseUrl("--scrape", scrape), queries));
+            sources.add(new PageQueries(MetricsPage.at("--scrape", scrape), queries));
         }
         if (envoy != null) {
-            sources.add(new MetricsPage(
-                    ExporterQueries.envoyPage(envoy),
-                    Maps.filterKeys(ExporterQueries.envoy(envoyListener), figure -> !queries.containsKey(figure))));
+            sources.add(new EnvoySidecar(envoy, envoyListener, port, queries.keySet()));
         }
         if (dcgm != null) {
-            sources.add(new MetricsPage(MetricsPage.parseUrl("--dcgm", dcgm), ExporterQueries.dcgm(chosen)));
+            sources.add(new DcgmExporter(MetricsPage.at("--dcgm", dcgm), chosen));
         }
         if (nvidiaSmi) {
             sources.add(new NvidiaSmi("nvidia-smi", chosen));
@@ -248,7 +247,9 @@ final class EndpointOptions {
     private void addQuery(Map<Figure, Query> queries, Figure figure, @Nullable String text) {
         requireBeside("--" + figure, text, scrape != null, "--scrape");
         if (text != null) {
-            queries.put(figure, Query.parse("--" + figure, text));
+            queries.put(
+                    figure,
+                    figure == Figure.EPS ? Query.parseFailures("--eps", text) : Query.parse("--" + figure, text));
         }
     }
 

@@ -18,8 +18,9 @@ record Gpus(List<String> ids) {
         return new Gpus(ids);
     }
 
-    boolean byUuid() {
-        return ids.stream().anyMatch(id -> id.startsWith("GPU-"));
+    /** What to say of a source that lists too few. */
+    String missing() {
+        return ids.isEmpty() ? "it lists no GPU" : "it does not list all of " + ids;
     }
 
     boolean includes(String index, String uuid) {

@@ -1,18 +1,16 @@
 package io.evenkeel.agent;
 
 import io.evenkeel.api.Load;
+import io.evenkeel.client.report.CpuGauge;
 import io.evenkeel.client.report.EndpointIdentity;
-import io.evenkeel.client.report.RecurringWarning;
 import io.evenkeel.client.report.ReportChannel;
 import io.evenkeel.client.report.ReportSender;
 import io.evenkeel.transport.process.Lifetime;
-import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -36,18 +34,23 @@ final class MonitoredEndpoint implements AutoCloseable {
     /** Outlasts the restart of a proxy that has been answering. */
     private static final Duration LONG_TIMEOUT = Duration.ofSeconds(30);
 
-    /** What to report, and from where. A source's figure overrides the process's {@code cpu}. */
+    /**
+     * What to report, and from where.
+     *
+     * @param cpuOfProcess false where a source gives {@code cpu}. The process's is on another scale, and cannot stand in for it.
+     */
     record Plan(
             EndpointIdentity identity,
             MonitoredProcess process,
             List<FigureSource> sources,
+            boolean cpuOfProcess,
             Duration interval,
             Duration samplePeriod) {}
 
     private final Plan plan;
     private final List<Sampler> samplers;
     private final ReportSender sender;
-    private final RecurringWarning noCpu;
+    private final CpuGauge cpu;
     private final ScheduledExecutorService threads;
     private final List<Future<?>> tasks = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Void> gone = new CompletableFuture<>();
@@ -74,7 +77,7 @@ final class MonitoredEndpoint implements AutoCloseable {
         samplers = plan.sources.stream()
                 .map(source -> new Sampler(plan.identity, source))
                 .toList();
-        noCpu = new RecurringWarning(plan.identity, "cpu is measured again");
+        cpu = new CpuGauge(plan.identity, plan.process::cpu, "--cores");
         sender =
                 new ReportSender(channel, plan.identity, plan.interval, this::measure, Clock.systemUTC(), new Random());
         this.threads = threads;
@@ -104,7 +107,7 @@ final class MonitoredEndpoint implements AutoCloseable {
     }
 
     long failedSamples() {
-        return samplers.stream().mapToLong(Sampler::failures).sum();
+        return samplers.stream().mapToLong(Sampler::failures).sum() + cpu.failures();
     }
 
     /** Completes once a goodbye has been heard, or has been tried for long enough. */
@@ -186,11 +189,8 @@ final class MonitoredEndpoint implements AutoCloseable {
             return Load.NONE;
         }
         Map<Figure, Double> figures = new EnumMap<>(Figure.class);
-        try {
-            Optional.ofNullable(plan.process.cpu()).ifPresent(cpu -> figures.put(Figure.CPU, cpu));
-            noCpu.clear();
-        } catch (IOException e) {
-            noCpu.raise("cpu is left out: " + e);
+        if (plan.cpuOfProcess) {
+            cpu.read().ifPresent(used -> figures.put(Figure.CPU, used));
         }
         samplers.forEach(sampler -> figures.putAll(sampler.take()));
         return Figure.load(figures);

@@ -24,7 +24,7 @@ interface MonitoredProcess {
     State state();
 
     /** The fraction of its limit that it has used since the last call, if that is known. Called by one thread. */
-    default @Nullable Double cpu() throws IOException {
+    default CpuMeter.@Nullable Usage cpu() throws IOException {
         return null;
     }
 
@@ -56,7 +56,7 @@ interface MonitoredProcess {
             }
 
             @Override
-            public @Nullable Double cpu() throws IOException {
+            public CpuMeter.@Nullable Usage cpu() throws IOException {
                 try {
                     return meter.read();
                 } catch (IOException e) {

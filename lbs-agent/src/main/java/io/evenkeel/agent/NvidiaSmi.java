@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Doubles;
+import io.evenkeel.agent.query.Answer;
 import io.evenkeel.api.Durations;
 import io.evenkeel.api.InvalidValueException;
 import java.io.IOException;
@@ -20,7 +21,7 @@ record NvidiaSmi(String program, Gpus gpus) implements FigureSource {
     private static final Splitter COLUMNS = Splitter.on(',').trimResults();
 
     @Override
-    public Map<Figure, Double> sample() throws IOException, InterruptedException {
+    public Map<Figure, Answer> sample() throws IOException, InterruptedException {
         Process process = new ProcessBuilder(
                         program, "--query-gpu=index,uuid,utilization.gpu", "--format=csv,noheader,nounits")
                 .redirectErrorStream(true)
@@ -35,7 +36,7 @@ record NvidiaSmi(String program, Gpus gpus) implements FigureSource {
                 throw new IOException(
                         "it ended with status " + process.exitValue() + ": " + InvalidValueException.printable(text));
             }
-            return Map.of(Figure.GPU, meanUse(text));
+            return Map.of(Figure.GPU, new Answer.Known(meanUse(text), false));
         } finally {
             process.destroyForcibly();
         }
@@ -49,13 +50,13 @@ record NvidiaSmi(String program, Gpus gpus) implements FigureSource {
                 Double percent = Doubles.tryParse(row.get(2));
                 if (percent == null) {
                     throw new IOException("GPU " + row.get(0) + " gives its use as "
-                            + InvalidValueException.printable(row.get(2)) + "; under MIG, use NVIDIA's exporter");
+                            + InvalidValueException.printable(row.get(2)) + "; under MIG, use --dcgm");
                 }
                 use.accept(percent / 100);
             }
         }
         if (use.getCount() < Math.max(1, gpus.ids().size())) {
-            throw new IOException(gpus.ids().isEmpty() ? "it lists no GPU" : "it does not list all of " + gpus.ids());
+            throw new IOException(gpus.missing());
         }
         return use.getAverage();
     }

@@ -2,6 +2,7 @@ package io.evenkeel.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.evenkeel.client.cpu.CpuMeter;
 import io.evenkeel.client.cpu.ProcessTree;
 import java.io.IOException;
 import java.io.InputStream;
@@ -53,7 +54,7 @@ final class PidFile implements MonitoredProcess {
     }
 
     @Override
-    public @Nullable Double cpu() throws IOException {
+    public CpuMeter.@Nullable Usage cpu() throws IOException {
         return current.cpu();
     }
 }

@@ -1,6 +1,7 @@
 package io.evenkeel.agent;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.client.cpu.CpuMeter;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -42,7 +43,7 @@ final class ProbedProcess implements MonitoredProcess {
     }
 
     @Override
-    public @Nullable Double cpu() throws IOException {
+    public CpuMeter.@Nullable Usage cpu() throws IOException {
         return process.cpu();
     }
 

@@ -1,15 +1,14 @@
 package io.evenkeel.agent;
 
+import io.evenkeel.agent.query.Answer;
 import io.evenkeel.api.Load;
 import io.evenkeel.client.report.EndpointIdentity;
 import io.evenkeel.client.report.RecurringWarning;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.DoubleSummaryStatistics;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,9 +18,12 @@ import org.jspecify.annotations.Nullable;
 final class Sampler {
     private final FigureSource source;
     private final RecurringWarning trouble;
-    private final Map<Figure, DoubleSummaryStatistics> gathered = new EnumMap<>(Figure.class);
+    private final Map<Figure, FigureMean> gathered = new EnumMap<>(Figure.class);
+
+    /** Why the source did not give a figure. */
+    private final Map<Figure, String> lacking = new EnumMap<>(Figure.class);
+
     private @Nullable String failure;
-    private int successesInARow;
     private long failures;
 
     Sampler(EndpointIdentity identity, FigureSource source) {
@@ -39,47 +41,48 @@ final class Sampler {
         }
     }
 
-    /** The means since the last call. A figure with no usable sample is left out, and never repeated from before. */
+    /** The means since the last call. A figure with no usable sample is left out, and never made up from before. */
     synchronized Map<Figure, Double> take() {
         Map<Figure, Double> means = new EnumMap<>(Figure.class);
-        List<Figure> lacking = new ArrayList<>();
-        gathered.forEach((figure, samples) -> {
-            if (samples.getCount() > 0) {
-                means.put(figure, samples.getAverage());
-            } else {
-                lacking.add(figure);
-            }
-        });
+        gathered.forEach((figure, samples) -> samples.take().ifPresent(mean -> means.put(figure, mean)));
+        lacking.keySet().removeAll(means.keySet());
         if (failure != null && means.isEmpty()) {
             trouble.raise("cannot read " + source + ": " + failure);
-        } else if (!lacking.isEmpty() && successesInARow > 1) {
-            // It takes two samples to make a rate, so one without it is no trouble.
-            trouble.raise(lacking + " left out: on " + source
-                    + " the query matches no series, or gives no number from 0 to 1e12");
+        } else if (!lacking.isEmpty()) {
+            trouble.raise(lacking.entrySet().stream()
+                    .map(lack -> lack.getKey() + " is left out: " + lack.getValue())
+                    .collect(Collectors.joining("; ", "on " + source + ", ", "")));
         } else if (!means.isEmpty()) {
             trouble.clear();
         }
-        gathered.clear();
+        lacking.clear();
         failure = null;
         return means;
     }
 
+    /** How many samples have failed, or have lacked a figure. */
     synchronized long failures() {
         return failures;
     }
 
-    private synchronized void add(Map<Figure, Double> figures) {
-        successesInARow = Math.min(2, successesInARow + 1);
-        figures.forEach((figure, value) -> {
-            DoubleSummaryStatistics samples = gathered.computeIfAbsent(figure, key -> new DoubleSummaryStatistics());
-            if (value >= 0 && value <= Load.MAX_FIGURE) {
-                samples.accept(value);
+    private synchronized void add(Map<Figure, Answer> answers) {
+        Map<Figure, String> lacks = new EnumMap<>(Figure.class);
+        answers.forEach((figure, answer) -> {
+            if (answer instanceof Answer.Unknown unknown) {
+                lacks.put(figure, unknown.reason());
+            } else if (answer instanceof Answer.Known known) {
+                if (known.value() >= 0 && known.value() <= Load.MAX_FIGURE) {
+                    gathered.computeIfAbsent(figure, key -> new FigureMean()).add(known.value(), known.repeated());
+                } else {
+                    lacks.put(figure, "it is not a number from 0 to 1e12");
+                }
             }
         });
+        lacking.putAll(lacks);
+        failures += lacks.isEmpty() ? 0 : 1;
     }
 
     private synchronized void failed(String reason) {
-        successesInARow = 0;
         failure = reason;
         failures++;
     }

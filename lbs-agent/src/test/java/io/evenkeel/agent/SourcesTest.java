@@ -6,16 +6,19 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.within;
 
 import com.sun.net.httpserver.HttpServer;
+import io.evenkeel.agent.query.Answer;
 import io.evenkeel.agent.query.Query;
 import io.evenkeel.api.Address;
 import io.evenkeel.client.report.EndpointIdentity;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URI;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -32,13 +35,14 @@ class SourcesTest {
     private Path folder;
 
     private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    private final URI url = URI.create("http://127.0.0.1:" + server.getAddress().getPort() + "/metrics");
+    private final String url = "http://127.0.0.1:" + server.getAddress().getPort() + "/metrics";
+    private volatile String location = "";
     private volatile int status = 200;
     private volatile String page = "";
 
     SourcesTest() throws IOException {
         server.createContext("/", exchange -> {
-            exchange.getResponseHeaders().add("Location", url.toString());
+            exchange.getResponseHeaders().add("Location", location);
             exchange.sendResponseHeaders(status, 0);
             exchange.getResponseBody().write(page.getBytes(UTF_8));
             exchange.close();
@@ -60,34 +64,88 @@ class SourcesTest {
         }
 
         assertThat(sampler.take()).isEqualTo(Map.of(Figure.INFLIGHT, 4.5));
-        assertThat(sampler.failures()).isEqualTo(1);
+        assertThat(sampler.failures()).isEqualTo(3);
         assertThat(sampler.take()).isEmpty();
     }
 
     @Test
-    void aCounterOfFailuresThatDoesNotExistYetIsZero() throws IOException {
-        MetricsPage errors = page(Figure.EPS, "rate(errors_total)");
-        MetricsPage requests = page(Figure.RPS, "rate(requests_total)");
-        assertThat(errors.sample().get(Figure.EPS)).isNaN();
-        assertThat(requests.sample().get(Figure.RPS)).isNaN();
+    void aCachedMeasurementStaysOutOfTheNextOnesReportAndIsSentAgainExactly() {
+        Sampler sampler = new Sampler(WHO, new DcgmExporter(MetricsPage.at("url", url), Gpus.ALL));
+        List<Double> reports = new ArrayList<>();
+        for (int[] percents : new int[][] {{10, 10, 10}, {10, 10, 70, 70, 70}, {70, 70, 70, 70}}) {
+            for (int percent : percents) {
+                page = "DCGM_FI_DEV_GPU_UTIL{gpu=\"0\"} " + percent;
+                sampler.sample();
+            }
+            reports.add(sampler.take().get(Figure.GPU));
+        }
 
-        assertThat(errors.sample().get(Figure.EPS)).isZero();
-        assertThat(requests.sample().get(Figure.RPS)).isNaN();
+        assertThat(reports).containsExactly(0.1, 0.7, 0.7);
     }
 
     @Test
-    void noRateSpansAnOutageAndNoRedirectIsFollowed() throws IOException {
-        MetricsPage requests = page(Figure.RPS, "rate(requests_total)");
+    void noRateSpansAnOutage() throws IOException {
+        PageQueries requests = page(Figure.RPS, "rate(requests_total)");
         page = "requests_total 1";
         var unused = requests.sample();
 
-        status = 302;
-        assertThatIOException().isThrownBy(requests::sample).withMessage("it answered 302");
+        status = 503;
+        assertThatIOException().isThrownBy(requests::sample).withMessage("it answered 503");
         status = 200;
 
-        assertThat(requests.sample().get(Figure.RPS)).isNaN();
+        assertThat(requests.sample().get(Figure.RPS)).isEqualTo(new Answer.Pending());
         page = "requests_total 2";
-        assertThat(requests.sample().get(Figure.RPS)).isPositive();
+        assertThat(value(requests, Figure.RPS)).isPositive();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/metrics, more than 10 times",
+        "https://HOST/metrics, another server",
+        "http://127.0.0.1:OTHER/, another server"
+    })
+    void aRedirectThatLoopsOrLeavesTheServerIsNotFollowed(String target, String message) throws IOException {
+        try (ServerSocket other = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+            status = 307;
+            location = target.replace("HOST", "127.0.0.1:" + server.getAddress().getPort())
+                    .replace("OTHER", String.valueOf(other.getLocalPort()));
+
+            assertThatIOException()
+                    .isThrownBy(page(Figure.INFLIGHT, "a")::sample)
+                    .withMessageContaining(message);
+        }
+    }
+
+    @Test
+    void aMigGpuCountsOnceWithItsInstancesWeighedByTheirSize() throws IOException {
+        FigureSource exporter = new DcgmExporter(MetricsPage.at("url", url), Gpus.ALL);
+        page = """
+                DCGM_FI_DEV_GPU_UTIL{gpu="0",pod="a"} 10
+                DCGM_FI_DEV_GPU_UTIL{gpu="0",pod="b"} 10
+                DCGM_FI_PROF_GR_ENGINE_ACTIVE{gpu="0"} 0.07
+                DCGM_FI_DEV_GPU_UTIL{gpu="1",GPU_I_PROFILE="3g.40gb",GPU_I_ID="1"} 0
+                DCGM_FI_PROF_GR_ENGINE_ACTIVE{gpu="1",GPU_I_PROFILE="3g.40gb",GPU_I_ID="1"} 1
+                DCGM_FI_PROF_GR_ENGINE_ACTIVE{gpu="1",GPU_I_PROFILE="1g.10gb",GPU_I_ID="2"} 0.6
+                """;
+
+        assertThat(value(exporter, Figure.GPU)).isCloseTo(0.5, within(1e-9));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+            DCGM_FI_DEV_FB_USED{gpu="1",GPU_I_ID="1"} 9;  use of GPU 1
+            DCGM_FI_DEV_GPU_UTIL{gpu="1"} 2147483632;     use of GPU 1
+            DCGM_FI_DEV_GPU_UTIL{gpu="2"} 50;             does not list all of [0, 1]
+            """)
+    void aGpuWhoseUseIsMissingDoesNotDropOutOfTheMean(String line, String reason) throws IOException {
+        page = "DCGM_FI_DEV_GPU_UTIL{gpu=\"0\"} 10\n" + line;
+
+        assertThat(new DcgmExporter(MetricsPage.at("url", url), Gpus.parse("--gpus", "0,1"))
+                        .sample()
+                        .get(Figure.GPU))
+                .isInstanceOfSatisfying(
+                        Answer.Unknown.class,
+                        unknown -> assertThat(unknown.reason()).contains(reason));
     }
 
     @ParameterizedTest
@@ -105,8 +163,8 @@ class SourcesTest {
                 """;
         FigureSource program = nvidiaSmi("0, GPU-0a-11, 50\n1, GPU-1b-22, 90\n10, GPU-2c-33, 10", 0, gpus);
 
-        for (FigureSource source : new FigureSource[] {new MetricsPage(url, ExporterQueries.dcgm(gpus)), program}) {
-            assertThat(source.sample().get(Figure.GPU)).isCloseTo(expected, within(1e-9));
+        for (FigureSource source : new FigureSource[] {new DcgmExporter(MetricsPage.at("url", url), gpus), program}) {
+            assertThat(value(source, Figure.GPU)).isCloseTo(expected, within(1e-9));
         }
     }
 
@@ -122,8 +180,16 @@ class SourcesTest {
         assertThatIOException().isThrownBy(program::sample).withMessageContaining(message);
     }
 
-    private MetricsPage page(Figure figure, String query) {
-        return new MetricsPage(url, Map.of(figure, Query.parse("query", query)));
+    private static double value(FigureSource source, Figure figure) throws IOException {
+        try {
+            return ((Answer.Known) source.sample().get(figure)).value();
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    private PageQueries page(Figure figure, String query) {
+        return new PageQueries(MetricsPage.at("url", url), Map.of(figure, Query.parse("query", query)));
     }
 
     private FigureSource nvidiaSmi(String output, int exit, Gpus gpus) throws IOException {

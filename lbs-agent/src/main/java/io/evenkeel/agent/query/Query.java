@@ -1,32 +1,37 @@
 package io.evenkeel.agent.query;
 
-import java.util.DoubleSummaryStatistics;
+import io.evenkeel.api.Durations;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Arithmetic on the series of a page, in a small part of PromQL. It gives one number, or NaN if that is not known. */
+/** Arithmetic on the series of a page, in a small part of PromQL. It gives one number. */
 public sealed interface Query {
     /** Throws an {@link InvalidValueException} that says where the text goes wrong. */
     static Query parse(String field, String text) {
-        return QueryParser.parse(field, text);
+        return QueryParser.parse(field, text, false);
     }
 
     /**
-     * Works the query out.
-     *
-     * @param before the scrape before {@code now}, if there was one
-     * @param absent stands for a selector that matches nothing
+     * The same for a count of failures. Most libraries show such a series only once there has been a failure, so a selector
+     * that matches none is 0, provided that the page has its metric.
      */
-    double evaluate(@Nullable Scrape before, Scrape now, double absent);
+    static Query parseFailures(String field, String text) {
+        return QueryParser.parse(field, text, true);
+    }
+
+    Answer evaluate(Scrape scrape);
 
     Stream<SeriesSelector> selectors();
 
     record Constant(double value) implements Query {
         @Override
-        public double evaluate(@Nullable Scrape before, Scrape now, double absent) {
-            return value;
+        public Answer evaluate(Scrape scrape) {
+            return new Answer.Known(value, true);
         }
 
         @Override
@@ -37,8 +42,13 @@ public sealed interface Query {
 
     record Arithmetic(Query left, DoubleBinaryOperator operator, Query right) implements Query {
         @Override
-        public double evaluate(@Nullable Scrape before, Scrape now, double absent) {
-            return operator.applyAsDouble(left.evaluate(before, now, absent), right.evaluate(before, now, absent));
+        public Answer evaluate(Scrape scrape) {
+            Answer first = left.evaluate(scrape);
+            Answer second = right.evaluate(scrape);
+            if (first instanceof Answer.Known a && second instanceof Answer.Known b) {
+                return new Answer.Known(operator.applyAsDouble(a.value(), b.value()), a.repeated() && b.repeated());
+            }
+            return first instanceof Answer.Known || second instanceof Answer.Unknown ? second : first;
         }
 
         @Override
@@ -48,24 +58,36 @@ public sealed interface Query {
     }
 
     /** The selected series, or their rates per second, folded into one number. */
-    record Series(SeriesSelector selector, boolean rate, ToDoubleFunction<DoubleSummaryStatistics> fold)
+    record Series(SeriesSelector selector, boolean rate, ToDoubleFunction<DoubleStream> fold, boolean zeroIfNone)
             implements Query {
         @Override
-        public double evaluate(@Nullable Scrape before, Scrape now, double absent) {
-            if (rate && before == null) {
-                return Double.NaN;
+        public Answer evaluate(Scrape scrape) {
+            String metric = selector.metric();
+            Collection<SeriesState> all = scrape.series(selector);
+            if (!scrape.has(metric)) {
+                return new Answer.Unknown("the page has no metric " + metric);
             }
-            DoubleSummaryStatistics all = new DoubleSummaryStatistics();
-            now.series(selector).forEach((series, value) -> {
-                if (rate && before != null) {
-                    // A counter that is new, or that fell because its process restarted, has counted up from zero.
-                    double earlier = before.series(selector).getOrDefault(series, 0.0);
-                    all.accept((value < earlier ? value : value - earlier) * 1e9 / (now.at() - before.at()));
-                } else {
-                    all.accept(value);
-                }
-            });
-            return all.getCount() == 0 ? absent : fold.applyAsDouble(all);
+            if (all.isEmpty()) {
+                return zeroIfNone
+                        ? new Answer.Known(0, false)
+                        : new Answer.Unknown("no series of " + metric + " matches");
+            }
+            List<SeriesState> live =
+                    all.stream().filter(series -> !series.isStale(scrape.at())).toList();
+            if (live.isEmpty()) {
+                return new Answer.Unknown("the timestamps of " + metric + " have stood still for "
+                        + Durations.format(SeriesState.LOOKBACK));
+            }
+            double[] values = live.stream()
+                    .map(series -> rate ? series.rate() : Double.valueOf(series.value()))
+                    .filter(Objects::nonNull)
+                    .mapToDouble(Double::doubleValue)
+                    .toArray();
+            return values.length == 0
+                    ? new Answer.Pending()
+                    : new Answer.Known(
+                            fold.applyAsDouble(DoubleStream.of(values)),
+                            live.stream().allMatch(SeriesState::repeated));
         }
 
         @Override

@@ -1,15 +1,15 @@
 package io.evenkeel.agent.query;
 
+import com.google.re2j.Pattern;
+import com.google.re2j.PatternSyntaxException;
 import io.evenkeel.api.InvalidValueException;
 import java.util.ArrayList;
-import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
-import java.util.regex.Pattern;
-import java.util.regex.PatternSyntaxException;
+import java.util.stream.DoubleStream;
 
 /**
  * Reads a {@link Query}, by recursive descent.
@@ -19,30 +19,34 @@ import java.util.regex.PatternSyntaxException;
  * product  = term { ("*" | "/") term }
  * term     = number | "(" sum ")" | ("sum" | "avg" | "max") "(" series ")" | series
  * series   = "rate" "(" selector ")" | selector
- * selector = name [ "{" { name ("=" | "!=" | "=~" | "!~") string [","] } "}" ]
+ * selector = name [ "{" matchers "}" ] | "{" string [","] matchers "}"
+ * matchers = { (name | string) ("=" | "!=" | "=~" | "!~") string [","] }
  * </pre>
  */
 final class QueryParser {
     /** This also bounds the depth of recursion. */
     static final int MAX_LENGTH = 1000;
 
-    private static final Map<String, ToDoubleFunction<DoubleSummaryStatistics>> FOLDS = Map.of(
-            "sum", DoubleSummaryStatistics::getSum,
-            "avg", DoubleSummaryStatistics::getAverage,
-            "max", DoubleSummaryStatistics::getMax);
+    private static final Map<String, ToDoubleFunction<DoubleStream>> FOLDS = Map.of(
+            "sum", DoubleStream::sum,
+            "avg", values -> values.average().orElse(Double.NaN),
+            // As in PromQL, NaN is the greatest only where there is nothing else.
+            "max", values -> values.filter(value -> !Double.isNaN(value)).max().orElse(Double.NaN));
 
     private final Tokenizer tokens;
+    private final boolean zeroIfNone;
 
-    private QueryParser(String text) {
+    private QueryParser(String text, boolean zeroIfNone) {
+        this.zeroIfNone = zeroIfNone;
         tokens = new Tokenizer(text);
     }
 
-    static Query parse(String field, String text) {
+    static Query parse(String field, String text, boolean zeroIfNone) {
         if (text.length() > MAX_LENGTH) {
             throw new InvalidValueException(field, text, "at most " + MAX_LENGTH + " characters");
         }
         try {
-            QueryParser parser = new QueryParser(text);
+            QueryParser parser = new QueryParser(text, zeroIfNone);
             Query query = parser.sum();
             if (!parser.tokens.atEnd()) {
                 throw parser.tokens.unexpected("+, -, * or /");
@@ -88,33 +92,37 @@ final class QueryParser {
             return new Query.Constant(number.getAsDouble());
         }
         String name = tokens.name();
-        if (name.isEmpty()) {
+        if (name.isEmpty() && !tokens.isAt("{")) {
             throw tokens.unexpected("a metric or a number");
         }
-        ToDoubleFunction<DoubleSummaryStatistics> fold = FOLDS.get(name);
-        return fold != null && tokens.take("(")
-                ? closed(series(tokens.name(), fold))
-                : series(name, DoubleSummaryStatistics::getSum);
+        ToDoubleFunction<DoubleStream> fold = FOLDS.get(name);
+        return fold != null && tokens.take("(") ? closed(series(tokens.name(), fold)) : series(name, DoubleStream::sum);
     }
 
-    private Query series(String name, ToDoubleFunction<DoubleSummaryStatistics> fold) {
+    private Query series(String name, ToDoubleFunction<DoubleStream> fold) {
         if (!tokens.take("(")) {
-            return new Query.Series(selector(name), false, fold);
+            return new Query.Series(selector(name), false, fold, zeroIfNone);
         }
         if (!name.equals("rate")) {
             throw tokens.unexpected("no function but rate, within sum, avg or max,");
         }
-        return closed(new Query.Series(selector(tokens.name()), true, fold));
+        return closed(new Query.Series(selector(tokens.name()), true, fold, zeroIfNone));
     }
 
-    private SeriesSelector selector(String metric) {
+    private SeriesSelector selector(String name) {
+        boolean braces = tokens.take("{");
+        String metric = name;
+        if (name.isEmpty() && braces && tokens.isAtQuote()) {
+            metric = tokens.queryString();
+            tokens.take(",");
+        }
         if (metric.isEmpty()) {
             throw tokens.unexpected("a metric");
         }
         List<SeriesSelector.Condition> conditions = new ArrayList<>();
-        if (tokens.take("{")) {
+        if (braces) {
             while (!tokens.take("}")) {
-                String label = tokens.name();
+                String label = tokens.isAtQuote() ? tokens.queryString() : tokens.name();
                 if (label.isEmpty()) {
                     throw tokens.unexpected("a label or '}'");
                 }
@@ -136,15 +144,15 @@ final class QueryParser {
             return pattern().negate();
         }
         if (tokens.take("!=")) {
-            return Predicate.not(tokens.quoted()::equals);
+            return Predicate.not(tokens.queryString()::equals);
         }
         tokens.require("=");
-        return tokens.quoted()::equals;
+        return tokens.queryString()::equals;
     }
 
     private Predicate<String> pattern() {
         try {
-            return Pattern.compile(tokens.quoted()).asMatchPredicate();
+            return Pattern.compile(tokens.queryString(), Pattern.DOTALL)::matches;
         } catch (PatternSyntaxException e) {
             throw tokens.unexpected("a regular expression (" + e.getDescription() + ")");
         }

@@ -7,7 +7,8 @@ import java.util.regex.Pattern;
 
 /** Reads the tokens that queries and pages have in common, skipping spaces before each. */
 final class Tokenizer {
-    private static final Pattern NUMBER = Pattern.compile("([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][-+]?[0-9]+)?");
+    static final Pattern NUMBER = Pattern.compile("([0-9]++\\.?[0-9]*+|\\.[0-9]++)([eE][-+]?[0-9]++)?");
+    private static final Pattern CODE_POINT = Pattern.compile("x[0-7]\\p{XDigit}|u\\p{XDigit}{4}");
 
     private final String text;
     private int at;
@@ -30,13 +31,16 @@ final class Tokenizer {
         return at == text.length();
     }
 
-    /** How many characters have been read. */
-    int position() {
-        return at;
+    boolean isAt(String token) {
+        return !atEnd() && text.startsWith(token, at);
+    }
+
+    boolean isAtQuote() {
+        return isAt("\"") || isAt("'") || isAt("`");
     }
 
     boolean take(String token) {
-        boolean found = !atEnd() && text.startsWith(token, at);
+        boolean found = isAt(token);
         at += found ? token.length() : 0;
         return found;
     }
@@ -65,38 +69,58 @@ final class Tokenizer {
         return OptionalDouble.of(Double.parseDouble(number.group()));
     }
 
-    /** Everything up to the first character that is not wanted. */
-    String span(IntPredicate wanted) {
-        int start = atEnd() ? text.length() : at;
-        while (at < text.length() && wanted.test(text.charAt(at))) {
-            at++;
-        }
-        return text.substring(start, at);
+    /** Everything up to the next space. */
+    String word() {
+        return span(c -> !Character.isWhitespace(c));
     }
 
-    /** A string in either kind of quotes. An unknown escape stays as it is, for regular expressions. */
-    String quoted() {
-        if (!take("\"") && !take("'")) {
+    /** A string of a page, which escapes only its quote, the backslash and the line break. */
+    String pageString() {
+        return string(false);
+    }
+
+    /** A string of a query, in any of three kinds of quotes. Backticks have no escapes. */
+    String queryString() {
+        return string(true);
+    }
+
+    private String string(boolean inQuery) {
+        if (!isAtQuote()) {
             throw unexpected("a value in quotes");
         }
-        char quote = text.charAt(at - 1);
+        char quote = text.charAt(at++);
         StringBuilder value = new StringBuilder();
         while (at < text.length()) {
             char c = text.charAt(at++);
             if (c == quote) {
                 return value.toString();
             }
-            if (c == '\\' && at < text.length()) {
-                char escaped = text.charAt(at++);
-                value.append(
-                        escaped == 'n'
-                                ? "\n"
-                                : escaped == quote || escaped == c ? String.valueOf(escaped) : "\\" + escaped);
-            } else {
-                value.append(c);
-            }
+            value.append(c == '\\' && quote != '`' && at < text.length() ? escape(quote, inQuery) : c);
         }
         throw unexpected("a closing quote");
+    }
+
+    /** An unknown escape stays as it is, for regular expressions. */
+    private char escape(char quote, boolean inQuery) {
+        int known = (inQuery ? quote + "\\ntr" : quote + "\\n").indexOf(text.charAt(at));
+        if (known >= 0) {
+            at++;
+            return (quote + "\\\n\t\r").charAt(known);
+        }
+        Matcher code = CODE_POINT.matcher(text).region(at, text.length());
+        if (inQuery && code.lookingAt()) {
+            at = code.end();
+            return (char) Integer.parseInt(code.group().substring(1), 16);
+        }
+        return '\\';
+    }
+
+    private String span(IntPredicate wanted) {
+        int start = atEnd() ? text.length() : at;
+        while (at < text.length() && wanted.test(text.charAt(at))) {
+            at++;
+        }
+        return text.substring(start, at);
     }
 
     Unexpected unexpected(String expected) {

@@ -4,9 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.evenkeel.agent.query.Answer.Known;
+import io.evenkeel.agent.query.Answer.Pending;
+import io.evenkeel.agent.query.Answer.Unknown;
 import io.evenkeel.api.InvalidValueException;
 import java.io.IOException;
 import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -18,6 +23,7 @@ import net.jqwik.api.Provide;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class QueryTest {
     private static final String PAGE = """
@@ -58,12 +64,75 @@ class QueryTest {
     }
 
     @Test
-    void aRateSurvivesCountersThatRestartAppearAndVanish() throws IOException {
-        Query query = Query.parse("--rps", "rate(calls)");
-        Scrape before = read(query, "calls{w=\"1\"} 100\ncalls{w=\"2\"} 500\ncalls{w=\"3\"} 900\n", 0);
-        Scrape now = read(query, "calls{w=\"1\"} 110\ncalls{w=\"2\"} 4\ncalls{w=\"4\"} 6\n", 2_000_000_000L);
+    void aRateAllowsForRestartsAndNeverTakesALifetimesCountForARise() throws IOException {
+        assertThat(answers(
+                        "rate(calls)",
+                        "calls{a=\"1\",b=\"2\"} 100\ncalls{w=\"2\"} 500\ncalls{w=\"3\"} 900",
+                        "calls{ b=\"2\",a=\"1\",c=\"\"} 110\ncalls{w=\"2\"} 4\ncalls{w=\"4\"} 6000",
+                        "calls{w=\"3\"} 901\ncalls{w=\"4\"} 6003"))
+                .containsExactly(new Pending(), new Known(10 + 4, false), new Known(3, false));
+    }
 
-        assertThat(query.evaluate(before, now, Double.NaN)).isEqualTo((10 + 4 + 6) / 2.0);
+    @Test
+    void aStampedCounterRisesByThePagesClock() throws IOException {
+        assertThat(answers(
+                        "rate(c)", "c 10 5000", "c 10 5000", "c 12.5 10000", "c 12.5 10000", "c 13 4000", "c 14 6000"))
+                .containsExactly(
+                        new Pending(),
+                        new Pending(),
+                        new Known(0.5, false),
+                        new Known(0.5, true),
+                        new Pending(),
+                        new Known(0.5, false));
+        assertThat(answers("rate(c)", "c 10 5.0\n# EOF", "c 11 7 # {id=\"x\"} 1 9\n# EOF"))
+                .as("OpenMetrics stamps in seconds")
+                .endsWith(new Known(0.5, false));
+    }
+
+    @Test
+    void aSeriesWhoseStampStandsStillIsUnknownInTheEnd() throws IOException {
+        String[] pages = Collections.nCopies(302, "active 0 5000").toArray(String[]::new);
+
+        assertThat(answers("active", pages))
+                .endsWith(new Known(0, true), new Unknown("the timestamps of active have stood still for 5m"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', quoteCharacter = '`', textBlock = """
+            errors_total{code="200"} 9;     true
+            `# TYPE errors_total counter`;  true
+            `# TYPE errors counter`;        true
+            `# HELP errors_total or so`;    false
+            error_total{code="500"} 9;      false
+            """)
+    void failuresThatMatchNothingAreZeroOnlyIfThePageHasTheirMetric(String page, boolean zero) throws IOException {
+        Query query = Query.parseFailures("--eps", "rate(errors_total{code=~'5..'})");
+
+        assertThat(query.evaluate(read(query, page, null, 0)))
+                .isEqualTo(zero ? new Known(0, false) : new Unknown("the page has no metric errors_total"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a 5d", "a 0x1p3", "a 1_000", "a", "a 1 soon", "a{b=\"c} 1", "a{b} 1"})
+    void aLineThatPrometheusRefusesIsRefused(String page) {
+        assertThatIOException().isThrownBy(() -> evaluate("a", page)).withMessageContaining("lacks");
+    }
+
+    @Test
+    void namesMayBeQuotedAndValuesMayHaveLineBreaks() throws IOException {
+        String page = "{\"http.active\",\"k.8\"=\"a\nb\"} 3\n{k=\"\t\", \"http.active\"} 4\n{\"other\"} 5";
+
+        assertThat(evaluate("{'http.active'}", page)).isEqualTo(7);
+        assertThat(evaluate("max({'http.active', 'k.8'=~`a.\\w`})", page)).isEqualTo(3);
+        assertThat(evaluate("{'http.active', k='\\t', k='\\x09', k='\\u0009'}", page))
+                .isEqualTo(4);
+    }
+
+    @Test
+    void aRegularExpressionNeitherBacktracksNorRecursesOnALongLabel() throws IOException {
+        String page = "a{b=\"" + "xy".repeat(20_000) + "\"} 1";
+
+        assertThat(evaluate("a{b=~'(x|y)*', b!~'(.*x){20}z'}", page)).isEqualTo(1);
     }
 
     @ParameterizedTest
@@ -87,7 +156,7 @@ class QueryTest {
     void limitsApplyOnlyToTheSeriesThatAreAskedFor() throws IOException {
         String page = IntStream.rangeClosed(0, Scrape.MAX_SERIES)
                 .mapToObj(i -> "many{i=\"" + i + "\"} 1\n")
-                .collect(Collectors.joining("", "long{a=\"" + "x".repeat(Scrape.MAX_LINE) + "\"} 1\n", "one 1\n"));
+                .collect(Collectors.joining("", "long{a=\"" + "x".repeat(PageParser.MAX_LINE) + "\"} 1\n", "one 1\n"));
 
         assertThat(evaluate("one + many{i='7'}", page)).isEqualTo(2);
         assertThatIOException().isThrownBy(() -> evaluate("many", page)).withMessageContaining("narrow the queries");
@@ -119,12 +188,26 @@ class QueryTest {
                 .map(tokens -> String.join("", tokens));
     }
 
+    /** NaN unless it is known. */
     private static double evaluate(String text, String page) throws IOException {
-        Query query = Query.parse("query", text);
-        return query.evaluate(null, read(query, page, 0), Double.NaN);
+        return answers(text, page).get(0) instanceof Known known ? known.value() : Double.NaN;
     }
 
-    private static Scrape read(Query query, String page, long at) throws IOException {
-        return Scrape.read(new StringReader(page), List.of(query), at);
+    /** The pages are read a second apart. */
+    private static List<Answer> answers(String text, String... pages) throws IOException {
+        Query query = Query.parse("query", text);
+        List<Answer> answers = new ArrayList<>();
+        Scrape scrape = null;
+        for (String page : pages) {
+            scrape = read(query, page, scrape, answers.size() * 1_000_000_000L);
+            answers.add(query.evaluate(scrape));
+        }
+        return answers;
+    }
+
+    private static Scrape read(Query query, String page, Scrape before, long at) throws IOException {
+        Scrape scrape = new Scrape(List.of(query), before, at);
+        PageParser.read(new StringReader(page), page.endsWith("# EOF"), scrape);
+        return scrape;
     }
 }

@@ -7,25 +7,23 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** A control group of either version, with everything beneath it. */
 public final class Cgroup implements CpuAccount {
     private final Path root;
+    private final Path folder;
     private final Path usage;
-    private final Path limits;
-    private final Path cpus;
     private final boolean showsProcesses;
     private Optional<ProcessTree> main = Optional.empty();
 
-    private Cgroup(Path root, Path usage, Path limits, Path cpus) {
+    private Cgroup(Path root, Path folder, Path usage) {
         this.root = root;
         this.usage = usage;
-        this.limits = limits;
-        this.cpus = cpus;
+        this.folder = folder;
         // Version 1 hides the processes of another pid namespace, so such a group looks empty from the start.
         this.showsProcesses = !isEmpty();
     }
@@ -45,13 +43,7 @@ public final class Cgroup implements CpuAccount {
                 .filter(Files::exists)
                 .findFirst()
                 .orElseThrow(() -> new IOException(folder + " has neither cpu.stat nor cpuacct.usage"));
-        Path cpus = Stream.of(
-                        real.resolve("cpuset.cpus.effective"),
-                        under("cpuset", real).resolve("cpuset.effective_cpus"))
-                .filter(Files::exists)
-                .findFirst()
-                .orElse(root.resolve("sys/devices/system/cpu/online"));
-        return new Cgroup(root, usage, under("cpu", real), cpus);
+        return new Cgroup(root, real, usage);
     }
 
     @Override
@@ -61,9 +53,21 @@ public final class Cgroup implements CpuAccount {
                 : Duration.ofNanos(KernelFiles.number(usage, KernelFiles.read(usage)));
     }
 
+    /** Affinity counts too, since systemd's {@code CPUAffinity}, and a version 1 cpuset of another name, show only there. */
     @Override
-    public double cores() throws IOException {
-        return Math.min(quota(limits), (double) Math.max(1, KernelFiles.countCpus(cpus, KernelFiles.read(cpus))));
+    public CpuLimit limit() throws IOException {
+        return CpuLimit.of(Quotas.ofGroup(under("cpu", folder))).atMost(Processors.usableBy(root, members(), cpuset()));
+    }
+
+    /** None, if they cannot be listed: a subgroup may come or go meanwhile. */
+    private List<Long> members() {
+        try {
+            return pids().stream()
+                    .filter(pid -> pid != ProcessHandle.current().pid())
+                    .toList();
+        } catch (IOException e) {
+            return List.of();
+        }
     }
 
     /** False once the group has been removed, or its last process has ended. */
@@ -126,37 +130,24 @@ public final class Cgroup implements CpuAccount {
         }
     }
 
-    /** The tightest quota, in cores, of a group and of its ancestors. Infinite if none has one. */
-    static double quota(Path folder) throws IOException {
-        double cores = ownQuota(folder);
-        for (Path group = folder.getParent();
-                group != null && Files.exists(group.resolve("cgroup.procs"));
-                group = group.getParent()) {
-            cores = Math.min(cores, ownQuota(group));
+    /** In version 2, a group without the cpuset controller has the processors of its nearest ancestor with it. */
+    private BitSet cpuset() throws IOException {
+        List<Path> files = new ArrayList<>();
+        Quotas.withAncestors(folder).forEach(group -> files.add(group.resolve("cpuset.cpus.effective")));
+        files.add(under("cpuset", folder).resolve("cpuset.effective_cpus"));
+        for (Path file : files) {
+            String list = KernelFiles.readIfPresent(file).orElse("");
+            if (!list.isEmpty()) {
+                return Processors.parse(file, list);
+            }
         }
-        return cores;
+        return Processors.online(root);
     }
 
-    private static double ownQuota(Path group) throws IOException {
-        Path v2 = group.resolve("cpu.max");
-        Path v1 = group.resolve("cpu.cfs_quota_us");
-        List<String> quotaAndPeriod = List.of();
-        if (Files.exists(v2)) {
-            quotaAndPeriod = KernelFiles.WORDS.splitToList(KernelFiles.read(v2));
-        } else if (Files.exists(v1)) {
-            quotaAndPeriod = List.of(KernelFiles.read(v1), KernelFiles.read(group.resolve("cpu.cfs_period_us")));
-        }
-        if (quotaAndPeriod.size() != 2 || Set.of("max", "-1").contains(quotaAndPeriod.get(0))) {
-            return Double.POSITIVE_INFINITY;
-        }
-        return (double) KernelFiles.number(group, quotaAndPeriod.get(0))
-                / KernelFiles.number(group, quotaAndPeriod.get(1));
-    }
-
-    /** Version 1 may mount each controller apart. This is the group of the same name under another, if there is one. */
+    /** Version 1 may mount each controller apart, and version 2 beside them. This is the group of the same name under another, if there is one. */
     private static Path under(String controller, Path folder) {
-        Path sibling = Path.of(
-                folder.toString().replaceFirst("/(cpu|cpuacct|cpu,cpuacct|cpuacct,cpu)(?=/|$)", "/" + controller));
+        Path sibling = Path.of(folder.toString()
+                .replaceFirst("/(cpu|cpuacct|cpu,cpuacct|cpuacct,cpu|unified)(?=/|$)", "/" + controller));
         return Files.isDirectory(sibling) ? sibling : folder;
     }
 }

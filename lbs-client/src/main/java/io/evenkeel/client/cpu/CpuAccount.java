@@ -8,8 +8,8 @@ public interface CpuAccount {
     /** All that it has used so far. */
     Duration used() throws IOException;
 
-    /** How many cores it may use, which need not be a whole number. */
-    double cores() throws IOException;
+    /** What the kernel lets it use now. */
+    CpuLimit limit() throws IOException;
 
     /** Whether it still runs. */
     boolean isAlive();

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns an account's running total into the fraction of its limit that it used between two readings. Not thread-safe. */
 public final class CpuMeter {
+    /** A fraction in use, and what it is a fraction of. */
+    public record Usage(double fraction, CpuLimit limit) {}
+
     private record Sample(long at, Duration used) {}
 
     private final CpuAccount account;
@@ -22,8 +25,8 @@ public final class CpuMeter {
         this.clock = clock;
     }
 
-    /** Null the first time, and when the total has fallen, as it does when a child process is orphaned. */
-    public @Nullable Double read() throws IOException {
+    /** Null the first time, and when the total has fallen. */
+    public @Nullable Usage read() throws IOException {
         Sample before = last;
         Duration used = account.used();
         last = new Sample(clock.getAsLong(), used);
@@ -31,6 +34,7 @@ public final class CpuMeter {
             return null;
         }
         double busy = (double) used.minus(before.used).toNanos() / (last.at - before.at);
-        return busy / (cores.isPresent() ? cores.getAsDouble() : account.cores());
+        CpuLimit limit = cores.isPresent() ? CpuLimit.of(cores.getAsDouble()) : account.limit();
+        return new Usage(busy / limit.cores(), limit);
     }
 }

@@ -7,7 +7,9 @@ import io.evenkeel.api.InvalidValueException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** The small text formats of {@code /proc} and {@code /sys}. */
 final class KernelFiles {
@@ -20,6 +22,15 @@ final class KernelFiles {
     static String read(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             return new String(in.readAllBytes(), UTF_8).strip();
+        }
+    }
+
+    /** A file that may not be read is not taken for one that is missing. */
+    static Optional<String> readIfPresent(Path file) throws IOException {
+        try {
+            return Optional.of(read(file));
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
         }
     }
 
@@ -41,16 +52,5 @@ final class KernelFiles {
                 .map(words -> words.get(1))
                 .findFirst()
                 .orElseThrow(() -> new IOException(file + " has no " + key));
-    }
-
-    /** How many CPUs a list such as {@code 0-3,8} names. */
-    static long countCpus(Path file, String list) throws IOException {
-        long count = 0;
-        for (String range : COMMAS.split(list)) {
-            int dash = range.indexOf('-');
-            count +=
-                    dash < 0 ? 1 : number(file, range.substring(dash + 1)) - number(file, range.substring(0, dash)) + 1;
-        }
-        return count;
     }
 }

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Optional;
 
 /** This JVM, on any operating system. */
 public final class OwnProcess implements CpuAccount {
@@ -24,10 +23,9 @@ public final class OwnProcess implements CpuAccount {
 
     /** The JVM's own figure rounds a quota up: half a core would count as one. */
     @Override
-    public double cores() throws IOException {
-        Optional<Path> group = CgroupFinder.find(ROOT, ROOT.resolve("proc/self"));
-        double quota = group.isEmpty() ? Double.POSITIVE_INFINITY : Cgroup.quota(group.get());
-        return Math.min(quota, Runtime.getRuntime().availableProcessors());
+    public CpuLimit limit() {
+        return Quotas.ofProcess(ROOT, ROOT.resolve("proc/self"))
+                .atMost(Runtime.getRuntime().availableProcessors());
     }
 
     @Override

@@ -28,7 +28,23 @@ public final class RequestMeter {
         this.clock = clock;
     }
 
-    /** Call this as a request arrives, before it queues, and close the result when it is answered. */
+    /** Answers one request. */
+    public interface Handler<E extends Exception> {
+        void handle(Request request) throws E;
+    }
+
+    /** Counts a request for as long as the handler runs. It has failed if the handler throws, or calls {@link Request#fail}. */
+    public <E extends Exception> void handle(Handler<E> handler) throws E {
+        Request request = begin();
+        try {
+            handler.handle(request);
+            request.close();
+        } finally {
+            request.fail();
+        }
+    }
+
+    /** For a request that moves between threads. Call this as it arrives, before it queues, and end the result when it is answered. */
     public Request begin() {
         Stripe stripe = stripes[(int) Thread.currentThread().getId() & (STRIPES - 1)];
         long now = clock.getAsLong();

@@ -3,8 +3,8 @@ package io.evenkeel.client.report;
 import io.evenkeel.api.Load;
 import io.evenkeel.client.cpu.CpuMeter;
 import io.evenkeel.client.report.RequestMeter.Totals;
-import java.io.IOException;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Gathers this server's figures for the time since it was last asked. One that cannot be had is left out. */
 final class ServerLoad implements Supplier<Load> {
     private final RequestMeter requests;
-    private final Gauge cpu;
+    private final CpuGauge cpu;
     private final Gauge gpu;
     private final Gauge utilization;
     private @Nullable Totals last;
@@ -24,8 +24,7 @@ final class ServerLoad implements Supplier<Load> {
             Optional<DoubleSupplier> gpu,
             Optional<DoubleSupplier> utilization) {
         this.requests = requests;
-        this.cpu = new Gauge(
-                identity, "cpu", () -> cpu.isEmpty() ? null : cpu.get().read());
+        this.cpu = new CpuGauge(identity, () -> cpu.isEmpty() ? null : cpu.get().read(), "cores(...)");
         this.gpu = new Gauge(
                 identity, "gpu", () -> gpu.map(DoubleSupplier::getAsDouble).orElse(null));
         this.utilization = new Gauge(
@@ -39,7 +38,9 @@ final class ServerLoad implements Supplier<Load> {
         Totals before = last;
         Totals now = requests.totals();
         last = now;
-        Load gauges = new Load(cpu.read(), gpu.read(), utilization.read(), null, null, null);
+        OptionalDouble used = cpu.read();
+        Load gauges = new Load(
+                used.isPresent() ? used.getAsDouble() : null, gpu.read(), utilization.read(), null, null, null);
         if (before == null || now.at() == before.at()) {
             return Load.NONE;
         }
@@ -59,7 +60,7 @@ final class ServerLoad implements Supplier<Load> {
 
     private interface Reading {
         @Nullable
-        Double take() throws IOException;
+        Double take();
     }
 
     private static final class Gauge {
@@ -82,7 +83,7 @@ final class ServerLoad implements Supplier<Load> {
                     return figure;
                 }
                 trouble.raise(name + " is left out: it is not a number from 0 to 1e12");
-            } catch (IOException | RuntimeException e) {
+            } catch (RuntimeException e) {
                 trouble.raise(name + " is left out: " + e);
             }
             return null;

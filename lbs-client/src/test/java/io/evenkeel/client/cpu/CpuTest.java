@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.OptionalDouble;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -63,11 +65,11 @@ class CpuTest {
         for (String controller : new String[] {"cpu", "cpuacct"}) {
             Cgroup group = Cgroup.at(root, root.resolve("cg/" + controller + "/app"));
             assertThat(group.used()).hasSeconds(7);
-            assertThat(group.cores()).isEqualTo(1.5);
+            assertThat(group.limit().cores()).isEqualTo(1.5);
         }
 
         write("cg/cpu/app/cpu.cfs_quota_us", "-1\n");
-        assertThat(Cgroup.at(root, root.resolve("cg/cpu/app")).cores()).isEqualTo(3);
+        assertThat(Cgroup.at(root, root.resolve("cg/cpu/app")).limit().cores()).isEqualTo(3);
     }
 
     @Test
@@ -160,7 +162,7 @@ class CpuTest {
         write(PROC + "mountinfo", V2_MOUNT.replace(" / ", " /../app "));
         write(PROC + "root/sys/fs/cgroup/cpu.max", "200000 100000\n");
 
-        assertThat(new ProcessTree(root, PID).cores()).isEqualTo(2);
+        assertThat(new ProcessTree(root, PID).limit().cores()).isEqualTo(2);
     }
 
     @Test
@@ -170,7 +172,89 @@ class CpuTest {
         write("v1/cpu.cfs_quota_us", "25000\n");
         write("v1/cpu.cfs_period_us", "100000\n");
 
-        assertThat(new ProcessTree(root, PID).cores()).isEqualTo(0.25);
+        assertThat(new ProcessTree(root, PID).limit().cores()).isEqualTo(0.25);
+    }
+
+    @Test
+    void aVersion2GroupWithoutTheCpusetControllerHasItsAncestorsProcessors() throws IOException {
+        write("cg/slice/cgroup.procs", "");
+        write("cg/slice/cpuset.cpus.effective", "2-3\n");
+        write("cg/slice/app/cpu.stat", "usage_usec 1\n");
+
+        assertThat(Cgroup.at(root, root.resolve("cg/slice/app")).limit()).isEqualTo(CpuLimit.of(2));
+    }
+
+    @Test
+    void onAHybridHostAVersion2FolderHasTheQuotaOfItsNamesake() throws IOException {
+        write("cg/unified/app/cpu.stat", "usage_usec 1\n");
+        write("cg/cpu/app/cpu.cfs_quota_us", "50000\n");
+        write("cg/cpu/app/cpu.cfs_period_us", "100000\n");
+
+        assertThat(Cgroup.at(root, root.resolve("cg/unified/app")).limit()).isEqualTo(CpuLimit.of(0.5));
+    }
+
+    @Test
+    void theProcessorsAreThoseThatAnyThreadMayRunOn() throws IOException {
+        write(PROC + "status", "Cpus_allowed_list:\t0\n");
+        write(PROC + "task/1/status", "Cpus_allowed_list:\t0-1\n");
+        write(PROC + "task/2/status", "Cpus_allowed_list:\t7-9\n");
+        write("unit/cpu.stat", "usage_usec 1\n");
+        write("unit/cgroup.procs", PID + "\n");
+
+        assertThat(new ProcessTree(root, PID).limit()).isEqualTo(CpuLimit.of(3));
+        assertThat(Cgroup.at(root, root.resolve("unit")).limit()).isEqualTo(CpuLimit.of(3));
+    }
+
+    @Test
+    void aMountIsFoundByItsEscapedNameAndTheOneWithMostAncestorsIsTaken() throws IOException {
+        String narrow = V2_MOUNT.replace(" / /sys/fs/cgroup ", " /a\\134x2db/app /own\\040group ");
+        write(PROC + "cgroup", "0::/a\\x2db/app\n");
+        write("own group/cpu.max", "200000 100000\n");
+        write("proc/self/mountinfo", narrow);
+        assertThat(new ProcessTree(root, PID).limit()).isEqualTo(CpuLimit.of(2));
+
+        write("sys/fs/cgroup/a\\x2db/cgroup.procs", "");
+        write("sys/fs/cgroup/a\\x2db/cpu.max", "100000 100000\n");
+        write("sys/fs/cgroup/a\\x2db/app/cpu.max", "200000 100000\n");
+        write("proc/self/mountinfo", narrow + V2_MOUNT);
+        assertThat(new ProcessTree(root, PID).limit()).isEqualTo(CpuLimit.of(1));
+    }
+
+    @Test
+    void aLimitThatASidecarCannotReadIsInDoubtUnlessItIsGiven() throws IOException {
+        write("proc/self/mountinfo", V2_MOUNT);
+        write(PROC + "cgroup", "0::/../app\n");
+        write(PROC + "mountinfo", V2_MOUNT.replace(" / ", " /../app "));
+        ProcessTree process = new ProcessTree(root, PID);
+        CpuMeter told = new CpuMeter(process, OptionalDouble.of(2), () -> now++);
+
+        assertThat(process.limit().cores()).isEqualTo(8);
+        assertThat(process.limit().doubt()).get().asString().contains("/../app");
+        assertThat(told.read()).isNull();
+        assertThat(told.read().limit()).isEqualTo(CpuLimit.of(2));
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void theTimeOfARealChildThatNobodyWaitsForIsKept() throws Exception {
+        Process parent =
+                new ProcessBuilder("sh", "-c", "sh -c '(while :; do :; done) & wait' & exec sleep 600").start();
+        ProcessTree tree = new ProcessTree(Path.of("/"), parent.pid());
+        List<ProcessHandle> family = List.of();
+        try {
+            await().atMost(Duration.ofMinutes(1)).until(() -> tree.used().toMillis() >= 100);
+            family = parent.descendants().toList();
+            Duration before = tree.used();
+
+            parent.children().forEach(ProcessHandle::destroyForcibly);
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> parent.descendants().count() <= 1);
+
+            assertThat(tree.used()).isGreaterThanOrEqualTo(before);
+        } finally {
+            Stream.concat(family.stream(), parent.descendants()).forEach(ProcessHandle::destroyForcibly);
+            parent.destroyForcibly().waitFor();
+        }
     }
 
     @Test
@@ -192,7 +276,7 @@ class CpuTest {
         ProcessTree tree = new ProcessTree(Path.of("/"), parent.pid());
         try {
             await().atMost(Duration.ofMinutes(1)).until(() -> tree.used().toMillis() >= 100);
-            assertThat(tree.cores()).isPositive().isFinite();
+            assertThat(tree.limit().cores()).isPositive().isFinite();
         } finally {
             parent.descendants().forEach(ProcessHandle::destroyForcibly);
             parent.destroyForcibly().waitFor();
@@ -206,7 +290,8 @@ class CpuTest {
 
     private Double aSecondLater(CpuMeter meter) throws IOException {
         now += 1_000_000_000;
-        return meter.read();
+        CpuMeter.Usage usage = meter.read();
+        return usage == null ? null : usage.fraction();
     }
 
     /** Returns the process's line in {@code cgroup.procs}. */
@@ -229,5 +314,10 @@ class CpuTest {
     private void write(String file, String text) throws IOException {
         Files.createDirectories(root.resolve(file).getParent());
         Files.writeString(root.resolve(file), text);
+        // Every group has this file.
+        if (file.matches(".*/cpu\\.(max|cfs_quota_us)")
+                && Files.notExists(root.resolve(file).resolveSibling("cgroup.procs"))) {
+            Files.createFile(root.resolve(file).resolveSibling("cgroup.procs"));
+        }
     }
 }

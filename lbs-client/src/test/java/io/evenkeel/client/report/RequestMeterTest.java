@@ -1,9 +1,11 @@
 package io.evenkeel.client.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Load;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -40,6 +42,20 @@ class RequestMeterTest {
             assertThat(meter.totals().area()).isEqualTo(area);
             assertThat(meter.totals().inflight()).isEqualTo(open.size());
         }
+    }
+
+    @Example
+    void aHandlerThatThrowsHasFailed() {
+        RequestMeter meter = new RequestMeter(() -> now);
+
+        meter.handle(request -> assertThat(meter.totals().inflight()).isOne());
+        meter.handle(RequestMeter.Request::fail);
+        assertThatIOException()
+                .isThrownBy(() -> meter.handle(request -> {
+                    throw new IOException();
+                }));
+
+        assertThat(meter.totals()).isEqualTo(new RequestMeter.Totals(now, 0, 0, 3, 2));
     }
 
     @Example

@@ -1,6 +1,7 @@
 package io.evenkeel.lab.reporting;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -12,11 +13,13 @@ import io.evenkeel.lab.harness.FixedService;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
+import io.evenkeel.lab.harness.Peer;
 import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Product;
 import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -96,6 +99,81 @@ class AgentIT {
 
         assertThat(agent.stop()).isZero();
         Lab.await("the goodbye").until(() -> serve.weights(service).get(BUSY) == 0);
+    }
+
+    @Test
+    void ofASidecarsListenersOnlyTheOneOnTheEndpointsPortCounts(Lab lab, Server serve) {
+        HostPort inbound = Ports.free();
+        HostPort outbound = Ports.free();
+        HostPort admin = Ports.free();
+        String listener = """
+                  - address: {socket_address: {address: 127.0.0.1, port_value: %d}}
+                    filter_chains:
+                      - filters:
+                          - name: http
+                            typed_config:
+                              '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+                              stat_prefix: %s
+                              http_filters: [{name: router, typed_config: {'@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router}}]
+                              route_config: {virtual_hosts: [{name: all, domains: ['*'], routes: [{match: {prefix: /}, direct_response: {status: %d}}]}]}
+                """;
+        String config = "admin: {address: {socket_address: {address: 127.0.0.1, port_value: " + admin.port() + "}}}\n"
+                + "static_resources:\n  listeners:\n" + listener.formatted(inbound.port(), "ingress", 200)
+                + listener.formatted(outbound.port(), "egress", 503);
+        String file = lab.newFile("envoy.yaml", config).toString();
+        lab.start(
+                "envoy",
+                Map.of(),
+                List.of(Peer.ENVOY.program(), "-c", file, "--concurrency", "1", "--disable-hot-restart"));
+        String service = "agent-listeners";
+        serve.configure(service, "interval: 200ms");
+        String endpoints = "endpoints: [{address: '%s'}, {address: '%s'}]".formatted(inbound, OTHER);
+        Program agent = agent(
+                lab, serve, service, "--envoy=" + admin, "--endpoints=" + lab.newFile("endpoints.yaml", endpoints));
+
+        Lab.await("inbound requests, and none of the failures of outbound ones")
+                .ignoreException(UncheckedIOException.class)
+                .until(() -> {
+                    Http.get(outbound, "/");
+                    Http.get(inbound, "/");
+                    return row(serve, service, inbound.toString()).path("rps").asDouble() > 0;
+                });
+        assertThat(row(serve, service, inbound.toString()).path("eps").asDouble(-1))
+                .isZero();
+        Lab.await("a question about the other endpoint")
+                .until(() -> agent.log().contains("name the inbound one in --envoy-listener: egress, ingress"));
+    }
+
+    @Test
+    void anAgentThatCannotSeeItsProcessesCgroupAsksForCores(Lab lab, Server serve) {
+        String hide = "mount -t tmpfs none /sys/fs/cgroup";
+        assumeThat(lab.start("unshare", Map.of(), List.of("sh", "-c", "unshare -rm " + hide))
+                        .awaitExit())
+                .as("mount namespaces are allowed")
+                .isZero();
+        String launcher = Path.of(System.getProperty("evenkeel.home"), "bin/evenkeel")
+                .toAbsolutePath()
+                .toString();
+
+        Program agent = lab.start(
+                "agent",
+                Map.of(),
+                List.of(
+                        "unshare",
+                        "-rm",
+                        "sh",
+                        "-c",
+                        hide + " && exec \"$@\" --pid=$$",
+                        "sh",
+                        launcher,
+                        "agent",
+                        "--reports=" + serve.reports(),
+                        "--service=agent-hidden",
+                        "--address=" + BUSY,
+                        "--interval=200ms"));
+
+        Lab.await("a warning")
+                .untilAsserted(() -> assertThat(agent.log()).containsPattern("WARN.*cpu may read too low.*--cores"));
     }
 
     @Test

@@ -1,0 +1,46 @@
+package io.evenkeel.agent;
+
+import io.evenkeel.agent.query.Answer;
+import io.evenkeel.agent.query.Query;
+import io.evenkeel.agent.query.Scrape;
+import java.io.IOException;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Figures that queries work out from a Prometheus page. Not thread-safe. */
+final class PageQueries implements FigureSource {
+    private final MetricsPage page;
+    private final Map<Figure, Query> queries;
+    private @Nullable Scrape before;
+
+    PageQueries(MetricsPage page, Map<Figure, Query> queries) {
+        this.page = page;
+        this.queries = Map.copyOf(queries);
+    }
+
+    @Override
+    public Map<Figure, Answer> sample() throws IOException {
+        // A rate across an outage would be the mean of a time that is long past.
+        Scrape last = before;
+        before = null;
+        Scrape now = page.read(() -> new Scrape(queries.values(), last, System.nanoTime()));
+        before = now;
+        Map<Figure, Answer> answers = new EnumMap<>(Figure.class);
+        queries.forEach((figure, query) -> answers.put(figure, answer(figure, query, now)));
+        return answers;
+    }
+
+    private static Answer answer(Figure figure, Query query, Scrape scrape) {
+        Answer answer = query.evaluate(scrape);
+        // A page's GPU figures mostly come from an exporter that measures seldom, and does not stamp its samples.
+        return figure == Figure.GPU && answer instanceof Answer.Known known
+                ? new Answer.Known(known.value(), true)
+                : answer;
+    }
+
+    @Override
+    public String toString() {
+        return page.toString();
+    }
+}
