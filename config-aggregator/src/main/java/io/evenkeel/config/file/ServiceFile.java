@@ -25,12 +25,25 @@ public record ServiceFile(
         @Nullable String service,
         @Nullable ServiceConfig config,
         List<Problem> problems,
-        boolean blank) {
+        boolean blank,
+        List<UnreadKey> unread) {
 
     private static final Pattern EXTENSION = Pattern.compile("\\.ya?ml\\z", Pattern.CASE_INSENSITIVE);
 
     public ServiceFile {
         problems = List.copyOf(problems);
+        unread = List.copyOf(unread);
+    }
+
+    /** One with no keys to warn of. */
+    public ServiceFile(
+            String path,
+            String digest,
+            @Nullable String service,
+            @Nullable ServiceConfig config,
+            List<Problem> problems,
+            boolean blank) {
+        this(path, digest, service, config, problems, blank, List.of());
     }
 
     /** A file or folder that exists but cannot be read. */

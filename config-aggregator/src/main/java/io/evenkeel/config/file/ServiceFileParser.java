@@ -86,7 +86,8 @@ public final class ServiceFileParser {
                 certain ? service.orElse(null) : null,
                 problems.isEmpty() ? config : null,
                 problems,
-                document.isBlank());
+                document.isBlank(),
+                problems.isEmpty() ? UnreadKey.in(top, config) : List.of());
     }
 
     /** Never throws on a file that cannot be read. */

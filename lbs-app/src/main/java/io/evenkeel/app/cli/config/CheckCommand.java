@@ -7,6 +7,7 @@ import io.evenkeel.app.admin.config.InstalledStrategies;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.config.file.ServiceFile;
 import io.evenkeel.config.file.ServiceFileParser;
+import io.evenkeel.config.file.UnreadKey;
 import io.evenkeel.db.settings.ConfigJson;
 import io.evenkeel.transport.http.Json;
 import java.nio.file.Path;
@@ -35,6 +36,7 @@ public final class CheckCommand implements Callable<Integer> {
         long broken = files.stream().filter(file -> file.config() == null).count();
         output.print(json(files, broken == 0), () -> {
             files.forEach(file -> file.problems().forEach(problem -> output.error(problem.describe(file.path()))));
+            files.forEach(file -> file.unread().forEach(key -> output.error(key.describe(file.path()))));
             String total = Formats.count(files.size(), "service file");
             if (broken == 0) {
                 output.line("Checked " + total + ": no errors");
@@ -49,6 +51,7 @@ public final class CheckCommand implements Callable<Integer> {
         ObjectNode json = Json.MAPPER.createObjectNode().put("valid", valid);
         ArrayNode services = json.putArray("services");
         ArrayNode errors = json.putArray("errors");
+        ArrayNode warnings = json.putArray("warnings");
         for (ServiceFile file : files) {
             if (file.config() != null) {
                 services.add(ConfigJson.write(file.config()));
@@ -58,6 +61,9 @@ public final class CheckCommand implements Callable<Integer> {
                         .put("file", file.path())
                         .<ObjectNode>setAll(Json.MAPPER.<ObjectNode>valueToTree(problem))
                         .put("error", problem.message());
+            }
+            for (UnreadKey key : file.unread()) {
+                warnings.addObject().put("file", file.path()).setAll(Json.MAPPER.<ObjectNode>valueToTree(key));
             }
         }
         return json;
