@@ -45,8 +45,13 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
+    </dependency>
+    <!-- The JDK's client cannot ping a watch, use SOCKS, or ask for another name than the one that it dials. -->
+    <dependency>
       <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-httpclient-jdk</artifactId>
+      <artifactId>kubernetes-httpclient-okhttp</artifactId>
       <version>${fabric8.version}</version>
     </dependency>
     <dependency>

@@ -311,6 +311,26 @@ final class KubernetesIT {
     }
 
     @Test
+    void aKubeconfigMayNameTheServerOtherwiseAndUseAPluginThatPrintsANotice(Lab lab) throws IOException {
+        Workload cart = annotated("cart", A);
+        Path plugin = lab.newFile("plugin", """
+                echo 'A new version is out.' >&2
+                echo '{"apiVersion": "client.authentication.k8s.io/v1beta1", "status": {"token": "%s"}}'
+                """.formatted(cluster.token("evenkeel", "evenkeel")));
+        String exec = "exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: ['" + plugin + "']}";
+        String text = Files.readString(cluster.kubeconfig("none"))
+                .replace("token: 'none'", exec)
+                .replace("{server:", "{tls-server-name: kubernetes.default.svc, server:");
+
+        new Watched(lab, ApiServer.fromKubeconfig("kubeconfig", lab.newFile("kubeconfig", text)), cart)
+                .awaitVerdict(Verdict.PRESENT);
+
+        Path misnamed = lab.newFile("kubeconfig", text.replace("kubernetes.default.svc", "other.test"));
+        Watched refused = new Watched(lab, ApiServer.fromKubeconfig("kubeconfig", misnamed), cart);
+        Lab.await("the certificate to be refused").until(() -> refused.meter("outages") == 1);
+    }
+
+    @Test
     void theShippedRoleGrantsThreeKindsOfListAndNothingElse() {
         String may = cluster.kubectl(
                 "auth", "can-i", "--list", "--no-headers", "--as=system:serviceaccount:evenkeel:evenkeel");

@@ -1,12 +1,8 @@
 package io.evenkeel.sources.kubernetes;
 
-import com.google.common.base.Throwables;
 import io.evenkeel.api.HostPort;
-import io.evenkeel.api.InvalidValueException;
-import io.fabric8.kubernetes.api.model.Context;
+import io.evenkeel.sources.kubernetes.access.ClusterAccess;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.NamedAuthInfo;
-import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodList;
 import io.fabric8.kubernetes.api.model.Service;
@@ -19,16 +15,11 @@ import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.Interceptor;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
-import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
-import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
+import java.util.function.LongSupplier;
 import tools.jackson.core.type.TypeReference;
 
 /**
@@ -44,93 +35,60 @@ public final class ApiServer implements AutoCloseable {
 
     private static final int REQUEST_TIMEOUT_MILLIS = 30_000;
 
+    /** A watch whose ping has no answer by the next is taken for dead, and resumed on a new connection. */
+    private static final long PING_MILLIS = 15_000;
+
+    private final WatchRenewal renewal = new WatchRenewal();
     private final KubernetesClient client;
 
-    private ApiServer(Config config) {
+    /** An informer that has not been started, and how many watches of its resource the server has accepted. */
+    record Feed<T>(SharedIndexInformer<T> informer, LongSupplier watches) {}
+
+    private ApiServer(ClusterAccess access) {
+        Config config = Config.empty();
+        config.setMasterUrl(access.url());
         config.setWatchReconnectInterval(FIRST_RETRY_MILLIS);
         config.setRequestTimeout(REQUEST_TIMEOUT_MILLIS);
+        config.setWebsocketPingInterval(PING_MILLIS);
         // Informers retry. Retries within a request would only keep the cause of a failure from the log.
         config.setRequestRetryBackoffLimit(0);
-        // Java 17 notices a dead HTTP/2 connection only when TCP does, and would send every retry down it.
         config.setHttp2Disable(true);
         config.setUserAgent("evenkeel");
         client = new KubernetesClientBuilder()
                 .withConfig(config)
                 .withKubernetesSerialization(new EmptyLists())
-                .withHttpClientFactory(new JdkHttpClientFactory())
-                .withHttpClientBuilderConsumer(http -> http.addOrReplaceInterceptor("metadata", new MetadataOnly()))
+                .withHttpClientFactory(access)
+                .withHttpClientBuilderConsumer(
+                        http -> access.authenticate(http.addOrReplaceInterceptor("metadata", new MetadataOnly())
+                                .addOrReplaceInterceptor("renewal", renewal)))
                 .build();
     }
 
     /** The server and user of a file's current context. */
     public static ApiServer fromKubeconfig(String field, Path file) {
-        if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
-            throw new InvalidValueException(field, file, "a file that can be read");
-        }
-        io.fabric8.kubernetes.api.model.Config parsed;
-        try {
-            parsed = KubeConfigUtils.parseConfig(file.toFile());
-        } catch (RuntimeException e) {
-            // The parser quotes the file, which holds secrets.
-            throw new InvalidValueException(field, file, "a kubeconfig in YAML or JSON");
-        }
-        Context context = parsed.getContexts().stream()
-                .filter(named -> Objects.equals(named.getName(), parsed.getCurrentContext()))
-                .findFirst()
-                .map(NamedContext::getContext)
-                .orElse(null);
-        // Without this, fabric8 falls back on a server of its own choosing.
-        if (context == null || !hasServer(parsed, context)) {
-            throw new InvalidValueException(
-                    field, file, "a current-context whose cluster has a server that starts with https:// or http://");
-        }
-        try {
-            Config config = Config.fromKubeconfig(file.toFile());
-            for (NamedAuthInfo user : parsed.getUsers()) {
-                if (Objects.equals(user.getName(), context.getUser())
-                        && user.getUser() != null
-                        && user.getUser().getTokenFile() != null) {
-                    useTokenFile(config, file.resolveSibling(user.getUser().getTokenFile()));
-                }
-            }
-            return new ApiServer(config);
-        } catch (RuntimeException e) {
-            throw new InvalidValueException(
-                    field, file, "credentials that can be loaded (" + Throwables.getRootCause(e) + ")");
-        }
+        return new ApiServer(ClusterAccess.fromKubeconfig(field, file));
     }
 
     /** A pod's own cluster. Kubernetes mounts its {@code token} and {@code ca.crt} in the folder {@code account}. */
     public static ApiServer fromPod(HostPort server, Path account) {
-        try {
-            Config config = Config.empty();
-            config.setMasterUrl("https://" + server);
-            config.setCaCertFile(account.resolve("ca.crt").toString());
-            useTokenFile(config, account.resolve("token"));
-            return new ApiServer(config);
-        } catch (RuntimeException e) {
-            throw new InvalidValueException(
-                    "service account",
-                    account,
-                    "a token and a ca.crt that can be loaded (" + Throwables.getRootCause(e) + ")");
-        }
+        return new ApiServer(ClusterAccess.fromPod(server, account));
     }
 
     String url() {
         return client.getMasterUrl().toString();
     }
 
-    SharedIndexInformer<Service> services(String namespace) {
-        return informer(Service.class, namespace);
+    Feed<Service> services(String namespace) {
+        return feed(Service.class, namespace);
     }
 
-    SharedIndexInformer<EndpointSlice> slices(String namespace) {
-        return informer(EndpointSlice.class, namespace);
+    Feed<EndpointSlice> slices(String namespace) {
+        return feed(EndpointSlice.class, namespace);
     }
 
     /** These pods have neither spec nor status. */
-    SharedIndexInformer<Pod> podMetadata(String namespace) {
-        return informer(Pod.class, namespace);
+    Feed<Pod> podMetadata(String namespace) {
+        return feed(Pod.class, namespace);
     }
 
     @Override
@@ -139,33 +97,17 @@ public final class ApiServer implements AutoCloseable {
     }
 
     /** Its own cache keeps only names and versions. */
-    private <T extends HasMetadata> SharedIndexInformer<T> informer(Class<T> kind, String namespace) {
+    private <T extends HasMetadata> Feed<T> feed(Class<T> kind, String namespace) {
         var all = client.resources(kind);
-        return (namespace.equals(Annotations.EVERYWHERE) ? all.inAnyNamespace() : all.inNamespace(namespace))
+        SharedIndexInformer<T> informer = (namespace.equals(Annotations.EVERYWHERE)
+                        ? all.inAnyNamespace()
+                        : all.inNamespace(namespace))
                 .withLimit(PAGE)
                 .runnableInformer(0)
                 .removeNamespaceIndex()
                 .itemStore(new ReducedStateItemStore<>(
                         ReducedStateItemStore.NAME_KEY_STATE, kind, client.getKubernetesSerialization()));
-    }
-
-    private static boolean hasServer(io.fabric8.kubernetes.api.model.Config parsed, Context context) {
-        return parsed.getClusters().stream()
-                .anyMatch(named -> Objects.equals(named.getName(), context.getCluster())
-                        && named.getCluster() != null
-                        && String.valueOf(named.getCluster().getServer()).matches("https?://.+"));
-    }
-
-    /** It is read for each request, since the kubelet replaces it before it expires. */
-    private static void useTokenFile(Config config, Path file) {
-        config.setOauthTokenProvider(() -> {
-            try {
-                return Files.readString(file).strip();
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        });
-        var unused = config.getOauthTokenProvider().getToken();
+        return new Feed<>(informer, () -> renewal.count(namespace, HasMetadata.getPlural(kind)));
     }
 
     /** An empty list of metadata comes as {@code "items": null}, on which an informer fails. */
@@ -185,7 +127,7 @@ public final class ApiServer implements AutoCloseable {
         @Override
         public void before(BasicBuilder builder, HttpRequest request, RequestTags tags) {
             if (request.uri().getPath().endsWith("/pods")) {
-                boolean watch = String.valueOf(request.uri().getQuery()).contains("watch=true");
+                boolean watch = WatchRenewal.isWatch(request);
                 builder.setHeader(
                         "Accept",
                         "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata" + (watch ? "" : "List"));

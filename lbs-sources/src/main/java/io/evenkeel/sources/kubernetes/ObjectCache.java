@@ -6,6 +6,8 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.io.InterruptedIOException;
+import java.security.cert.CertPathBuilderException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,27 +15,28 @@ import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLPeerUnverifiedException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A reduced copy of all objects of one kind, which knows whether it is current. A fresh list is applied whole, so that
  * nobody sees half of it. Everything but the reduction runs on one thread.
  *
- * <p>An informer resumes a broken watch by itself, but never says why it cannot, and does not notice a dead connection
- * or a cluster restored to an earlier version. In those cases it is replaced.
+ * <p>An informer resumes a broken watch by itself, but never says why it cannot, and does not notice a silent watch.
+ * After a long break, the cluster may have been restored to an earlier version. In those cases it is replaced.
  */
 final class ObjectCache<T extends HasMetadata, V> {
     /** A watch is routinely ended and resumed, in far less than this. */
     static final Duration MAX_BREAK = Duration.ofSeconds(5);
 
-    /** The API server sends a bookmark every minute, and a cluster's leases always move its version. */
-    static final Duration MAX_SILENCE = Duration.ofMinutes(3);
+    /** A watch that is well is at least renewed in this time. */
+    static final Duration MAX_SILENCE = WatchRenewal.PERIOD.plusMinutes(1);
 
     interface ChangeListener<V> {
         void changed(ObjectKey key, @Nullable V before, @Nullable V after);
     }
 
-    private final Supplier<SharedIndexInformer<T>> informers;
+    private final Supplier<ApiServer.Feed<T>> feeds;
     private final Function<T, @Nullable V> reduce;
     private final ChangeListener<V> listener;
     private final Runnable onState;
@@ -49,12 +52,12 @@ final class ObjectCache<T extends HasMetadata, V> {
      * @param onState run when {@link #isCurrent} or {@link #trouble} has changed
      */
     ObjectCache(
-            Supplier<SharedIndexInformer<T>> informers,
+            Supplier<ApiServer.Feed<T>> feeds,
             Function<T, @Nullable V> reduce,
             ChangeListener<V> listener,
             Runnable onState,
             Executor thread) {
-        this.informers = informers;
+        this.feeds = feeds;
         this.reduce = reduce;
         this.listener = listener;
         this.onState = onState;
@@ -116,6 +119,15 @@ final class ObjectCache<T extends HasMetadata, V> {
                     default -> "it answers with status " + refusal.getCode();
                 };
             }
+            if (cause instanceof InterruptedIOException) {
+                return "it gives no answer";
+            }
+            if (cause instanceof SSLPeerUnverifiedException) {
+                return "its certificate is for another name; give one that it has in tls-server-name";
+            }
+            if (cause instanceof CertPathBuilderException) {
+                return "its certificate is not signed by the certificate-authority";
+            }
         }
         Throwable root = Throwables.getRootCause(failure);
         return root.getMessage() == null ? "it cannot be reached" : root.getMessage();
@@ -123,17 +135,20 @@ final class ObjectCache<T extends HasMetadata, V> {
 
     /** One informer. What it says after it has been replaced is ignored. */
     private final class InformerRun implements ResourceEventHandler<T> {
-        private final SharedIndexInformer<T> informer = informers.get();
+        private final ApiServer.Feed<T> feed = feeds.get();
+        private final SharedIndexInformer<T> informer = feed.informer();
         /** The list that is arriving. */
         private @Nullable Map<ObjectKey, V> staged = new HashMap<>();
 
         private boolean started;
         private @Nullable String version;
-        private long movedAt;
+        private long watches;
+        private boolean wasWatching;
+        private long heardAt;
         private long watchedAt;
 
         InformerRun(long now) {
-            movedAt = now;
+            heardAt = now;
             watchedAt = now;
         }
 
@@ -151,13 +166,27 @@ final class ObjectCache<T extends HasMetadata, V> {
             if (watching || !started) {
                 watchedAt = now;
             }
-            if (!Objects.equals(version, informer.lastSyncResourceVersion())) {
-                version = informer.lastSyncResourceVersion();
-                movedAt = now;
+            if (hasHeard()) {
+                heardAt = now;
             }
-            boolean live = watching && staged == null;
+            // One look may fall in the moment of a renewal.
+            boolean live = (watching || (wasWatching && current)) && staged == null;
+            wasWatching = watching;
             become(live, live ? null : trouble);
-            return now - watchedAt < MAX_BREAK.toNanos() && now - movedAt < MAX_SILENCE.toNanos();
+            return now - watchedAt < MAX_BREAK.toNanos() && now - heardAt < MAX_SILENCE.toNanos();
+        }
+
+        /**
+         * Whether an event has come, or a watch has begun, since the last call. A bookmark reaches no handler, and on a quiet resource it repeats
+         * the version. It shows only in that the informer holds another string, though an equal one.
+         */
+        @SuppressWarnings({"ReferenceEquality", "StringEquality"})
+        private boolean hasHeard() {
+            String lastVersion = version;
+            long lastWatches = watches;
+            version = informer.lastSyncResourceVersion();
+            watches = feed.watches().getAsLong();
+            return version != lastVersion || watches != lastWatches;
         }
 
         @Override

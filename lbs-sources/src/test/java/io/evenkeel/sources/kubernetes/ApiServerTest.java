@@ -45,7 +45,7 @@ final class ApiServerTest {
                 users: [{name: u, user: {tokenFile: token}}]
                 """.formatted(http.getAddress().getPort()));
         try (ApiServer server = ApiServer.fromKubeconfig("--kubeconfig", file);
-                var informer = server.podMetadata(Annotations.EVERYWHERE)) {
+                var informer = server.podMetadata(Annotations.EVERYWHERE).informer()) {
             var unused = informer.start();
             assertThat(requests.poll(1, TimeUnit.MINUTES))
                     .startsWith("Bearer sesame ")
