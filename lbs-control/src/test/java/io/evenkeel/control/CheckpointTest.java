@@ -103,7 +103,7 @@ class CheckpointTest {
                         "warmth")
                 .ignoringFieldsMatchingRegexes(
                         "zones\\.(zones|capacity|planned|shown|applied|renamed).*",
-                        ".*\\.evidence\\.(reading|varies|repeats)",
+                        ".*\\.evidence\\.(reading|varies|repeats|slow.*)",
                         ".*\\.(awaited|controller|probe|holding)",
                         ".*\\.(trailing|signal|warmth|change|leastShare|mostShare|mostShareReason|bound)")
                 .isEqualTo(rig.balancer);

@@ -15,9 +15,10 @@ import java.util.function.Predicate;
  */
 public final class Evidence {
     /** A reporter that samples more slowly than it sends repeats itself. Beyond this, the load is just steady. */
-    private static final int RESENDS = 5;
+    static final int RESENDS = 5;
 
     private final List<Inbox> inboxes = new ArrayList<>(1);
+    private final SlowFigures slow = new SlowFigures();
     private Reading reading = Reading.NONE;
     private boolean varies;
     private int repeats;
@@ -92,7 +93,8 @@ public final class Evidence {
             requests = Reading.MEMORY * requests + rps * seconds;
             failures = Reading.MEMORY * failures + (figures.eps() > 0 ? Math.min(figures.eps(), rps) * seconds : 0);
         }
-        reading = new Reading(figures, news, repeats > 0, resent, requests, failures);
+        LoadFigures measuredAnew = slow.withoutResent(news, reading.figures());
+        reading = new Reading(figures, repeats > 0 ? news : measuredAnew, repeats > 0, resent, requests, failures);
         return true;
     }
 
