@@ -13,6 +13,7 @@ import com.google.common.io.CountingOutputStream;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.config.merge.Histories;
 import io.evenkeel.config.merge.Snapshot;
+import io.evenkeel.db.Contents;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
@@ -31,13 +32,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /**
  * The mega config at one time. As a file it is JSON, one value a line: a header, each service with its history, and the
  * SHA-256 of all lines before the last. Line endings and the Unicode encoding do not count.
  *
- * @param unreadable services that are left out, because their stored value could not be read
+ * @param unreadable services and histories that are left out, because their stored value could not be read
  */
 public record Backup(Instant taken, List<Service> services, List<String> unreadable) {
     public static final int MAX_BYTES = 256 << 20;
@@ -54,20 +56,21 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
     /** Refusals are left out: they are about files, which will say so again. */
     public static Backup take(MegaConfig config, Instant now) {
         Snapshot snapshot = Snapshot.read(config);
-        Map<String, Stored<List<Revision>>> histories =
-                config.histories().list().values();
+        Contents<List<Revision>> histories = config.histories().list();
+        List<String> unreadable =
+                new ArrayList<>(new TreeSet<>(snapshot.unreadable().keySet()));
         List<Service> services = new ArrayList<>();
         new TreeMap<>(snapshot.services()).forEach((name, stored) -> {
             Accepted accepted = stored.accepted();
             if (accepted != null) {
-                Stored<List<Revision>> history = histories.getOrDefault(name, new Stored<>(List.of(), 0));
+                Stored<List<Revision>> history = histories.values().getOrDefault(name, new Stored<>(List.of(), 0));
+                if (histories.unreadable().containsKey(name)) {
+                    unreadable.add("the history of " + name);
+                }
                 services.add(new Service(name, accepted, Histories.before(accepted.revision(), history.value())));
             }
         });
-        return new Backup(
-                now.truncatedTo(ChronoUnit.MILLIS),
-                services,
-                snapshot.unreadable().keySet().stream().sorted().toList());
+        return new Backup(now.truncatedTo(ChronoUnit.MILLIS), services, unreadable);
     }
 
     /** Throws {@link InvalidValueException} if it would be too large to restore. */

@@ -26,9 +26,11 @@ public final class Histories {
         this.folder = config.histories();
     }
 
-    /** Oldest first. */
+    /** Oldest first. Throws {@link UnreadableValueException} rather than show a damaged history as a short one. */
     public List<Revision> before(Revision current) {
-        return before(current, read(current.config().service()).value());
+        return before(
+                current,
+                folder.get(current.config().service()).map(Stored::value).orElse(List.of()));
     }
 
     public static List<Revision> before(Revision current, List<Revision> stored) {

@@ -186,6 +186,19 @@ class ConfigAdminTest {
         assertThat(admin.list().unreadable()).containsOnlyKeys("checkout");
     }
 
+    @Test
+    void aDamagedHistoryIsNamedAndStandsInTheWayOfNoChange() {
+        push(file("a/cart", 1));
+        push(file("a/cart", 2));
+        db.folder("config-history", new Junk(1)).put("cart", "junk", Condition.NONE);
+
+        assertThatThrownBy(() -> admin.history("cart")).hasMessageContaining("config-history/cart is damaged");
+        assertThat(admin.backup().unreadable()).containsExactly("the history of cart");
+
+        push(file("a/cart", 3));
+        assertThat(admin.history("cart")).extracting(ConfigAdminTest::seconds).containsExactly(2L, 3L);
+    }
+
     private record Junk(int format) implements Codec<String> {
         @Override
         public byte[] encode(String value) {
