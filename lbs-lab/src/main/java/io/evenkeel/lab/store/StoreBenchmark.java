@@ -86,12 +86,24 @@ public final class StoreBenchmark {
         }
     }
 
+    /** With another deployment's key, so that Evenkeel leaves compaction to the benchmark. */
+    private static StoreCluster sharedEtcd() {
+        StoreCluster etcd = StoreCluster.etcd(1);
+        try (RoutingDb other = RoutingDb.open(
+                StoreAddress.parse("store", etcd.address() + "/other"),
+                StoreOptions.DEFAULTS,
+                new SimpleMeterRegistry())) {
+            other.tables().delete("none", Condition.NONE);
+        }
+        return etcd;
+    }
+
     private static long dayOnEtcd() {
-        try (StoreCluster etcd = StoreCluster.etcd(1);
+        try (StoreCluster etcd = sharedEtcd();
                 RoutingDb db = open(etcd)) {
             write("etcd, never compacted", db, 2, etcd.data(0).resolve("member/snap"), () -> {});
         }
-        try (StoreCluster etcd = StoreCluster.etcd(1);
+        try (StoreCluster etcd = sharedEtcd();
                 RoutingDb db = open(etcd)) {
             return write(
                     "etcd, an hour kept", db, 24, etcd.data(0).resolve("member/snap"), new HourlyCompaction(etcd, db));

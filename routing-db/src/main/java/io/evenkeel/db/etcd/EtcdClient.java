@@ -128,7 +128,7 @@ final class EtcdClient implements AutoCloseable {
             leave(channel);
             return true;
         }
-        if (MEMBER_FAILURES.contains(status.getCode())) {
+        if (MEMBER_FAILURES.contains(status.getCode()) && !isDenied(status)) {
             leave(channel);
             return repeatable;
         }
@@ -142,7 +142,10 @@ final class EtcdClient implements AutoCloseable {
 
     /** Whether the member answered, and the user lacks a right. */
     static boolean isDenied(StoreUnavailableException failure) {
-        Status status = Status.fromThrowable(failure);
+        return isDenied(Status.fromThrowable(failure));
+    }
+
+    private static boolean isDenied(Status status) {
         // Its maintenance service has sent this text without the code.
         return status.getCode() == Status.Code.PERMISSION_DENIED
                 || String.valueOf(status.getDescription()).contains("permission denied");
