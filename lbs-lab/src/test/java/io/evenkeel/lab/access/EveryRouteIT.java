@@ -174,7 +174,8 @@ class EveryRouteIT {
 
     /** Java's client lets nobody choose the Host. */
     private static int ask(ServerProcess server, Route route, String host) throws IOException {
-        try (Socket socket = new Socket("127.0.0.1", server.address("--http").port())) {
+        HostPort http = server.address("--http");
+        try (Socket socket = new Socket(http.host(), http.port())) {
             socket.setSoTimeout((int) Lab.PATIENCE.toMillis());
             socket.getOutputStream()
                     .write("%s %s HTTP/1.1\r\nHost: %s\r\nContent-Length: 0\r\n\r\n"
