@@ -1,5 +1,6 @@
 package io.evenkeel.db;
 
+import io.evenkeel.api.memory.MemoryCosts;
 import java.io.IOException;
 
 /** Turns the values of a folder into bytes and back. The folder adds the format number, a checksum and compression. */
@@ -8,6 +9,11 @@ public interface Codec<T> {
     int format();
 
     byte[] encode(T value);
+
+    /** The most heap that {@link #decode} takes for each byte. */
+    default long parsingFactor() {
+        return MemoryCosts.PARSING_FACTOR;
+    }
 
     /** Reads any format up to {@link #format()}. If it throws, the value counts as damaged. */
     T decode(int format, byte[] bytes) throws IOException;

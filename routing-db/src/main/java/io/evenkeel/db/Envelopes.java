@@ -77,9 +77,9 @@ final class Envelopes {
             ByteString body = envelope.getInline();
             byte[] bytes = envelope.getDeflated() ? inflate(body) : body.toByteArray();
             Reservation memory = Reservation.current();
-            memory.grow(MemoryCosts.PARSING_FACTOR * bytes.length);
+            memory.grow(codec.parsingFactor() * bytes.length);
             T value = codec.decode(envelope.getFormat(), bytes);
-            memory.shrink((MemoryCosts.PARSING_FACTOR - MemoryCosts.PARSED_FACTOR) * bytes.length);
+            memory.shrink((codec.parsingFactor() - MemoryCosts.PARSED_FACTOR) * bytes.length);
             return value;
         } catch (NoRoomException e) {
             throw e;

@@ -20,6 +20,8 @@ public final class Histories {
     /** Over all of one service's earlier revisions, so that a very long list keeps fewer of them. */
     private static final int MAX_ENDPOINTS = 2 * Limits.ENDPOINTS_PER_SERVICE;
 
+    private static final int FEW_ENDPOINTS = 100;
+
     private final Folder<List<Revision>> folder;
 
     public Histories(MegaConfig config) {
@@ -41,6 +43,17 @@ public final class Histories {
 
     /** Adds a revision that is about to be replaced. Doing so twice, or late, changes nothing. */
     void archive(Revision revision) {
+        if (endpoints(revision) <= FEW_ENDPOINTS) {
+            append(revision);
+            return;
+        }
+        // A push changes many services at once, and the history of a long list takes tens of megabytes to rewrite.
+        synchronized (this) {
+            append(revision);
+        }
+    }
+
+    private void append(Revision revision) {
         String service = revision.config().service();
         Stored<List<Revision>> stored = read(service);
         if (stored.value().contains(revision)) {

@@ -10,8 +10,8 @@ public final class MemoryCosts {
     /** In a worker: its loop, a full load history, its meters and its xDS resources. */
     public static final long OWNED_SERVICE = 24 << 10;
 
-    /** In a worker: its controllers and its last report, besides all that a proxy has. */
-    public static final long OWNED_ENDPOINT = 1792;
+    /** In a worker: its controllers and its last report, all that a proxy has, and part of a table being rewritten. */
+    public static final long OWNED_ENDPOINT = 2560;
 
     /** In a proxy: its routing table and its settings. */
     public static final long PROXIED_SERVICE = 4 << 10;

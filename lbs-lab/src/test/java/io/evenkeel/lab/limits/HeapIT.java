@@ -81,7 +81,7 @@ class HeapIT {
     @Test
     void aFleetIsWarnedOfAndThenRefusedAndAFullServerOutlivesEveryKindOfRequestAtOnce(Lab lab) {
         Server serve = Server.launch(lab, List.of("-Xmx256m"), "serve").awaitReady();
-        Http.body(post(serve, reports("large", 20_000)), 202);
+        Http.body(post(serve, reports("large", 15_000)), 202);
         int services = fill(serve, 20);
         assertThat(serve.program().log()).containsSubsequence("Memory is nearly full", "Out of room");
         Http.body(post(serve, reports("s0", 20)), 202);

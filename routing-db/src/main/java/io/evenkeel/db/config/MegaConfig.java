@@ -28,7 +28,7 @@ public final class MegaConfig {
 
     public MegaConfig(RoutingDb db) {
         this.services = db.folder("config", new JsonCodec<>(StoredJson::write, StoredJson::readService));
-        this.histories = db.folder("config-history", new JsonCodec<>(StoredJson::write, StoredJson::readHistory));
+        this.histories = db.folder("config-history", new HistoryCodec());
     }
 
     public Folder<StoredService> services() {

@@ -79,7 +79,7 @@ public final class StoredJson {
                 json.has("tombstoned_until") ? time(json, "tombstoned_until") : null);
     }
 
-    private static Revision revision(JsonNode json) {
+    static Revision revision(JsonNode json) {
         return new Revision(
                 json.required("revision").asLong(),
                 time(json, "time"),

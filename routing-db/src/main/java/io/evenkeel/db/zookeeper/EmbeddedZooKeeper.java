@@ -181,7 +181,9 @@ public final class EmbeddedZooKeeper implements AutoCloseable {
             } catch (IOException e) {
                 throw folder.unwritable(e);
             }
-            Server server = new Server(files, new ZooKeeperServer(files, TICK_MILLIS, ""), new NIOServerCnxnFactory());
+            ZooKeeperServer zooKeeper = new ZooKeeperServer(files, TICK_MILLIS, "");
+            zooKeeper.setZKDatabase(new StandaloneDatabase(files));
+            Server server = new Server(files, zooKeeper, new NIOServerCnxnFactory());
             try {
                 server.serve(port, password);
                 return server;
