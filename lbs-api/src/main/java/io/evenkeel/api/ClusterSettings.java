@@ -24,6 +24,19 @@ public record ClusterSettings(
         CircuitBreakers circuitBreakers,
         OutlierDetection outlierDetection) {
 
+    /** Of a request or a response that passes through Envoy: as much as the most generous of the usual servers takes. */
+    public static final int MAX_HEADER_KIB = 1024;
+
+    public static final int MAX_HEADERS = 2000;
+
+    /** Where in its cluster's metadata Envoy's listener finds the timeout, in milliseconds. */
+    public static final String METADATA = "evenkeel";
+
+    public static final String TIMEOUT_METADATA = "timeout_ms";
+
+    /** In the configuration of the client library's pickers. */
+    public static final String MAX_REQUESTS_KEY = "maxRequests";
+
     public static final ClusterSettings DEFAULTS = new ClusterSettings(
             Protocol.AUTO,
             Duration.ofSeconds(2),
@@ -33,7 +46,7 @@ public record ClusterSettings(
             Optional.empty(),
             // Envoy's own limit of 3 retries at once would fail the calls in flight to a crashed endpoint.
             new CircuitBreakers(1024, 1024, 1024, 256),
-            // With more than half ejected, Envoy panics and sends traffic to the ejected endpoints again.
+            // Overload makes endpoints fail too, and with half of them out the rest already have twice the load.
             new OutlierDetection(true, Duration.ofSeconds(5), Duration.ofSeconds(10), 50, 3, 85));
 
     public enum Protocol {

@@ -1,9 +1,12 @@
 package io.evenkeel.client.pick;
 
+import io.evenkeel.api.ClusterSettings;
 import io.evenkeel.api.LibraryNames;
 import io.grpc.Attributes;
 import io.grpc.LoadBalancer;
 import io.grpc.LoadBalancerProvider;
+import io.grpc.NameResolver.ConfigOrError;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 
@@ -58,6 +61,14 @@ public final class Pickers {
         @Override
         public String getPolicyName() {
             return name;
+        }
+
+        /** The configuration is the limit on calls in flight, if there is one. */
+        @Override
+        public ConfigOrError parseLoadBalancingPolicyConfig(Map<String, ?> config) {
+            return config.get(ClusterSettings.MAX_REQUESTS_KEY) instanceof Number limit
+                    ? ConfigOrError.fromConfig(limit.intValue())
+                    : super.parseLoadBalancingPolicyConfig(config);
         }
 
         @Override

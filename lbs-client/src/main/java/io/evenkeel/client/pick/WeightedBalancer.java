@@ -36,7 +36,9 @@ final class WeightedBalancer extends LoadBalancer {
     private Map<List<SocketAddress>, Member> members = new LinkedHashMap<>();
     private List<List<Member>> priorities = List.of();
     private final Map<Member, ScheduledHandle> lingering = new HashMap<>();
+    private final CallStats allCalls = new CallStats();
     private @Nullable ScheduledHandle failover;
+    private @Nullable Integer maxRequests;
 
     WeightedBalancer(Helper helper, PickerFactory pickers) {
         this.helper = helper;
@@ -45,6 +47,7 @@ final class WeightedBalancer extends LoadBalancer {
 
     @Override
     public Status acceptResolvedAddresses(ResolvedAddresses resolved) {
+        maxRequests = resolved.getLoadBalancingPolicyConfig() instanceof Integer limit ? limit : null;
         Map<List<SocketAddress>, Member> former = members;
         members = new LinkedHashMap<>();
         Map<Integer, List<Member>> byPriority = new TreeMap<>();
@@ -92,7 +95,10 @@ final class WeightedBalancer extends LoadBalancer {
                     .toList();
             if (!ready.isEmpty()) {
                 cancelFailover();
-                helper.updateBalancingState(ConnectivityState.READY, pickers.pickerFor(ready));
+                SubchannelPicker picker = pickers.pickerFor(ready);
+                helper.updateBalancingState(
+                        ConnectivityState.READY,
+                        maxRequests == null ? picker : new LimitingPicker(picker, allCalls, maxRequests));
                 return;
             }
             boolean last = priority.equals(priorities.get(priorities.size() - 1));

@@ -1,15 +1,16 @@
 package io.evenkeel.core.xds;
 
 import com.google.protobuf.Any;
-import com.google.protobuf.BoolValue;
 import com.google.protobuf.Message;
+import com.google.protobuf.Struct;
 import com.google.protobuf.UInt32Value;
+import com.google.protobuf.Value;
 import io.envoyproxy.envoy.config.cluster.v3.Cluster;
 import io.envoyproxy.envoy.config.cluster.v3.LoadBalancingPolicy;
-import io.envoyproxy.envoy.config.cluster.v3.OutlierDetection;
 import io.envoyproxy.envoy.config.core.v3.ApiConfigSource;
 import io.envoyproxy.envoy.config.core.v3.ApiVersion;
 import io.envoyproxy.envoy.config.core.v3.ConfigSource;
+import io.envoyproxy.envoy.config.core.v3.TcpKeepalive;
 import io.envoyproxy.envoy.extensions.load_balancing_policies.least_request.v3.LeastRequest;
 import io.envoyproxy.envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin;
 import io.envoyproxy.envoy.extensions.load_balancing_policies.wrr_locality.v3.WrrLocality;
@@ -24,15 +25,12 @@ import java.util.Set;
 
 /** Builds a service's cluster: how a client picks among its endpoints, limits its load on them and ejects dead ones. */
 final class Clusters {
-    private static final UInt32Value NEVER = UInt32Value.of(0);
-    private static final UInt32Value ALWAYS = UInt32Value.of(100);
-    /** An endpoint that is ejected again stays out longer, up to this many times as long. */
-    static final int MAX_EJECTION_FACTOR = 6;
-
-    /** gRPC judges failure rates only once this many endpoints have each had {@link #GRPC_MINIMUM_CALLS} in an interval. */
-    static final int GRPC_MINIMUM_HOSTS = 3;
-
-    static final int GRPC_MINIMUM_CALLS = 20;
+    /** Finds an endpoint that vanished under a quiet stream, which no timeout ends. */
+    private static final TcpKeepalive KEEPALIVE = TcpKeepalive.newBuilder()
+            .setKeepaliveTime(UInt32Value.of(60))
+            .setKeepaliveInterval(UInt32Value.of(10))
+            .setKeepaliveProbes(UInt32Value.of(6))
+            .build();
 
     private Clusters() {}
 
@@ -46,14 +44,14 @@ final class Clusters {
                 .setMaxPendingRequests(UInt32Value.of(limits.maxPendingRequests()))
                 .setMaxRequests(UInt32Value.of(limits.maxRequests()))
                 .setMaxRetries(UInt32Value.of(limits.maxRetries()));
-        settings.cluster().tls().ifPresent(tls -> cluster.setTransportSocket(Upstreams.tls(tls, kind)));
+        settings.cluster().tls().ifPresent(tls -> UpstreamTls.addTo(cluster, tls, kind, configSource(source)));
         if (kind == ClientNode.ClientKind.ARMERIA) {
             cluster.getCommonLbConfigBuilder().getLocalityWeightedLbConfigBuilder();
             return cluster.build();
         }
         ClusterSettings.OutlierDetection outliers = settings.cluster().outlierDetection();
         if (outliers.enabled() && kind != ClientNode.ClientKind.GRPC_JAVA) {
-            cluster.setOutlierDetection(kind.isGrpc() ? grpcOutliers(outliers) : envoyOutliers(outliers));
+            cluster.setOutlierDetection(kind.isGrpc() ? Ejections.forGrpc(outliers) : Ejections.forEnvoy(settings));
         }
         return (kind.isGrpc() ? forGrpc(cluster, settings) : forEnvoy(cluster, settings)).build();
     }
@@ -97,15 +95,33 @@ final class Clusters {
         cluster.getCommonLbConfigBuilder()
                 // By default Envoy sits on a change of weights for up to a second, which delays the control loop.
                 .setUpdateMergeWindow(Upstreams.duration(Duration.ZERO))
+                // It would use ejected endpoints again once half are out, whatever the limit. Now only when none is
+                // left.
+                .setHealthyPanicThreshold(Percent.newBuilder().setValue(1))
                 // Its own zone-aware routing would override the weights.
                 .getZoneAwareLbConfigBuilder()
                 .setRoutingEnabled(Percent.newBuilder().setValue(0));
+        cluster.getUpstreamConnectionOptionsBuilder().setTcpKeepalive(KEEPALIVE);
+        settings.cluster()
+                .timeout()
+                .ifPresent(timeout -> cluster.getMetadataBuilder()
+                        .putFilterMetadata(ClusterSettings.METADATA, timeoutMetadata(timeout)));
         return cluster.setConnectTimeout(Upstreams.duration(settings.cluster().connectTimeout()))
                 .setLbPolicy(
                         settings.picker() == Picker.P2C ? Cluster.LbPolicy.LEAST_REQUEST : Cluster.LbPolicy.ROUND_ROBIN)
                 .putTypedExtensionProtocolOptions(
                         HttpProtocolOptions.getDescriptor().getFullName(),
                         Any.pack(Upstreams.http(settings.cluster())));
+    }
+
+    /** A cluster has no timeout for a whole request, so the printed listener hands this one to the router. */
+    private static Struct timeoutMetadata(Duration timeout) {
+        Value millis = Value.newBuilder()
+                .setStringValue(Long.toString(timeout.toMillis()))
+                .build();
+        return Struct.newBuilder()
+                .putFields(ClusterSettings.TIMEOUT_METADATA, millis)
+                .build();
     }
 
     private static Cluster.Builder forGrpc(Cluster.Builder cluster, ClientSettings settings) {
@@ -128,39 +144,5 @@ final class Clusters {
                     .setTypedConfig(Any.pack(policy));
         }
         return list.build();
-    }
-
-    /**
-     * Ejects an endpoint that cannot be reached, or that says it is unavailable. Other errors are left to the control
-     * law, which can tell one bad endpoint from a bad request that every endpoint refuses.
-     */
-    private static OutlierDetection.Builder envoyOutliers(ClusterSettings.OutlierDetection settings) {
-        return outliers(settings)
-                .setSplitExternalLocalOriginErrors(true)
-                .setConsecutiveLocalOriginFailure(UInt32Value.of(settings.consecutiveFailures()))
-                .setEnforcingConsecutiveLocalOriginFailure(ALWAYS)
-                .setConsecutiveGatewayFailure(UInt32Value.of(settings.consecutiveFailures()))
-                .setEnforcingConsecutiveGatewayFailure(ALWAYS)
-                .setEnforcingConsecutive5Xx(NEVER)
-                .setEnforcingLocalOriginSuccessRate(NEVER)
-                .setAlwaysEjectOneHost(BoolValue.of(true));
-    }
-
-    /** gRPC skips an endpoint that it cannot connect to by itself. This catches one that fails nearly every call. */
-    private static OutlierDetection.Builder grpcOutliers(ClusterSettings.OutlierDetection settings) {
-        return outliers(settings)
-                .setEnforcingFailurePercentage(ALWAYS)
-                .setFailurePercentageThreshold(UInt32Value.of(settings.failurePercent()))
-                .setFailurePercentageMinimumHosts(UInt32Value.of(GRPC_MINIMUM_HOSTS))
-                .setFailurePercentageRequestVolume(UInt32Value.of(GRPC_MINIMUM_CALLS));
-    }
-
-    private static OutlierDetection.Builder outliers(ClusterSettings.OutlierDetection settings) {
-        return OutlierDetection.newBuilder()
-                .setInterval(Upstreams.duration(settings.interval()))
-                .setBaseEjectionTime(Upstreams.duration(settings.ejectionTime()))
-                .setMaxEjectionTime(Upstreams.duration(settings.ejectionTime().multipliedBy(MAX_EJECTION_FACTOR)))
-                .setMaxEjectionPercent(UInt32Value.of(settings.maxEjectionPercent()))
-                .setEnforcingSuccessRate(NEVER);
     }
 }

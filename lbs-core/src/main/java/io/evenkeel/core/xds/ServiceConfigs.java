@@ -28,7 +28,7 @@ final class ServiceConfigs {
     private ServiceConfigs() {}
 
     static Struct of(ClientSettings settings, Set<String> announced) {
-        Map<String, Object> picker = Map.of(select(settings.picker(), announced), Map.of());
+        Map<String, Object> picker = Map.of(select(settings.picker(), announced), limit(settings.cluster()));
         // A channel takes the first policy that it has.
         List<Object> policies = new ArrayList<>();
         if (settings.cluster().outlierDetection().enabled()) {
@@ -50,19 +50,27 @@ final class ServiceConfigs {
                 .orElse("round_robin");
     }
 
+    /** Counting calls makes each dearer, so the library does that only for a file that chooses a limit. */
+    private static Map<String, Object> limit(ClusterSettings settings) {
+        int limit = settings.circuitBreakers().maxRequests();
+        return limit == ClusterSettings.DEFAULTS.circuitBreakers().maxRequests()
+                ? Map.of()
+                : Map.of(ClusterSettings.MAX_REQUESTS_KEY, limit);
+    }
+
     private static Map<String, Object> ejecting(Map<String, Object> picker, ClusterSettings.OutlierDetection settings) {
         return Map.of(
                 "outlier_detection_experimental",
                 Map.of(
                         "interval", seconds(settings.interval()),
                         "baseEjectionTime", seconds(settings.ejectionTime()),
-                        "maxEjectionTime", seconds(settings.ejectionTime().multipliedBy(Clusters.MAX_EJECTION_FACTOR)),
+                        "maxEjectionTime", seconds(settings.ejectionTime().multipliedBy(Ejections.MAX_EJECTION_FACTOR)),
                         "maxEjectionPercentage", settings.maxEjectionPercent(),
                         "failurePercentageEjection",
                                 Map.of(
                                         "threshold", settings.failurePercent(),
-                                        "minimumHosts", Clusters.GRPC_MINIMUM_HOSTS,
-                                        "requestVolume", Clusters.GRPC_MINIMUM_CALLS),
+                                        "minimumHosts", Ejections.GRPC_MINIMUM_HOSTS,
+                                        "requestVolume", settings.consecutiveFailures()),
                         "childPolicy", List.of(picker)));
     }
 

@@ -4,31 +4,31 @@ import com.google.protobuf.Any;
 import com.google.protobuf.Duration;
 import com.google.protobuf.UInt32Value;
 import com.google.protobuf.UnknownFieldSet;
-import io.envoyproxy.envoy.config.core.v3.DataSource;
 import io.envoyproxy.envoy.config.core.v3.Http1ProtocolOptions;
 import io.envoyproxy.envoy.config.core.v3.Http2ProtocolOptions;
-import io.envoyproxy.envoy.config.core.v3.TransportSocket;
 import io.envoyproxy.envoy.config.route.v3.RetryPolicy;
 import io.envoyproxy.envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate;
-import io.envoyproxy.envoy.extensions.transport_sockets.tls.v3.CertificateValidationContext;
-import io.envoyproxy.envoy.extensions.transport_sockets.tls.v3.CommonTlsContext;
-import io.envoyproxy.envoy.extensions.transport_sockets.tls.v3.SubjectAltNameMatcher;
-import io.envoyproxy.envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext;
+import io.envoyproxy.envoy.extensions.retry.priority.previous_priorities.v3.PreviousPrioritiesConfig;
 import io.envoyproxy.envoy.extensions.upstreams.http.v3.HttpProtocolOptions;
-import io.envoyproxy.envoy.type.matcher.v3.StringMatcher;
 import io.evenkeel.api.ClusterSettings;
+import io.evenkeel.api.ClusterSettings.RetryOn;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Builds the parts of clusters and routes that say how to talk to an endpoint: protocol, timeouts, retries and TLS. */
+/** Builds the parts of clusters and routes that say how to talk to an endpoint: protocol, timeouts and retries. */
 final class Upstreams {
     /** {@code HttpProtocolOptions.retry_policy}, which is newer than the library's protos. An older Envoy ignores it. */
     private static final int RETRY_POLICY_FIELD = 11;
+
+    /** Lets the router's timeout come first, since only that counts towards ejection. */
+    private static final java.time.Duration STREAM_GRACE = java.time.Duration.ofMillis(100);
 
     private Upstreams() {}
 
     static HttpProtocolOptions http(ClusterSettings settings) {
         HttpProtocolOptions.Builder http = HttpProtocolOptions.newBuilder();
-        Http1ProtocolOptions http1 = Http1ProtocolOptions.getDefaultInstance();
+        Http1ProtocolOptions http1 =
+                Http1ProtocolOptions.newBuilder().setEnableTrailers(true).build();
         Http2ProtocolOptions http2 = Http2ProtocolOptions.getDefaultInstance();
         switch (settings.protocol()) {
             case AUTO ->
@@ -38,42 +38,36 @@ final class Upstreams {
             case HTTP1 -> http.getExplicitHttpConfigBuilder().setHttpProtocolOptions(http1);
             case HTTP2 -> http.getExplicitHttpConfigBuilder().setHttp2ProtocolOptions(http2);
         }
-        settings.timeout()
-                .ifPresent(
-                        timeout -> http.getCommonHttpProtocolOptionsBuilder().setMaxStreamDuration(duration(timeout)));
-        settings.idleTimeout()
-                .ifPresent(timeout -> http.getCommonHttpProtocolOptionsBuilder().setIdleTimeout(duration(timeout)));
+        var common = http.getCommonHttpProtocolOptionsBuilder()
+                .setMaxHeadersCount(UInt32Value.of(ClusterSettings.MAX_HEADERS))
+                .setMaxResponseHeadersKb(UInt32Value.of(ClusterSettings.MAX_HEADER_KIB));
+        // For what the router's timeout misses: a request that is still being sent, and a listener of the user's own.
+        settings.timeout().ifPresent(timeout -> common.setMaxStreamDuration(duration(timeout.plus(STREAM_GRACE))));
+        settings.idleTimeout().ifPresent(timeout -> common.setIdleTimeout(duration(timeout)));
         settings.retries()
                 .ifPresent(retries -> http.setUnknownFields(UnknownFieldSet.newBuilder()
                         .addField(
                                 RETRY_POLICY_FIELD,
                                 UnknownFieldSet.Field.newBuilder()
-                                        .addLengthDelimited(retries(retries).toByteString())
+                                        .addLengthDelimited(
+                                                retriesElsewhere(retries).toByteString())
                                         .build())
                         .build()));
         return http.build();
     }
 
-    /** gRPC passes over the causes, and the choice of another host, that only Envoy knows. */
+    /**
+     * A failed connection is always among the causes, since in Envoy this policy replaces the route's, which retries those.
+     * gRPC passes over the causes that it does not know.
+     */
     static RetryPolicy retries(ClusterSettings.Retries retries) {
         return RetryPolicy.newBuilder()
-                .setRetryOn(retries.on().stream().map(Upstreams::cause).sorted().collect(Collectors.joining(",")))
+                .setRetryOn(Stream.concat(Stream.of(RetryOn.CONNECT_FAILURE), retries.on().stream())
+                        .distinct()
+                        .map(Upstreams::cause)
+                        .sorted()
+                        .collect(Collectors.joining(",")))
                 .setNumRetries(UInt32Value.of(retries.attempts()))
-                .addRetryHostPredicate(RetryPolicy.RetryHostPredicate.newBuilder()
-                        .setName("envoy.retry_host_predicates.previous_hosts")
-                        .setTypedConfig(Any.pack(PreviousHostsPredicate.getDefaultInstance())))
-                .setHostSelectionRetryMaxAttempts(5)
-                .build();
-    }
-
-    static TransportSocket tls(ClusterSettings.Tls tls, ClientNode.ClientKind kind) {
-        UpstreamTlsContext context = UpstreamTlsContext.newBuilder()
-                .setSni(tls.serverName())
-                .setCommonTlsContext(kind.isGrpc() ? byProvider(tls) : byFiles(tls))
-                .build();
-        return TransportSocket.newBuilder()
-                .setName("envoy.transport_sockets.tls")
-                .setTypedConfig(Any.pack(context))
                 .build();
     }
 
@@ -84,41 +78,26 @@ final class Upstreams {
                 .build();
     }
 
-    private static CommonTlsContext.Builder byFiles(ClusterSettings.Tls tls) {
-        CommonTlsContext.Builder context = CommonTlsContext.newBuilder();
-        context.getValidationContextBuilder()
-                .setTrustedCa(file(tls.caFile()))
-                .addMatchTypedSubjectAltNamesBuilder()
-                .setSanType(SubjectAltNameMatcher.SanType.DNS)
-                .setMatcher(StringMatcher.newBuilder().setExact(tls.serverName()));
-        if (tls.certFile().isPresent()) {
-            context.addTlsCertificatesBuilder()
-                    .setCertificateChain(file(tls.certFile().get()))
-                    .setPrivateKey(file(tls.keyFile().orElseThrow()));
-        }
-        return context;
+    /** Each on another endpoint, and the later ones among the standbys, since a whole zone may be dead. */
+    private static RetryPolicy retriesElsewhere(ClusterSettings.Retries retries) {
+        PreviousPrioritiesConfig standbys = PreviousPrioritiesConfig.newBuilder()
+                .setUpdateFrequency((retries.attempts() + 1) / 2)
+                .build();
+        return retries(retries).toBuilder()
+                .addRetryHostPredicate(RetryPolicy.RetryHostPredicate.newBuilder()
+                        .setName("envoy.retry_host_predicates.previous_hosts")
+                        .setTypedConfig(Any.pack(PreviousHostsPredicate.getDefaultInstance())))
+                .setHostSelectionRetryMaxAttempts(5)
+                .setRetryPriority(RetryPolicy.RetryPriority.newBuilder()
+                        .setName("envoy.retry_priorities.previous_priorities")
+                        .setTypedConfig(Any.pack(standbys)))
+                .build();
     }
 
-    @SuppressWarnings("deprecation") // gRPC reads only the untyped list of names.
-    private static CommonTlsContext.Builder byProvider(ClusterSettings.Tls tls) {
-        CommonTlsContext.Builder context = CommonTlsContext.newBuilder();
-        CertificateValidationContext.Builder validation = context.getValidationContextBuilder();
-        validation.getCaCertificateProviderInstanceBuilder().setInstanceName(tls.grpcProvider());
-        validation.addMatchSubjectAltNames(StringMatcher.newBuilder().setExact(tls.serverName()));
-        if (tls.certFile().isPresent()) {
-            context.getTlsCertificateProviderInstanceBuilder().setInstanceName(tls.grpcProvider());
-        }
-        return context;
-    }
-
-    private static DataSource.Builder file(String path) {
-        return DataSource.newBuilder().setFilename(path);
-    }
-
-    private static String cause(ClusterSettings.RetryOn cause) {
-        // A refused stream is HTTP/2's failure to connect: the request was not begun.
-        return cause == ClusterSettings.RetryOn.CONNECT_FAILURE
-                ? "connect-failure,refused-stream"
+    private static String cause(RetryOn cause) {
+        // In each of the three, the request was not begun.
+        return cause == RetryOn.CONNECT_FAILURE
+                ? "connect-failure,refused-stream,reset-before-request"
                 : cause.word().replace('_', '-');
     }
 }

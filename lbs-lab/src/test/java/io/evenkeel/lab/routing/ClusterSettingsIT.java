@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The keys under {@code cluster:}, each judged by what a real client then does. */
@@ -37,6 +38,11 @@ class ClusterSettingsIT {
         FixedService retried = FixedService.of(lab, serve, GRPC, 2);
         FixedService timed = FixedService.of(lab, serve, GRPC, 1);
         FixedService guarded = FixedService.of(lab, serve, GRPC, 4);
+        FixedService halfHung = FixedService.of(lab, serve, GRPC, 2);
+        halfHung.publish(
+                "cluster: {timeout: 200ms, outlier_detection: {interval: 2s, ejection_time: 10m, consecutive_failures: 2}}",
+                1,
+                1);
         retried.publish("cluster: {" + NO_EJECTION + "}", 1, 9);
         timed.publish("cluster: {timeout: 200ms}", 1);
         guarded.publish("cluster: {outlier_detection: {interval: 2s, ejection_time: 10m}}", 1, 1, 1, 1);
@@ -74,14 +80,22 @@ class ClusterSettingsIT {
             return broken.calls() == before;
         });
         assertThat(client.send(guarded.name(), 100).failures()).isEmpty();
+
+        // A caller that waits for each answer gives the hung one too few calls for any statistics.
+        client.awaitReaching(halfHung.name(), halfHung.backends());
+        halfHung.backends().get(0).stall();
+        Lab.await("the hung one's ejection")
+                .pollInterval(Duration.ofMillis(1))
+                .until(() -> client.send(halfHung.name(), 50).failures().isEmpty());
     }
 
     /** grpc-java counts calls in flight only for a cluster with load reporting (LRS), so it never reaches the limit. */
-    @Test
-    void envoyRefusesACallPastTheCircuitBreaker(Lab lab, Server serve) {
+    @ParameterizedTest
+    @CsvSource({"ENVOY, weighted", "LIBRARY, weighted", "LIBRARY, p2c"})
+    void aCallPastTheCircuitBreakerIsRefused(ClientKind kind, String picker, Lab lab, Server serve) {
         FixedService service = FixedService.of(lab, serve, GRPC, 1);
-        service.publish("cluster: {circuit_breakers: {max_requests: 1}}", 1);
-        Client client = ClientKind.ENVOY.start(lab, serve.xds());
+        service.publish("cluster: {circuit_breakers: {max_requests: 1}}\npicker: " + picker, 1);
+        Client client = kind.start(lab, serve.xds());
         Backend backend = service.backends().get(0);
         backend.stall();
         var first = CompletableFuture.supplyAsync(
@@ -93,6 +107,7 @@ class ClusterSettingsIT {
         backend.resume();
         assertThat(first.join()).isInstanceOf(Answer.Served.class);
         assertThat(backend.calls()).isEqualTo(1);
+        client.awaitReaching(service.name(), service.backends());
     }
 
     @ParameterizedTest
