@@ -17,8 +17,11 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import reactor.core.publisher.Mono;
@@ -37,6 +40,7 @@ public final class Backend implements Closeable {
     private final AtomicLong connections = new AtomicLong();
     private final Runnable shutdown;
     private volatile CompletableFuture<Void> gate = CompletableFuture.completedFuture(null);
+    private volatile Executor answering = Runnable::run;
     private volatile boolean failing;
 
     private Backend(Protocol protocol, HostPort address, ServerCredentials credentials) {
@@ -91,6 +95,11 @@ public final class Backend implements Closeable {
         gate = new CompletableFuture<>();
     }
 
+    /** From now on it takes this long over each call. */
+    public void setDelay(Duration delay) {
+        answering = CompletableFuture.delayedExecutor(delay.toNanos(), TimeUnit.NANOSECONDS, Runnable::run);
+    }
+
     public void resume() {
         gate.complete(null);
     }
@@ -98,7 +107,7 @@ public final class Backend implements Closeable {
     /** Says whether to serve a call, when that is due. */
     private CompletableFuture<Boolean> receive() {
         calls.incrementAndGet();
-        return gate.thenApply(open -> !failing);
+        return gate.thenApplyAsync(open -> !failing, answering);
     }
 
     private Runnable serveGrpc(InetSocketAddress socket, ServerCredentials credentials) {

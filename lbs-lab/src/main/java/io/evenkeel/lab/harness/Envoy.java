@@ -59,6 +59,11 @@ public final class Envoy {
         return program;
     }
 
+    /** Where it takes callers' requests. */
+    public HostPort address() {
+        return listener;
+    }
+
     public HostPort adminAddress() {
         return admin;
     }

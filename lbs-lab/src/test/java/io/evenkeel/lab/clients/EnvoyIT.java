@@ -16,7 +16,9 @@ import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.harness.Traffic;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -92,15 +94,23 @@ class EnvoyIT {
                 .until(() -> activePolicy(envoy, service).equals("LEAST_REQUEST"));
     }
 
+    /** Each has a stream of its own, as each service has without ADS. */
     @Test
-    void aClusterOfTheUsersOwnTakesOnlyItsEndpointsFromEvenkeel(Lab lab, Server serve) {
-        FixedService service = FixedService.of(lab, serve, HTTP1, 2);
-        service.publish(1, 4);
+    void overAThousandClustersOfTheUsersOwnAllTakeTheirEndpoints(Lab lab, Server serve) {
+        FixedService service = FixedService.of(lab, serve, HTTP1, 1);
+        service.publish(1);
+        List<String> clusters =
+                IntStream.range(0, 1_110).mapToObj(i -> "own-" + i).toList();
 
-        Envoy envoy = Envoy.launch(lab, serve.xds(), printed -> withOwnCluster(printed, service.name()))
-                .awaitReady();
+        Client client = Envoy.launch(lab, serve.xds(), printed -> withOwnClusters(printed, clusters, service.name()))
+                .awaitReady()
+                .client(HTTP1);
 
-        service.awaitShares(envoy.client(HTTP1), 1, 4);
+        List<String> silent = new ArrayList<>(clusters);
+        Lab.await("every cluster to answer").untilAsserted(() -> {
+            silent.removeIf(cluster -> client.call(cluster) instanceof Answer.Served);
+            assertThat(silent).isEmpty();
+        });
     }
 
     @Test
@@ -135,20 +145,21 @@ class EnvoyIT {
         return "";
     }
 
-    private static String withoutAds(String printed) {
+    static String withoutAds(String printed) {
         ObjectNode bootstrap = (ObjectNode) Http.json(printed);
         ObjectNode dynamic = bootstrap.withObject("/dynamic_resources");
         dynamic.putObject("cds_config").set("api_config_source", dynamic.remove("ads_config"));
         return bootstrap.toString();
     }
 
-    private static String withOwnCluster(String printed, String service) {
+    private static String withOwnClusters(String printed, List<String> clusters, String service) {
         ObjectNode bootstrap = (ObjectNode) Http.json(printed);
         bootstrap.remove("dynamic_resources");
-        bootstrap.withArray("/static_resources/clusters").add(Http.json("""
-                {"name": "%s", "type": "EDS", "eds_cluster_config": {"eds_config": {"api_config_source": {
+        clusters.forEach(
+                name -> bootstrap.withArray("/static_resources/clusters").add(Http.json("""
+                {"name": "%s", "type": "EDS", "eds_cluster_config": {"service_name": "%s", "eds_config": {"api_config_source": {
                   "api_type": "GRPC", "grpc_services": [{"envoy_grpc": {"cluster_name": "evenkeel-xds"}}]}}}}
-                """.formatted(service)));
+                """.formatted(name, service))));
         return bootstrap.toString();
     }
 }

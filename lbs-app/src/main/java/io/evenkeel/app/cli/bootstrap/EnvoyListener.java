@@ -1,0 +1,158 @@
+package io.evenkeel.app.cli.bootstrap;
+
+import static io.evenkeel.app.cli.bootstrap.JsonTemplate.json;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.evenkeel.api.ClusterSettings;
+import io.evenkeel.api.HostPort;
+
+/**
+ * The listener that takes callers' requests. Envoy's defaults suit the edge of a network, and refuse or cut short much that
+ * a backend would have served, so most of what is here turns one of them off.
+ */
+final class EnvoyListener {
+    /** A request can be tried on another endpoint only while Envoy holds all of its body so far. */
+    private static final int MAX_RETRIED_BODY_BYTES = 16 << 20;
+
+    /**
+     * Envoy can strip a port too, but from the request itself, and backends build links and check signatures and origins by
+     * their Host. A name may have capitals, so it is tried as it is first. A shard's labels keep theirs.
+     */
+    private static final String CLUSTER_OF_HOST = """
+            function envoy_on_route(route)
+              local name = route:headers():get(':authority'):gsub(':%d*$', '')
+              if route:getCluster(name) then return name end
+              local service, labels = name:match('^([^~]*)(.*)$')
+              return service:lower():gsub('%.$', '') .. labels
+            end
+            """;
+
+    /** Every Host that {@link #CLUSTER_OF_HOST} would turn into the control plane's cluster. */
+    private static final String XDS_HOST = "(?i)" + EnvoyBootstrap.XDS_CLUSTER + "\\.?(:\\d*)?";
+
+    /** Envoy refuses an upgrade that it does not know, where HTTP lets a server pass it over. RE2 has no negation. */
+    private static final String NOT_WEBSOCKET = "(?i)[^w].*|.*[^t]";
+
+    private EnvoyListener() {}
+
+    /** A quiet stream stays open for as long as its two ends do, and TCP keepalive finds an end that has vanished. */
+    static ObjectNode on(HostPort address) {
+        return json(
+                """
+                {
+                  "name": "services",
+                  "address": %s,
+                  "tcp_keepalive": {"keepalive_time": 60, "keepalive_interval": 10, "keepalive_probes": 6},
+                  "filter_chains": [{"filters": [{
+                    "name": "envoy.filters.network.http_connection_manager",
+                    "typed_config": {
+                      "@type": "type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
+                      "stat_prefix": "services",
+                      "stream_idle_timeout": "0s",
+                      "max_request_headers_kb": %s,
+                      "common_http_protocol_options": {"max_headers_count": %s},
+                      "http_protocol_options": {
+                        "accept_http_10": true,
+                        "enable_trailers": true,
+                        "allow_custom_methods": true,
+                        "ignore_http_11_upgrade": [{"safe_regex": {"regex": %s}}]
+                      },
+                      "http2_protocol_options": {"allow_connect": true, "max_concurrent_streams": 100000},
+                      "upgrade_configs": [{"upgrade_type": "websocket"}],
+                      "server_header_transformation": "PASS_THROUGH",
+                      "scheme_header_transformation": {"match_upstream": true},
+                      "route_config": {
+                        "validate_clusters": false,
+                        "virtual_hosts": [{"name": "services", "domains": ["*"], "routes": [%s]}]
+                      },
+                      "http_filters": [%s, {
+                        "name": "envoy.filters.http.router",
+                        "typed_config": {"@type": "type.googleapis.com/envoy.extensions.filters.http.router.v3.Router"}
+                      }]
+                    }
+                  }]}]
+                }""",
+                EnvoyBootstrap.socket(address),
+                ClusterSettings.MAX_HEADER_KIB,
+                ClusterSettings.MAX_HEADERS,
+                NOT_WEBSOCKET,
+                route(),
+                routerInstructions());
+    }
+
+    /**
+     * These retries are of requests that no endpoint has seen, which is safe for any method. The last two go to the
+     * standbys, if there are any, since a whole zone may be dead. Envoy's own timeout of 15 s would cut every stream short.
+     */
+    private static ObjectNode route() {
+        return json("""
+                {
+                  "match": {
+                    "prefix": "/",
+                    "headers": [{"name": ":authority", "string_match": {"safe_regex": {"regex": %s}}, "invert_match": true}]
+                  },
+                  "request_body_buffer_limit": %s,
+                  "route": {
+                    "inline_cluster_specifier_plugin": {"extension": {
+                      "name": "envoy.router.cluster_specifier_plugin.lua",
+                      "typed_config": {
+                        "@type": "type.googleapis.com/envoy.extensions.router.cluster_specifiers.lua.v3.LuaConfig",
+                        "source_code": {"inline_string": %s}
+                      }
+                    }},
+                    "timeout": "0s",
+                    "max_stream_duration": {"grpc_timeout_header_max": "0s"},
+                    "retry_policy": {
+                      "retry_on": "connect-failure,refused-stream,reset-before-request",
+                      "num_retries": 3,
+                      "host_selection_retry_max_attempts": 5,
+                      "retry_host_predicate": [{
+                        "name": "envoy.retry_host_predicates.previous_hosts",
+                        "typed_config": {
+                          "@type": "type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate"
+                        }
+                      }],
+                      "retry_priority": {
+                        "name": "envoy.retry_priorities.previous_priorities",
+                        "typed_config": {
+                          "@type": "type.googleapis.com/envoy.extensions.retry.priority.previous_priorities.v3.PreviousPrioritiesConfig",
+                          "update_frequency": 2
+                        }
+                      }
+                    }
+                  }
+                }""", XDS_HOST, MAX_RETRIED_BODY_BYTES, CLUSTER_OF_HOST);
+    }
+
+    /**
+     * What one route for all services cannot say, in headers that the router reads and removes. An empty value sets none.
+     *
+     * <ul>
+     *   <li>The service's timeout. Only the router's own covers every retry, and counts towards ejection.
+     *   <li>A WebSocket outlives that timeout, since its request has been answered.
+     *   <li>A request that changes nothing is retried if its connection breaks, as one does whenever a backend closes it for
+     *       being idle just as Envoy uses it.
+     * </ul>
+     */
+    private static ObjectNode routerInstructions() {
+        return json(
+                """
+                {
+                  "name": "envoy.filters.http.header_mutation",
+                  "typed_config": {
+                    "@type": "type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation",
+                    "mutations": {"request_mutations": [%s, %s, %s]}
+                  }
+                }""",
+                header(
+                        "x-envoy-upstream-rq-timeout-ms",
+                        "CLUSTER_METADATA(" + ClusterSettings.METADATA + ":" + ClusterSettings.TIMEOUT_METADATA + ")"),
+                header("x-envoy-upstream-stream-duration-ms", "CEL('upgrade' in request.headers ? '0' : '')"),
+                header("x-envoy-retry-on", "CEL(request.method in ['GET', 'HEAD', 'OPTIONS'] ? 'reset' : '')"));
+    }
+
+    private static ObjectNode header(String name, String command) {
+        return json("""
+                {"append": {"header": {"key": %s, "value": %s}, "append_action": "OVERWRITE_IF_EXISTS_OR_ADD"}}""", name, "%" + command + "%");
+    }
+}
