@@ -21,7 +21,7 @@ final class TunnelProxy implements Closeable {
         var unused = threads.submit(() -> {
             while (true) {
                 Socket client = listener.accept();
-                var tunnel = threads.submit(() -> tunnel(client, target));
+                var unusedTunnel = threads.submit(() -> tunnel(client, target));
             }
         });
     }
