@@ -10,6 +10,8 @@ import java.util.Map;
  * @param ramp how far slow start has come, from 0 to 1
  * @param provenWeight the weight that it has shown it can bear, so that no later owner takes a sick endpoint for a fast
  *     one; 0 while that is not known
+ * @param instance the {@link Listed#fingerprint} of the server that was listed at the address
+ * @param saidGoodbye whether its own last report took it out of rotation, whatever an operator has done
  */
 public record Endpoint(
         Address address,
@@ -20,7 +22,9 @@ public record Endpoint(
         State state,
         Map<String, Integer> proposals,
         double ramp,
-        int provenWeight) {
+        int provenWeight,
+        int instance,
+        boolean saidGoodbye) {
 
     /** The mean weight of the endpoints in rotation. */
     public static final int MEAN_WEIGHT = 10_000;
@@ -33,7 +37,7 @@ public record Endpoint(
         }
     }
 
-    /** One that has proven nothing. */
+    /** One that has proven nothing, and of which the next owner need know no more. */
     public Endpoint(
             Address address,
             String hostname,
@@ -43,7 +47,7 @@ public record Endpoint(
             State state,
             Map<String, Integer> proposals,
             double ramp) {
-        this(address, hostname, zone, labels, weight, state, proposals, ramp, 0);
+        this(address, hostname, zone, labels, weight, state, proposals, ramp, 0, 0, false);
     }
 
     /** A warm endpoint with nothing but a weight. */

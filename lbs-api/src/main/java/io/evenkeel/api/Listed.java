@@ -26,4 +26,9 @@ public record Listed(
     public Listed(Address address, String hostname, String zone, Map<String, String> labels, double weight) {
         this(address, hostname, zone, labels, weight, "", "");
     }
+
+    /** Stands for {@code instance} in stored tables, where a UID would add half to each row. It is 0 only without one. */
+    public int fingerprint() {
+        return instance.isEmpty() ? 0 : instance.hashCode() | Integer.MIN_VALUE;
+    }
 }

@@ -27,7 +27,8 @@ public record RoutingTable(
         Map<String, Map<String, Double>> spill,
         Map<String, List<Endpoint>> remote,
         Set<Address> drained,
-        boolean optedIn) {
+        boolean optedIn,
+        OwnerNotes notes) {
 
     public RoutingTable {
         Names.requireName("service", service);
@@ -36,6 +37,17 @@ public record RoutingTable(
                 Maps.transformValues(spill, row -> ImmutableSortedMap.<String, Double>copyOf(row)));
         remote = ImmutableSortedMap.copyOf(Maps.transformValues(remote, RoutingTable::inOrder));
         drained = ImmutableSortedSet.copyOf(drained);
+    }
+
+    public RoutingTable(
+            String service,
+            ClientSettings clients,
+            List<Endpoint> endpoints,
+            Map<String, Map<String, Double>> spill,
+            Map<String, List<Endpoint>> remote,
+            Set<Address> drained,
+            boolean optedIn) {
+        this(service, clients, endpoints, spill, remote, drained, optedIn, OwnerNotes.NONE);
     }
 
     public RoutingTable(String service, ClientSettings clients, List<Endpoint> endpoints) {

@@ -81,11 +81,22 @@ public record ServiceConfig(
 
     /** Where a service's endpoints come from. */
     public sealed interface Discovery {
+        /** Names what lists them, and stays the same when only the list or the port changes. Tables store it. */
+        default String source() {
+            if (this instanceof Kubernetes named) {
+                return named.namespace() + "/" + named.service();
+            }
+            return this instanceof ByReport ? "" : this instanceof OptedIn ? "opt-in" : "file";
+        }
+
         /** Endpoints register by reporting, and expire when they stop. */
         record ByReport() implements Discovery {}
 
         /** The source in which the service opted in lists them. No file says this: a worker puts it for {@link ByReport}. */
         record OptedIn() implements Discovery {}
+
+        /** A file said where, and a worker that cannot find that file puts this. Nothing lists them, so the last list stands. */
+        record Unknown() implements Discovery {}
 
         /** The file lists them. Reports from other addresses are ignored. */
         record Fixed(List<Listing> endpoints) implements Discovery {

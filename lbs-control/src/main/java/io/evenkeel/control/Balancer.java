@@ -194,7 +194,12 @@ public final class Balancer {
         membership.endList(at);
     }
 
-    /** Sets all the addresses that an operator has taken out of rotation. These can empty a service. */
+    /** Whether the time given to {@link #endList} has yet to be acted on. */
+    public boolean isListEnding() {
+        return membership.isListEnding();
+    }
+
+    /** Sets all the addresses that an operator has taken out of rotation. */
     public void drain(Set<Address> addresses) {
         membership.drain(addresses);
     }

@@ -71,7 +71,7 @@ class InvariantsTest {
             assertThat(maxOverAvg == null || Double.isFinite(maxOverAvg)).isTrue();
             Double crossing = rig.balancer.status(rig.now).crossZoneShare();
             assertThat(crossing == null ? 0 : crossing).isBetween(0.0, 1.0);
-            if (table != null && !table.endpoints().isEmpty()) {
+            if (table != null && rig.weights().stream().anyMatch(weight -> weight > 0)) {
                 assertThat(table.spill().values())
                         .allSatisfy(row -> assertThat(row.values().stream()
                                         .mapToDouble(part -> part)

@@ -142,14 +142,14 @@ class MembershipTest {
     }
 
     @Test
-    void reportsNeverDrainAServiceToNothingButThoseThatSaidGoodbyeExpire() {
+    void afterEveryoneHasSaidGoodbyeNobodyIsInRotationAndThenAllExpire() {
         Rig rig = new Rig();
         rig.play(3, 2, i -> cpu(0.5));
         rig.report(0, Load.NONE, true, null);
         rig.refresh();
         rig.report(1, Load.NONE, true, null);
         rig.refresh();
-        assertThat(rig.weights()).containsExactly(0, 10_000);
+        assertThat(rig.weights()).containsExactly(0, 0);
 
         rig.pass(14 * Rig.INTERVAL);
         assertThat(rig.weights()).isEmpty();

@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.OwnerNotes;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.proto.Protos.Table;
 import io.evenkeel.db.settings.ConfigJson;
@@ -31,6 +32,9 @@ final class TableCodec implements Codec<RoutingTable> {
         Table.Builder stored = Table.newBuilder()
                 .setService(table.service())
                 .setAnnotated(table.optedIn())
+                .setHasFile(table.notes().hasFile())
+                .setListSource(table.notes().listSource())
+                .setHadClients(table.notes().hadClients())
                 .setClients(ConfigJson.write(table.clients()).toString());
         table.endpoints().forEach(endpoint -> stored.addEndpoints(encode(endpoint)));
         table.spill()
@@ -43,6 +47,9 @@ final class TableCodec implements Codec<RoutingTable> {
                                 .addAllRows(Lists.transform(endpoints, TableCodec::encode))
                                 .build()));
         table.drained().forEach(address -> stored.addDrained(address.toString()));
+        table.notes()
+                .drainedInstances()
+                .forEach((address, instance) -> stored.putDrainedInstances(address.toString(), instance));
         return stored.build().toByteArray();
     }
 
@@ -57,7 +64,14 @@ final class TableCodec implements Codec<RoutingTable> {
                 Maps.transformValues(
                         stored.getRemoteMap(), rows -> Lists.transform(rows.getRowsList(), TableCodec::decode)),
                 stored.getDrainedList().stream().map(Address::parse).collect(Collectors.toSet()),
-                stored.getAnnotated());
+                stored.getAnnotated(),
+                notes(stored));
+    }
+
+    private static OwnerNotes notes(Table stored) {
+        Map<Address, Integer> drained = new HashMap<>();
+        stored.getDrainedInstancesMap().forEach((address, instance) -> drained.put(Address.parse(address), instance));
+        return new OwnerNotes(stored.getHasFile(), stored.getListSource(), stored.getHadClients(), drained);
     }
 
     private static Table.Row encode(Endpoint endpoint) {
@@ -69,7 +83,9 @@ final class TableCodec implements Codec<RoutingTable> {
                 .setWeight(endpoint.weight())
                 .setState(Table.State.valueOf(endpoint.state().name()))
                 .putAllProposals(endpoint.proposals())
-                .setProvenWeight(endpoint.provenWeight());
+                .setProvenWeight(endpoint.provenWeight())
+                .setInstance(endpoint.instance())
+                .setSaidGoodbye(endpoint.saidGoodbye());
         return (endpoint.ramp() == 1 ? row : row.setRamp(endpoint.ramp())).build();
     }
 
@@ -85,6 +101,8 @@ final class TableCodec implements Codec<RoutingTable> {
                 Endpoint.State.valueOf(row.getState().name()),
                 proposals,
                 row.hasRamp() ? row.getRamp() : 1,
-                row.getProvenWeight());
+                row.getProvenWeight(),
+                row.getInstance(),
+                row.getSaidGoodbye());
     }
 }

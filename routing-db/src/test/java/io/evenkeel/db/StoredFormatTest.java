@@ -9,6 +9,7 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.OwnerNotes;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
@@ -112,6 +113,18 @@ class StoredFormatTest {
                 assertThat(read(write(table), new TableCodec())).isEqualTo(table);
             }
         }
+    }
+
+    @Test
+    void whatTheNextOwnerMustKnowIsStored() {
+        Address address = Address.parse("10.0.0.1:1");
+        Endpoint row = new Endpoint(address, "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 0, 0, -7, true);
+        RoutingTable table = Records.with(
+                Records.with(TABLE, "endpoints", List.of(row)),
+                "notes",
+                new OwnerNotes(true, "shop/cart", true, Map.of(address, -7)));
+
+        assertThat(read(write(table), new TableCodec())).isEqualTo(table);
     }
 
     @Property(seed = "1", tries = 40)

@@ -42,7 +42,16 @@ public final class Member {
     Instant reporterTime;
 
     long heardAt;
+    /** Whether it has said so, or is taken to have because the last owner's table has it out of rotation. */
     boolean saidDraining;
+
+    /** Whether it is known to have said so. */
+    boolean saidGoodbye;
+
+    /** The file's list has yet to come, or to come again after an edit, so {@link #listing} may be missing or old. */
+    boolean awaitsListing;
+
+    int instance;
     boolean drained;
     boolean inRotation;
     /** Whether a table has had it, in rotation or out. */
@@ -72,6 +81,8 @@ public final class Member {
         zone = row.zone();
         labels = row.labels();
         saidDraining = row.weight() == 0;
+        saidGoodbye = row.saidGoodbye();
+        instance = row.instance();
         inRotation = row.weight() > 0;
         inTable = true;
         silent = row.state() == Endpoint.State.SILENT;
@@ -101,6 +112,9 @@ public final class Member {
         reporterTime = state.hasReporterTime() ? Instant.parse(state.getReporterTime()) : null;
         heardAt = now - state.getHeardAge();
         saidDraining = state.getSaidDraining();
+        saidGoodbye = state.getSaidGoodbye();
+        awaitsListing = state.getAwaitsListing();
+        instance = listing == null ? state.getInstance() : listing.fingerprint();
         inRotation = state.getInRotation();
         inTable = state.getInTable();
         silent = state.getSilent();
@@ -136,6 +150,20 @@ public final class Member {
     /** Differs from that of the process before it at its address; empty if neither it nor its listing says. */
     public String process() {
         return (listing == null ? "" : listing.instance()) + (instances.isEmpty() ? "" : instances.get(0));
+    }
+
+    /** While it does, {@link #staticWeight} is not to be trusted. */
+    public boolean awaitsListing() {
+        return awaitsListing;
+    }
+
+    /** The {@link Listed#fingerprint} of its listing, even if only the last owner saw that. */
+    public int instance() {
+        return instance;
+    }
+
+    public boolean saidGoodbye() {
+        return saidGoodbye;
     }
 
     public Evidence evidence() {
@@ -184,16 +212,15 @@ public final class Member {
     }
 
     boolean isReplacedBy(Listed next) {
-        return listing != null
-                && !listing.instance().isEmpty()
-                && !next.instance().isEmpty()
-                && !listing.instance().equals(next.instance());
+        return instance != 0 && next.fingerprint() != 0 && instance != next.fingerprint();
     }
 
     /** The process that follows this one in the same place. */
     Member restarted(long now) {
         Member next = new Member(address, now);
         next.listing = listing;
+        next.awaitsListing = awaitsListing;
+        next.instance = instance;
         next.hostname = hostname;
         next.zone = zone;
         next.labels = labels;
@@ -209,8 +236,9 @@ public final class Member {
                     .limit(INSTANCES_KEPT)
                     .toList();
         }
-        boolean changed = saidDraining != report.draining();
+        boolean changed = saidDraining != report.draining() || saidGoodbye != report.draining();
         saidDraining = report.draining();
+        saidGoodbye = report.draining();
         return describe(report.hostname(), report.zone()) || changed;
     }
 
@@ -218,6 +246,8 @@ public final class Member {
         // What the listing no longer says is forgotten, until a report says it.
         zone = listing == null || listing.zone().isEmpty() ? zone : "";
         listing = next;
+        awaitsListing = false;
+        instance = next.fingerprint();
         labels = next.labels();
         describe("", "");
     }
@@ -233,6 +263,9 @@ public final class Member {
                 .addAllInstances(instances)
                 .setHeardAge(now - heardAt)
                 .setSaidDraining(saidDraining)
+                .setSaidGoodbye(saidGoodbye)
+                .setAwaitsListing(awaitsListing)
+                .setInstance(instance)
                 .setInRotation(inRotation)
                 .setInTable(inTable)
                 .setSilent(silent)

@@ -11,6 +11,7 @@ import io.evenkeel.api.Measurement;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.control.checkpoint.MembershipState;
 import io.evenkeel.control.evidence.Cadence;
 import io.evenkeel.control.statistics.Sample;
@@ -60,6 +61,7 @@ public final class Membership {
         if (published != null) {
             known = true;
             published.endpoints().forEach(row -> add(new Member(row, now)));
+            awaitList();
             settle(now);
         }
     }
@@ -80,7 +82,11 @@ public final class Membership {
     public void configure(ServiceConfig next, long now) {
         boolean wasListed = isListed();
         boolean wasStatic = config.isStatic();
+        boolean sameList = next.discovery().equals(config.discovery());
         config = next;
+        if (!sameList) {
+            awaitList();
+        }
         listEnds = isListed() ? OptionalLong.empty() : listEnds;
         if (next.isStatic() && !wasStatic) {
             members.forEach(member -> member.ramp = 1);
@@ -103,7 +109,7 @@ public final class Membership {
         for (Listed listing : wanted.values()) {
             Member member = byAddress.get(listing.address());
             member = member != null ? member : add(new Member(listing.address(), now));
-            if (!listing.equals(member.listing)) {
+            if (member.awaitsListing || !listing.equals(member.listing)) {
                 member.take(listing);
                 changed = true;
             }
@@ -116,11 +122,15 @@ public final class Membership {
         listEnds = OptionalLong.of(at);
     }
 
+    public boolean isListEnding() {
+        return listEnds.isPresent();
+    }
+
     public void drain(Set<Address> addresses) {
         for (Address address : Sets.difference(drained, addresses)) {
             Member member = byAddress.get(address);
-            // A table does not say who drained an endpoint. One that has not spoken since was the operator's.
-            if (member != null && !member.reports.hasBegun()) {
+            // Unless it is known to have said goodbye as well, the operator alone had taken it out.
+            if (member != null && !member.saidGoodbye && !member.reports.hasBegun()) {
                 member.saidDraining = false;
             }
         }
@@ -210,11 +220,7 @@ public final class Membership {
         changed = false;
         settled = members.stream().sorted(BY_ADDRESS).toList();
         members.forEach(member -> member.drained = drained.contains(member.address));
-        List<Member> allowed = select(settled, member -> !member.drained);
-        List<Member> next = select(allowed, member -> !member.saidDraining);
-        // Reports never drain a service to nothing: the last ones to serve go on serving.
-        next = next.isEmpty() ? select(allowed, member -> member.inRotation) : next;
-        next = next.isEmpty() ? allowed : next;
+        List<Member> next = select(settled, member -> !member.drained && !member.saidDraining && !lacksWeight(member));
         boolean allLevel = next.stream().noneMatch(member -> member.inRotation)
                 || config.slowStart().isZero();
         boolean newLevel = config.isStatic() || now - foundingEnds < 0;
@@ -274,10 +280,24 @@ public final class Membership {
                 .build();
     }
 
+    /** Only a file gives weights. */
+    private void awaitList() {
+        boolean byFile =
+                config.discovery() instanceof Discovery.Fixed || config.discovery() instanceof Discovery.Unknown;
+        members.forEach(member -> member.awaitsListing = byFile);
+    }
+
+    /** Under weights from a file, one that is to come back has none until the file's names are resolved. */
+    private boolean lacksWeight(Member member) {
+        return member.awaitsListing && !member.inRotation && config.isStatic();
+    }
+
     private void adapt(boolean wasListed, long now) {
         if (wasListed && !isListed()) {
             for (Member member : members) {
                 member.listing = null;
+                member.awaitsListing = false;
+                member.instance = 0;
                 member.labels = Map.of();
                 member.heardAt = now;
             }

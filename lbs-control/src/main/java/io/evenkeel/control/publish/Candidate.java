@@ -76,6 +76,8 @@ public record Candidate(
                 member.state(),
                 proposals,
                 ramp,
-                proven);
+                proven,
+                member.instance(),
+                member.saidGoodbye());
     }
 }

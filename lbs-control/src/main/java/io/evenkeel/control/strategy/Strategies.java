@@ -5,9 +5,11 @@ import io.evenkeel.api.Names;
 import io.evenkeel.control.law.Capacity;
 import io.evenkeel.control.law.Law;
 import io.evenkeel.control.law.Pid;
+import io.evenkeel.control.membership.Member;
 import io.evenkeel.core.control.Strategy;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -28,10 +30,7 @@ public final class Strategies {
         factories.put(PID, Pid::new);
         factories.put("capacity", Capacity::new);
         factories.put("round_robin", () -> (fleet, share, weights) -> Arrays.fill(weights, 1));
-        factories.put(
-                "static",
-                () -> (fleet, share, weights) ->
-                        Arrays.setAll(weights, row -> fleet.members().get(row).staticWeight()));
+        factories.put("static", () -> (fleet, share, weights) -> asListed(fleet.members(), weights));
         for (Strategy strategy : others) {
             String field = "name of " + strategy.getClass().getName();
             String name = Names.requireName(field, strategy.name());
@@ -48,6 +47,13 @@ public final class Strategies {
     /** In alphabetical order. */
     public Set<String> names() {
         return Collections.unmodifiableSet(factories.keySet());
+    }
+
+    /** The weights in force stand until the list is known. */
+    private static void asListed(List<Member> members, double[] weights) {
+        if (members.stream().noneMatch(Member::awaitsListing)) {
+            Arrays.setAll(weights, row -> members.get(row).staticWeight());
+        }
     }
 
     Law create(String name) {

@@ -23,6 +23,10 @@ final class UsersLaw implements Law {
 
     @Override
     public void weigh(Fleet fleet, double share, double[] weights) {
+        if (fleet.members().stream().anyMatch(Member::awaitsListing)) {
+            // It may read the file's weights, which are not known yet.
+            return;
+        }
         List<View> all = views.of(fleet.members(), View::new);
         boolean[] news = fleet.news();
         for (int row = 0; row < all.size(); row++) {
