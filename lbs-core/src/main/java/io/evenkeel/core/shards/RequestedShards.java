@@ -2,6 +2,7 @@ package io.evenkeel.core.shards;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.ImmutableSet;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.db.Codec;
 import io.evenkeel.db.Folder;
@@ -49,10 +50,11 @@ public final class RequestedShards implements Codec<Set<Selector>> {
 
     @Override
     public Set<Selector> decode(int format, byte[] bytes) {
+        // Shards' hashes lie close together, and would take the JDK's immutable set quadratic time.
         return new String(bytes, UTF_8)
                 .lines()
                 .map(name ->
                         Selector.parse(name).orElseThrow(() -> new IllegalArgumentException("a line names no shard")))
-                .collect(Collectors.toUnmodifiableSet());
+                .collect(ImmutableSet.toImmutableSet());
     }
 }

@@ -1,6 +1,7 @@
 package io.evenkeel.core.shards;
 
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
@@ -122,7 +123,7 @@ public final class ShardRecorder implements Runnable {
 
         List<ShardsWrite> writes = new ArrayList<>();
         if (!lastAsked.keySet().equals(own.value()) || (own.value().isEmpty() && own.revision() != 0)) {
-            writes.add(new ShardsWrite(self, Set.copyOf(lastAsked.keySet()), own.revision()));
+            writes.add(new ShardsWrite(self, ImmutableSet.copyOf(lastAsked.keySet()), own.revision()));
         }
         writes.addAll(deletions(held, now));
         writes.removeIf(write -> unreadable.isNewer(write.worker()));
