@@ -164,13 +164,16 @@ class OutageTest {
 
         cluster.kill(second);
         eventually().until(() -> worker.ownership().isEmpty());
-        assertThatThrownBy(() -> worker.folder.put("never", "", Condition.NONE))
+        // The last member may lead for a moment yet. It then logs this write, which takes effect once there is a quorum.
+        assertThatThrownBy(() -> worker.folder.put("unknown", "", Condition.NONE))
                 .isInstanceOf(StoreUnavailableException.class);
 
         cluster.resume(leader);
         worker.awaitWriting();
         revision = eventually().until(() -> worker.folder.put("after", "2", Condition.NONE), written -> true);
-        assertThat(replica.onReaching(revision)).containsOnlyKeys("probe", "during", "after");
+        assertThat(replica.onReaching(revision))
+                .containsKeys("probe", "during", "after")
+                .containsOnlyKeys(worker.folder.names());
         assertThat(replica.batches()).allMatch(batch -> batch.removed().isEmpty());
         assertThat(replica.batches())
                 .extracting(Changes::identity)
