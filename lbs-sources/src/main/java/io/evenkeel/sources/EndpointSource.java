@@ -1,10 +1,10 @@
 package io.evenkeel.sources;
 
+import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import java.util.List;
-import java.util.function.Consumer;
 
 /** Finds the endpoints of services that do not register by reporting. When it fails it says nothing, so its last list stands. */
 @FunctionalInterface
@@ -16,6 +16,16 @@ public interface EndpointSource {
      * @param discovery if it is not this source's kind, the listener is never called
      * @param published the endpoints in the routing DB, which stand in for what cannot be looked up
      */
-    SourceSubscription follow(
-            String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener);
+    SourceSubscription follow(String service, Discovery discovery, List<Endpoint> published, ListListener listener);
+
+    @FunctionalInterface
+    interface ListListener {
+        void listed(List<Listed> endpoints);
+
+        /** What should list the endpoints does not exist. Only the caller knows whether it used to, or is misspelt. */
+        default void missing() {}
+
+        /** A server that left the list is gone for good, and not just unready. {@code instance} is its fingerprint. */
+        default void deleted(Address address, int instance) {}
+    }
 }

@@ -6,7 +6,12 @@ import io.evenkeel.api.Address;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** The endpoints that operators have taken out of rotation, by service. Stored as one address a line. */
+/**
+ * The endpoints that operators have taken out of rotation, by service. Stored as one address a line.
+ *
+ * <p>Lifting a service's last drain stores an empty set. So a service with no value has never had a drain in this store,
+ * and those in its table were lost with an earlier one.
+ */
 public final class Drains implements Codec<Set<Address>> {
     private Drains() {}
 

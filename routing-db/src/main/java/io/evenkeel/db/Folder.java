@@ -14,7 +14,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
- * Named values of one type. Safe for many threads. Every call but {@link #watch} blocks, for a bounded time, and throws
+ * Named values of one type. Safe for many threads. Every read and write blocks, for a bounded time, and throws
  * {@link StoreUnavailableException} if the store cannot serve it.
  */
 public final class Folder<T> {
@@ -24,6 +24,7 @@ public final class Folder<T> {
     private final Codec<T> codec;
     private final ValueReader<T> reader;
     private final ValueWriter writer;
+    private final WatchProgress progress;
 
     Folder(Store store, Watches watches, String directory, Chunks chunks, Codec<T> codec, MeterRegistry metrics) {
         this.store = store;
@@ -33,6 +34,7 @@ public final class Folder<T> {
         this.reader = new ValueReader<>(
                 store, chunks, codec, metrics.counter("evenkeel.store.unreadable", "directory", directory));
         this.writer = new ValueWriter(store, directory, chunks, reader);
+        this.progress = new WatchProgress(store, directory);
     }
 
     /** Reads a value. Throws {@link UnreadableValueException} if it is damaged or of a newer format. */
@@ -92,7 +94,27 @@ public final class Folder<T> {
      * outage nothing is delivered. A slow listener gets fewer, larger batches.
      */
     public StoreSubscription watch(Consumer<Changes<T>> listener) {
-        return watches.start(directory, Watch.Removals.BY_COMMIT, new FolderWatch<>(directory, reader, listener));
+        Consumer<Changes<T>> tracked = changes -> {
+            try {
+                listener.accept(changes);
+            } finally {
+                progress.delivered(changes);
+            }
+        };
+        return watches.start(directory, Watch.Removals.BY_COMMIT, new FolderWatch<>(directory, reader, tracked));
+    }
+
+    /**
+     * Returns once the listener of this object's one {@link #watch} has dealt with every write that finished before the
+     * call. It waits through an outage, however long.
+     */
+    public void awaitWatch() throws InterruptedException {
+        progress.awaitStore();
+    }
+
+    /** Whether this object's one {@link #watch} has seen that the present store's folder was ever written. Does not block. */
+    public boolean wasEverWritten() {
+        return progress.revision() > 0;
     }
 
     private long writeOne(Write write, Condition condition) {

@@ -7,6 +7,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.app.admin.api.ClientRoutes;
 import io.evenkeel.app.admin.api.ConfigView;
 import io.evenkeel.app.admin.api.DrainProgressRoute;
+import io.evenkeel.app.admin.api.RemovalRoute;
 import io.evenkeel.app.admin.api.ReportRoutes;
 import io.evenkeel.app.admin.api.ServiceRoutes;
 import io.evenkeel.app.admin.api.StatusRoutes;
@@ -84,6 +85,7 @@ final class ProxyRole {
         };
         saved = tablesFile.map(file -> new SavedTables(file, readers, context.meters));
         followStore(worker, saved.isPresent() ? saved.get() : readers);
+        worker.ifPresent(role -> role.checkClientsThrough(status));
         // Ends after the listeners, and before the watches: it must still follow owners as it flushes.
         context.lifetime.own(() -> proxy.close(FLUSH_TIMEOUT));
         context.listenGrpc("--reports", offer(worker), context.calls);
@@ -97,10 +99,7 @@ final class ProxyRole {
         return Stream.of(
                         new ReportRoutes(this::accept).all(),
                         new ServiceRoutes(
-                                        tables,
-                                        context.db.tables(),
-                                        status,
-                                        context.lifetime.bounded("listing", LISTINGS, WAITING_LISTINGS))
+                                        tables, status, context.lifetime.bounded("listing", LISTINGS, WAITING_LISTINGS))
                                 .all(),
                         new StatusRoutes(
                                         context.options.datacenter,
@@ -113,7 +112,7 @@ final class ProxyRole {
                                         Clock.systemUTC())
                                 .all(),
                         new ClientRoutes(status).all(),
-                        List.of(new DrainProgressRoute(tables, status).route()))
+                        List.of(new DrainProgressRoute(tables, status).route(), new RemovalRoute(context.db).route()))
                 .flatMap(List::stream)
                 .toList();
     }

@@ -11,6 +11,8 @@ import io.evenkeel.core.datacenter.PeerDatacenters;
 import io.evenkeel.core.shards.RequestedShards;
 import io.evenkeel.core.shards.ShardIndex;
 import io.evenkeel.core.shards.ShardRecorder;
+import io.evenkeel.core.status.FollowerPoll;
+import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.core.status.StatusService;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.WorkerContext;
@@ -20,6 +22,8 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.Drains;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.GroupMember;
+import io.evenkeel.db.Ownership;
+import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.proto.v1.Takeover;
@@ -58,6 +62,9 @@ final class WorkerRole {
     private final ChangeQueue<RoutingTable> tablesForWorker;
     private final Consumer<ConfigChanges> onConfig;
     private final Consumer<Changes<Set<Address>>> onDrains;
+    private final MegaConfig settings;
+    private final Folder<Set<Address>> drains;
+    private final Folder<Long> removals;
     private final ShardRecorder shards;
     private final WorkerMembership membership;
 
@@ -65,9 +72,15 @@ final class WorkerRole {
         this.context = context;
         Lifetime lifetime = context.lifetime;
         Optional<KubernetesSource> cluster = cluster(context, options.kubernetes);
+        settings = new MegaConfig(context.db);
+        drains = Drains.in(context.db);
+        removals = RemovalRequests.in(context.db);
         worker = new Worker(
                 new WorkerContext(
                         context.db.tables(),
+                        drains,
+                        removals,
+                        settings.services()::wasEverWritten,
                         context.strategies,
                         endpointSources(context, cluster),
                         loadSources(context, options),
@@ -95,15 +108,30 @@ final class WorkerRole {
         tablesForWorker = new ChangeQueue<>(
                 workerInput, context.readiness.requireFirst("the routing tables have not been read", worker::onTables));
         shards = followShards(workerInput);
-        membership = new WorkerMembership(context.db.group(ProcessContext.WORKERS), ownership -> {
-            shards.onOwnership(ownership);
-            worker.onOwnership(ownership);
-        });
+        membership = new WorkerMembership(context.db.group(ProcessContext.WORKERS), this::onOwnership);
         context.listenGrpc(
                 "--xds",
                 new GrpcListener.Offer(xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
                 // An acknowledgement costs less than handing it to another thread would.
                 MoreExecutors.directExecutor());
+    }
+
+    /**
+     * The last owner may have acted on settings or drains that this worker's watches have yet to show, as after an outage.
+     * Running a service without them would undo that.
+     */
+    private void onOwnership(Optional<Ownership> ownership) {
+        try {
+            if (ownership.isPresent()) {
+                settings.services().awaitWatch();
+                drains.awaitWatch();
+            }
+            shards.onOwnership(ownership);
+            worker.onOwnership(ownership);
+        } catch (InterruptedException e) {
+            // The worker is leaving the group.
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** The read side records the shards that its clients ask for, and the write side reads those of every worker. */
@@ -188,8 +216,14 @@ final class WorkerRole {
 
     /** Call once the service files are stored. */
     void followSettings() {
-        context.beforeDrain.own(new MegaConfig(context.db).watch(onConfig));
-        context.beforeDrain.own(Drains.in(context.db).watch(onDrains));
+        context.beforeDrain.own(settings.watch(onConfig));
+        context.beforeDrain.own(drains.watch(onDrains));
+        context.beforeDrain.own(removals.watch(worker::onRemovalRequests));
+    }
+
+    void checkClientsThrough(StatusClient workers) {
+        FollowerPoll poll = new FollowerPoll(workers);
+        context.lifetime.repeat("client-check", Worker.CLIENT_CHECK_PERIOD, () -> worker.checkClients(poll::ask));
     }
 
     /** Asks for its share of the services, which is the first thing that it gives up when it stops. */

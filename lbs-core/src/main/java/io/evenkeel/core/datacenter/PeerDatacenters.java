@@ -46,6 +46,8 @@ public final class PeerDatacenters {
                     service,
                     datacenter,
                     datacenter);
+            // Nobody would ever take away what an earlier owner learned there.
+            listener.accept(List.of());
             return SourceSubscription.NONE;
         }
         return peer.follow(service, listener);

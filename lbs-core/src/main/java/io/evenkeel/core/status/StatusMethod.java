@@ -4,6 +4,8 @@ import io.evenkeel.proto.v1.ClientList;
 import io.evenkeel.proto.v1.ClientQuery;
 import io.evenkeel.proto.v1.EndpointQuery;
 import io.evenkeel.proto.v1.ExplainAnswer;
+import io.evenkeel.proto.v1.Followers;
+import io.evenkeel.proto.v1.FollowersQuery;
 import io.evenkeel.proto.v1.Lag;
 import io.evenkeel.proto.v1.LagQuery;
 import io.evenkeel.proto.v1.LoadsByService;
@@ -35,5 +37,10 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
     public static final StatusMethod<ClientQuery, ClientList> CLIENTS =
             new StatusMethod<>(WorkerStatusGrpc.getListClientsMethod(), StatusService::clients);
 
-    static final List<StatusMethod<?, ?>> ALL = List.of(OVERVIEW, SERVICE, LOADS, LIST_LOADS, EXPLAIN, LAG, CLIENTS);
+    static final StatusMethod<FollowersQuery, Followers> FOLLOWERS = new StatusMethod<>(
+            WorkerStatusGrpc.getGetFollowersMethod(),
+            (service, query) -> service.clients().followers(query));
+
+    static final List<StatusMethod<?, ?>> ALL =
+            List.of(OVERVIEW, SERVICE, LOADS, LIST_LOADS, EXPLAIN, LAG, CLIENTS, FOLLOWERS);
 }

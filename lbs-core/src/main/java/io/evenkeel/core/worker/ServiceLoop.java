@@ -8,7 +8,9 @@ import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.Round;
 import io.evenkeel.core.worker.WorkerMeters.WriteOutcome;
 import io.evenkeel.db.Fence;
+import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.Stored;
+import io.evenkeel.proto.v1.Following;
 import io.evenkeel.proto.v1.Takeover;
 import java.time.Duration;
 import java.util.List;
@@ -36,6 +38,7 @@ final class ServiceLoop {
     private final ProblemLog holding;
     private final ProblemLog writeTrouble;
     private final HealthRecorder recorder;
+    private final Abandonment abandonment;
 
     private Fence fence;
     private ServiceInputs inputs;
@@ -46,6 +49,9 @@ final class ServiceLoop {
     private boolean writing;
     private Runnable afterWrite = () -> {};
     private boolean stopped;
+
+    private boolean abandoned;
+    private @Nullable Stored<Long> removalRequest;
 
     /**
      * Call {@link #configure} next.
@@ -70,6 +76,7 @@ final class ServiceLoop {
         holding = new ProblemLog(service);
         writeTrouble = new ProblemLog(service);
         recorder = new HealthRecorder(context.clock());
+        abandonment = new Abandonment(now());
         awaitsReportsUntil = now();
         builder = startFrom(last);
     }
@@ -77,12 +84,15 @@ final class ServiceLoop {
     /** Returns false, having taken none, if the loop has stopped. */
     synchronized boolean accept(List<Report> reports) {
         long now = now();
+        abandonment.reported(now);
+        abandoned = false;
         change(() -> reports.forEach(report -> meters.report(builder.balancer().report(report, now))));
         return !stopped;
     }
 
     synchronized void configure(ServiceInputs next) {
         inputs = next;
+        abandoned = false;
         change(() -> builder.configure(next));
     }
 
@@ -107,6 +117,29 @@ final class ServiceLoop {
     synchronized void rewrite() {
         awaitsReportsUntil = now() + builder.config().expireAfter().toNanos();
         change(() -> stored = null);
+    }
+
+    /** Takes an operator's request to delete the table, or with null its withdrawal. */
+    synchronized void requestRemoval(@Nullable Stored<Long> request) {
+        change(() -> removalRequest = request);
+    }
+
+    /** Whether {@link #followed} would make any difference. */
+    synchronized boolean dependsOnClients() {
+        return !builder.isDeclared() && (!builder.hadClients() || abandonment.isQuiet(now()));
+    }
+
+    /** Takes what the workers have just said of the service's clients. */
+    synchronized void followed(Following following) {
+        RoutingTable table = builder.table();
+        if (table == null || builder.isDeclared()) {
+            return;
+        }
+        if (following == Following.BY_NAME || following == Following.WITH_ALL_SERVICES) {
+            change(builder::sawClients);
+        }
+        boolean serves = table.endpoints().stream().anyMatch(endpoint -> endpoint.weight() > 0);
+        change(() -> abandoned = abandonment.isAbandoned(following, serves, builder.hadClients(), now()));
     }
 
     synchronized ServiceStatus status() {
@@ -157,7 +190,7 @@ final class ServiceLoop {
         RoutingTable table = last == null ? null : last.value();
         revision = last == null ? 0 : last.revision();
         stored = revision == 0 ? null : table;
-        return new TableBuilder(inputs, table, context, this::change);
+        return new TableBuilder(inputs, table, context, meters, this::change);
     }
 
     private void restart(@Nullable Stored<RoutingTable> last) {
@@ -175,7 +208,7 @@ final class ServiceLoop {
 
     private void schedule() {
         if (!writing && !stopped) {
-            timer.runWithin(isUnwritten() ? Duration.ZERO : builder.untilDue(now()));
+            timer.runWithin(isUnwritten() || isToBeRemoved() ? Duration.ZERO : builder.untilDue(now()));
         }
     }
 
@@ -187,6 +220,10 @@ final class ServiceLoop {
     private synchronized void onTimer() {
         timer.cancel();
         if (stopped || writing) {
+            return;
+        }
+        if (isToBeRemoved()) {
+            write(null);
             return;
         }
         if (!isUnwritten() && builder.untilDue(now()).isZero()) {
@@ -209,15 +246,20 @@ final class ServiceLoop {
         schedule();
     }
 
-    /** No file, no opt-in and no endpoint. */
+    /** One that its endpoints have left stays until it is abandoned, so that it is seen to be empty. */
     private boolean hasNothingLeft() {
-        if (inputs.file() != null || builder.isOptedIn()) {
-            return false;
-        }
-        RoutingTable table = builder.table();
-        return table == null
-                ? now() - awaitsReportsUntil >= 0
-                : table.endpoints().isEmpty();
+        return builder.table() == null
+                ? !builder.isDeclared() && now() - awaitsReportsUntil >= 0
+                : builder.isWithdrawn();
+    }
+
+    private boolean isToBeRemoved() {
+        return abandoned || isRequested();
+    }
+
+    private boolean isRequested() {
+        return removalRequest != null
+                && (removalRequest.value() == RemovalRequests.FORCED || removalRequest.value() == revision);
     }
 
     private void round() {
@@ -238,6 +280,9 @@ final class ServiceLoop {
     private void write(@Nullable RoutingTable table) {
         writing = true;
         recorder.writing();
+        if (table == null) {
+            builder.retire();
+        }
         TableWriter writer = new TableWriter(context.tables(), service, fence, revision);
         context.writes().execute(() -> {
             if (written(table, writer.write(table))) {
@@ -267,6 +312,11 @@ final class ServiceLoop {
             stored = table;
             revision = done.revision();
             if (table == null) {
+                if (abandoned) {
+                    meters.abandoned();
+                    LOG.info(
+                            "{}: removed, since it has no file, and for long has had no report and no client", service);
+                }
                 stop();
                 return true;
             }

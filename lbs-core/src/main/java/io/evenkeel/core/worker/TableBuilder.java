@@ -5,10 +5,13 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.Measurement;
+import io.evenkeel.api.OwnerNotes;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
+import io.evenkeel.sources.EndpointSource.ListListener;
 import io.evenkeel.sources.LoadSource.LoadSubscription;
 import io.evenkeel.sources.SourceSubscription;
 import java.time.Duration;
@@ -18,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -30,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class TableBuilder implements AutoCloseable {
     private final WorkerContext context;
     private final Consumer<Runnable> inLoop;
+    private final ServiceDrains drains;
     private final List<LoadSubscription> loadSubscriptions;
     private final Map<String, SourceSubscription> peerSubscriptions = new HashMap<>();
     private final Map<String, List<Endpoint>> remote = new HashMap<>();
@@ -38,7 +43,17 @@ final class TableBuilder implements AutoCloseable {
     private ServiceConfig config;
     private @Nullable List<SourceSubscription> endpointSubscriptions;
     private List<Listed> listed = List.of();
-    private Set<Address> drained = Set.of();
+    private ServiceInputs inputs;
+    private @Nullable MissingFile missingFile;
+
+    /** What listed the table's endpoints. It outlasts that list until the endpoints have gone with it. */
+    private String listSource;
+
+    private boolean hasFile;
+    private boolean hadClients;
+
+    /** Its file or its opt-in has gone, and no endpoint has outlasted that. */
+    private boolean withdrawn;
     /** The balancer's own table, to which {@link #join} adds. */
     private @Nullable RoutingTable local;
 
@@ -51,10 +66,26 @@ final class TableBuilder implements AutoCloseable {
      *
      * @param inLoop runs a change under the loop's monitor, and then has the loop look at this builder
      */
-    TableBuilder(ServiceInputs inputs, @Nullable RoutingTable last, WorkerContext context, Consumer<Runnable> inLoop) {
+    TableBuilder(
+            ServiceInputs inputs,
+            @Nullable RoutingTable last,
+            WorkerContext context,
+            WorkerMeters meters,
+            Consumer<Runnable> inLoop) {
         this.context = context;
         this.inLoop = inLoop;
-        config = inputs.config(last != null && last.optedIn());
+        this.inputs = inputs;
+        OwnerNotes notes = last == null ? OwnerNotes.NONE : last.notes();
+        listSource = notes.listSource();
+        hasFile = notes.hasFile();
+        hadClients = notes.hadClients();
+        if (last != null && hasFile && inputs.file() == null) {
+            missingFile = new MissingFile(last, context.storeHasHadFiles(), now());
+            meters.fileMissing();
+        }
+        drains = new ServiceDrains(inputs.service(), last, context, meters, inLoop);
+        config = (missingFile == null ? inputs : inputs.withFile(missingFile.standIn()))
+                .config(last != null && last.optedIn());
         balancer = new Balancer(config, context.strategies(), last, now());
         loadSubscriptions = context.loadSources().stream()
                 .map(source -> source.subscribe(inputs.service(), this::measure))
@@ -65,32 +96,41 @@ final class TableBuilder implements AutoCloseable {
             remote.putAll(last.remote());
 
             // The balancer learns who drained these, so that an undrain made while nobody was the owner still counts.
-            drained = last.drained();
-            balancer.drain(drained);
+            balancer.drain(last.drained());
         }
     }
 
-    void configure(ServiceInputs inputs) {
+    void configure(ServiceInputs next) {
+        configure(next, now());
+    }
+
+    private void configure(ServiceInputs next, long now) {
+        inputs = next;
+        missingFile = next.file() == null ? missingFile : null;
+        ServiceInputs given = missingFile == null ? next : next.withFile(missingFile.standIn());
         ServiceConfig before = config;
         boolean wasOptedIn = isOptedIn();
-        config = inputs.config(inputs.optIn().orElse(wasOptedIn));
-        needsRebuild |= isOptedIn() != wasOptedIn
-                || !inputs.drained().equals(drained)
-                || (table != null && !config.clients().equals(table.clients()));
-        drained = inputs.drained();
-        balancer.drain(drained);
-        balancer.shards(inputs.shards());
-        balancer.configure(config, now());
+        config = given.config(next.optIn().orElse(wasOptedIn));
+        withdrawn |= (hasFile && given.file() == null) || (wasOptedIn && !isOptedIn());
+        hasFile = given.file() != null;
+        drains.follow(next.drains(), rows());
+        balancer.drain(drains.addresses());
+        balancer.shards(next.shards());
+        balancer.configure(config, now);
+        boolean lostList = before.hasList() || (!listSource.isEmpty() && !balancer.isListEnding());
         // A file that only drops its list is a move to reports, which may not have begun yet.
-        if (before.hasList() && !config.hasList() && (wasOptedIn || inputs.file() == null)) {
-            // Opting out removes a service. A file leaves the defaults behind, and its endpoints get time to report.
-            balancer.endList(now() + (wasOptedIn ? 0 : config.expireAfter().toNanos()));
+        if (lostList && !config.hasList() && (wasOptedIn || !hasFile)) {
+            // Opting out removes a service. After a file, endpoints get time to report, unless they have just had it.
+            boolean atOnce = wasOptedIn || before.discovery() instanceof Discovery.Unknown;
+            balancer.endList(now + (atOnce ? 0 : config.expireAfter().toNanos()));
+            withdrawn = true;
         }
         if (endpointSubscriptions == null || !config.discovery().equals(before.discovery())) {
             followEndpoints();
         }
         followPeers();
         updateLoadSources(config.hasList() ? listed : List.of());
+        noteChanges();
     }
 
     /** For reports, and to read. Its settings and rounds go through this builder. */
@@ -108,7 +148,16 @@ final class TableBuilder implements AutoCloseable {
 
     @SuppressWarnings("ReferenceEquality") // The balancer returns the same object until its table changes.
     Round round(long now) {
+        if (missingFile != null && missingFile.isPurged(now)) {
+            missingFile = null;
+            configure(inputs, now);
+        }
         Round round = balancer.round(now);
+        if (!config.hasList() && !balancer.isListEnding()) {
+            listSource = "";
+            withdrawn &= round.table() == null || round.table().endpoints().isEmpty();
+        }
+        noteChanges();
         if (needsRebuild || (round.table() != null && round.table() != local)) {
             local = round.table() == null ? local : round.table();
             RoutingTable next = join();
@@ -124,8 +173,48 @@ final class TableBuilder implements AutoCloseable {
         return table;
     }
 
-    boolean isOptedIn() {
-        return config.discovery() instanceof ServiceConfig.Discovery.OptedIn;
+    /** Whether a file or an opt-in says that the service exists. If not, it does only because endpoints have reported. */
+    boolean isDeclared() {
+        return hasFile || isOptedIn();
+    }
+
+    /** Whether it was declared, and no endpoint is left of that. */
+    boolean isWithdrawn() {
+        return withdrawn && !isDeclared() && rows().isEmpty();
+    }
+
+    boolean hadClients() {
+        return hadClients;
+    }
+
+    void sawClients() {
+        hadClients = true;
+        noteChanges();
+    }
+
+    /** Call before the table is deleted. */
+    void retire() {
+        drains.endThoseOfPods();
+    }
+
+    private boolean isOptedIn() {
+        return config.discovery() instanceof Discovery.OptedIn;
+    }
+
+    private List<Endpoint> rows() {
+        return table == null ? List.of() : table.endpoints();
+    }
+
+    private OwnerNotes notes() {
+        return new OwnerNotes(hasFile, listSource, hadClients, drains.instances());
+    }
+
+    private void noteChanges() {
+        needsRebuild |= table != null
+                && !(table.optedIn() == isOptedIn()
+                        && table.clients().equals(config.clients())
+                        && table.drained().equals(drains.addresses())
+                        && table.notes().equals(notes()));
     }
 
     boolean resume(ByteString checkpoint) {
@@ -136,6 +225,7 @@ final class TableBuilder implements AutoCloseable {
 
     @Override
     public void close() {
+        drains.close();
         closeEndpointSubscriptions();
         peerSubscriptions.values().forEach(SourceSubscription::close);
         loadSubscriptions.forEach(SourceSubscription::close);
@@ -152,8 +242,9 @@ final class TableBuilder implements AutoCloseable {
                 local == null ? List.of() : local.endpoints(),
                 local == null ? Map.of() : local.spill(),
                 remote,
-                drained,
-                isOptedIn());
+                drains.addresses(),
+                isOptedIn(),
+                notes());
     }
 
     private void measure(Measurement measurement) {
@@ -161,8 +252,11 @@ final class TableBuilder implements AutoCloseable {
     }
 
     private void list(List<Listed> found) {
+        listSource = config.discovery().source();
+        drains.listed(found);
         balancer.list(found, now());
         updateLoadSources(found);
+        noteChanges();
     }
 
     private void updateLoadSources(List<Listed> endpoints) {
@@ -172,12 +266,34 @@ final class TableBuilder implements AutoCloseable {
 
     private void followEndpoints() {
         closeEndpointSubscriptions();
-        List<Endpoint> published = table == null ? List.of() : table.endpoints();
         endpointSubscriptions = context.endpointSources().stream()
                 .map(source -> subscribe(
-                        listener -> source.follow(config.service(), config.discovery(), published, listener),
-                        this::list))
+                        whileOpen -> source.follow(config.service(), config.discovery(), rows(), listener(whileOpen))))
                 .toList();
+    }
+
+    private ListListener listener(Executor whileOpen) {
+        return new ListListener() {
+            @Override
+            public void listed(List<Listed> endpoints) {
+                whileOpen.execute(() -> list(endpoints));
+            }
+
+            /** One that never listed these endpoints may be a slip in the file, which must not empty a service. */
+            @Override
+            public void missing() {
+                whileOpen.execute(() -> {
+                    if (listSource.equals(config.discovery().source())) {
+                        list(List.of());
+                    }
+                });
+            }
+
+            @Override
+            public void deleted(Address address, int instance) {
+                whileOpen.execute(() -> drains.deleted(address, instance));
+            }
+        };
     }
 
     private void closeEndpointSubscriptions() {
@@ -201,17 +317,23 @@ final class TableBuilder implements AutoCloseable {
     }
 
     private SourceSubscription followPeer(String datacenter) {
-        return subscribe(
-                listener -> context.peers().follow(datacenter, config.service(), listener),
-                (List<Endpoint> endpoints) -> needsRebuild |= !endpoints.equals(remote.put(datacenter, endpoints)));
+        return subscribe(whileOpen -> context.peers()
+                .follow(
+                        datacenter,
+                        config.service(),
+                        endpoints -> whileOpen.execute(
+                                () -> needsRebuild |= !endpoints.equals(remote.put(datacenter, endpoints)))));
     }
 
-    /** A source may speak on any thread, and once more after it is closed. The listener runs in the loop, and never late. */
-    private <T> SourceSubscription subscribe(Function<Consumer<T>, SourceSubscription> source, Consumer<T> listener) {
+    /**
+     * A source may speak on any thread, and once more after it is closed. What it hands to the executor runs in the loop, and
+     * never late.
+     */
+    private SourceSubscription subscribe(Function<Executor, SourceSubscription> source) {
         AtomicBoolean open = new AtomicBoolean(true);
         SourceSubscription subscription = source.apply(update -> inLoop.accept(() -> {
             if (open.get()) {
-                listener.accept(update);
+                update.run();
             }
         }));
         return () -> {

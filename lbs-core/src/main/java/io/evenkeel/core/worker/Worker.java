@@ -13,10 +13,14 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.api.StatusProtos;
 import io.evenkeel.db.Changes;
+import io.evenkeel.db.Condition;
+import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.Ownership;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValues;
 import io.evenkeel.db.config.ConfigChanges;
+import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.proto.v1.Following;
 import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceHealth;
 import io.evenkeel.proto.v1.Takeover;
@@ -34,18 +38,25 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Five watches feed it: its
  * ownership, the tables, the mega config, the drains and the shards. It runs nothing until it has heard from them all. It does
- * not wait for the opt-ins, since each table says whether its service had one.
+ * not wait for the opt-ins, since each table says whether its service had one, nor for requests to remove a service.
  *
  * <p>The worker's monitor guards what the watches said, and is taken before a loop's, never after. Reports for a running
  * service do not take it.
  */
 public final class Worker implements Owner, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
+
+    public static final Duration CLIENT_CHECK_PERIOD = Duration.ofSeconds(15);
+
     /** For a write or a watch event that is already on its way. A handover does without what takes longer. */
     private static final Duration HANDOVER_TIMEOUT = Duration.ofSeconds(2);
 
@@ -57,7 +68,8 @@ public final class Worker implements Owner, AutoCloseable {
 
     private final Map<String, Stored<RoutingTable>> tables = new ConcurrentHashMap<>();
     private final Map<String, ServiceConfig> files = new HashMap<>();
-    private final Map<String, Set<Address>> drains = new HashMap<>();
+    private final DrainIndex drains;
+    private final Map<String, Stored<Long>> removalRequests = new HashMap<>();
     /** Services whose settings this release cannot read. Running them on the defaults would do harm. */
     private final Set<String> unreadableFiles = new HashSet<>();
 
@@ -80,6 +92,7 @@ public final class Worker implements Owner, AutoCloseable {
     public Worker(WorkerContext context, MeterRegistry registry) {
         this.context = context;
         this.meters = new WorkerMeters(registry);
+        this.drains = new DrainIndex(context, meters);
         registry.gauge("evenkeel.services.owned", running, Map::size);
     }
 
@@ -193,10 +206,29 @@ public final class Worker implements Owner, AutoCloseable {
 
     public synchronized void onDrains(Changes<Set<Address>> changes) {
         drainsRead = true;
-        drains.keySet().removeAll(changes.removed());
-        changes.put().forEach((service, stored) -> drains.put(service, stored.value()));
-        Sets.union(changes.put().keySet(), changes.removed()).forEach(this::reconfigure);
+        drains.apply(changes).forEach(this::reconfigure);
         adoptAll();
+    }
+
+    public synchronized void onRemovalRequests(Changes<Long> changes) {
+        removalRequests.keySet().removeAll(changes.names());
+        removalRequests.putAll(changes.put());
+        changes.names()
+                .forEach(service -> ifRunning(service, loop -> loop.requestRemoval(removalRequests.get(service))));
+    }
+
+    /**
+     * Removes the services that have been abandoned. Run it every {@link #CLIENT_CHECK_PERIOD}.
+     *
+     * @param ask says for each of these services which clients, on any worker, follow it; it may block
+     */
+    public void checkClients(Function<Set<String>, Map<String, Following>> ask) {
+        Map<String, RunningService> asked = Map.copyOf(
+                Maps.filterValues(new HashMap<>(running), known -> known.loop().dependsOnClients()));
+        if (!asked.isEmpty()) {
+            Map<String, Following> answers = ask.apply(asked.keySet());
+            asked.forEach((service, known) -> known.loop().followed(answers.getOrDefault(service, Following.NOBODY)));
+        }
     }
 
     /** {@code next} has, for every service with any, the labels of each shard that clients ask for. */
@@ -296,6 +328,7 @@ public final class Worker implements Owner, AutoCloseable {
                 loop.rewrite();
             }
             loop.configure(inputs(service));
+            loop.requestRemoval(removalRequests.get(service));
         }
     }
 
@@ -304,7 +337,7 @@ public final class Worker implements Owner, AutoCloseable {
                 service,
                 files.get(service),
                 optIns.on(service),
-                drains.getOrDefault(service, Set.of()),
+                drains.of(service),
                 shards.getOrDefault(service, Set.of()));
     }
 
@@ -326,9 +359,22 @@ public final class Worker implements Owner, AutoCloseable {
             release(service);
             tables.remove(service);
             unreadableTables.forget(service);
+            Stored<Long> request = removalRequests.remove(service);
+            if (request != null) {
+                context.writes().execute(() -> confirmRemoval(service, request));
+            }
             if (files.containsKey(service) || optIns.services().contains(service)) {
                 adopt(service);
             }
+        }
+    }
+
+    /** Tells the operator who waits that the table is deleted. */
+    private void confirmRemoval(String service, Stored<Long> request) {
+        try {
+            context.removals().delete(service, Condition.atRevision(request.revision()));
+        } catch (ConditionFailedException | StoreUnavailableException e) {
+            LOG.debug("{}: the request to remove it is left for its sender to withdraw", service, e);
         }
     }
 

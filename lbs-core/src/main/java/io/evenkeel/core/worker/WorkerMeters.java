@@ -14,9 +14,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The write side's metrics. docs/reference/metrics.md describes them. */
 final class WorkerMeters {
+    private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
+
     enum WriteOutcome {
         WRITTEN,
         FENCED,
@@ -30,6 +34,9 @@ final class WorkerMeters {
     private final Map<WriteOutcome, Counter> writes;
     private final Counter overLimit;
     private final Counter adopted;
+    private final Counter abandoned;
+    private final Counter restoredDrains;
+    private final Counter missingFiles;
     private final Timer roundDelay;
     private final Timer roundTime;
 
@@ -40,6 +47,9 @@ final class WorkerMeters {
         writes = counters("evenkeel.table.writes", WriteOutcome.class);
         overLimit = registry.counter("evenkeel.worker.reports", "outcome", "too_many_services");
         adopted = registry.counter("evenkeel.services.adopted");
+        abandoned = registry.counter("evenkeel.services.abandoned");
+        restoredDrains = registry.counter("evenkeel.drains.restored");
+        missingFiles = registry.counter("evenkeel.services.file.missing");
         roundDelay = histogram("evenkeel.round.delay");
         roundTime = histogram("evenkeel.round.time");
     }
@@ -56,6 +66,19 @@ final class WorkerMeters {
         Objects.requireNonNull(rounds.get(outcome)).increment();
         roundDelay.record(lateNanos, TimeUnit.NANOSECONDS);
         roundTime.record(nanos, TimeUnit.NANOSECONDS);
+    }
+
+    void abandoned() {
+        abandoned.increment();
+    }
+
+    void drainsRestored(String service, int count) {
+        LOG.warn("{}: the routing DB had lost its drains, and has all {} again", service, count);
+        restoredDrains.increment(count);
+    }
+
+    void fileMissing() {
+        missingFiles.increment();
     }
 
     void write(WriteOutcome outcome) {

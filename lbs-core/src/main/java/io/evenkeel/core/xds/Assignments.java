@@ -29,6 +29,9 @@ public final class Assignments {
 
     static ClusterLoadAssignment of(
             String name, Assignment assignment, ClientSettings settings, ClientNode.ClientKind kind) {
+        if (assignment.priorities().isEmpty()) {
+            return empty(name, kind);
+        }
         ClusterLoadAssignment.Builder result =
                 ClusterLoadAssignment.newBuilder().setClusterName(name);
         List<List<Target>> priorities = assignment.priorities();
@@ -44,6 +47,26 @@ public final class Assignments {
                                 UInt32Value.of(locality.getLoadBalancingWeight().getValue() + target.weight()));
             }
             localities.values().forEach(result::addEndpoints);
+        }
+        return result.build();
+    }
+
+    /**
+     * grpc-java takes an assignment with no endpoints for an error, and goes on calling those that it has. So it is given one
+     * on port 0 of its own machine, where nothing can listen.
+     */
+    static ClusterLoadAssignment empty(String name, ClientNode.ClientKind kind) {
+        ClusterLoadAssignment.Builder result =
+                ClusterLoadAssignment.newBuilder().setClusterName(name);
+        if (kind == ClientNode.ClientKind.GRPC_JAVA) {
+            result.addEndpointsBuilder()
+                    .setLocality(Locality.newBuilder().setSubZone("no endpoints"))
+                    .setLoadBalancingWeight(UInt32Value.of(1))
+                    .addLbEndpointsBuilder()
+                    .getEndpointBuilder()
+                    .getAddressBuilder()
+                    .setSocketAddress(
+                            SocketAddress.newBuilder().setAddress("127.0.0.1").setPortValue(0));
         }
         return result.build();
     }

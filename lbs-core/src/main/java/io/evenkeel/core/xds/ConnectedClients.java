@@ -4,6 +4,9 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.proto.v1.ClientList;
 import io.evenkeel.proto.v1.ClientQuery;
 import io.evenkeel.proto.v1.ClientStatus;
+import io.evenkeel.proto.v1.Followers;
+import io.evenkeel.proto.v1.FollowersQuery;
+import io.evenkeel.proto.v1.Following;
 import io.evenkeel.proto.v1.Lag;
 import io.evenkeel.proto.v1.LagQuery;
 import java.util.ArrayList;
@@ -52,6 +55,18 @@ public final class ConnectedClients {
                 .flatMap(stream -> Stream.ofNullable(stream.client()))
                 .forEach(client -> lag.addNodes(InvalidValueException.printable(client.id())));
         return lag;
+    }
+
+    public Followers followers(FollowersQuery query) {
+        Followers.Builder followers = Followers.newBuilder();
+        for (String service : query.getServicesList()) {
+            Collection<XdsStream> streams = context.subscribers(service);
+            if (!streams.isEmpty()) {
+                boolean named = !streams.stream().allMatch(XdsStream::takesAllServices);
+                followers.putServices(service, named ? Following.BY_NAME : Following.WITH_ALL_SERVICES);
+            }
+        }
+        return followers.build();
     }
 
     public ClientList find(ClientQuery query) {

@@ -60,6 +60,10 @@ final class SotwProtocol implements XdsProtocol<DiscoveryRequest> {
             }
         }
         wanted.forEach(subscription::subscribe);
+        if (first && !request.getVersionInfo().isEmpty() && subscription.type() == ResourceType.ASSIGNMENT) {
+            // It does not say which of these it holds, and any may have been removed while it was away.
+            wanted.forEach(name -> subscription.holds(name, 0));
+        }
         if (!wildcard && subscription.isWildcard()) {
             subscription.unsubscribe(Subscription.WILDCARD);
         }

@@ -258,7 +258,12 @@ final class Subscription {
                 && !couldDeleteWhatExists(catalog);
     }
 
-    /** Call only if {@link #mayAnswer}. The caller must send what it has to, and then call {@link #sent}. */
+    /**
+     * Call only if {@link #mayAnswer}. The caller must send what it has to, and then call {@link #sent}.
+     *
+     * <p>An assignment is emptied before it is removed. State-of-the-world cannot remove one, and Envoy keeps its endpoints
+     * when delta does.
+     */
     Difference difference(Catalog catalog) {
         if (mustAnswerWildcard) {
             changed(catalog.names());
@@ -275,6 +280,16 @@ final class Subscription {
                     : null;
             if (!state.stale || isHeldBack(state, resource, catalog)) {
                 continue;
+            }
+            if (resource == null && type == ResourceType.ASSIGNMENT && state.isHeld()) {
+                // The name stays stale, so that its removal follows once this is answered.
+                EncodedResource empty =
+                        EncodedResource.of(state.name, catalog.version(), Assignments.empty(state.name, client.kind()));
+                if (!state.holds(empty)) {
+                    changed.add(empty);
+                    state.sent(empty);
+                    continue;
+                }
             }
             if (resource == null) {
                 if (state.isHeld() || state.mustAnswer) {
@@ -299,7 +314,8 @@ final class Subscription {
     /** Whether a change has to wait: a removal until it is certain, or new weights until their pause ends. */
     private boolean isHeldBack(ResourceState state, @Nullable EncodedResource resource, Catalog catalog) {
         if (resource == null) {
-            return catalog.isUnknown(state.name) || (state.isHeld() && catalog.inGracePeriod() && !type.isRoot());
+            boolean mayBeOfAnotherStore = state.isHeld() && !state.wasSentHere();
+            return catalog.isUnknown(state.name) || (mayBeOfAnotherStore && catalog.inGracePeriod() && !type.isRoot());
         }
         return weightsPaused && !state.mustAnswer && state.differsOnlyInWeights(resource);
     }

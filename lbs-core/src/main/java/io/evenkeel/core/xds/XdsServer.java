@@ -52,6 +52,7 @@ public final class XdsServer {
     private final Set<String> carriedOver = new HashSet<>();
 
     private final UnreadableValues unreadable = new UnreadableValues();
+    private long gracePeriods;
 
     /**
      * Serves nothing until the first {@link #apply}.
@@ -111,7 +112,11 @@ public final class XdsServer {
         if (newStore) {
             carriedOver.addAll(services.keySet());
             services.forEach((name, service) -> put.put(name, service.at(new XdsVersion(identity, 0))));
-            context.scheduler().after(NEW_STORE_GRACE, () -> endGrace(identity));
+        }
+        if (newStore || changes.put().keySet().stream().anyMatch(carriedOver::contains)) {
+            // Thousands of tables take longer than the grace to come back, so it counts from the latest that has.
+            long period = ++gracePeriods;
+            context.scheduler().after(NEW_STORE_GRACE, () -> endGrace(period));
         }
         Set<String> removed = Set.copyOf(Sets.difference(changes.removed(), carriedOver));
         Set<String> reshaped = new HashSet<>(removed);
@@ -137,9 +142,9 @@ public final class XdsServer {
                 reshaped);
     }
 
-    private synchronized void endGrace(String identity) {
+    private synchronized void endGrace(long period) {
         Catalog catalog = Objects.requireNonNull(context.catalog());
-        if (catalog.version().identity().equals(identity)) {
+        if (period == gracePeriods) {
             Set<String> gone = Set.copyOf(carriedOver);
             carriedOver.clear();
 

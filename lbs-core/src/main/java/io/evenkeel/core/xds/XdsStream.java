@@ -286,6 +286,13 @@ final class XdsStream extends ServerCall.Listener<SkimmedRequest> implements Sub
         return assignments == null || assignments.hasAccepted(service, revision, catalog);
     }
 
+    /** Whether it asks for assignments only because it was sent every service's cluster. */
+    synchronized boolean takesAllServices() {
+        Subscription clusters = subscriptions.of(ResourceType.CLUSTER);
+        ClientNode client = client();
+        return clusters != null && clusters.isWildcard() && client != null && client.wanted() == null;
+    }
+
     synchronized boolean isRefusing() {
         return subscriptions.all().stream()
                 .anyMatch(subscription -> subscription.acks().refusal() != null);

@@ -1,7 +1,6 @@
 package io.evenkeel.core.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.github.xds.data.orca.v3.OrcaLoadReport;
 import com.github.xds.service.orca.v3.OpenRcaServiceGrpc;
@@ -12,100 +11,39 @@ import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.OrcaSettings;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
-import io.evenkeel.api.ServiceConfig.Discovery;
-import io.evenkeel.control.strategy.Strategies;
-import io.evenkeel.core.datacenter.PeerDatacenters;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Codec;
 import io.evenkeel.db.Condition;
-import io.evenkeel.db.Contents;
-import io.evenkeel.db.Folder;
-import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Ownership;
-import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.ConfigChanges;
-import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.proto.v1.Takeover;
-import io.evenkeel.sources.EndpointSource;
-import io.evenkeel.sources.LoadSource;
 import io.evenkeel.sources.OptIns;
-import io.evenkeel.sources.SourceSubscription;
 import io.evenkeel.sources.orca.OrcaSource;
 import io.evenkeel.testkit.Records;
 import io.grpc.Server;
 import io.grpc.inprocess.InProcessChannelBuilder;
 import io.grpc.inprocess.InProcessServerBuilder;
 import io.grpc.stub.StreamObserver;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Stream;
-import org.awaitility.core.ConditionFactory;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A worker on a real store. The test decides when it hears of its ownership and its settings. */
-class WorkerTest {
-    private static final Address ONE = Address.parse("10.0.0.1:80");
-    private static final Address TWO = Address.parse("10.0.0.2:80");
-    private static final ServiceConfig LISTED =
-            ServiceConfig.defaults("cart").withDiscovery(new Discovery.Fixed(List.of()));
+class WorkerTest extends WorkerFixture {
     private static final double ORCA_CPU = 0.75;
-    private static final ConfigChanges NO_FILES = new ConfigChanges(Map.of(), Set.of(), Set.of());
-
-    private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(3);
-    private final ScheduledExecutorService orcaThread = Executors.newSingleThreadScheduledExecutor();
-    private final MeterRegistry meters = new SimpleMeterRegistry();
-    private final List<Worker> workers = new ArrayList<>();
-    private final List<Runnable> cleanUps = new ArrayList<>();
-    private final AtomicLong now = new AtomicLong();
-    private final TestEndpoints endpoints = new TestEndpoints();
-    private List<LoadSource> loadSources = List.of();
-    private RoutingDb db;
-    private Folder<RoutingTable> stored;
-    private Ownership ownership;
-
-    @BeforeEach
-    void open(@TempDir Path folder) throws Exception {
-        db = RoutingDb.embedded(EmbeddedZooKeeper.start(folder), new SimpleMeterRegistry());
-        stored = db.tables();
-        ownership = join();
-    }
-
-    @AfterEach
-    void close() {
-        workers.forEach(Worker::close);
-        cleanUps.forEach(Runnable::run);
-        threads.shutdownNow();
-        orcaThread.shutdown();
-        db.close();
-    }
 
     @Test
     void itTakesNoReportBeforeItHasHeardFromEveryWatch() {
@@ -233,6 +171,7 @@ class WorkerTest {
                 Condition.NONE);
         Worker worker = askingForOrca();
 
+        worker.onDrains(new Changes<>("", 1, Map.of("cart", new Stored<>(Set.of(), 1)), Set.of(), Map.of()));
         endpoints.list(ONE, TWO, byOperator);
         soon().until(() -> loads(worker).size() == 3);
         endpoints.list(ONE, byOperator);
@@ -263,6 +202,21 @@ class WorkerTest {
 
         soon().untilAsserted(() ->
                 assertThat(published()).extracting(Endpoint::address).containsExactly(TWO));
+    }
+
+    @Test
+    void endpointsOfADatacenterThatThisOwnerCannotAskAreDropped() {
+        ClientSettings split = Records.with(
+                ClientSettings.DEFAULTS, "datacenters", Map.of("east", Map.of("east", 50.0, "west", 50.0)));
+        Map<String, List<Endpoint>> west = Map.of("west", List.of(Endpoint.active(TWO, 10_000)));
+        stored.put(
+                "cart",
+                new RoutingTable("cart", split, List.of(Endpoint.active(ONE, 10_000)), Map.of(), west, Set.of(), false),
+                Condition.NONE);
+
+        informed(file(Records.with(ServiceConfig.defaults("cart"), "clients", split)));
+
+        soon().until(() -> table().remote().get("west").isEmpty());
     }
 
     @Test
@@ -349,24 +303,6 @@ class WorkerTest {
         }
     }
 
-    /** Lists what the test says, for the service that last asked. */
-    private static final class TestEndpoints implements EndpointSource {
-        private volatile Consumer<List<Listed>> listener;
-
-        @Override
-        public SourceSubscription follow(
-                String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> next) {
-            listener = next;
-            return SourceSubscription.NONE;
-        }
-
-        void list(Address... addresses) {
-            listener.accept(Stream.of(addresses)
-                    .map(address -> new Listed(address, "", "", Map.of(), 1))
-                    .toList());
-        }
-    }
-
     private static Endpoint draining(Address address) {
         return new Endpoint(address, "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 1);
     }
@@ -390,86 +326,5 @@ class WorkerTest {
 
     private double failedWrites() {
         return meters.counter("evenkeel.table.writes", "outcome", "failed").count();
-    }
-
-    /** Has published a table, and seen it come back. */
-    private Worker publishing() {
-        Worker worker = informed(NO_FILES);
-        assertThat(worker.accept(reports(0.5))).isEmpty();
-        soon().until(() ->
-                meters.counter("evenkeel.table.writes", "outcome", "written").count() > 0);
-        worker.onTables(tables());
-        return worker;
-    }
-
-    private Worker informed(ConfigChanges files) {
-        Worker worker = worker();
-        news(files).forEach(item -> item.accept(worker));
-        return worker;
-    }
-
-    /** The ownership is first. */
-    private List<Consumer<Worker>> news(ConfigChanges files) {
-        return List.of(
-                worker -> worker.onOwnership(Optional.of(ownership)),
-                worker -> worker.onTables(tables()),
-                worker -> worker.onConfig(files),
-                worker -> worker.onDrains(new Changes<>("", 0, Map.of(), Set.of(), Map.of())),
-                worker -> worker.onShards(Map.of()));
-    }
-
-    private Worker worker() {
-        Worker worker = new Worker(
-                new WorkerContext(
-                        stored,
-                        Strategies.builtIn(),
-                        List.of(endpoints),
-                        loadSources,
-                        "east",
-                        new PeerDatacenters(Map.of(), "", threads, meters),
-                        // All but standing still, so that only the test's own changes make a table.
-                        () -> now.addAndGet(10_000),
-                        threads,
-                        threads),
-                meters);
-        workers.add(worker);
-        return worker;
-    }
-
-    /** Registers under the one name, which fences every earlier ownership. */
-    private Ownership join() throws Exception {
-        CompletableFuture<Ownership> first = new CompletableFuture<>();
-        var unused = db.group("workers").join(new GroupMember("w", ""), next -> next.ifPresent(first::complete));
-        return first.get(2, TimeUnit.MINUTES);
-    }
-
-    private Changes<RoutingTable> tables() {
-        Contents<RoutingTable> all = db.tables().list();
-        return new Changes<>("0123456789abcdef", db.revision(), all.values(), Set.of(), all.unreadable());
-    }
-
-    private List<Endpoint> published() {
-        return db.tables().get("cart").map(table -> table.value().endpoints()).orElse(List.of());
-    }
-
-    private int publishedWeight() {
-        return published().get(0).weight();
-    }
-
-    private static Map<Address, Load> loads(Worker worker) {
-        return worker.status("cart").orElseThrow().loads();
-    }
-
-    private static double cpu(Worker worker) {
-        return worker.status("cart").orElseThrow().loads().get(ONE).cpu();
-    }
-
-    private static List<Report> reports(double cpu) {
-        Load load = new Load(cpu, null, null, null, null, null);
-        return List.of(Report.of("cart", ONE, load), Report.of("cart", TWO, load));
-    }
-
-    private static ConditionFactory soon() {
-        return await().atMost(Duration.ofMinutes(2)).pollInterval(Duration.ofMillis(20));
     }
 }

@@ -48,6 +48,20 @@ class DeltaTest {
     }
 
     @Test
+    void anAssignmentIsEmptiedAndThenRemoved() {
+        ads.send(subscribe(ASSIGNMENT, "a").build());
+        accept(ads);
+
+        rig.remove("a");
+
+        DeltaDiscoveryResponse emptied = accept(ads);
+        assertThat(Rig.weights(emptied.getResources(0).getResource())).isEmpty();
+        assertThat(emptied.getRemovedResourcesList()).isEmpty();
+        assertThat(accept(ads).getRemovedResourcesList()).containsExactly("a");
+        assertThat(ads.received).isEmpty();
+    }
+
+    @Test
     void aMissingNameIsCalledMissingAndComesWhenItAppears() {
         ads.send(subscribe(ASSIGNMENT, "a", "later").build());
         DeltaDiscoveryResponse first = accept(ads);
@@ -95,8 +109,8 @@ class DeltaTest {
                 .build());
 
         DeltaDiscoveryResponse response = accept(again);
-        assertThat(names(response)).containsExactly("b");
-        assertThat(response.getRemovedResourcesList()).containsExactly("c");
+        assertThat(names(response)).containsExactlyInAnyOrder("b", "c");
+        assertThat(accept(again).getRemovedResourcesList()).containsExactly("c");
     }
 
     @Test

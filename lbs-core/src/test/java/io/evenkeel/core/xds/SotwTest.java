@@ -21,10 +21,13 @@ import io.evenkeel.api.ClientSettings;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.proto.v1.ClientStatus;
+import io.evenkeel.proto.v1.FollowersQuery;
+import io.evenkeel.proto.v1.Following;
 import io.evenkeel.testkit.Records;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -86,6 +89,78 @@ class SotwTest {
         assertThat(names(subscribe(ads, ASSIGNMENT, "a", "later"))).containsExactly("a");
         rig.put("later", 5);
         assertThat(names(ads.take())).containsExactly("later");
+    }
+
+    @Test
+    void aRemovedServicesAssignmentIsEmptiedOnceAndFilledWhenItReturns() {
+        subscribe(ads, ASSIGNMENT, "a", "b");
+
+        rig.remove("a");
+        DiscoveryResponse emptied = ads.take();
+        assertThat(names(emptied)).containsExactly("a");
+        assertThat(Rig.weights(emptied.getResources(0))).isEmpty();
+        ads.send(ack(emptied, "a", "b").build());
+        assertThat(ads.received).isEmpty();
+
+        rig.put("a", 1, 1);
+        assertThat(Rig.weights(ads.take().getResources(0))).containsExactly(1, 1);
+    }
+
+    @Test
+    void anAssignmentThatWasRemovedWhileItsClientWasAwayIsEmptiedWhenItReturns() {
+        String held = subscribe(ads, ASSIGNMENT, "a").getVersionInfo();
+        rig.remove("a");
+        Wire<DiscoveryRequest, DiscoveryResponse> returning = ads(rig);
+
+        returning.send(request(ASSIGNMENT, "a").setVersionInfo(held).build());
+
+        assertThat(Rig.weights(returning.take().getResources(0))).isEmpty();
+    }
+
+    @Test
+    void aWorkerThatHasJustStartedEmptiesWhatItSawRemovedAndWaitsForWhatItHasNotSeen() {
+        try (Rig starting = new Rig()) {
+            starting.put("a", 1);
+            Wire<DiscoveryRequest, DiscoveryResponse> envoy = ads(starting);
+            envoy.send(request(ASSIGNMENT, "a", "b").setVersionInfo("store-z/9").build());
+            DiscoveryResponse first = envoy.take();
+            assertThat(names(first)).containsExactly("a");
+            envoy.send(ack(first, "a", "b").build());
+
+            starting.remove("a");
+
+            assertThat(names(envoy.take())).containsExactly("a");
+        }
+    }
+
+    @Test
+    void noServiceIsTakenAwayWhileAWipedStoreIsStillBeingRefilled() {
+        subscribe(ads, CLUSTER);
+        rig.identity = "store-b";
+        rig.remove("a", "b");
+
+        for (String service : List.of("a", "b")) {
+            rig.advance(XdsServer.NEW_STORE_GRACE.minusSeconds(1));
+            rig.put(service, 1, 1);
+        }
+        rig.advance(XdsServer.NEW_STORE_GRACE);
+
+        assertThat(ads.received).isEmpty();
+    }
+
+    @Test
+    void aClientThatTakesEveryClusterIsToldApartFromOneThatNamesAService() {
+        rig.put("c", 1);
+        subscribe(ads, CLUSTER);
+        subscribe(ads, ASSIGNMENT, "a", "b");
+        subscribe(ads(rig), ASSIGNMENT, "b");
+
+        FollowersQuery query = FollowersQuery.newBuilder()
+                .addAllServices(List.of("a", "b", "c"))
+                .build();
+
+        assertThat(rig.xds.connectedClients().followers(query).getServicesMap())
+                .isEqualTo(Map.of("a", Following.WITH_ALL_SERVICES, "b", Following.BY_NAME));
     }
 
     @Test
@@ -390,7 +465,7 @@ class SotwTest {
             // A cluster may have been warming when the old stream broke.
             assertThat(names(subscribe(again, ASSIGNMENT, "a", "b"))).containsExactlyInAnyOrder("a", "b");
             other.remove("b");
-            assertThat(names(again.take())).containsExactly("a");
+            assertThat(names(again.received.element())).containsExactly("a");
         }
     }
 

@@ -118,10 +118,14 @@ final class Datacenter {
 
     /** The name of a service that this worker owns when all are up. */
     String serviceOf(String worker) {
+        return serviceOf(worker, "service-");
+    }
+
+    String serviceOf(String worker, String prefix) {
         GroupView everyone = new GroupView(
                 workers.stream().map(name -> new GroupMember(name, "")).toList());
         return IntStream.iterate(0, i -> i + 1)
-                .mapToObj(i -> "service-" + i)
+                .mapToObj(i -> prefix + i)
                 .filter(service ->
                         everyone.ownerOf(service).orElseThrow().name().equals(worker))
                 .findFirst()

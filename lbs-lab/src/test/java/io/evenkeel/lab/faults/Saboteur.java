@@ -94,7 +94,11 @@ record Saboteur(Datacenter datacenter, Ledger ledger) {
 
     /** The worker can learn of the deletion only by comparing what it has with the store. */
     private Runnable compactPast(Datacenter.Role worker) {
-        String service = "doomed-" + UUID.randomUUID();
+        String owner = datacenter.workers().stream()
+                .filter(other -> !other.equals(worker.name()))
+                .findFirst()
+                .orElseThrow();
+        String service = datacenter.serviceOf(owner, "doomed-" + UUID.randomUUID() + "-");
         Server proxy = datacenter.server(Datacenter.PROXIES.get(0));
         proxy.report(List.of(Map.of("service", service, "address", "127.0.0.1:1")));
         Lab.await(service + " to be served")

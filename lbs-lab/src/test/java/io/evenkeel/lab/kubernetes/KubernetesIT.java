@@ -120,6 +120,29 @@ final class KubernetesIT {
     }
 
     @Test
+    void aDrainEndsWhenItsPodIsDeletedOrItsAddressGoesToAnother() {
+        Endpoint kept = withUid(endpoint("c", "10.0.0.3", READY), "c");
+        Workload cart = annotated("cart", withUid(A, "a"), withUid(B, "b"), kept);
+        cart.createPod("a", Map.of());
+        cart.createPod("b", Map.of("shard", "1"));
+        Lab.await("the pods").until(() -> table(cart).at("/endpoints/1/labels").has("shard"));
+        for (String address : List.of("10.0.0.1:8080", "10.0.0.2:8080")) {
+            Http.body(
+                    Http.call("PUT", server.http(), "/v1/services/" + cart.annotatedName() + "/drains/" + address),
+                    200);
+        }
+        Lab.await("the drains").until(() -> table(cart).path("drained").size() == 2);
+
+        cart.writeSlice("a", UNNAMED, List.of(withUid(endpoint("d", "10.0.0.1", READY), "d"), kept));
+        Lab.await("the new pod to get traffic")
+                .until(() -> server.weights(cart.annotatedName()).get("10.0.0.1:8080") > 0);
+        assertThat(table(cart).path("drained")).hasSize(1);
+
+        cart.pod("b").withGracePeriod(0).delete();
+        Lab.await("the other drain to end").until(() -> !table(cart).has("drained"));
+    }
+
+    @Test
     void theTableGoesWithTheAnnotationOrTheServiceButNotWithTheLastPod() {
         Workload cart = annotated("cart", A);
         cart.writeSlice("a", UNNAMED, List.of());
@@ -231,7 +254,11 @@ final class KubernetesIT {
         Workload dropped = annotated("dropped", B);
         server.configure("filed", "kubernetes: {namespace: %s, service: kept}".formatted(namespace));
         awaitAddresses("filed", "10.0.0.1:8080");
+        Workload deleted = annotated("deleted", A);
+        server.configure("orphaned", "kubernetes: {namespace: %s, service: deleted}".formatted(namespace));
+        awaitAddresses("orphaned", "10.0.0.1:8080");
         server.program().stop();
+        deleted.service().delete();
         dropped.annotate("false");
         kept.writeSlice("a", UNNAMED, List.of(B));
         cluster.program().kill();
@@ -265,6 +292,8 @@ final class KubernetesIT {
         awaitAddresses(kept.annotatedName(), "10.0.0.2:8080");
         awaitAddresses("filed", "10.0.0.2:8080");
         awaitGone(dropped);
+        awaitGone(deleted);
+        awaitAddresses("orphaned");
         awaitLog("Watching Kubernetes at");
         assertThat(server.weights("not.annotated")).hasSize(1);
     }

@@ -20,6 +20,7 @@ import io.evenkeel.lab.harness.Traffic;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -95,13 +96,15 @@ class DatacentersIT {
 
         setDrained(west, western, false);
         clients.forEach(client -> awaitWesternShare(client, western, 20));
-        setDrained(east, eastern, true);
+        east.report(eastern.stream()
+                .map(backend -> Map.of("service", SERVICE, "address", backend.address(), "draining", true))
+                .toList());
         clients.forEach(client -> awaitWesternShare(client, western, 100));
+        assertThat(Http.get(east.http(), "/metrics").body()).contains("evenkeel_endpoints{service=\"cart\"} 0");
 
         traffic.forEach(flow -> assertThat(flow.stop().failures()).isEmpty());
     }
 
-    /** As an operator, because reports never drain the last endpoints. */
     private static void setDrained(Server server, List<Backend> backends, boolean drained) {
         for (Backend backend : backends) {
             String path = "/v1/services/" + SERVICE + "/drains/" + backend.address();

@@ -1,7 +1,6 @@
 package io.evenkeel.sources.kubernetes;
 
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.OptIns;
@@ -89,7 +88,7 @@ public final class KubernetesSource implements EndpointSource {
 
     @Override
     public SourceSubscription follow(
-            String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener) {
+            String service, Discovery discovery, List<Endpoint> published, ListListener listener) {
         Discovery.Kubernetes target = target(service, discovery).orElse(null);
         if (target == null) {
             return SourceSubscription.NONE;

@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -160,14 +161,13 @@ final class NamespaceWatch {
         ObjectKey key = subscriber.target();
         long now = clock.getAsLong();
         cancelReview(subscriber);
+        SortedMap<String, Slice> own = slicesByService.getOrDefault(key, Collections.emptySortedMap());
+        Function<String, @Nullable PodFacts> podNamed = pod -> pods.get(new ObjectKey(key.namespace(), pod));
         subscriber
-                .update(
-                        services.get(key),
-                        slicesByService.getOrDefault(key, Collections.emptySortedMap()),
-                        pod -> pods.get(new ObjectKey(key.namespace(), pod)),
-                        now)
+                .update(services.get(key), own, podNamed, now)
                 .ifPresent(at -> reviews.put(
                         subscriber, thread.schedule(() -> touch(List.of(subscriber)), at - now, TimeUnit.NANOSECONDS)));
+        subscriber.tellDeleted(own.values(), pods.isCurrent() ? pod -> podNamed.apply(pod) != null : null);
     }
 
     private void cancelReview(ServiceSubscriber subscriber) {

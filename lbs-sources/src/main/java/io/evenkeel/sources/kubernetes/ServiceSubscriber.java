@@ -1,19 +1,24 @@
 package io.evenkeel.sources.kubernetes;
 
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.sources.EndpointSource.ListListener;
 import io.evenkeel.sources.kubernetes.EndpointChooser.CandidateEndpoint;
 import io.evenkeel.sources.kubernetes.EndpointChooser.Choice;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.SortedMap;
-import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,10 +30,12 @@ final class ServiceSubscriber {
     private final String name;
     private final ObjectKey target;
     private final String wantedPort;
-    private final Consumer<List<Listed>> listener;
+    private final ListListener listener;
     private final Counter unresolved;
     private final Counter truncations;
     private final EndpointChooser chooser = new EndpointChooser();
+    private final DepartedPods departed;
+    private final Set<HostPort> published;
 
     /** By listed pod. These stand in when a pod is deleted before its slice says so, and when pods cannot be read. */
     private Map<String, Map<String, String>> labels = new HashMap<>();
@@ -42,7 +49,7 @@ final class ServiceSubscriber {
             String name,
             Discovery.Kubernetes discovery,
             List<Endpoint> published,
-            Consumer<List<Listed>> listener,
+            ListListener listener,
             MeterRegistry meters) {
         this.name = name;
         this.target = new ObjectKey(discovery.namespace(), discovery.service());
@@ -50,6 +57,10 @@ final class ServiceSubscriber {
         this.listener = listener;
         this.unresolved = meters.counter(KubernetesSource.UNRESOLVED);
         this.truncations = meters.counter("evenkeel.kubernetes.labels.truncated");
+        this.published = published.stream()
+                .map(row -> new HostPort(row.address().ip(), row.address().port()))
+                .collect(Collectors.toSet());
+        this.departed = new DepartedPods(published);
         published.forEach(endpoint -> labels.put(endpoint.hostname(), endpoint.labels()));
     }
 
@@ -58,7 +69,16 @@ final class ServiceSubscriber {
     }
 
     boolean lists(String pod) {
-        return labels.containsKey(pod);
+        return labels.containsKey(pod) || departed.has(pod);
+    }
+
+    /** Call after {@link #update}. {@code exists} is null while pods cannot be read, when no deletion can be told. */
+    void tellDeleted(Collection<Slice> slices, @Nullable Predicate<String> exists) {
+        if (exists == null) {
+            departed.forget();
+        } else {
+            departed.tellDeleted(slices, exists, listener);
+        }
     }
 
     /** Returns when to call again though nothing has changed, if at all. */
@@ -68,9 +88,9 @@ final class ServiceSubscriber {
             Function<String, @Nullable PodFacts> pods,
             long now) {
         if (service == null) {
-            // One that was never there may be a slip in the file, which must not empty a service.
             if (told == null) {
-                warn("does not exist; the last list stands");
+                warn("does not exist; endpoints that came from it are removed, and any others stand");
+                listener.missing();
             } else {
                 warn("was deleted, so it has no endpoints");
                 tell(List.of());
@@ -80,7 +100,11 @@ final class ServiceSubscriber {
         String followed = service.port(wantedPort).map(ServiceFacts.Port::name).orElse(null);
         if (followed == null) {
             // A port that was added beside ours must not freeze the list while pods come and go.
-            followed = service.ports().stream().anyMatch(other -> other.name().equals(port)) ? port : null;
+            followed = service.ports().stream()
+                    .map(ServiceFacts.Port::name)
+                    .filter(other -> port == null ? wasPublished(slices, other) : other.equals(port))
+                    .findFirst()
+                    .orElse(null);
             warn(service.explainNoPort(wantedPort)
                     + (followed == null ? "; the last list stands" : "; the port in use stands"));
             if (followed == null) {
@@ -97,6 +121,15 @@ final class ServiceSubscriber {
         Choice choice = chooser.choose(slices, followed, service.prefersIpv6(), pod -> isGone(pods.apply(pod)), now);
         tell(describe(choice.chosen(), pods));
         return choice.reviewAt();
+    }
+
+    /** Whether the last owner followed this port. */
+    private boolean wasPublished(SortedMap<String, Slice> slices, String portName) {
+        return slices.values().stream().anyMatch(slice -> {
+            Integer number = slice.ports().get(portName);
+            return number != null
+                    && slice.entries().stream().anyMatch(entry -> published.contains(new HostPort(entry.ip(), number)));
+        });
     }
 
     /** As they do for a moment after a port is renamed. */
@@ -148,7 +181,8 @@ final class ServiceSubscriber {
     private void tell(List<Listed> list) {
         if (!list.equals(told)) {
             told = list;
-            listener.accept(list);
+            departed.listed(list);
+            listener.listed(list);
         }
     }
 

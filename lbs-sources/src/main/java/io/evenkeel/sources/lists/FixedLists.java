@@ -23,7 +23,6 @@ import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,7 +53,7 @@ public final class FixedLists implements EndpointSource {
 
     @Override
     public SourceSubscription follow(
-            String service, Discovery discovery, List<Endpoint> published, Consumer<List<Listed>> listener) {
+            String service, Discovery discovery, List<Endpoint> published, ListListener listener) {
         if (!(discovery instanceof Discovery.Fixed fixed)) {
             return SourceSubscription.NONE;
         }
@@ -72,12 +71,12 @@ public final class FixedLists implements EndpointSource {
     private final class Lookup implements Runnable {
         private final String service;
         private final List<Listing> listings;
-        private final Consumer<List<Listed>> listener;
+        private final ListListener listener;
         private final Map<Listing, List<Address>> lastResolved = new HashMap<>();
         private final Set<Listing> failing = new HashSet<>();
         private @Nullable List<Listed> told;
 
-        Lookup(String service, List<Listing> listings, List<Endpoint> published, Consumer<List<Listed>> listener) {
+        Lookup(String service, List<Listing> listings, List<Endpoint> published, ListListener listener) {
             this.service = service;
             this.listings = listings;
             this.listener = listener;
@@ -105,7 +104,7 @@ public final class FixedLists implements EndpointSource {
             boolean unknown = found.isEmpty() && !listings.isEmpty();
             if (!unknown && !found.equals(told)) {
                 told = found;
-                listener.accept(found);
+                listener.listed(found);
             }
         }
 

@@ -9,6 +9,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.sources.EndpointSource.ListListener;
 import io.evenkeel.sources.kubernetes.ServiceFacts.Port;
 import io.evenkeel.sources.kubernetes.Slice.EndpointCondition;
 import io.evenkeel.sources.kubernetes.Slice.SliceEntry;
@@ -134,6 +135,34 @@ final class ServiceSubscriberTest {
     }
 
     @Test
+    void aPodIsCalledDeletedOnlyWhenItHasLeftEverySliceAndTheApiServerLacksIt() {
+        List<Address> deleted = new ArrayList<>();
+        ListListener listener = new ListListener() {
+            @Override
+            public void listed(List<Listed> endpoints) {}
+
+            @Override
+            public void deleted(Address address, int instance) {
+                deleted.add(address);
+            }
+        };
+        subscriber = new ServiceSubscriber(
+                "cart", new Discovery.Kubernetes("shop", "cart", ""), List.of(), listener, meters);
+        put("a", entry(1, READY), entry(2, READY));
+
+        put("a", entry(1, UNREADY), entry(2, READY));
+        subscriber.tellDeleted(slices.values(), pod -> false);
+        put("a", entry(2, READY));
+        subscriber.tellDeleted(slices.values(), pod -> true);
+        assertThat(deleted).isEmpty();
+        assertThat(subscriber.lists("pod-1")).isTrue();
+
+        subscriber.tellDeleted(slices.values(), pod -> false);
+        assertThat(deleted).containsExactly(Address.parse("10.0.0.1:8080"));
+        assertThat(subscriber.lists("pod-1")).isFalse();
+    }
+
+    @Test
     void aSecondPortDoesNotFreezeTheListAndARenamedOneDoesNotEmptyIt() {
         put("a", entry(1, READY));
         service = serviceWith(new Port("metrics", 81), GRPC);
@@ -146,6 +175,16 @@ final class ServiceSubscriberTest {
         update();
         assertThat(addresses()).hasSize(2);
         assertThat(meters.counter(KubernetesSource.UNRESOLVED).count()).isEqualTo(2);
+    }
+
+    @Test
+    void aSecondPortDoesNotFreezeTheNextOwnersListEither() {
+        subscriber = subscriber(List.of(Endpoint.active(Address.parse("10.0.0.1:8080"), 1)));
+        service = serviceWith(new Port("metrics", 81), GRPC);
+
+        put("a", entry(1, READY), entry(2, READY));
+
+        assertThat(addresses()).containsExactly("10.0.0.1:8080", "10.0.0.2:8080");
     }
 
     @Test

@@ -82,18 +82,14 @@ public final class DrainRoutes {
     private boolean update(String service, Predicate<Set<Address>> change) {
         for (int attempt = 1; ; attempt++) {
             Optional<Stored<Set<Address>>> current = drains.get(service);
-            Set<Address> next = new HashSet<>(current.map(Stored::value).orElse(Set.of()));
+            Set<Address> next = new HashSet<>(current.map(Stored::value).orElseGet(() -> inTable(service)));
             if (!change.test(next)) {
                 return false;
             }
             Condition unchanged =
                     Condition.atRevision(current.map(Stored::revision).orElse(0L));
             try {
-                if (next.isEmpty()) {
-                    drains.delete(service, unchanged);
-                } else {
-                    drains.put(service, next, unchanged);
-                }
+                drains.put(service, next, unchanged);
                 return true;
             } catch (ConditionFailedException e) {
                 if (attempt == MAX_ATTEMPTS) {
@@ -101,6 +97,11 @@ public final class DrainRoutes {
                 }
             }
         }
+    }
+
+    /** After a wipe, the table may be back before the drains are. */
+    private Set<Address> inTable(String service) {
+        return tables.get(service).map(table -> table.value().drained()).orElse(Set.of());
     }
 
     /** A mistyped address must not pass for a drained endpoint. */

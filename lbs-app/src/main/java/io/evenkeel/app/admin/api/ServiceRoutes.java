@@ -4,9 +4,6 @@ import io.evenkeel.api.Names;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.core.status.StatusMethod;
-import io.evenkeel.db.Condition;
-import io.evenkeel.db.ConditionFailedException;
-import io.evenkeel.db.Folder;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Stored;
 import io.evenkeel.proto.v1.ServiceLoads;
@@ -18,7 +15,6 @@ import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.Route;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 
@@ -27,40 +23,17 @@ import java.util.concurrent.Executor;
  *
  * @param listings a few threads: listing a large fleet keeps a core busy, and many at once would starve the rounds
  */
-public record ServiceRoutes(TableCache cache, Folder<RoutingTable> tables, StatusClient workers, Executor listings) {
+public record ServiceRoutes(TableCache cache, StatusClient workers, Executor listings) {
     public List<Route> all() {
         return List.of(
                 Route.get("/v1/services", Right.READ, request -> list()).on(listings),
                 Route.get(
-                        "/v1/services/{service}", Right.READ, request -> ApiResponse.listing(describe(find(request)))),
-                Route.delete("/v1/services/{service}", Right.OPERATE, this::forget));
+                        "/v1/services/{service}", Right.READ, request -> ApiResponse.listing(describe(find(request)))));
     }
 
     private ApiResponse list() {
         requireLoaded(cache);
         return ApiResponse.listing("application/json", new TableListing(cache.all(), workers));
-    }
-
-    /** When everyone is silent nobody expires, so a service that is really gone stays until an operator says so. */
-    private ApiResponse forget(ApiRequest request) {
-        Stored<RoutingTable> table = find(request);
-        String service = table.value().service();
-        boolean live = table.value().endpoints().stream().anyMatch(endpoint -> switch (endpoint.state()) {
-            case ACTIVE, WARMING -> true;
-            case SILENT, DRAINING -> false;
-        });
-        if (live && !request.flag("force")) {
-            throw new HttpError(
-                    409,
-                    service
-                            + " has endpoints that are not silent, and its clients would lose them; add ?force if you mean it");
-        }
-        try {
-            tables.delete(service, request.flag("force") ? Condition.NONE : Condition.atRevision(table.revision()));
-        } catch (ConditionFailedException e) {
-            throw new HttpError(409, service + " has just changed; look at it, and try again");
-        }
-        return ApiResponse.json(200, Map.of("removed", service));
     }
 
     private Stored<RoutingTable> find(ApiRequest request) {

@@ -14,9 +14,12 @@ public final class GrpcBootstrap {
         HostPort xds = client.xds();
         // Without a scheme, gRPC would take a host called "xds" or "unix" for one.
         String target = (xds.literal().isPresent() ? "" : "dns:///") + xds;
+        // A removed service's endpoints are emptied in any case. Had grpc-js seen its listener deleted, it would take
+        // the
+        // same listener for no news when the service returned.
         ObjectNode server = json(
                 """
-                {"server_uri": %s, "channel_creds": [%s], "server_features": ["xds_v3"]}""", target, client.tls().map(GrpcBootstrap::tls).orElseGet(() -> json("{\"type\": \"insecure\"}")));
+                {"server_uri": %s, "channel_creds": [%s], "server_features": ["xds_v3", "ignore_resource_deletion"]}""", target, client.tls().map(GrpcBootstrap::tls).orElseGet(() -> json("{\"type\": \"insecure\"}")));
         client.tokenFile().ifPresent(file -> server.putArray("call_creds").add(json("""
                 {"type": "jwt_token_file", "config": {"jwt_token_file": %s}}""", file)));
         return json("""
