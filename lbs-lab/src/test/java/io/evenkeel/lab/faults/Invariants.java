@@ -1,5 +1,6 @@
 package io.evenkeel.lab.faults;
 
+import com.google.common.collect.Maps;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
 import io.evenkeel.lab.faults.Ledger.Page;
@@ -13,6 +14,7 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Judges what the witnesses saw. Nothing here depends on timing, so a slow machine cannot cause a violation. */
 final class Invariants {
@@ -54,6 +56,23 @@ final class Invariants {
             }
         }
         return new Verdict(judged, violations);
+    }
+
+    /** Every stored table of these services, and every assignment sent, has exactly these endpoints in rotation. */
+    static Verdict asConfigured(
+            Set<String> services, Map<String, Integer> weights, List<Write> writes, List<Sighting> sightings) {
+        List<Write> tables = writes.stream()
+                .filter(write -> services.contains(write.service()))
+                .toList();
+        List<String> violations = Stream.concat(
+                        tables.stream()
+                                .filter(write -> !Maps.filterValues(write.weights(), weight -> weight > 0)
+                                        .equals(weights)),
+                        sightings.stream()
+                                .filter(sighting -> !sighting.weights().equals(weights)))
+                .map(wrong -> wrong + " is not as configured")
+                .toList();
+        return new Verdict(tables.size() + sightings.size(), violations);
     }
 
     private static boolean outranks(String rival, boolean joinedLater, Write write) {

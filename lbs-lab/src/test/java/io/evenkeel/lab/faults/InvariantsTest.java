@@ -9,6 +9,7 @@ import io.evenkeel.lab.faults.Ledger.Page;
 import io.evenkeel.lab.faults.Roamer.Sighting;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -82,6 +83,20 @@ class InvariantsTest {
         assertThat(Invariants.neverBackOrEmpty(List.of(), List.of(new Sighting("cart", "a", Map.of())), 1)
                         .violations())
                 .hasSize(1);
+    }
+
+    @Test
+    void levelWeightsOrALiftedDrainInAPinnedServiceAreCaught() {
+        Map<String, Integer> pinned = Map.of("x", 99, "y", 1);
+        List<Write> writes = List.of(
+                new Write("cart", 1, "a~1", Map.of("x", 99, "y", 1, "z", 0)),
+                new Write("cart", 2, "a~1", Map.of("x", 50, "y", 50, "z", 0)));
+        List<Sighting> sightings =
+                List.of(new Sighting("cart", "a", pinned), new Sighting("cart", "a", Map.of("x", 99, "y", 1, "z", 5)));
+
+        assertThat(Invariants.asConfigured(Set.of("cart"), pinned, writes, sightings)
+                        .violations())
+                .hasSize(2);
     }
 
     private static Page page(Map<String, Long> registrations, String... writers) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.evenkeel.lab.faults.Invariants.Verdict;
@@ -28,6 +29,8 @@ final class Trial {
     private static final double JUMP = 0.4;
 
     private final Datacenter datacenter;
+    private final PinnedServices pinned;
+    private final Roamer pinnedRoamer;
     private final Ledger ledger;
     private final Fleet fleet;
     private final Roamer roamer;
@@ -35,6 +38,8 @@ final class Trial {
 
     private Trial(Lab lab, StoreKind kind, List<String> workers) {
         datacenter = new Datacenter(lab, kind, workers);
+        pinned = PinnedServices.create(datacenter);
+        pinnedRoamer = Roamer.start(lab, datacenter, pinned.names());
         ledger = new Ledger(lab, datacenter);
         fleet = new Fleet(lab, datacenter);
         roamer = Roamer.start(lab, datacenter, fleet.names());
@@ -63,6 +68,11 @@ final class Trial {
         fleet.configure(datacenter.server(Datacenter.AGGREGATOR), 20);
         handOver();
         assertSafe();
+        // A wrong table that was put right between two readings of the ledger would still show as a new revision.
+        assertThat(ledger.writes())
+                .filteredOn(write -> pinned.names().contains(write.service()))
+                .as("the tables of the pinned services")
+                .hasSameSizeAs(pinned.names());
 
         // Counted before the totals, since traffic goes on.
         int tables = writers().judged();
@@ -107,15 +117,27 @@ final class Trial {
         String worker = Iterables.getLast(datacenter.workers());
         datacenter.store().wipe();
         try (Store store = datacenter.kind().connect(datacenter.store())) {
-            Lab.await("the tables and the settings to be stored again")
+            Lab.await("the tables, the settings and the drains to be stored again")
                     .ignoreException(StoreUnavailableException.class)
                     .until(() -> store.names("folders/tables").containsAll(fleet.names())
-                            && store.names("folders/config").containsAll(fleet.names()));
+                            && store.names("folders/config").containsAll(fleet.names())
+                            && store.names("folders/tables").containsAll(pinned.names())
+                            && store.names("folders/drains").containsAll(pinned.names()));
         }
+        // The worker that left remembers nothing of the old store, and takes its services back.
+        String returner = datacenter.workers().get(0);
+        datacenter.server(returner).restart();
+        Lab.await(returner + " to write again")
+                .until(() -> ledger.latest(datacenter.serviceOf(returner))
+                        .orElseThrow()
+                        .worker()
+                        .equals(returner));
         assertServesNewClients(worker);
         assertThat(roamer.sightings()).allMatch(sighting -> sighting.weights().size() == fleet.backendsPerService());
         fleet.assertNoCallFailed();
-        say("filled a wiped store again");
+        assertAsConfigured();
+        say("filled a wiped store again; %,d tables and assignments of pinned services were as configured"
+                .formatted(pinning().judged()));
     }
 
     private void suffer(Episode episode) {
@@ -182,7 +204,9 @@ final class Trial {
                     .ignoreException(UncheckedIOException.class)
                     .untilAsserted(() -> {
                         Map<String, Long> served = versionsAt(process);
-                        assertThat(served.keySet()).isEqualTo(ledger.services()).isEqualTo(fleet.names());
+                        assertThat(served.keySet())
+                                .isEqualTo(ledger.services())
+                                .isEqualTo(Sets.union(fleet.names(), pinned.names()));
                         stored.forEach((service, revision) ->
                                 assertThat(served.get(service)).isGreaterThanOrEqualTo(revision));
                     });
@@ -202,7 +226,18 @@ final class Trial {
     private void assertSafe() {
         assertThat(writers().violations()).as("writes by others than the owner").isEmpty();
         assertThat(order().violations()).as("tables that went back or emptied").isEmpty();
+        assertAsConfigured();
         fleet.assertNoCallFailed();
+    }
+
+    private void assertAsConfigured() {
+        assertThat(pinnedRoamer.sightings()).isNotEmpty();
+        assertThat(pinning().violations()).as("static weights and drains").isEmpty();
+    }
+
+    private Verdict pinning() {
+        return Invariants.asConfigured(
+                pinned.names(), PinnedServices.IN_ROTATION, ledger.writes(), pinnedRoamer.sightings());
     }
 
     private Verdict writers() {
