@@ -80,6 +80,7 @@ public final class Balancer {
     private long refreshedAt;
     private boolean changed;
     private long skippedRounds;
+    private @Nullable String heldBecause;
 
     /** Why the last round had nothing to act on, if it had not. */
     private @Nullable String idle = NO_REPORTS;
@@ -210,6 +211,14 @@ public final class Balancer {
         shards = Set.copyOf(selectors);
     }
 
+    /**
+     * With a reason, rounds learn nothing, so that no controller winds up on weights which cannot be published. Endpoints,
+     * drains, slow starts and settings still change the table.
+     */
+    public void hold(@Nullable String reason) {
+        heldBecause = reason;
+    }
+
     /** Takes what an endpoint says of itself: that it exists, whether it drains, and perhaps its load. */
     public Receipt report(Report report, long now) {
         return membership.report(report, now);
@@ -300,6 +309,10 @@ public final class Balancer {
             skippedRounds++;
             idle = attendance.silent() + " of " + attendance.reporters() + " endpoints are silent, more than "
                     + Attendance.MAX_SILENT_PERCENT + "%";
+            return null;
+        }
+        if (heldBecause != null) {
+            idle = heldBecause;
             return null;
         }
         if (!attendance.anyNews()) {

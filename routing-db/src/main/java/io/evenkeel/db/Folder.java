@@ -5,6 +5,7 @@ import io.evenkeel.db.ValueWriter.Write;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.db.store.StoreWarnings;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.ArrayList;
 import java.util.List;
@@ -115,6 +116,11 @@ public final class Folder<T> {
     /** Whether this object's one {@link #watch} has seen that the present store's folder was ever written. Does not block. */
     public boolean wasEverWritten() {
         return progress.revision() > 0;
+    }
+
+    /** Whether writes that can wait should, so as to leave the store room for those that cannot. Does not block. */
+    public boolean isShortOfSpace() {
+        return store.warnings().has(StoreWarnings.Kind.SHORT_OF_SPACE);
     }
 
     private long writeOne(Write write, Condition condition) {

@@ -61,6 +61,9 @@ final class TableBuilder implements AutoCloseable {
     /** Something beside the balancer's own table has changed. */
     private boolean needsRebuild;
 
+    /** Only the weights of another datacenter have changed, and the store had no room to spare for that. */
+    private boolean remoteReweighted;
+
     /**
      * Call {@link #configure} next.
      *
@@ -152,7 +155,11 @@ final class TableBuilder implements AutoCloseable {
             missingFile = null;
             configure(inputs, now);
         }
+        boolean hold = context.tables().isShortOfSpace();
+        balancer.hold(hold ? "the routing DB is short of space" : null);
         Round round = balancer.round(now);
+        needsRebuild |= remoteReweighted && !hold;
+        remoteReweighted &= hold;
         if (!config.hasList() && !balancer.isListEnding()) {
             listSource = "";
             withdrawn &= round.table() == null || round.table().endpoints().isEmpty();
@@ -321,8 +328,25 @@ final class TableBuilder implements AutoCloseable {
                 .follow(
                         datacenter,
                         config.service(),
-                        endpoints -> whileOpen.execute(
-                                () -> needsRebuild |= !endpoints.equals(remote.put(datacenter, endpoints)))));
+                        endpoints -> whileOpen.execute(() -> setRemote(datacenter, endpoints))));
+    }
+
+    private void setRemote(String datacenter, List<Endpoint> endpoints) {
+        List<Endpoint> before = remote.put(datacenter, endpoints);
+        if (before != null
+                && context.tables().isShortOfSpace()
+                && inRotation(before).equals(inRotation(endpoints))) {
+            remoteReweighted |= !endpoints.equals(before);
+        } else {
+            needsRebuild |= !endpoints.equals(before);
+        }
+    }
+
+    private static List<Address> inRotation(List<Endpoint> endpoints) {
+        return endpoints.stream()
+                .filter(endpoint -> endpoint.weight() > 0)
+                .map(Endpoint::address)
+                .toList();
     }
 
     /**
