@@ -164,7 +164,7 @@ class OutageTest {
 
         cluster.kill(second);
         eventually().until(() -> worker.ownership().isEmpty());
-        // The last member may lead for a moment yet. It then logs this write, which takes effect once there is a quorum.
+        // The last member may lead for a moment yet, and log this write. The next quorum then commits it.
         assertThatThrownBy(() -> worker.folder.put("unknown", "", Condition.NONE))
                 .isInstanceOf(StoreUnavailableException.class);
 
