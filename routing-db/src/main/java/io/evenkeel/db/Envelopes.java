@@ -4,6 +4,7 @@ import com.google.common.hash.Hashing;
 import com.google.common.primitives.Ints;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.UnsafeByteOperations;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.memory.MemoryCosts;
 import io.evenkeel.api.memory.NoRoomException;
@@ -27,6 +28,7 @@ final class Envelopes {
 
     private static final int VERSION = 1;
     private static final int DEFLATE_ABOVE = 512;
+    private static final int BLOCK_BYTES = 64 << 10;
 
     private Envelopes() {}
 
@@ -75,11 +77,10 @@ final class Envelopes {
         }
         try {
             ByteString body = envelope.getInline();
-            byte[] bytes = envelope.getDeflated() ? inflate(body) : body.toByteArray();
-            Reservation memory = Reservation.current();
-            memory.grow(codec.parsingFactor() * bytes.length);
+            byte[] bytes =
+                    read(envelope.getDeflated() ? new InflaterInputStream(body.newInput()) : body.newInput(), codec);
             T value = codec.decode(envelope.getFormat(), bytes);
-            memory.shrink((codec.parsingFactor() - MemoryCosts.PARSED_FACTOR) * bytes.length);
+            Reservation.current().shrink((codec.parsingFactor() - MemoryCosts.PARSED_FACTOR) * bytes.length);
             return value;
         } catch (NoRoomException e) {
             throw e;
@@ -108,13 +109,18 @@ final class Envelopes {
         }
     }
 
-    private static byte[] inflate(ByteString bytes) throws IOException {
-        try (InputStream in = new InflaterInputStream(bytes.newInput())) {
-            byte[] inflated = in.readNBytes(MAX_VALUE_BYTES);
-            if (in.read() >= 0) {
-                throw new IOException("it inflates past the limit");
+    /** Reserves for decoding as it goes, since a deflated body does not say how large it is. */
+    private static byte[] read(InputStream body, Codec<?> codec) throws IOException {
+        try (body) {
+            ByteString whole = ByteString.EMPTY;
+            for (byte[] block = body.readNBytes(BLOCK_BYTES); block.length > 0; block = body.readNBytes(BLOCK_BYTES)) {
+                Reservation.current().grow(codec.parsingFactor() * block.length);
+                whole = whole.concat(UnsafeByteOperations.unsafeWrap(block));
+                if (whole.size() > MAX_VALUE_BYTES) {
+                    throw new IOException("it inflates past the limit");
+                }
             }
-            return inflated;
+            return whole.toByteArray();
         }
     }
 }

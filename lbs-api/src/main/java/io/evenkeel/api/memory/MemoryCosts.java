@@ -41,7 +41,7 @@ public final class MemoryCosts {
     public static final long PARSING_FACTOR = 10;
 
     /** For each byte of a stored value: the records that remain once that tree is dropped. */
-    public static final long PARSED_FACTOR = 2;
+    public static final long PARSED_FACTOR = 5;
 
     private static final long PARSED_REPORT = 400;
 

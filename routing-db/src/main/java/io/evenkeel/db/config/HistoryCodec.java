@@ -24,7 +24,8 @@ final class HistoryCodec implements Codec<List<Revision>> {
 
     @Override
     public long parsingFactor() {
-        return 2 * MemoryCosts.PARSED_FACTOR;
+        // The bytes, as they are inflated and then whole, and the records.
+        return 2 + MemoryCosts.PARSED_FACTOR;
     }
 
     @Override

@@ -25,6 +25,7 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Optional;
@@ -46,7 +47,7 @@ class TableListingTest {
                         "s" + i, ClientSettings.DEFAULTS, List.of(Endpoint.active(Address.parse(ADDRESS), 1))))
                 .map(table -> new Stored<>(table, 1))
                 .toList();
-        Server server = NettyServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", 0))
+        Server server = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                 .addService(new BothWorkers())
                 .build()
                 .start();
