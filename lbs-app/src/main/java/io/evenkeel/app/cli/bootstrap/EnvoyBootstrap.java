@@ -23,7 +23,8 @@ record EnvoyBootstrap(
         if (!services.isEmpty()) {
             node.set("metadata", json("{\"evenkeel.services\": %s}", services));
         }
-        // Without the runtime flag, a gRPC call that times out ends with UNAVAILABLE, which invites its caller to repeat it.
+        // Without the runtime flag, a gRPC call that times out ends with UNAVAILABLE, which invites its caller to
+        // repeat it.
         ObjectNode bootstrap = json(
                 """
                 {
