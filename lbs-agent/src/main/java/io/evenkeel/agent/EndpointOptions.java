@@ -1,6 +1,7 @@
 package io.evenkeel.agent;
 
 import io.evenkeel.agent.query.Query;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;

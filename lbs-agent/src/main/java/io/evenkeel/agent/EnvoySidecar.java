@@ -5,6 +5,7 @@ import io.evenkeel.agent.query.PageParser;
 import io.evenkeel.agent.query.PageSample;
 import io.evenkeel.agent.query.Query;
 import io.evenkeel.agent.query.Scrape;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import java.io.IOException;

@@ -1,6 +1,7 @@
 package io.evenkeel.agent;
 
 import io.evenkeel.agent.query.Answer;
+import io.evenkeel.api.Figure;
 import java.io.IOException;
 import java.util.Map;
 

@@ -1,5 +1,6 @@
 package io.evenkeel.agent;
 
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.client.report.CpuGauge;
 import io.evenkeel.client.report.EndpointIdentity;
@@ -193,6 +194,6 @@ final class MonitoredEndpoint implements AutoCloseable {
             cpu.read().ifPresent(used -> figures.put(Figure.CPU, used));
         }
         samplers.forEach(sampler -> figures.putAll(sampler.take()));
-        return Figure.load(figures);
+        return Load.of(figure -> figures.getOrDefault(figure, Double.NaN));
     }
 }

@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.primitives.Doubles;
 import io.evenkeel.agent.query.Answer;
 import io.evenkeel.api.Durations;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.InvalidValueException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -3,6 +3,7 @@ package io.evenkeel.agent;
 import io.evenkeel.agent.query.Answer;
 import io.evenkeel.agent.query.Query;
 import io.evenkeel.agent.query.Scrape;
+import io.evenkeel.api.Figure;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;

@@ -1,6 +1,7 @@
 package io.evenkeel.agent;
 
 import io.evenkeel.agent.query.Answer;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.client.report.EndpointIdentity;
 import io.evenkeel.client.report.RecurringWarning;

@@ -9,6 +9,7 @@ import com.sun.net.httpserver.HttpServer;
 import io.evenkeel.agent.query.Answer;
 import io.evenkeel.agent.query.Query;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.Figure;
 import io.evenkeel.client.report.EndpointIdentity;
 import java.io.IOException;
 import java.net.InetAddress;

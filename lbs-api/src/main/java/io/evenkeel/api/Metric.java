@@ -1,9 +1,19 @@
 package io.evenkeel.api;
 
-/** A signal that a service can be balanced on. */
+/** A figure that a service can be balanced on. */
 public enum Metric {
-    CPU,
-    INFLIGHT,
-    GPU,
-    UTILIZATION
+    CPU(Figure.CPU),
+    INFLIGHT(Figure.INFLIGHT),
+    GPU(Figure.GPU),
+    UTILIZATION(Figure.UTILIZATION);
+
+    private final Figure figure;
+
+    Metric(Figure figure) {
+        this.figure = figure;
+    }
+
+    public Figure figure() {
+        return figure;
+    }
 }

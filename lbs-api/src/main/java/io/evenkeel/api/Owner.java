@@ -7,7 +7,7 @@ import java.util.Set;
 @FunctionalInterface
 public interface Owner {
     /**
-     * Takes reports, without blocking.
+     * Takes reports. It does no I/O, but waits for a round that one of their services is running.
      *
      * @return the services that this worker does not own at present, whose reports the proxy must deliver again
      */

@@ -6,7 +6,6 @@ import io.evenkeel.proto.v1.ReportBatch;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,13 +67,7 @@ public record Report(
                 report.getHostname(),
                 report.getZone(),
                 report.getInstance(),
-                new Load(
-                        report.hasCpu() ? report.getCpu() : null,
-                        report.hasGpu() ? report.getGpu() : null,
-                        report.hasUtilization() ? report.getUtilization() : null,
-                        report.hasInflight() ? report.getInflight() : null,
-                        report.hasRps() ? report.getRps() : null,
-                        report.hasEps() ? report.getEps() : null),
+                Load.of(figure -> figure(report, figure)),
                 report.getDraining(),
                 report.hasTime() ? instant(report.getTime()) : null);
     }
@@ -94,13 +87,11 @@ public record Report(
                 .setInstance(instance)
                 .setDraining(draining);
 
-        set(load.cpu(), proto::setCpu);
-        set(load.gpu(), proto::setGpu);
-        set(load.utilization(), proto::setUtilization);
-        set(load.inflight(), proto::setInflight);
-        set(load.rps(), proto::setRps);
-        set(load.eps(), proto::setEps);
-
+        for (Figure figure : Figure.ALL) {
+            if (load.has(figure)) {
+                set(proto, figure, load.value(figure));
+            }
+        }
         if (time != null) {
             proto.setTime(
                     Timestamp.newBuilder().setSeconds(time.getEpochSecond()).setNanos(time.getNano()));
@@ -108,9 +99,27 @@ public record Report(
         return proto.build();
     }
 
-    static void set(@Nullable Double figure, DoubleConsumer setter) {
-        if (figure != null) {
-            setter.accept(figure);
+    // Every report passes through these two, which is why they do not go by the message's descriptor.
+
+    private static double figure(LoadReport report, Figure figure) {
+        return switch (figure) {
+            case CPU -> report.hasCpu() ? Load.checked(figure, report.getCpu()) : Double.NaN;
+            case GPU -> report.hasGpu() ? Load.checked(figure, report.getGpu()) : Double.NaN;
+            case UTILIZATION -> report.hasUtilization() ? Load.checked(figure, report.getUtilization()) : Double.NaN;
+            case INFLIGHT -> report.hasInflight() ? Load.checked(figure, report.getInflight()) : Double.NaN;
+            case RPS -> report.hasRps() ? Load.checked(figure, report.getRps()) : Double.NaN;
+            case EPS -> report.hasEps() ? Load.checked(figure, report.getEps()) : Double.NaN;
+        };
+    }
+
+    private static void set(LoadReport.Builder report, Figure figure, double value) {
+        switch (figure) {
+            case CPU -> report.setCpu(value);
+            case GPU -> report.setGpu(value);
+            case UTILIZATION -> report.setUtilization(value);
+            case INFLIGHT -> report.setInflight(value);
+            case RPS -> report.setRps(value);
+            case EPS -> report.setEps(value);
         }
     }
 

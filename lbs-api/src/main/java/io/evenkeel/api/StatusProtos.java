@@ -1,7 +1,5 @@
 package io.evenkeel.api;
 
-import static io.evenkeel.api.Report.set;
-
 import com.google.common.base.Ascii;
 import com.google.common.collect.Sets;
 import io.evenkeel.proto.v1.EndpointExplanation;
@@ -11,6 +9,7 @@ import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceSummary;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.DoubleConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what the control law says of a service into the messages that operators see. They are never read back. */
@@ -90,13 +89,18 @@ public final class StatusProtos {
 
     private static Figures figures(Load load) {
         Figures.Builder figures = Figures.newBuilder();
-        set(load.cpu(), figures::setCpu);
-        set(load.gpu(), figures::setGpu);
-        set(load.utilization(), figures::setUtilization);
-        set(load.inflight(), figures::setInflight);
-        set(load.rps(), figures::setRps);
-        set(load.eps(), figures::setEps);
+        for (Figure figure : Figure.ALL) {
+            if (load.has(figure)) {
+                figures.setField(Figures.getDescriptor().findFieldByName(figure.toString()), load.value(figure));
+            }
+        }
         return figures.build();
+    }
+
+    private static void set(@Nullable Double value, DoubleConsumer setter) {
+        if (value != null) {
+            setter.accept(value);
+        }
     }
 
     private static @Nullable Double seconds(@Nullable Duration time) {

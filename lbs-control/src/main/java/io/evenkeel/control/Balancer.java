@@ -321,7 +321,7 @@ public final class Balancer {
         }
         Survey measured = signals.measure(rotation, pools, inForce, config.metrics());
         if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
-            idle = "no report shows load in any of the service's metrics";
+            idle = "every endpoint is idle, or reports none of the service's metrics";
             return null;
         }
         Survey survey = zones.learn(rotation, measured, inForce, warmth, config.metrics(), noise.deviation());
@@ -373,7 +373,7 @@ public final class Balancer {
                 row,
                 member.evidence().latest(),
                 age(member, now).orElse(null),
-                member.reading().figures().toLoad(),
+                member.reading().figures(),
                 signals.typical(pool == null ? "" : pool.name()),
                 account == null ? null : account.step(),
                 pool == null

@@ -24,7 +24,7 @@ final class LoadSpread {
                     rotation,
                     member -> member.state() == Endpoint.State.SILENT
                             ? Double.NaN
-                            : member.reading().figures().get(metric));
+                            : member.reading().figures().value(metric.figure()));
             double mean = figures.mean();
             if (mean > 0) {
                 return new Spread(metric, figures.quantile(1), figures.quantile(0.95), mean, figures.quantile(0.05));

@@ -191,6 +191,6 @@ class ReportingTest {
         rig.play(3, 2, i -> new Load(null, 0.5, null, null, null, null));
 
         assertThat(rig.balancer.status(rig.now).holding())
-                .isEqualTo("no report shows load in any of the service's metrics");
+                .isEqualTo("every endpoint is idle, or reports none of the service's metrics");
     }
 }

@@ -1,10 +1,10 @@
 package io.evenkeel.control.evidence;
 
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.control.checkpoint.InboxState;
 import io.evenkeel.control.statistics.Sample;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -27,7 +27,7 @@ public final class Evidence {
 
     public Evidence(List<InboxState> state, long now) {
         state.forEach(inbox -> inboxes.add(new Inbox(inbox, now)));
-        reading = new Reading(merge(inbox -> true, inbox -> inbox.means), LoadFigures.NONE, false, false, 0, 0);
+        reading = new Reading(merge(inbox -> true, inbox -> inbox.means), Load.NONE, false, false, 0, 0);
     }
 
     public void add(String origin, Load load, long now, long interval) {
@@ -68,20 +68,20 @@ public final class Evidence {
         if (!hasNews()) {
             reading = new Reading(
                     reading.figures(),
-                    LoadFigures.NONE,
+                    Load.NONE,
                     reading.repeat(),
                     reading.resent(),
                     reading.requests(),
                     reading.failures());
             return inboxes.stream().anyMatch(heard);
         }
-        LoadFigures figures = merge(heard, inbox -> inbox.means);
-        LoadFigures news = inboxes.size() == 1 ? figures : merge(inbox -> inbox.pending, inbox -> inbox.means);
+        Load figures = merge(heard, inbox -> inbox.means);
+        Load news = inboxes.size() == 1 ? figures : merge(inbox -> inbox.pending, inbox -> inbox.means);
         inboxes.forEach(inbox -> inbox.pending = false);
         if (figures.equals(reading.figures())) {
             repeats = Math.min(repeats + 1, RESENDS + 1);
         } else {
-            varies = !reading.figures().equals(LoadFigures.NONE);
+            varies = !reading.figures().equals(Load.NONE);
             repeats = 0;
         }
         boolean resent = repeats > 0 && repeats <= RESENDS && varies;
@@ -89,11 +89,12 @@ public final class Evidence {
         double failures = reading.failures();
         if (!resent) {
             double seconds = (double) Math.max(interval, cadence().periodOr(0)) / 1e9;
-            double rps = figures.rps() > 0 ? figures.rps() : 0;
+            double rps = figures.value(Figure.RPS) > 0 ? figures.value(Figure.RPS) : 0;
             requests = Reading.MEMORY * requests + rps * seconds;
-            failures = Reading.MEMORY * failures + (figures.eps() > 0 ? Math.min(figures.eps(), rps) * seconds : 0);
+            failures = Reading.MEMORY * failures
+                    + (figures.value(Figure.EPS) > 0 ? Math.min(figures.value(Figure.EPS), rps) * seconds : 0);
         }
-        LoadFigures measuredAnew = slow.withoutResent(news, reading.figures());
+        Load measuredAnew = slow.withoutResent(news, reading.figures());
         reading = new Reading(figures, repeats > 0 ? news : measuredAnew, repeats > 0, resent, requests, failures);
         return true;
     }
@@ -104,7 +105,7 @@ public final class Evidence {
 
     /** Each origin's last measurement, merged. */
     public Load latest() {
-        return merge(inbox -> true, inbox -> inbox.latest).toLoad();
+        return merge(inbox -> true, inbox -> inbox.latest);
     }
 
     public List<InboxState> snapshot(long now) {
@@ -122,15 +123,13 @@ public final class Evidence {
         return inbox;
     }
 
-    private LoadFigures merge(Predicate<Inbox> counts, Function<Inbox, double[]> figures) {
+    private Load merge(Predicate<Inbox> counts, Function<Inbox, double[]> figures) {
         if (inboxes.size() == 1) {
-            return LoadFigures.of(figures.apply(inboxes.get(0)));
+            double[] only = figures.apply(inboxes.get(0));
+            return Load.of(figure -> only[figure.index()]);
         }
-        double[] merged = new double[LoadFigures.COUNT];
-        Arrays.setAll(
-                merged,
-                i -> Sample.of(inboxes, inbox -> counts.test(inbox) ? figures.apply(inbox)[i] : Double.NaN)
-                        .mean());
-        return LoadFigures.of(merged);
+        return Load.of(figure -> Sample.of(
+                        inboxes, inbox -> counts.test(inbox) ? figures.apply(inbox)[figure.index()] : Double.NaN)
+                .mean());
     }
 }

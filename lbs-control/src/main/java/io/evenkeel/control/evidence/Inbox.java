@@ -2,6 +2,7 @@ package io.evenkeel.control.evidence;
 
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.control.checkpoint.InboxState;
 import java.util.Arrays;
@@ -21,17 +22,17 @@ final class Inbox {
     Inbox(String origin) {
         this.origin = origin;
         cadence = new Cadence();
-        latest = new double[LoadFigures.COUNT];
-        means = new double[LoadFigures.COUNT];
-        counts = new int[LoadFigures.COUNT];
+        latest = new double[Figure.ALL.size()];
+        means = new double[Figure.ALL.size()];
+        counts = new int[Figure.ALL.size()];
     }
 
     Inbox(InboxState state, long now) {
         origin = state.getOrigin();
         cadence = new Cadence(state.getCadence(), now);
-        latest = Arrays.copyOf(Doubles.toArray(state.getLatestList()), LoadFigures.COUNT);
-        means = Arrays.copyOf(Doubles.toArray(state.getMeansList()), LoadFigures.COUNT);
-        counts = Arrays.copyOf(Ints.toArray(state.getCountsList()), LoadFigures.COUNT);
+        latest = Arrays.copyOf(Doubles.toArray(state.getLatestList()), Figure.ALL.size());
+        means = Arrays.copyOf(Doubles.toArray(state.getMeansList()), Figure.ALL.size());
+        counts = Arrays.copyOf(Ints.toArray(state.getCountsList()), Figure.ALL.size());
         pending = state.getPending();
     }
 
@@ -42,8 +43,8 @@ final class Inbox {
             Arrays.fill(means, Double.NaN);
             Arrays.fill(counts, 0);
         }
-        System.arraycopy(LoadFigures.array(load), 0, latest, 0, LoadFigures.COUNT);
-        for (int i = 0; i < LoadFigures.COUNT; i++) {
+        for (int i = 0; i < latest.length; i++) {
+            latest[i] = load.value(Figure.ALL.get(i));
             if (!Double.isNaN(latest[i])) {
                 // A running mean, which equal values leave exactly as it is.
                 means[i] = ++counts[i] == 1 ? latest[i] : means[i] + (latest[i] - means[i]) / counts[i];

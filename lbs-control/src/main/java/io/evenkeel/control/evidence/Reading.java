@@ -1,5 +1,7 @@
 package io.evenkeel.control.evidence;
 
+import io.evenkeel.api.Load;
+
 /**
  * An endpoint's load as of one round.
  *
@@ -10,11 +12,10 @@ package io.evenkeel.control.evidence;
  * @param requests recent requests, as a count that halves each round
  * @param failures the failed among them
  */
-public record Reading(
-        LoadFigures figures, LoadFigures news, boolean repeat, boolean resent, double requests, double failures) {
+public record Reading(Load figures, Load news, boolean repeat, boolean resent, double requests, double failures) {
     static final double MEMORY = 0.5;
 
-    public static final Reading NONE = new Reading(LoadFigures.NONE, LoadFigures.NONE, false, false, 0, 0);
+    public static final Reading NONE = new Reading(Load.NONE, Load.NONE, false, false, 0, 0);
 
     public double requestsPerRound() {
         return requests * (1 - MEMORY);

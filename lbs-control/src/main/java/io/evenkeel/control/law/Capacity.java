@@ -1,9 +1,10 @@
 package io.evenkeel.control.law;
 
 import com.google.common.collect.Lists;
+import io.evenkeel.api.Figure;
+import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.checkpoint.LawState;
-import io.evenkeel.control.evidence.LoadFigures;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.membership.PerMember;
 import io.evenkeel.control.pools.Pool;
@@ -24,15 +25,16 @@ public final class Capacity implements Law {
     private record Estimate(double rps, double load, int reports) {
         static final Estimate NONE = new Estimate(0, 0, 0);
 
-        Estimate with(LoadFigures figures, Fleet fleet) {
+        Estimate with(Load figures, Fleet fleet) {
             double fraction = figures.greatestFraction(fleet.metrics());
-            double nextLoad =
-                    fraction > 0 || !fleet.metrics().contains(Metric.INFLIGHT) ? fraction : figures.inflight();
-            double nextRps = figures.rps();
+            double nextLoad = fraction > 0 || !fleet.metrics().contains(Metric.INFLIGHT)
+                    ? fraction
+                    : figures.value(Figure.INFLIGHT);
+            double nextRps = figures.value(Figure.RPS);
             if (!(nextRps >= 1e-9 && nextLoad >= 1e-9)) {
                 return this;
             }
-            nextLoad += figures.eps() > 0 ? Math.min(1, figures.eps() / nextRps) : 0;
+            nextLoad += figures.value(Figure.EPS) > 0 ? Math.min(1, figures.value(Figure.EPS) / nextRps) : 0;
             // A change that noise cannot explain makes the past worthless.
             boolean surprise =
                     Math.abs(Math.log(nextRps / nextLoad * load / rps)) > Math.max(SURPRISE, 10 * fleet.noise());

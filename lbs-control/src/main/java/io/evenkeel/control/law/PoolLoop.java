@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Suspicion;
 import io.evenkeel.control.checkpoint.PoolLoopState;
 import io.evenkeel.control.membership.Member;
@@ -133,7 +134,7 @@ final class PoolLoop {
         holding = regime.holding();
 
         double unit =
-                Math.log(byFraction ? baseline.fraction() : baseline.typical().inflight());
+                Math.log(byFraction ? baseline.fraction() : baseline.typical().value(Figure.INFLIGHT));
         double setPoint = group.setPoint(regime, absoluteSetPoint - unit, fleet.noise());
         double equal = EndpointLoop.meanWeight(all);
         Standard standard =

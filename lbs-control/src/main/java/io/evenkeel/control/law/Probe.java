@@ -3,6 +3,7 @@ package io.evenkeel.control.law;
 import static com.google.common.primitives.Doubles.constrainToRange;
 
 import com.google.common.collect.Sets;
+import io.evenkeel.api.Figure;
 import io.evenkeel.control.signals.Signal;
 import io.evenkeel.control.statistics.Sample;
 import java.util.Comparator;
@@ -162,7 +163,7 @@ final class Probe {
     }
 
     private static double rps(EndpointLoop endpoint) {
-        return endpoint.member.reading().figures().rps();
+        return endpoint.member.reading().figures().value(Figure.RPS);
     }
 
     private static boolean canTakePart(EndpointLoop endpoint) {

@@ -177,8 +177,7 @@ public final class Member {
     /** Whether it is not silent, and has a figure for one of these metrics. */
     public boolean isMeasured(Set<Metric> metrics) {
         return !silent
-                && metrics.stream()
-                        .anyMatch(metric -> !Double.isNaN(reading().figures().get(metric)));
+                && metrics.stream().anyMatch(metric -> reading().figures().has(metric.figure()));
     }
 
     /** Whether an operator has taken it out of rotation. */

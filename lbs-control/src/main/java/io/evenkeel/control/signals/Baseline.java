@@ -2,13 +2,16 @@ package io.evenkeel.control.signals;
 
 import com.google.common.collect.Lists;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Figure;
+import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
-import io.evenkeel.control.evidence.LoadFigures;
 import io.evenkeel.control.evidence.Reading;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.statistics.Sample;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -20,14 +23,13 @@ import java.util.Set;
  * @param upperRps the upper quartile of requests a second, which a few idle endpoints cannot hide
  * @param failureRate the fraction of requests that an endpoint may fail and be no worse than the others
  */
-public record Baseline(
-        LoadFigures typical, double fraction, double upperFraction, double upperRps, double failureRate) {
+public record Baseline(Load typical, double fraction, double upperFraction, double upperRps, double failureRate) {
     private static final int SMALL = 20;
 
     /** Those in slow start are lightly loaded on purpose, so they are a standard only where nobody else reports. */
     public static Baseline of(List<Member> members, Set<Metric> metrics) {
         List<Reading> heard = new ArrayList<>(members.size());
-        List<LoadFigures> warm = new ArrayList<>(members.size());
+        List<Load> warm = new ArrayList<>(members.size());
         for (Member member : members) {
             if (member.state() != Endpoint.State.SILENT && !member.evidence().isEmpty()) {
                 heard.add(member.reading());
@@ -36,39 +38,33 @@ public record Baseline(
                 }
             }
         }
-        List<LoadFigures> standard = warm.isEmpty() ? Lists.transform(heard, Reading::figures) : warm;
-        Sample rates = Sample.of(standard, LoadFigures::rps);
-        LoadFigures typical = new LoadFigures(
-                typical(standard, metrics, Metric.CPU),
-                typical(standard, metrics, Metric.GPU),
-                typical(standard, metrics, Metric.UTILIZATION),
-                typical(standard, metrics, Metric.INFLIGHT),
-                middle(rates),
-                Double.NaN);
+        List<Load> standard = warm.isEmpty() ? Lists.transform(heard, Reading::figures) : warm;
+        Sample rates = Sample.of(standard, figures -> figures.value(Figure.RPS));
+        Map<Figure, Double> medians = new EnumMap<>(Map.of(Figure.RPS, middle(rates)));
+        metrics.forEach(metric -> medians.put(metric.figure(), typical(standard, metrics, metric)));
+        Load typical = Load.of(figure -> medians.getOrDefault(figure, Double.NaN));
         return new Baseline(
                 typical,
                 typical.greatestFraction(metrics),
                 Sample.of(standard, figures -> figures.greatestFraction(metrics))
                         .quantile(0.75),
-                Math.max(rates.quantile(0.75), typical.rps()),
+                Math.max(rates.quantile(0.75), typical.value(Figure.RPS)),
                 failureRate(heard));
     }
 
-    private static double typical(List<LoadFigures> standard, Set<Metric> metrics, Metric metric) {
-        if (!metrics.contains(metric)) {
-            return Double.NaN;
-        }
-        Sample sample = Sample.of(standard, figures -> figures.get(metric));
+    private static double typical(List<Load> standard, Set<Metric> metrics, Metric metric) {
+        Sample sample = Sample.of(standard, figures -> figures.value(metric.figure()));
         double median = middle(sample);
         return metric == Metric.INFLIGHT ? Math.min(median, mostInflight(standard, metrics)) : median;
     }
 
     /** Where half of a small pool has stalled, the median is itself a long queue. The other half shows what goes with the pool's load. */
-    private static double mostInflight(List<LoadFigures> standard, Set<Metric> metrics) {
+    private static double mostInflight(List<Load> standard, Set<Metric> metrics) {
         if (standard.size() > SMALL) {
             return Double.POSITIVE_INFINITY;
         }
-        double perLoad = Sample.of(standard, figures -> figures.inflight() / figures.greatestFraction(metrics))
+        double perLoad = Sample.of(
+                        standard, figures -> figures.value(Figure.INFLIGHT) / figures.greatestFraction(metrics))
                 .quantile(0.5);
         double most = 2
                 * perLoad
@@ -83,8 +79,7 @@ public record Baseline(
             return 0;
         }
         List<Reading> counted = readings.stream()
-                .filter(reading -> reading.requests() > 0
-                        && !Double.isNaN(reading.figures().eps()))
+                .filter(reading -> reading.requests() > 0 && reading.figures().has(Figure.EPS))
                 .toList();
         Sample rates = Sample.of(counted, reading -> reading.failures() / reading.requests());
         double mean = rates.mean();

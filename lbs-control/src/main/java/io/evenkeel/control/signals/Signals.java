@@ -2,10 +2,10 @@ package io.evenkeel.control.signals;
 
 import com.google.common.collect.Maps;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.checkpoint.TrafficState;
-import io.evenkeel.control.evidence.LoadFigures;
 import io.evenkeel.control.evidence.Reading;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.membership.PerMember;
@@ -86,7 +86,7 @@ public final class Signals {
     /** The medians that the last round compared a pool's endpoints with. */
     public Load typical(String pool) {
         Baseline baseline = baselines.get(pool);
-        return baseline == null ? Load.NONE : baseline.typical().toLoad();
+        return baseline == null ? Load.NONE : baseline.typical();
     }
 
     public Map<String, TrafficState> snapshot() {
@@ -95,18 +95,18 @@ public final class Signals {
 
     private static Signal signal(Member member, Baseline baseline, Signal before, double inForce, boolean mostMove) {
         Reading reading = member.reading();
-        LoadFigures figures = reading.figures();
-        LoadFigures typical = baseline.typical();
+        Load figures = reading.figures();
+        Load typical = baseline.typical();
         Metric main = Metric.INFLIGHT;
         double busy = Double.NaN;
         for (Metric metric : FRACTIONS) {
-            double ratio = ratio(figures.get(metric), typical.get(metric));
+            double ratio = ratio(figures.value(metric.figure()), typical.value(metric.figure()));
             if (ratio >= 0 && !(ratio <= busy)) {
                 busy = ratio;
                 main = metric;
             }
         }
-        double inflight = ratio(figures.inflight(), typical.inflight());
+        double inflight = ratio(figures.value(Figure.INFLIGHT), typical.value(Figure.INFLIGHT));
         if (member.state() == Endpoint.State.SILENT || (Double.isNaN(busy) && Double.isNaN(inflight))) {
             return Signal.NONE;
         }
@@ -117,16 +117,16 @@ public final class Signals {
         // The imagined success above keeps a lone failure from counting as a certainty.
         double penalty = FAILURE_PENALTY * Math.max(0, failureRate - baseline.failureRate());
         Health health = health(figures, failureRate, penalty, baseline);
-        boolean news = !Double.isNaN(reading.news().get(main))
-                || (queue > 0 && !Double.isNaN(reading.news().inflight()))
-                || (health == Health.FAILING && !Double.isNaN(reading.news().eps()));
+        boolean news = reading.news().has(main.figure())
+                || (queue > 0 && reading.news().has(Figure.INFLIGHT))
+                || (health == Health.FAILING && reading.news().has(Figure.EPS));
         boolean measuredNow = (news && !reading.resent()) || !before.isMeasured();
         return new Signal(
                 log(main == Metric.INFLIGHT ? inflight : busy),
                 queue,
                 health == Health.UNKNOWN || Double.isNaN(inflight)
                         ? Double.NaN
-                        : Math.log((figures.inflight() + TINY) / (figures.get(main) + TINY)),
+                        : Math.log((figures.value(Figure.INFLIGHT) + TINY) / (figures.value(main.figure()) + TINY)),
                 penalty,
                 measuredNow ? inForce : before.under(),
                 reading.requestsPerRound(),
@@ -135,14 +135,15 @@ public final class Signals {
     }
 
     /** A machine with more cores rightly holds more requests. Only those beyond its share of the traffic count. */
-    private static double queue(LoadFigures figures, LoadFigures typical) {
-        double size = ratio(figures.rps(), typical.rps());
-        return figures.inflight()
-                / (INFLIGHT_MARGIN * typical.inflight() * (size > 1 ? Math.min(size, RANGE) : 1) + INFLIGHT_SLACK);
+    private static double queue(Load figures, Load typical) {
+        double size = ratio(figures.value(Figure.RPS), typical.value(Figure.RPS));
+        return figures.value(Figure.INFLIGHT)
+                / (INFLIGHT_MARGIN * typical.value(Figure.INFLIGHT) * (size > 1 ? Math.min(size, RANGE) : 1)
+                        + INFLIGHT_SLACK);
     }
 
-    private static Health health(LoadFigures figures, double failureRate, double penalty, Baseline baseline) {
-        if (Double.isNaN(figures.rps()) || Double.isNaN(figures.eps())) {
+    private static Health health(Load figures, double failureRate, double penalty, Baseline baseline) {
+        if (!figures.has(Figure.RPS) || !figures.has(Figure.EPS)) {
             return Health.UNKNOWN;
         }
         if (penalty > NOTABLE_PENALTY) {

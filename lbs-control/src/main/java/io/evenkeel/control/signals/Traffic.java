@@ -1,5 +1,6 @@
 package io.evenkeel.control.signals;
 
+import io.evenkeel.api.Figure;
 import io.evenkeel.control.checkpoint.TrafficState;
 
 /** Judges whether a pool has traffic enough to learn from. Without it, load is upkeep and noise, which weights cannot move. */
@@ -34,7 +35,7 @@ public final class Traffic {
     /** Call once a round. */
     public boolean isEnough(Baseline baseline, int endpoints) {
         double rps = baseline.upperRps();
-        double inflight = baseline.typical().inflight();
+        double inflight = baseline.typical().value(Figure.INFLIGHT);
         boolean busy = baseline.fraction() >= BUSY;
         if (!Double.isNaN(rps)) {
             boolean lull = isLull(Gauge.RPS, endpoints * rps);

@@ -70,7 +70,7 @@ final class UsersLaw implements Law {
 
         @Override
         public Load load() {
-            return member.reading().figures().toLoad();
+            return member.reading().figures();
         }
 
         @Override

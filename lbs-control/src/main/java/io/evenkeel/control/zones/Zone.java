@@ -3,6 +3,7 @@ package io.evenkeel.control.zones;
 import static com.google.common.primitives.Doubles.constrainToRange;
 
 import com.google.common.collect.Lists;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.law.Gain;
 import io.evenkeel.control.law.OutlierFilter;
@@ -29,7 +30,7 @@ final class Zone {
     @SuppressWarnings("ArrayRecordComponent")
     record Facts(List<Member> members, List<Signal> signals, double[] inForce, double[] warmth) {
         double rps(int row) {
-            return members.get(row).reading().figures().rps();
+            return members.get(row).reading().figures().value(Figure.RPS);
         }
     }
 

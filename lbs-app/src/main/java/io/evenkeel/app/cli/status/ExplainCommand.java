@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.Printer;
@@ -21,7 +22,8 @@ import picocli.CommandLine.Parameters;
 /** {@code evenkeel explain}. */
 @Command(name = "explain", description = "Show why an endpoint has its weight.")
 public final class ExplainCommand implements Runnable {
-    private static final List<String> FIGURES = List.of("cpu", "gpu", "utilization", "inflight", "rps", "eps");
+    private static final List<String> FIGURES =
+            Figure.ALL.stream().map(Figure::toString).toList();
 
     @Parameters(index = "0", paramLabel = "SERVICE", description = "The service's name.")
     private String service = "";
