@@ -36,6 +36,7 @@ final class ServiceLoop {
     private final BiConsumer<String, ServiceLoop> onRetired;
     private final LoopTimer timer;
     private final ProblemLog holding;
+    private final ProblemLog suspects;
     private final ProblemLog writeTrouble;
     private final HealthRecorder recorder;
     private final Abandonment abandonment;
@@ -74,6 +75,7 @@ final class ServiceLoop {
         this.onRetired = onRetired;
         timer = new LoopTimer(context, this::onTimer);
         holding = new ProblemLog(service);
+        suspects = new ProblemLog(service);
         writeTrouble = new ProblemLog(service);
         recorder = new HealthRecorder(context.clock());
         abandonment = new Abandonment(now());
@@ -267,6 +269,12 @@ final class ServiceLoop {
         Round round = builder.round(start);
         meters.round(round.outcome(), timer.lateness(start), now() - start);
         recorder.round(round, () -> builder.balancer().summary(now()));
+        List<String> named = recorder.health().getFirstSuspectsList();
+        if (named.isEmpty()) {
+            suspects.clear("no endpoint is suspect any more");
+        } else {
+            suspects.raise("suspect endpoints include " + String.join("; ", named));
+        }
         if (!round.faults().isEmpty()) {
             holding.raise(String.join("; ", round.faults()));
         } else if (round.outcome() == Round.Outcome.SKIPPED) {
