@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>config-aggregator</artifactId>
-  <description>Turns service files into the validated mega config.</description>
+  <description>Turns service files into validated, stored settings.</description>
 
   <dependencies>
     <dependency>

@@ -20,7 +20,7 @@ import io.evenkeel.db.Ownership;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.StoreSubscription;
 import io.evenkeel.db.UnreadableValueException;
-import io.evenkeel.db.config.MegaConfig;
+import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.db.store.Loop;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -42,7 +42,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the mega config in step with a folder. One thread scans the folder and, whenever the files or the store have
+ * Keeps the stored configuration in step with a folder. One thread scans the folder and, whenever the files or the store have
  * changed, merges all the files again and writes what differs. So every failure is mended by the next merge.
  */
 public final class Aggregator implements AutoCloseable {
@@ -75,7 +75,7 @@ public final class Aggregator implements AutoCloseable {
 
     private final Options options;
     private final Clock clock;
-    private final MegaConfig config;
+    private final StoredSettings config;
     private final Group group;
     private final Telemetry telemetry;
     private final @Nullable WatchedFolder folder;
@@ -125,7 +125,7 @@ public final class Aggregator implements AutoCloseable {
         this.options = options;
         this.folder = folder;
         this.clock = clock;
-        this.config = new MegaConfig(db);
+        this.config = new StoredSettings(db);
         this.group = db.group("aggregators." + options.source());
         this.telemetry = new Telemetry(metrics);
         this.watch = config.services().watch(changes -> {

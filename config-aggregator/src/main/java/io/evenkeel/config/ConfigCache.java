@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The aggregator's copy of the mega config, fed by the watch. It also remembers what a wiped store has lost. */
+/** The aggregator's copy of the stored configuration, fed by the watch. It also remembers what a wiped store has lost. */
 final class ConfigCache {
     /** {@code lost} has the services that only an earlier store held, and those whose stored value has been damaged. */
     record View(String identity, Snapshot snapshot, Map<String, StoredService> lost) {}

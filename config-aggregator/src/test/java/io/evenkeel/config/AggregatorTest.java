@@ -12,9 +12,9 @@ import io.evenkeel.config.backup.BackupFolder;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.config.ConfigChanges;
-import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredService;
+import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.db.etcd.EtcdStore;
 import io.evenkeel.db.store.Store;
 import io.evenkeel.db.store.StoreAddress;
@@ -85,7 +85,7 @@ class AggregatorTest {
         write("team/checkout.yml", "interval: 2s");
         start("a", folder, WEEK, metrics);
         BlockingQueue<ConfigChanges> heard = new LinkedBlockingQueue<>();
-        new MegaConfig(db).watch(heard::add);
+        new StoredSettings(db).watch(heard::add);
         assertThat(heard.poll(30, TimeUnit.SECONDS).put()).containsOnlyKeys("cart", "checkout");
 
         write("cart.yaml", "interval: soon");
@@ -192,7 +192,7 @@ class AggregatorTest {
                 && metrics.get("evenkeel.config.tombstones").gauge().value() == 1);
         Map<String, StoredService> before = admin.list().services();
         BlockingQueue<ConfigChanges> heard = new LinkedBlockingQueue<>();
-        new MegaConfig(db).watch(heard::add);
+        new StoredSettings(db).watch(heard::add);
         assertThat(heard.poll(30, TimeUnit.SECONDS).put()).hasSize(2);
 
         etcd.wipe();

@@ -64,7 +64,7 @@ final class AgentListener {
             page.more().counter("evenkeel.agent.delivery.failures", tags, endpoint.sender(), ReportSender::failures);
             page.more().counter("evenkeel.agent.sample.failures", tags, endpoint, MonitoredEndpoint::failedSamples);
         }
-        Router router = new Router(new ProbeRoutes(() -> obstacle(endpoints), page).all());
+        Router router = new Router(new ProbeRoutes(() -> unreadyReason(endpoints), page).all());
         Sockets sockets = new Sockets(inherited);
         HttpListener listener = new HttpListener(
                 sockets, listenAddress, accessControl, router, BodyHandler.PendingRequest::answerHere, Runnable::run);
@@ -81,7 +81,7 @@ final class AgentListener {
         open.orElseThrow().listener.drain(new Listener.Drain(DRAIN, true));
     }
 
-    private static Optional<String> obstacle(List<MonitoredEndpoint> endpoints) {
+    private static Optional<String> unreadyReason(List<MonitoredEndpoint> endpoints) {
         return MonitoredEndpoint.anyDelivered(endpoints)
                 ? Optional.empty()
                 : Optional.of("no proxy has accepted a report yet; the log says why");

@@ -10,7 +10,7 @@ import java.util.Map;
  * @param ramp how far slow start has come, from 0 to 1
  * @param provenWeight the weight that it has shown it can bear, so that no later owner takes a sick endpoint for a fast
  *     one; 0 while that is not known
- * @param instance the {@link Listed#fingerprint} of the server that was listed at the address
+ * @param instance the {@link DiscoveredEndpoint#fingerprint} of the server that was listed at the address
  * @param saidGoodbye whether its own last report took it out of rotation, whatever an operator has done
  */
 public record Endpoint(

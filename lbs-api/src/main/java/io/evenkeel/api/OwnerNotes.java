@@ -9,7 +9,7 @@ import java.util.Map;
  * @param hasFile whether the service had a file
  * @param listSource the {@link ServiceConfig.Discovery#source} that listed the endpoints; empty if they joined by reporting
  * @param hadClients whether a client has been seen to follow the service. It is kept up only for one without a file.
- * @param drainedInstances for each drain of a pod, that pod's {@link Listed#fingerprint}
+ * @param drainedInstances for each drain of a pod, that pod's {@link DiscoveredEndpoint#fingerprint}
  */
 public record OwnerNotes(
         boolean hasFile, String listSource, boolean hadClients, Map<Address, Integer> drainedInstances) {

@@ -4,9 +4,9 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.Report;
@@ -19,19 +19,19 @@ import io.evenkeel.control.checkpoint.ZonesState;
 import io.evenkeel.control.evidence.Evidence;
 import io.evenkeel.control.law.Fleet;
 import io.evenkeel.control.law.Pid;
-import io.evenkeel.control.membership.Attendance;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.membership.Membership;
-import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.control.membership.ReportCoverage;
+import io.evenkeel.control.membership.ReportResult;
 import io.evenkeel.control.pools.Pool;
 import io.evenkeel.control.pools.ShardPools;
 import io.evenkeel.control.pools.SlowStart;
 import io.evenkeel.control.publish.Candidate;
 import io.evenkeel.control.publish.Publisher;
 import io.evenkeel.control.signals.Noise;
+import io.evenkeel.control.signals.RoundSignals;
 import io.evenkeel.control.signals.Signal;
 import io.evenkeel.control.signals.Signals;
-import io.evenkeel.control.signals.Survey;
 import io.evenkeel.control.statistics.Weights;
 import io.evenkeel.control.strategy.Blend;
 import io.evenkeel.control.strategy.Proposal;
@@ -183,7 +183,7 @@ public final class Balancer {
      * Sets the endpoints of a service whose endpoints are listed; one that registers by report ignores it. Until the
      * first call they are not known, and the table keeps those it has. Of a repeated address, the first counts.
      */
-    public void list(Collection<Listed> endpoints, long now) {
+    public void list(Collection<DiscoveredEndpoint> endpoints, long now) {
         membership.list(endpoints, now);
     }
 
@@ -220,7 +220,7 @@ public final class Balancer {
     }
 
     /** Takes what an endpoint says of itself: that it exists, whether it drains, and perhaps its load. */
-    public Receipt report(Report report, long now) {
+    public ReportResult report(Report report, long now) {
         return membership.report(report, now);
     }
 
@@ -245,8 +245,8 @@ public final class Balancer {
     /** May be called at any time. Before a round is due it applies changes, and takes no control step. */
     public Round round(long now) {
         refreshedAt = now;
-        Attendance attendance = now - membership.nextRound() >= 0 ? membership.beginRound(now) : null;
-        Round.Outcome outcome = decide(membership.settle(now), attendance);
+        ReportCoverage coverage = now - membership.nextRound() >= 0 ? membership.beginRound(now) : null;
+        Round.Outcome outcome = decide(membership.settle(now), coverage);
         return new Round(publisher.table(), outcome, blend.faults());
     }
 
@@ -274,9 +274,9 @@ public final class Balancer {
         return member == null ? Optional.empty() : publisher.row(address).map(row -> explain(member, row, now));
     }
 
-    /** Runs the stages after membership. {@code attendance} is null between rounds. */
+    /** Runs the stages after membership. {@code coverage} is null between rounds. */
     @CanIgnoreReturnValue
-    private Round.Outcome decide(boolean membersChanged, @Nullable Attendance attendance) {
+    private Round.Outcome decide(boolean membersChanged, @Nullable ReportCoverage coverage) {
         List<Member> rotation = membership.rotation();
         changed |= membersChanged;
         if (changed) {
@@ -284,7 +284,7 @@ public final class Balancer {
             zones.follow(config, rotation);
         }
         warmth = SlowStart.warmth(pools, blend.follow(rotation));
-        Survey survey = attendance == null ? null : survey(rotation, attendance);
+        RoundSignals survey = coverage == null ? null : survey(rotation, coverage);
         if (membership.isKnown()) {
             publish(
                     rotation,
@@ -292,39 +292,39 @@ public final class Balancer {
                     survey != null && idle == null);
         }
         changed = false;
-        if (attendance == null) {
+        if (coverage == null) {
             return Round.Outcome.REFRESHED;
         }
-        return attendance.tooManyAreSilent()
+        return coverage.tooManyAreSilent()
                 ? Round.Outcome.SKIPPED
                 : idle != null || survey == null ? Round.Outcome.HELD : Round.Outcome.STEPPED;
     }
 
     /** Null if the round has nothing to act on. */
-    private @Nullable Survey survey(List<Member> rotation, Attendance attendance) {
+    private @Nullable RoundSignals survey(List<Member> rotation, ReportCoverage coverage) {
         blend.advance();
         zones.advance();
         double[] inForce = publisher.advance(rotation);
-        if (attendance.tooManyAreSilent()) {
+        if (coverage.tooManyAreSilent()) {
             skippedRounds++;
-            idle = attendance.silent() + " of " + attendance.reporters() + " endpoints are silent, more than "
-                    + Attendance.MAX_SILENT_PERCENT + "%";
+            idle = coverage.silent() + " of " + coverage.reporters() + " endpoints are silent, more than "
+                    + ReportCoverage.MAX_SILENT_PERCENT + "%";
             return null;
         }
         if (heldBecause != null) {
             idle = heldBecause;
             return null;
         }
-        if (!attendance.anyNews()) {
-            idle = attendance.reporters() == 0 ? NO_REPORTS : idle;
+        if (!coverage.anyNews()) {
+            idle = coverage.reporters() == 0 ? NO_REPORTS : idle;
             return null;
         }
-        Survey measured = signals.measure(rotation, pools, inForce, config.metrics());
+        RoundSignals measured = signals.measure(rotation, pools, inForce, config.metrics());
         if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
             idle = "every endpoint is idle, or reports none of the service's metrics";
             return null;
         }
-        Survey survey = zones.learn(rotation, measured, inForce, warmth, config.metrics(), noise.deviation());
+        RoundSignals survey = zones.learn(rotation, measured, inForce, warmth, config.metrics(), noise.deviation());
         noise.learn(rotation, pools, survey, publisher.published(rotation));
         idle = survey.quiet().contains(false) ? null : Pid.TOO_LITTLE_TRAFFIC;
         return survey;
@@ -366,16 +366,16 @@ public final class Balancer {
                 .filter(candidate -> candidate.members().contains(member))
                 .findAny()
                 .orElse(null);
-        Pid.Account account = pool == null
+        Pid.Decision decision = pool == null
                 ? null
-                : blend.pid().flatMap(pid -> pid.account(pool, member)).orElse(null);
+                : blend.pid().flatMap(pid -> pid.decision(pool, member)).orElse(null);
         return new Explanation(
                 row,
                 member.evidence().latest(),
                 age(member, now).orElse(null),
                 member.reading().figures(),
                 signals.typical(pool == null ? "" : pool.name()),
-                account == null ? null : account.step(),
+                decision == null ? null : decision.step(),
                 pool == null
                         ? Reasons.outOfRotation(member)
                         : new Reasons(
@@ -385,9 +385,9 @@ public final class Balancer {
                                         signals.latest(member),
                                         warmth[membership.rotation().indexOf(member)],
                                         holding(List.of(pool)),
-                                        account)
+                                        decision)
                                 .text(),
-                account == null ? null : account.suspicion());
+                decision == null ? null : decision.suspicion());
     }
 
     /** Why none of these pools is being levelled; null if any is. */

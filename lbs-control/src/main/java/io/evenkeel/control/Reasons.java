@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Says in words what set the weight of an endpoint in rotation.
  *
  * @param holding why its pool's load was not levelled in the last round, if it was not
- * @param account null unless {@code pid} is running
+ * @param decision null unless {@code pid} is running
  */
 record Reasons(
         ServiceConfig config,
@@ -30,7 +30,7 @@ record Reasons(
         Signal signal,
         double warmth,
         @Nullable String holding,
-        Pid.@Nullable Account account) {
+        Pid.@Nullable Decision decision) {
     static String outOfRotation(Member member) {
         return member.isDrained() ? "An operator has drained it." : "It has said that it is draining.";
     }
@@ -46,7 +46,7 @@ record Reasons(
             sentences.add("The strategy " + String.join("", used.keySet()) + " sets its weight.");
         }
         if (used.containsKey("pid") || used.containsKey("capacity")) {
-            sentences.addAll(learning(used.containsKey("pid") ? account : null));
+            sentences.addAll(learning(used.containsKey("pid") ? decision : null));
         }
         if (warmth < 1) {
             sentences.add("In slow start, it has " + Math.round(100 * warmth) + "% of its weight.");
@@ -54,7 +54,7 @@ record Reasons(
         return sentences.isEmpty() ? "It keeps its weight until its next report." : String.join(" ", sentences);
     }
 
-    private List<String> learning(Pid.@Nullable Account pid) {
+    private List<String> learning(Pid.@Nullable Decision pid) {
         if (member.state() == Endpoint.State.SILENT) {
             return List.of("It is silent, so it keeps its weight.");
         }

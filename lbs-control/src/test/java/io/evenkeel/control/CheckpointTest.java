@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.google.protobuf.ByteString;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
@@ -40,8 +40,8 @@ class CheckpointTest {
                 null);
         rig.balancer.list(
                 IntStream.range(0, 8)
-                        .mapToObj(
-                                i -> new Listed(address(i), "", "", Map.of("shard", "" + i / 4), 1, "node-" + i, "pod"))
+                        .mapToObj(i -> new DiscoveredEndpoint(
+                                address(i), "", "", Map.of("shard", "" + i / 4), 1, "node-" + i, "pod"))
                         .toList(),
                 rig.now);
         rig.balancer.shards(Set.of(Map.of("shard", "1")));

@@ -6,15 +6,15 @@ import static io.evenkeel.control.Rig.listed;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Endpoint.State;
 import io.evenkeel.api.Limits;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.control.Round.Outcome;
-import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.control.membership.ReportResult;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -76,7 +76,7 @@ class MembershipTest {
     @Test
     void aListThatIsNotKnownYetIsNotAnEmptyOne() {
         Rig rig = new Rig(Rig.LISTED, Rig.PID);
-        assertThat(rig.report(0, cpu(0.5))).isEqualTo(Receipt.NOT_LISTED);
+        assertThat(rig.report(0, cpu(0.5))).isEqualTo(ReportResult.NOT_LISTED);
         rig.pass(3 * Rig.INTERVAL);
         assertThat(rig.last.table()).isNull();
 
@@ -119,7 +119,7 @@ class MembershipTest {
     @Test
     void aListingOverrulesWhatAnEndpointSaysOfItself() {
         Rig rig = new Rig(Rig.LISTED, Rig.PID);
-        rig.balancer.list(List.of(new Listed(address(0), "", "a", Map.of("shard", "3"), 1)), rig.now);
+        rig.balancer.list(List.of(new DiscoveredEndpoint(address(0), "", "a", Map.of("shard", "3"), 1)), rig.now);
         rig.balancer.report(new Report(Rig.SERVICE, address(0), "web-1", "b", "", Load.NONE, false, null), rig.now);
         rig.refresh();
 
@@ -172,7 +172,7 @@ class MembershipTest {
         Rig rig = new Rig();
         IntStream.range(0, Limits.ENDPOINTS_PER_SERVICE).forEach(i -> rig.report(i, Load.NONE));
 
-        assertThat(rig.report(Limits.ENDPOINTS_PER_SERVICE, Load.NONE)).isEqualTo(Receipt.TOO_MANY_ENDPOINTS);
-        assertThat(rig.report(0, cpu(0.5))).isEqualTo(Receipt.ACCEPTED);
+        assertThat(rig.report(Limits.ENDPOINTS_PER_SERVICE, Load.NONE)).isEqualTo(ReportResult.TOO_MANY_ENDPOINTS);
+        assertThat(rig.report(0, cpu(0.5))).isEqualTo(ReportResult.ACCEPTED);
     }
 }

@@ -5,7 +5,7 @@ import static io.evenkeel.control.Rig.cpu;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import io.evenkeel.api.Listed;
+import io.evenkeel.api.DiscoveredEndpoint;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,7 +19,7 @@ class PoolsTest {
     PoolsTest() {
         rig.balancer.list(
                 IntStream.range(0, 6)
-                        .mapToObj(i -> new Listed(
+                        .mapToObj(i -> new DiscoveredEndpoint(
                                 address(i),
                                 "",
                                 "",

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.Round.Outcome;
-import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.control.membership.ReportResult;
 import io.evenkeel.control.strategy.Strategies;
 import java.time.Instant;
 import java.util.List;
@@ -78,11 +78,11 @@ class ReportingTest {
 
     @Test
     void lateAndRepeatedReportsAreIgnoredButAGoodbyeInTheSameTickIsNot() {
-        assertThat(rig.report(0, cpu(0.5), false, NOON)).isEqualTo(Receipt.ACCEPTED);
-        assertThat(rig.report(0, cpu(0.9), false, NOON)).isEqualTo(Receipt.OUT_OF_ORDER);
-        assertThat(rig.report(0, cpu(0.9), true, NOON.minusSeconds(5))).isEqualTo(Receipt.OUT_OF_ORDER);
+        assertThat(rig.report(0, cpu(0.5), false, NOON)).isEqualTo(ReportResult.ACCEPTED);
+        assertThat(rig.report(0, cpu(0.9), false, NOON)).isEqualTo(ReportResult.OUT_OF_ORDER);
+        assertThat(rig.report(0, cpu(0.9), true, NOON.minusSeconds(5))).isEqualTo(ReportResult.OUT_OF_ORDER);
         assertThat(rig.balancer.status(rig.now).loads()).containsEntry(address(0), cpu(0.5));
-        assertThat(rig.report(0, Load.NONE, true, NOON)).isEqualTo(Receipt.ACCEPTED);
+        assertThat(rig.report(0, Load.NONE, true, NOON)).isEqualTo(ReportResult.ACCEPTED);
     }
 
     @Test
@@ -90,7 +90,7 @@ class ReportingTest {
         int ignored = 0;
         for (int round = 0; round < 20; round++) {
             Instant time = NOON.plusSeconds(5L * round - (round < 10 ? 0 : 3600));
-            ignored += rig.report(0, cpu(0.5), false, time) == Receipt.ACCEPTED ? 0 : 1;
+            ignored += rig.report(0, cpu(0.5), false, time) == ReportResult.ACCEPTED ? 0 : 1;
             rig.pass(Rig.INTERVAL);
         }
 

@@ -4,8 +4,8 @@ import static io.evenkeel.control.Rig.address;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint.State;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.control.strategy.Strategies;
@@ -22,9 +22,9 @@ class RestartTest {
         rig.refresh();
     }
 
-    private static List<Listed> pods(String node, String uid) {
+    private static List<DiscoveredEndpoint> pods(String node, String uid) {
         return IntStream.range(0, 8)
-                .mapToObj(i -> new Listed(
+                .mapToObj(i -> new DiscoveredEndpoint(
                         address(i), "pod", "", Map.of(), 1, i == 0 ? node : "node-" + i, i == 0 ? uid : "uid"))
                 .toList();
     }

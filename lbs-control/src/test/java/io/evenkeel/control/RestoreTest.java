@@ -7,10 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Endpoint.State;
 import io.evenkeel.api.HostPort;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.RoutingTable;
@@ -147,8 +147,8 @@ class RestoreTest {
                 .containsExactly(State.WARMING, State.ACTIVE);
     }
 
-    private static Listed pod(int endpoint, String uid) {
-        return new Listed(address(endpoint), "web", "", Map.of(), 1, "node", uid);
+    private static DiscoveredEndpoint pod(int endpoint, String uid) {
+        return new DiscoveredEndpoint(address(endpoint), "web", "", Map.of(), 1, "node", uid);
     }
 
     @Test

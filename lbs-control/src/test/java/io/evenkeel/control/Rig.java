@@ -2,15 +2,15 @@ package io.evenkeel.control;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
-import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.control.membership.ReportResult;
 import io.evenkeel.control.strategy.Strategies;
 import java.time.Instant;
 import java.util.List;
@@ -91,17 +91,17 @@ final class Rig {
         return new Load(cpu, null, null, null, null, null);
     }
 
-    static List<Listed> listed(double... weights) {
+    static List<DiscoveredEndpoint> listed(double... weights) {
         return IntStream.range(0, weights.length)
-                .mapToObj(i -> new Listed(address(i), "", "", Map.of(), weights[i]))
+                .mapToObj(i -> new DiscoveredEndpoint(address(i), "", "", Map.of(), weights[i]))
                 .toList();
     }
 
-    Receipt report(int endpoint, Load load) {
+    ReportResult report(int endpoint, Load load) {
         return balancer.report(Report.of(SERVICE, address(endpoint), load), now);
     }
 
-    Receipt report(int endpoint, Load load, boolean draining, Instant time) {
+    ReportResult report(int endpoint, Load load, boolean draining, Instant time) {
         return balancer.report(new Report(SERVICE, address(endpoint), "", "", "", load, draining, time), now);
     }
 

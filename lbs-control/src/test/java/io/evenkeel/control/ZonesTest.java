@@ -4,8 +4,8 @@ import static io.evenkeel.control.Rig.address;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Limits;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
@@ -23,7 +23,7 @@ class ZonesTest {
         Rig rig = new Rig(AFFINITY, Strategies.builtIn(), published);
         rig.balancer.list(
                 IntStream.range(0, zones.length)
-                        .mapToObj(i -> new Listed(address(i), "", zones[i], Map.of(), 1))
+                        .mapToObj(i -> new DiscoveredEndpoint(address(i), "", zones[i], Map.of(), 1))
                         .toList(),
                 rig.now);
         rig.refresh();

@@ -1,8 +1,8 @@
 package io.evenkeel.sources;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import java.util.List;
 
@@ -20,7 +20,7 @@ public interface EndpointSource {
 
     @FunctionalInterface
     interface ListListener {
-        void listed(List<Listed> endpoints);
+        void listed(List<DiscoveredEndpoint> endpoints);
 
         /** What should list the endpoints does not exist. Only the caller knows whether it used to, or is misspelt. */
         default void missing() {}

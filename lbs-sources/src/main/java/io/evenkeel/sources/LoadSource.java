@@ -1,6 +1,6 @@
 package io.evenkeel.sources;
 
-import io.evenkeel.api.Listed;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.ServiceConfig;
 import java.util.List;
@@ -26,6 +26,6 @@ public interface LoadSource {
          * @param listed what an {@link EndpointSource} has found. It has no address that only a report registered, since
          *     whoever may report could then make the worker dial anything.
          */
-        void update(ServiceConfig config, List<Listed> listed);
+        void update(ServiceConfig config, List<DiscoveredEndpoint> listed);
     }
 }

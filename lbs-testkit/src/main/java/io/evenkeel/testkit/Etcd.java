@@ -44,17 +44,17 @@ record Etcd(Optional<Path> program, Optional<Certificates> tls, List<String> fla
     }
 
     @Override
-    public Running start(Seat seat, List<Seat> cluster) {
-        String clients = (tls.isPresent() ? "https" : "http") + "://127.0.0.1:" + seat.client();
+    public Running start(MemberSlot slot, List<MemberSlot> cluster) {
+        String clients = (tls.isPresent() ? "https" : "http") + "://127.0.0.1:" + slot.client();
         List<String> command = new ArrayList<>(List.of(
                 program.map(Path::toString).orElse("etcd"),
-                "--name=m" + seat.id(),
-                "--data-dir=" + seat.data(),
+                "--name=m" + slot.id(),
+                "--data-dir=" + slot.data(),
                 "--listen-client-urls=" + clients,
                 "--advertise-client-urls=" + clients,
-                "--listen-metrics-urls=http://127.0.0.1:" + seat.status(),
-                "--listen-peer-urls=" + peers(seat),
-                "--initial-advertise-peer-urls=" + peers(seat),
+                "--listen-metrics-urls=http://127.0.0.1:" + slot.status(),
+                "--listen-peer-urls=" + peers(slot),
+                "--initial-advertise-peer-urls=" + peers(slot),
                 "--initial-cluster="
                         + cluster.stream()
                                 .map(s -> "m" + s.id() + "=" + peers(s))
@@ -68,25 +68,25 @@ record Etcd(Optional<Path> program, Optional<Certificates> tls, List<String> fla
         boolean installed = Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
                 .anyMatch(folder -> Files.isExecutable(Path.of(folder, "etcd")));
         return installed || program.isPresent()
-                ? Running.process(command, seat.log())
+                ? Running.process(command, slot.log())
                 : Running.container(
                         IMAGE,
                         command,
-                        Stream.concat(Stream.of(seat.folder()), tls.map(Certificates::folder).stream())
+                        Stream.concat(Stream.of(slot.folder()), tls.map(Certificates::folder).stream())
                                 .toList());
     }
 
-    static String peers(Seat seat) {
-        return "http://127.0.0.1:" + seat.peer();
+    static String peers(MemberSlot slot) {
+        return "http://127.0.0.1:" + slot.peer();
     }
 
     @Override
-    public boolean serves(Seat seat) {
-        return Seat.ask(seat.status(), "GET /health HTTP/1.0\r\n\r\n").contains("\"health\":\"true\"");
+    public boolean serves(MemberSlot slot) {
+        return MemberSlot.ask(slot.status(), "GET /health HTTP/1.0\r\n\r\n").contains("\"health\":\"true\"");
     }
 
     @Override
-    public boolean leads(Seat seat) {
-        return Seat.ask(seat.status(), "GET /metrics HTTP/1.0\r\n\r\n").contains("\netcd_server_is_leader 1");
+    public boolean leads(MemberSlot slot) {
+        return MemberSlot.ask(slot.status(), "GET /metrics HTTP/1.0\r\n\r\n").contains("\netcd_server_is_leader 1");
     }
 }

@@ -7,9 +7,9 @@ import java.util.List;
 sealed interface Product permits Etcd, ZooKeeper {
     String scheme();
 
-    Running start(Seat seat, List<Seat> cluster) throws IOException;
+    Running start(MemberSlot slot, List<MemberSlot> cluster) throws IOException;
 
-    boolean serves(Seat seat);
+    boolean serves(MemberSlot slot);
 
-    boolean leads(Seat seat);
+    boolean leads(MemberSlot slot);
 }

@@ -28,7 +28,7 @@ public final class StoreCluster implements AutoCloseable {
 
     private final Product product;
     private final Path folder;
-    private final List<Seat> seats = new ArrayList<>();
+    private final List<MemberSlot> slots = new ArrayList<>();
     private final Map<Integer, Running> running = new ConcurrentHashMap<>();
     private final Set<Integer> paused = ConcurrentHashMap.newKeySet();
 
@@ -61,7 +61,7 @@ public final class StoreCluster implements AutoCloseable {
         try {
             folder = Files.createTempDirectory("evenkeel-" + product.scheme());
             for (int id = 1; id <= members; id++) {
-                seats.add(new Seat(id, Files.createDirectory(folder.resolve("member-" + id))));
+                slots.add(new MemberSlot(id, Files.createDirectory(folder.resolve("member-" + id))));
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -72,7 +72,7 @@ public final class StoreCluster implements AutoCloseable {
     }
 
     public int size() {
-        return seats.size();
+        return slots.size();
     }
 
     /** The value for {@code --store}. A test that shares the cluster appends a prefix of its own. */
@@ -88,23 +88,23 @@ public final class StoreCluster implements AutoCloseable {
     }
 
     public int port(int member) {
-        return seats.get(member).client();
+        return slots.get(member).client();
     }
 
     /** Where a ZooKeeper with TLS also listens in clear. */
     public int clearPort(int member) {
-        return seats.get(member).status();
+        return slots.get(member).status();
     }
 
     public Path data(int member) {
-        return seats.get(member).data();
+        return slots.get(member).data();
     }
 
     /** Starts a member that was killed, on its old data and ports. Does not wait for it. */
     public void start(int member) {
         running.computeIfAbsent(member, same -> {
             try {
-                return product.start(seats.get(member), seats);
+                return product.start(slots.get(member), slots);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -114,12 +114,13 @@ public final class StoreCluster implements AutoCloseable {
     /** Starts one more etcd member, which {@code announce} must add to the cluster by its peer URL. Does not wait for it. */
     public int join(Consumer<String> announce) throws IOException {
         Etcd etcd = (Etcd) product;
-        Seat seat = new Seat(seats.size() + 1, Files.createDirectory(folder.resolve("member-" + (seats.size() + 1))));
-        announce.accept(Etcd.peers(seat));
-        seats.add(seat);
+        MemberSlot slot =
+                new MemberSlot(slots.size() + 1, Files.createDirectory(folder.resolve("member-" + (slots.size() + 1))));
+        announce.accept(Etcd.peers(slot));
+        slots.add(slot);
         Etcd joining = new Etcd(etcd.program(), etcd.tls(), List.of("--initial-cluster-state=existing"));
-        running.put(seats.size() - 1, joining.start(seat, seats));
-        return seats.size() - 1;
+        running.put(slots.size() - 1, joining.start(slot, slots));
+        return slots.size() - 1;
     }
 
     public void kill(int member) {
@@ -143,7 +144,7 @@ public final class StoreCluster implements AutoCloseable {
     /** Replaces the cluster with an empty one at the same address. */
     public void wipe() {
         all().forEach(this::kill);
-        seats.forEach(seat -> delete(seat.data()));
+        slots.forEach(slot -> delete(slot.data()));
         all().forEach(this::start);
         awaitServing();
     }
@@ -153,7 +154,7 @@ public final class StoreCluster implements AutoCloseable {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (System.nanoTime() - deadline < 0) {
             for (int member : awake().toArray()) {
-                if (product.leads(seats.get(member))) {
+                if (product.leads(slots.get(member))) {
                     return member;
                 }
             }
@@ -166,10 +167,10 @@ public final class StoreCluster implements AutoCloseable {
     public void awaitServing() {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         running.forEach((member, server) -> {
-            Seat seat = seats.get(member);
-            while (!paused.contains(member) && !product.serves(seat)) {
+            MemberSlot slot = slots.get(member);
+            while (!paused.contains(member) && !product.serves(slot)) {
                 if (!server.isAlive() || System.nanoTime() - deadline > 0) {
-                    throw new AssertionError(product.scheme() + " member " + member + " does not serve:\n" + log(seat));
+                    throw new AssertionError(product.scheme() + " member " + member + " does not serve:\n" + log(slot));
                 }
                 LockSupport.parkNanos(POLL.toNanos());
             }
@@ -183,16 +184,16 @@ public final class StoreCluster implements AutoCloseable {
     }
 
     private IntStream all() {
-        return IntStream.range(0, seats.size());
+        return IntStream.range(0, slots.size());
     }
 
     private IntStream awake() {
         return all().filter(member -> running.containsKey(member) && !paused.contains(member));
     }
 
-    private static String log(Seat seat) {
+    private static String log(MemberSlot slot) {
         try {
-            String log = Files.readString(seat.log());
+            String log = Files.readString(slot.log());
             return log.substring(Math.max(0, log.length() - 4_000));
         } catch (IOException e) {
             return "(no log)";

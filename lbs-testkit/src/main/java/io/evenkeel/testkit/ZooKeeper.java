@@ -24,10 +24,10 @@ record ZooKeeper(Optional<Certificates> tls, List<String> settings) implements P
     }
 
     @Override
-    public Running start(Seat seat, List<Seat> cluster) throws IOException {
-        Files.createDirectories(seat.data());
-        Files.writeString(seat.data().resolve("myid"), Integer.toString(seat.id()));
-        Path config = Files.write(seat.folder().resolve("zoo.cfg"), config(seat, cluster));
+    public Running start(MemberSlot slot, List<MemberSlot> cluster) throws IOException {
+        Files.createDirectories(slot.data());
+        Files.writeString(slot.data().resolve("myid"), Integer.toString(slot.id()));
+        Path config = Files.write(slot.folder().resolve("zoo.cfg"), config(slot, cluster));
         boolean installed = Files.exists(DEBIAN);
         List<String> command = List.of(
                 installed
@@ -42,15 +42,15 @@ record ZooKeeper(Optional<Certificates> tls, List<String> settings) implements P
                 "org.apache.zookeeper.server.quorum.QuorumPeerMain",
                 config.toString());
         return installed
-                ? Running.process(command, seat.log())
+                ? Running.process(command, slot.log())
                 : Running.container(
                         IMAGE,
                         command,
-                        Stream.concat(Stream.of(seat.folder()), tls.map(Certificates::folder).stream())
+                        Stream.concat(Stream.of(slot.folder()), tls.map(Certificates::folder).stream())
                                 .toList());
     }
 
-    private List<String> config(Seat seat, List<Seat> cluster) throws IOException {
+    private List<String> config(MemberSlot slot, List<MemberSlot> cluster) throws IOException {
         List<String> lines = new ArrayList<>(List.of(
                 "tickTime=2000",
                 "initLimit=10",
@@ -58,20 +58,20 @@ record ZooKeeper(Optional<Certificates> tls, List<String> settings) implements P
                 "preAllocSize=1024",
                 "maxClientCnxns=0",
                 "admin.enableServer=false",
-                "dataDir=" + seat.data(),
+                "dataDir=" + slot.data(),
                 "clientPortAddress=127.0.0.1",
-                "clientPort=" + plainPort(seat)));
+                "clientPort=" + plainPort(slot)));
         if (cluster.size() > 1) {
             cluster.forEach(s -> lines.add("server." + s.id() + "=127.0.0.1:" + s.peer() + ":" + s.election()));
         }
         if (tls.isPresent()) {
             Path both = Files.writeString(
-                    seat.folder().resolve("server.pem"),
+                    slot.folder().resolve("server.pem"),
                     Files.readString(tls.get().serverKey())
                             + Files.readString(tls.get().serverCertificate()));
             lines.addAll(List.of(
                     "secureClientPortAddress=127.0.0.1",
-                    "secureClientPort=" + seat.client(),
+                    "secureClientPort=" + slot.client(),
                     "serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
                     "ssl.keyStore.location=" + both,
                     "ssl.trustStore.location=" + tls.get().ca()));
@@ -80,18 +80,18 @@ record ZooKeeper(Optional<Certificates> tls, List<String> settings) implements P
         return lines;
     }
 
-    private int plainPort(Seat seat) {
-        return tls.isPresent() ? seat.status() : seat.client();
+    private int plainPort(MemberSlot slot) {
+        return tls.isPresent() ? slot.status() : slot.client();
     }
 
     @Override
-    public boolean serves(Seat seat) {
-        return Seat.ask(plainPort(seat), "srvr").contains("Mode: ");
+    public boolean serves(MemberSlot slot) {
+        return MemberSlot.ask(plainPort(slot), "srvr").contains("Mode: ");
     }
 
     @Override
-    public boolean leads(Seat seat) {
-        String status = Seat.ask(plainPort(seat), "srvr");
+    public boolean leads(MemberSlot slot) {
+        String status = MemberSlot.ask(plainPort(slot), "srvr");
         return status.contains("Mode: leader") || status.contains("Mode: standalone");
     }
 }

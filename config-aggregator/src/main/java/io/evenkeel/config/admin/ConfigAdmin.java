@@ -13,12 +13,12 @@ import io.evenkeel.db.Condition;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValueException;
-import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.db.config.StoredService.Accepted;
 import io.evenkeel.db.config.StoredService.Origin;
 import io.evenkeel.db.config.StoredService.Refusal;
+import io.evenkeel.db.config.StoredSettings;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -41,13 +41,13 @@ public final class ConfigAdmin {
     /** The outcomes, and the stored services that the backup lacks, which are left as they are. */
     public record Restored(List<Outcome> outcomes, List<String> others) {}
 
-    private final MegaConfig config;
+    private final StoredSettings config;
     private final ConfigWriter writer;
     private final Histories histories;
     private final Clock clock;
 
     public ConfigAdmin(RoutingDb db, Clock clock) {
-        this.config = new MegaConfig(db);
+        this.config = new StoredSettings(db);
         this.writer = new ConfigWriter(config, Optional.empty());
         this.histories = new Histories(config);
         this.clock = clock;

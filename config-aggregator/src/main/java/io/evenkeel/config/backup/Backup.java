@@ -15,11 +15,11 @@ import io.evenkeel.config.merge.Histories;
 import io.evenkeel.config.merge.Snapshot;
 import io.evenkeel.db.Contents;
 import io.evenkeel.db.Stored;
-import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredJson;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.db.config.StoredService.Accepted;
+import io.evenkeel.db.config.StoredSettings;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -36,7 +36,7 @@ import java.util.TreeSet;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /**
- * The mega config at one time. As a file it is JSON, one value a line: a header, each service with its history, and the
+ * The stored configuration at one time. As a file it is JSON, one value a line: a header, each service with its history, and the
  * SHA-256 of all lines before the last. Line endings and the Unicode encoding do not count.
  *
  * @param unreadable services and histories that are left out, because their stored value could not be read
@@ -54,7 +54,7 @@ public record Backup(Instant taken, List<Service> services, List<String> unreada
     public record Service(String name, Accepted accepted, List<Revision> history) {}
 
     /** Refusals are left out: they are about files, which will say so again. */
-    public static Backup take(MegaConfig config, Instant now) {
+    public static Backup take(StoredSettings config, Instant now) {
         Snapshot snapshot = Snapshot.read(config);
         Contents<List<Revision>> histories = config.histories().list();
         List<String> unreadable =

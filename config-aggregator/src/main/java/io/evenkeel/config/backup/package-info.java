@@ -1,5 +1,5 @@
 /**
- * Copies of the mega config, with its history, in a form that belongs to no store. A backup proves itself whole before
+ * Copies of the stored configuration, with its history, in a form that belongs to no store. A backup proves itself whole before
  * any of it is used.
  */
 @NullMarked

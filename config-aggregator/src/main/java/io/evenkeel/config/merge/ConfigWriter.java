@@ -9,9 +9,9 @@ import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.Fence;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValueException;
-import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.db.config.StoredService.Accepted;
+import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.db.store.StoreUnavailableException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -28,7 +28,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
- * The one way in which the mega config changes: read a service, decide, and write on condition that it is still what was
+ * The one way in which the stored configuration changes: read a service, decide, and write on condition that it is still what was
  * read. So aggregators, pushes and operators may all be at work at once.
  */
 public final class ConfigWriter {
@@ -43,12 +43,12 @@ public final class ConfigWriter {
     /** One service's change. {@code revision} is the store's, or 0 if there was nothing to write. */
     public record Update(StoredService before, StoredService after, long revision) {}
 
-    private final MegaConfig config;
+    private final StoredSettings config;
     private final Histories histories;
     private final Optional<Fence> fence;
 
     /** With a fence, a write throws {@link ConditionFailedException} once another aggregator is the writer. */
-    public ConfigWriter(MegaConfig config, Optional<Fence> fence) {
+    public ConfigWriter(StoredSettings config, Optional<Fence> fence) {
         this.config = config;
         this.histories = new Histories(config);
         this.fence = fence;

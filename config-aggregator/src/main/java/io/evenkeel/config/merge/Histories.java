@@ -6,8 +6,8 @@ import io.evenkeel.db.Condition;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValueException;
-import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
+import io.evenkeel.db.config.StoredSettings;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,7 +24,7 @@ public final class Histories {
 
     private final Folder<List<Revision>> folder;
 
-    public Histories(MegaConfig config) {
+    public Histories(StoredSettings config) {
         this.folder = config.histories();
     }
 

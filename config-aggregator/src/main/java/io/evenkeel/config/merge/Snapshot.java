@@ -4,20 +4,20 @@ import com.google.common.collect.Maps;
 import io.evenkeel.db.Contents;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValueException;
-import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.StoredService;
+import io.evenkeel.db.config.StoredSettings;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
-/** The mega config as it was last seen. */
+/** The stored configuration as it was last seen. */
 public record Snapshot(Map<String, StoredService> services, Map<String, UnreadableValueException> unreadable) {
     public Snapshot {
         services = Map.copyOf(services);
         unreadable = Map.copyOf(unreadable);
     }
 
-    public static Snapshot read(MegaConfig config) {
+    public static Snapshot read(StoredSettings config) {
         Contents<StoredService> contents = config.services().list();
         return new Snapshot(Maps.transformValues(contents.values(), Stored::value), contents.unreadable());
     }

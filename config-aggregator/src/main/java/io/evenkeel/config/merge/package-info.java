@@ -1,5 +1,5 @@
 /**
- * Merges one source's files into the mega config. {@link io.evenkeel.config.merge.Merge} holds every rule (last good,
+ * Merges one source's files into the stored configuration. {@link io.evenkeel.config.merge.Merge} holds every rule (last good,
  * ownership, tombstones, holds) as a pure function, which the aggregator and {@code config push} both apply.
  */
 @NullMarked

@@ -15,8 +15,8 @@ import io.evenkeel.config.merge.Submission;
 import io.evenkeel.db.Codec;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.RoutingDb;
-import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.Revision;
+import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
@@ -92,7 +92,7 @@ class ConfigAdminTest {
         Merge merge = new Merge(submission("push", List.of(), files), Map.of(), Instant.EPOCH);
         push(file("a/s7", 1));
 
-        List<ConfigWriter.Update> updates = new ConfigWriter(new MegaConfig(db), Optional.empty())
+        List<ConfigWriter.Update> updates = new ConfigWriter(new StoredSettings(db), Optional.empty())
                 .updateAll(
                         merge.services(),
                         Map.of(),

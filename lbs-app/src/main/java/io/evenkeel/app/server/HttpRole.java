@@ -43,7 +43,7 @@ final class HttpRole {
 
     HttpRole(ProcessContext context, Roles roles, Optional<ProxyRole> proxy) {
         this.context = context;
-        routes.addAll(new ProbeRoutes(context.readiness::obstacle, context.meters).all());
+        routes.addAll(new ProbeRoutes(context.readiness::unreadyReason, context.meters).all());
         routes.addAll(new ConfigRoutes(
                         context.db,
                         context.parser,

@@ -16,7 +16,7 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
 import io.evenkeel.db.TablesFile;
-import io.evenkeel.db.config.MegaConfig;
+import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proxy.FleetLimit;
 import io.evenkeel.proxy.GrpcLink;
@@ -70,7 +70,7 @@ final class ProxyRole {
         this.context = context;
         local = worker.map(WorkerRole::owner);
         status = context.lifetime.own(new StatusClient(worker.map(WorkerRole::status), context::dial));
-        settings = context.lifetime.own(new ConfigView(new MegaConfig(context.db).services()));
+        settings = context.lifetime.own(new ConfigView(new StoredSettings(context.db).services()));
         fleet = new FleetLimit(context.sockets.memory().fleet(), worker.isPresent(), System::nanoTime);
         proxy = new Proxy(
                 this::dial,

@@ -20,7 +20,7 @@ import java.util.function.Supplier;
  * its last tables, and must not be taken out of rotation for that. A condition that fails ends the start.
  */
 final class Readiness {
-    private record Condition(String obstacle, CompletableFuture<Void> met) {}
+    private record Condition(String unreadyReason, CompletableFuture<Void> met) {}
 
     private final Supplier<Optional<String>> storeProblem;
     private final List<Condition> conditions = new CopyOnWriteArrayList<>();
@@ -32,9 +32,9 @@ final class Readiness {
         this.storeProblem = storeProblem;
     }
 
-    /** {@code obstacle} is what {@code /readyz} says until then. */
-    void require(String obstacle, CompletableFuture<Void> met) {
-        conditions.add(new Condition(obstacle, met.whenComplete((done, cause) -> {
+    /** {@code unreadyReason} is what {@code /readyz} says until then. */
+    void require(String unreadyReason, CompletableFuture<Void> met) {
+        conditions.add(new Condition(unreadyReason, met.whenComplete((done, cause) -> {
             if (cause != null) {
                 failed.completeExceptionally(cause);
             }
@@ -42,9 +42,9 @@ final class Readiness {
     }
 
     /** Requires that a watch has delivered for the first time. Give the result to the watch in the listener's place. */
-    <T> Consumer<T> requireFirst(String obstacle, Consumer<T> listener) {
+    <T> Consumer<T> requireFirst(String unreadyReason, Consumer<T> listener) {
         CompletableFuture<Void> met = new CompletableFuture<>();
-        require(obstacle, met);
+        require(unreadyReason, met);
         return changes -> {
             try {
                 listener.accept(changes);
@@ -88,7 +88,7 @@ final class Readiness {
     }
 
     /** Why this process should get no traffic now. Does not block. */
-    Optional<String> obstacle() {
+    Optional<String> unreadyReason() {
         if (stopping) {
             return Optional.of("this process is stopping");
         }
@@ -100,7 +100,7 @@ final class Readiness {
                 .findFirst()
                 .map(unmet -> storeProblem.get().isPresent()
                         ? "the routing DB cannot be reached; the log says why"
-                        : unmet.obstacle())
+                        : unmet.unreadyReason())
                 .or(() -> Optional.of("this process is starting"));
     }
 }

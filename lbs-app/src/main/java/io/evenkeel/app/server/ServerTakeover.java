@@ -29,7 +29,7 @@ record ServerTakeover(ProcessContext context, Optional<WorkerRole> worker, Optio
     public void prepare(Duration timeout) throws InterruptedException, TimeoutException {
         if (!context.readiness.await(timeout)) {
             throw new TimeoutException("the running process stays, because this one cannot serve: "
-                    + context.readiness.obstacle().orElseThrow());
+                    + context.readiness.unreadyReason().orElseThrow());
         }
     }
 

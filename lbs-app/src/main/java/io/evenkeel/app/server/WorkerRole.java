@@ -25,7 +25,7 @@ import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.Ownership;
 import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.config.ConfigChanges;
-import io.evenkeel.db.config.MegaConfig;
+import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.LoadSource;
@@ -62,7 +62,7 @@ final class WorkerRole {
     private final ChangeQueue<RoutingTable> tablesForWorker;
     private final Consumer<ConfigChanges> onConfig;
     private final Consumer<Changes<Set<Address>>> onDrains;
-    private final MegaConfig settings;
+    private final StoredSettings settings;
     private final Folder<Set<Address>> drains;
     private final Folder<Long> removals;
     private final ShardRecorder shards;
@@ -72,7 +72,7 @@ final class WorkerRole {
         this.context = context;
         Lifetime lifetime = context.lifetime;
         Optional<KubernetesSource> cluster = cluster(context, options.kubernetes);
-        settings = new MegaConfig(context.db);
+        settings = new StoredSettings(context.db);
         drains = Drains.in(context.db);
         removals = RemovalRequests.in(context.db);
         worker = new Worker(

@@ -105,7 +105,7 @@ class FailedStartTest {
                 throw new IllegalStateException(CAUSE);
             }
         });
-        assertThat(readiness.obstacle()).contains("the tables");
+        assertThat(readiness.unreadyReason()).contains("the tables");
 
         listener.accept("good");
 

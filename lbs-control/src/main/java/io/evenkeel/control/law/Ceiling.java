@@ -8,7 +8,7 @@ import io.evenkeel.control.statistics.Weights;
  * Keeps an endpoint from gaining traffic by being sick. A server that stalls or fails its requests has a low load, just as
  * a fast one has, and a controller would feed it. Taking traffic away is safe on thin evidence, and giving it is not.
  *
- * <p>Machines do not get faster, so a weight may rise little above its {@link Proof}. There are two exceptions. An equal
+ * <p>Machines do not get faster, so a weight may rise little above its {@link ProvenWeight}. There are two exceptions. An equal
  * share is allowed, since round robin would give that. And other figures can <em>vouch</em> for a fall in load: the endpoint
  * reports no failures, and its requests in flight fell too.
  */
@@ -36,7 +36,7 @@ final class Ceiling {
     private static final double MEDIUM = 0.2;
     private static final double SLOW = 0.05;
 
-    final Proof proof;
+    final ProvenWeight proof;
 
     /** The weight at which its recent load would be level; NaN while it is in trouble. */
     private double implied = Double.NaN;
@@ -51,11 +51,11 @@ final class Ceiling {
 
     /** {@code proven} is what its predecessor proved, or NaN. */
     Ceiling(double proven) {
-        proof = new Proof(proven);
+        proof = new ProvenWeight(proven);
     }
 
     Ceiling(CeilingState state) {
-        proof = new Proof(state.getProof());
+        proof = new ProvenWeight(state.getProof());
         implied = state.getImplied();
         pastUnder = state.getPastUnder();
         queueing = state.getQueueing();
@@ -69,23 +69,23 @@ final class Ceiling {
     }
 
     /** Takes a report from a warm endpoint. A suspect's proves nothing. */
-    void observe(Finding finding, Standard pool, boolean suspect) {
-        if (finding.signal().isInTrouble()) {
+    void observe(WeightEstimate estimate, PoolTarget pool, boolean suspect) {
+        if (estimate.signal().isInTrouble()) {
             implied = Double.NaN;
             return;
         }
-        implied = smooth(implied, finding.asked(), QUICK);
-        queueing = smooth(queueing, finding.signal().queueing(), QUICK);
+        implied = smooth(implied, estimate.asked(), QUICK);
+        queueing = smooth(queueing, estimate.signal().queueing(), QUICK);
         if (implied < proof.weightSoFar(0) + MARGIN || Double.isNaN(usualQueueing)) {
             usualQueueing = smooth(usualQueueing, queueing, SLOW);
         }
         if (!suspect) {
-            proof.learn(finding, implied, pool);
+            proof.learn(estimate, implied, pool);
         }
     }
 
     /** How far a weight may rise in this round. */
-    double room(double weight, double noise, Standard pool) {
+    double room(double weight, double noise, PoolTarget pool) {
         double vouched = isVouched(noise) ? Math.min(VOUCHED_STEP, limit(VOUCHED_MARGIN, noise, pool) - weight) : 0;
         double limit = limit(MARGIN, noise, pool);
         if (implied > proof.weightSoFar(noise) + FAR_BEYOND) {
@@ -95,9 +95,9 @@ final class Ceiling {
     }
 
     /** How much more its load asks for than it has or may have; NaN while it is in trouble. */
-    double excess(Finding finding, Standard pool) {
-        double limit = limit(isVouched(finding.noise()) ? VOUCHED_MARGIN : MARGIN, finding.noise(), pool);
-        return implied - Math.max(finding.weight(), limit);
+    double excess(WeightEstimate estimate, PoolTarget pool) {
+        double limit = limit(isVouched(estimate.noise()) ? VOUCHED_MARGIN : MARGIN, estimate.noise(), pool);
+        return implied - Math.max(estimate.weight(), limit);
     }
 
     /** How far its weight has just risen. Where clients are slow, its load may trail by as much. */
@@ -111,7 +111,7 @@ final class Ceiling {
     }
 
     /** Whether it could be a slow machine that has become like the rest. */
-    boolean mayBeOrdinary(Standard pool) {
+    boolean mayBeOrdinary(PoolTarget pool) {
         return !(implied > pool.equal() + ORDINARY || queueing - usualQueueing > ORDINARY);
     }
 
@@ -125,7 +125,7 @@ final class Ceiling {
                 .build();
     }
 
-    private double limit(double margin, double noise, Standard pool) {
+    private double limit(double margin, double noise, PoolTarget pool) {
         if (!proof.isSettled() && implied > pool.equal() + IMPLAUSIBLE) {
             return pool.equal();
         }

@@ -1,7 +1,7 @@
 package io.evenkeel.control.law;
 
 import io.evenkeel.control.checkpoint.DemandState;
-import io.evenkeel.control.law.Regime.Trust;
+import io.evenkeel.control.law.LoadRegime.Trust;
 
 /**
  * Follows how busy a pool is, and decides the load that it is levelled for.
@@ -72,7 +72,7 @@ final class Demand {
      * @param levelLoad what it would be were the pool level. Slow machines that are not yet relieved make no peak.
      * @param noise the relative standard deviation of {@code load}
      */
-    Regime observe(double load, double levelLoad, double noise, boolean quiet) {
+    LoadRegime observe(double load, double levelLoad, double noise, boolean quiet) {
         recent = Double.isNaN(recent) ? load : recent + SMOOTHING * (load - recent);
         peak = Math.max(peak * DECAY, recent * Math.min(1, levelLoad / load));
         least = Math.min(least / DECAY, recent * Math.exp(2 * noise));
@@ -87,7 +87,7 @@ final class Demand {
     }
 
     /** Whether not knowing the upkeep is costing balance. A pool that was levelled when busy can wait for its next peak. */
-    boolean wantsProbe(Regime regime, boolean levelled) {
+    boolean wantsProbe(LoadRegime regime, boolean levelled) {
         if (regime.trust() == Trust.FULL || (hasBeenBusy() && (levelled || !regime.holding()))) {
             return false;
         }
@@ -126,25 +126,26 @@ final class Demand {
                 .build();
     }
 
-    private Regime sinceThePeak(double load, double upkeep, boolean quiet) {
+    private LoadRegime sinceThePeak(double load, double upkeep, boolean quiet) {
         // Near the peak nothing is allowed for, so that a steady pool is exactly level. Below, the allowance soon comes
         // in.
         double beyondHarmless = 1 / load - 1 / Math.min(NEAR_PEAK * peak, BUSY) - HARMLESS / upkeep;
         double offPeak = Math.max(0, Math.min(1 / load - 1 / peak, FADE_IN * beyondHarmless));
         if (quiet || 1 - upkeep / load < LEAST_WORK * (1 - upkeep / peak)) {
-            return new Regime(load, offPeak, upkeep, Trust.NONE);
+            return new LoadRegime(load, offPeak, upkeep, Trust.NONE);
         }
-        return new Regime(load, offPeak, upkeep, upkeep * beyondHarmless < HARMLESS ? Trust.FULL : Trust.BEYOND_UPKEEP);
+        return new LoadRegime(
+                load, offPeak, upkeep, upkeep * beyondHarmless < HARMLESS ? Trust.FULL : Trust.BEYOND_UPKEEP);
     }
 
-    private Regime beforeAnyPeak(double load, double upkeep, boolean quiet) {
+    private LoadRegime beforeAnyPeak(double load, double upkeep, boolean quiet) {
         double offPeak = Math.max(0, 1 / load - 1 / Math.max(NEAR_PEAK * peak, safeLoad(upkeep)));
         if (quiet || 1 - upkeep / load < LEAST_WORK_IF_LIGHT) {
-            return new Regime(load, offPeak, upkeep, Trust.NONE);
+            return new LoadRegime(load, offPeak, upkeep, Trust.NONE);
         }
         double ambiguity = upkeep * offPeak;
         Trust trust = ambiguity < 2 * HARMLESS ? Trust.BEYOND_UPKEEP : Trust.IF_PROBE_HOLDS;
-        return new Regime(load, offPeak, upkeep, ambiguity < NEGLIGIBLE ? Trust.FULL : trust);
+        return new LoadRegime(load, offPeak, upkeep, ambiguity < NEGLIGIBLE ? Trust.FULL : trust);
     }
 
     private boolean hasBeenBusy() {

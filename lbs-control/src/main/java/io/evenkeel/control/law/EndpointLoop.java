@@ -36,7 +36,7 @@ final class EndpointLoop {
     private final OutlierFilter filter;
     private final Upkeep upkeep;
     private final Ceiling ceiling;
-    private final Screening screening;
+    private final SuspectDetector screening;
 
     private double weight;
 
@@ -61,7 +61,7 @@ final class EndpointLoop {
         weight = Double.isNaN(start.shedTo()) ? usual : start.shedTo();
         upkeep = start.upkeep().copy();
         ceiling = new Ceiling(start.proven());
-        screening = new Screening(start);
+        screening = new SuspectDetector(start);
         gain = new Gain();
         filter = new OutlierFilter();
         if (member.inherited() != null) {
@@ -76,7 +76,7 @@ final class EndpointLoop {
         usual = state.getUsual();
         upkeep = new Upkeep(state.getUpkeep());
         ceiling = new Ceiling(state.getCeiling());
-        screening = new Screening(state.getScreening());
+        screening = new SuspectDetector(state.getScreening());
         gain = new Gain(state.getGain());
         filter = new OutlierFilter(state.getFilter());
     }
@@ -93,13 +93,13 @@ final class EndpointLoop {
     }
 
     /** The load that it would have at the peak, were its present weight in force. */
-    double expectedLoad(Regime regime) {
+    double expectedLoad(LoadRegime regime) {
         double load = Math.max(signal.busy() - upkeep.explained(regime), signal.queue()) + signal.penalty();
         return load + weight + (warmth < 1 ? Math.log(warmth) : 0) - signal.under();
     }
 
     /** Moves the weight, and sets the least and the most share that it may end the round with. */
-    void step(Standard pool, boolean mayShed) {
+    void step(PoolTarget pool, boolean mayShed) {
         double share = Math.exp(weight - pool.equal());
         if (!signal.isMeasured() || (screening.isShed() && !signal.isFresh())) {
             leastShare = mostShare = share;
@@ -110,7 +110,7 @@ final class EndpointLoop {
         }
         leastShare =
                 signal.health() == Health.BETTER ? Math.min(1, share * Math.exp(Controller.MAX_STEP)) : Weights.MIN;
-        if (pool.regime().trust() == Regime.Trust.IF_PROBE_HOLDS && !ceiling.proof.isSettled()) {
+        if (pool.regime().trust() == LoadRegime.Trust.IF_PROBE_HOLDS && !ceiling.proof.isSettled()) {
             limitShare(Math.max(MOST_ON_A_PROBE, share), Bound.LIGHT_LOAD);
         } else if (signal.health() == Health.UNKNOWN) {
             limitShare(MOST_WITHOUT_FAILURE_FIGURES, Bound.NO_FAILURE_FIGURES);
@@ -192,9 +192,9 @@ final class EndpointLoop {
         return pinned && ceiling.distanceFromLevel(weight) > FAR ? Suspicion.UNRESPONSIVE : null;
     }
 
-    Pid.Account account() {
+    Pid.Decision decision() {
         // The controller does not set a suspect's weight, so its terms would only mislead.
-        return new Pid.Account(
+        return new Pid.Decision(
                 screening.isSuspect() ? null : controller.lastStep(filter.noise(), change), bound, suspicion());
     }
 
@@ -222,7 +222,7 @@ final class EndpointLoop {
                 .build();
     }
 
-    private void decideChange(Standard pool) {
+    private void decideChange(PoolTarget pool) {
         ceiling.count(signal);
         trailing = warmth < 1 ? WarmUp.TRAILING_REPORTS : Math.max(0, trailing - 1);
         bound = Bound.NONE;
@@ -240,7 +240,7 @@ final class EndpointLoop {
         limitChange(-Controller.MAX_STEP, Controller.MAX_STEP, Bound.STEP);
     }
 
-    private void level(Standard pool) {
+    private void level(PoolTarget pool) {
         boolean byQueue =
                 signal.queue() > signal.busy() || Double.isNaN(pool.regime().load());
         double discount = byQueue ? QUEUE_DISCOUNT : 1;
@@ -251,7 +251,7 @@ final class EndpointLoop {
             double error = filter.pass(error(pool), signal.under(), pool.noise());
             change = controller.step(error, discount * gain.next(error, filter.noise(), signal.requests()));
             if (isWarm()) {
-                judge(new Finding(signal, weight, error, filter.noise(), gain.uncertainty()), pool);
+                judge(new WeightEstimate(signal, weight, error, filter.noise(), gain.uncertainty()), pool);
             }
         }
         if (trailing > 0) {
@@ -261,7 +261,7 @@ final class EndpointLoop {
     }
 
     /** Its first reports may still show the traffic of the process before it, or none. */
-    private void warmUp(Standard pool) {
+    private void warmUp(PoolTarget pool) {
         if (!ceiling.proof.isReached() && signal.health() != Health.FAILING) {
             change = 0;
             bound = Bound.SLOW_START;
@@ -272,7 +272,7 @@ final class EndpointLoop {
     }
 
     /** Load is no guide, so the weight keeps to its usual one, less what the endpoint's trouble calls for. */
-    private void hold(Standard pool) {
+    private void hold(PoolTarget pool) {
         learnUpkeep(pool);
         if (!ceiling.proof.isSettled()) {
             // With nothing proven to judge it by, what made it a suspect may have been upkeep.
@@ -286,17 +286,17 @@ final class EndpointLoop {
         change = Math.abs(error) < 1e-4 ? 0 : controller.step(filter.pass(error, 0, pool.noise()), Gain.MAX);
     }
 
-    private void judge(Finding finding, Standard pool) {
-        ceiling.observe(finding, pool, screening.isSuspect());
-        screening.judge(finding, ceiling, pool);
+    private void judge(WeightEstimate estimate, PoolTarget pool) {
+        ceiling.observe(estimate, pool, screening.isSuspect());
+        screening.judge(estimate, ceiling, pool);
         if (pool.regime().proving()
                 && !screening.isSuspect()
-                && ceiling.distanceFromLevel(weight) < NEAR + finding.noise()) {
+                && ceiling.distanceFromLevel(weight) < NEAR + estimate.noise()) {
             usual = weight;
         }
     }
 
-    private void restrainSuspect(double share, Standard pool, boolean mayShed) {
+    private void restrainSuspect(double share, PoolTarget pool, boolean mayShed) {
         mostShare = screening.mostShare(ceiling, pool);
         leastShare = Math.min(leastShare, mostShare);
         if (signal.isFresh() && (isJudged() || (isShed() && ceiling.proof.isReached()))) {
@@ -309,13 +309,13 @@ final class EndpointLoop {
         }
     }
 
-    private void learnUpkeep(Standard pool) {
+    private void learnUpkeep(PoolTarget pool) {
         boolean isNew = !ceiling.proof.isSettled();
         // Where it does no harm, a new endpoint's error is first taken for its speed, which it mostly is.
         if (isWarm()
                 && !screening.isSuspect()
                 && !signal.isInTrouble()
-                && !(isNew && pool.regime().trust() == Regime.Trust.FULL)) {
+                && !(isNew && pool.regime().trust() == LoadRegime.Trust.FULL)) {
             double doubt = isNew && !pool.regime().holding() ? gain.uncertainty() : 0;
             upkeep.learn(error(pool), Math.max(pool.noise(), filter.noise()), doubt, pool.regime());
         }
@@ -325,7 +325,7 @@ final class EndpointLoop {
         return isWarm() && ceiling.proof.isReached();
     }
 
-    private double error(Standard pool) {
+    private double error(PoolTarget pool) {
         return expectedLoad(pool.regime()) - pool.setPoint();
     }
 

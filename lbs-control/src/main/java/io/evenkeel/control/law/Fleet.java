@@ -3,7 +3,7 @@ package io.evenkeel.control.law;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.pools.Pool;
-import io.evenkeel.control.signals.Survey;
+import io.evenkeel.control.signals.RoundSignals;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ public record Fleet(
         List<Pool> pools,
         Set<Metric> metrics,
         double[] warmth,
-        @Nullable Survey survey,
+        @Nullable RoundSignals survey,
         double noise) {
     /** By row, whether there is a new signal from a pool with traffic enough to learn from. */
     public boolean[] news() {

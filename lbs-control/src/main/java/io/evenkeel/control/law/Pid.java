@@ -10,7 +10,7 @@ import io.evenkeel.api.Suspicion;
 import io.evenkeel.control.checkpoint.LawState;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.pools.Pool;
-import io.evenkeel.control.signals.Survey;
+import io.evenkeel.control.signals.RoundSignals;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +31,7 @@ public final class Pid implements Law {
      *
      * @param step null if its controller has taken none
      */
-    public record Account(
+    public record Decision(
             Explanation.@Nullable Step step,
             Bound bound,
             @Nullable Suspicion suspicion) {}
@@ -39,7 +39,7 @@ public final class Pid implements Law {
     @Override
     public void weigh(Fleet fleet, double share, double[] weights) {
         follow(fleet.pools(), weights);
-        Survey survey = fleet.survey();
+        RoundSignals survey = fleet.survey();
         for (int p = 0; p < fleet.pools().size(); p++) {
             Pool pool = fleet.pools().get(p);
             PoolLoop loop = requireNonNull(loops.get(pool.name()));
@@ -96,10 +96,10 @@ public final class Pid implements Law {
         return proven;
     }
 
-    public Optional<Account> account(Pool pool, Member member) {
+    public Optional<Decision> decision(Pool pool, Member member) {
         return Optional.ofNullable(loops.get(pool.name()))
                 .map(loop -> loop.endpoints().get(member))
-                .map(EndpointLoop::account);
+                .map(EndpointLoop::decision);
     }
 
     public Map<Address, Suspicion> suspects() {

@@ -129,7 +129,7 @@ final class PoolLoop {
         memory.forget(++rounds);
         ReferenceGroup group = new ReferenceGroup(measured);
         boolean byFraction = baseline.fraction() > 0;
-        Regime regime =
+        LoadRegime regime =
                 byFraction ? regime(baseline.fraction(), group, quiet, share, fleet.noise()) : regimeOfRequests(quiet);
         holding = regime.holding();
 
@@ -137,8 +137,8 @@ final class PoolLoop {
                 Math.log(byFraction ? baseline.fraction() : baseline.typical().value(Figure.INFLIGHT));
         double setPoint = group.setPoint(regime, absoluteSetPoint - unit, fleet.noise());
         double equal = EndpointLoop.meanWeight(all);
-        Standard standard =
-                new Standard(setPoint, equal, group.meanWeight(), slowStartExtra(equal), fleet.noise(), regime);
+        PoolTarget standard =
+                new PoolTarget(setPoint, equal, group.meanWeight(), slowStartExtra(equal), fleet.noise(), regime);
         long shed = measured.stream().filter(EndpointLoop::isShed).count();
         for (EndpointLoop endpoint : all) {
             boolean was = endpoint.isShed();
@@ -201,16 +201,17 @@ final class PoolLoop {
     }
 
     /** Runs a probe for as long as one is wanted. */
-    private Regime regime(double baseline, ReferenceGroup group, boolean quiet, double share, double noise) {
+    private LoadRegime regime(double baseline, ReferenceGroup group, boolean quiet, double share, double noise) {
         List<EndpointLoop> all = endpoints.states();
         double load = Math.max(LEAST_LOAD, baseline * group.meanLoad());
-        Regime regime = demand.observe(load, baseline * group.loadOnceLevel(), noise / Math.sqrt(all.size()), quiet);
+        LoadRegime regime =
+                demand.observe(load, baseline * group.loadOnceLevel(), noise / Math.sqrt(all.size()), quiet);
         boolean levelled = 2 * neverLevel(all) < all.size();
         boolean wanted = !quiet && all.size() > 1 && demand.wantsProbe(regime, levelled);
         if (!wanted || share == 0) {
             probe = null;
             // A dry run cannot probe. It shows what would level the present load, and keeps none of it as fact.
-            return wanted ? Regime.plain(load, Regime.Trust.FOR_NOW) : regime;
+            return wanted ? LoadRegime.plain(load, LoadRegime.Trust.FOR_NOW) : regime;
         }
         if (probe == null || !probe.isIntact(all)) {
             probe = new Probe(all);
@@ -220,7 +221,7 @@ final class PoolLoop {
                 probe = null;
             });
         }
-        return Regime.plain(load, Regime.Trust.NONE);
+        return LoadRegime.plain(load, LoadRegime.Trust.NONE);
     }
 
     /** One endpoint whose load does not follow its weight may be sick. If many cannot be levelled either, none follows. */
@@ -238,9 +239,9 @@ final class PoolLoop {
     }
 
     /** Requests in flight have no upkeep in them. */
-    private Regime regimeOfRequests(boolean quiet) {
+    private LoadRegime regimeOfRequests(boolean quiet) {
         probe = null;
-        return Regime.plain(Double.NaN, quiet ? Regime.Trust.NONE : Regime.Trust.FULL);
+        return LoadRegime.plain(Double.NaN, quiet ? LoadRegime.Trust.NONE : LoadRegime.Trust.FULL);
     }
 
     private double slowStartExtra(double equal) {

@@ -63,7 +63,7 @@ final class ReferenceGroup {
      * The mean of the loads around the median. But where the pool has split, those that are as they were are the standard. If
      * the others fell, a quarter is enough, since most of a pool falling sick must not make the rest look slow.
      */
-    double setPoint(Regime regime, double previous, double noise) {
+    double setPoint(LoadRegime regime, double previous, double noise) {
         Sample loads = Sample.of(best, endpoint -> endpoint.expectedLoad(regime));
         double median = loads.median();
         Sample central = loads.near(median, ALIKE * noise);

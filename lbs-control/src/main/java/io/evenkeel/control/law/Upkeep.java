@@ -33,7 +33,7 @@ final class Upkeep {
     }
 
     /** The log of the load, relative to its pool's, that it has now if its weight is right for the peak. */
-    double explained(Regime regime) {
+    double explained(LoadRegime regime) {
         return regime.offPeak() == 0 ? 0 : Math.log(ratio(regime));
     }
 
@@ -43,7 +43,7 @@ final class Upkeep {
      * @param error what {@link #explained} left of its load
      * @param doubt how far its weight may be out, if it has never been right. What looked like upkeep may have been that.
      */
-    void learn(double error, double noise, double doubt, Regime regime) {
+    void learn(double error, double noise, double doubt, LoadRegime regime) {
         variance = Math.min(variance + DRIFT, NEW_VARIANCE);
         double offPeak = regime.offPeak();
         // A fall far beyond what upkeep could be is a fault, and says nothing of it.
@@ -64,12 +64,12 @@ final class Upkeep {
         return UpkeepState.newBuilder().setExcess(excess).setVariance(variance).build();
     }
 
-    private double ratio(Regime regime) {
+    private double ratio(LoadRegime regime) {
         return Math.max(LEAST_RATIO, 1 + bounded(excess, regime) * regime.offPeak());
     }
 
     /** No endpoint has less than none. One with over twice the pool's can safely be taken for a slow one. */
-    private static double bounded(double excess, Regime regime) {
+    private static double bounded(double excess, LoadRegime regime) {
         return constrainToRange(excess, -regime.upkeep(), regime.upkeep());
     }
 }

@@ -17,7 +17,7 @@ final class WarmUp {
     private WarmUp() {}
 
     /** The most that the weight may change by in this round, which can be negative. */
-    static double room(double weight, double start, double error, double warmth, boolean known, Standard pool) {
+    static double room(double weight, double start, double error, double warmth, boolean known, PoolTarget pool) {
         double excess = error + (known ? 0 : Math.min(LEAD, -Math.log(warmth)));
         boolean withinNoise = excess > 0 && excess < 2 * pool.noise();
         double room = Math.min(Math.max(0, start - weight), withinNoise ? 0 : -excess);

@@ -1,7 +1,7 @@
 /**
  * The fifth stage: it turns signals into weights. {@link io.evenkeel.control.law.Pid} is the default law, and {@code
  * Controller} its formula. Three rules surround that formula: level for the peak ({@code Demand}, {@code Upkeep}, {@code
- * Probe}), never reward a fall in load ({@code Proof}, {@code Ceiling}, {@code Screening}), and start a newcomer from what
+ * Probe}), never reward a fall in load ({@code ProvenWeight}, {@code Ceiling}, {@code SuspectDetector}), and start a newcomer from what
  * is known ({@code HostMemory}, {@code WarmUp}).
  *
  * <p>Inside {@code pid}, a <em>weight</em> is a logarithm, on a scale that stays put as endpoints come and go, so that what

@@ -2,8 +2,8 @@ package io.evenkeel.control.membership;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Report;
 import io.evenkeel.control.checkpoint.MemberState;
@@ -30,7 +30,7 @@ public final class Member {
     final Cadence reports;
 
     @Nullable
-    Listed listing;
+    DiscoveredEndpoint listing;
 
     String hostname = "";
     String zone = "";
@@ -99,7 +99,7 @@ public final class Member {
         labels = Map.copyOf(state.getLabelsMap());
         if (state.hasListing()) {
             MemberState.Listing listed = state.getListing();
-            listing = new Listed(
+            listing = new DiscoveredEndpoint(
                     address,
                     listed.getHostname(),
                     listed.getZone(),
@@ -157,7 +157,7 @@ public final class Member {
         return awaitsListing;
     }
 
-    /** The {@link Listed#fingerprint} of its listing, even if only the last owner saw that. */
+    /** The {@link DiscoveredEndpoint#fingerprint} of its listing, even if only the last owner saw that. */
     public int instance() {
         return instance;
     }
@@ -210,7 +210,7 @@ public final class Member {
         return !report.instance().isEmpty() && !instances.isEmpty() && !instances.contains(report.instance());
     }
 
-    boolean isReplacedBy(Listed next) {
+    boolean isReplacedBy(DiscoveredEndpoint next) {
         return instance != 0 && next.fingerprint() != 0 && instance != next.fingerprint();
     }
 
@@ -241,7 +241,7 @@ public final class Member {
         return describe(report.hostname(), report.zone()) || changed;
     }
 
-    void take(Listed next) {
+    void take(DiscoveredEndpoint next) {
         // What the listing no longer says is forgotten, until a report says it.
         zone = listing == null || listing.zone().isEmpty() ? zone : "";
         listing = next;

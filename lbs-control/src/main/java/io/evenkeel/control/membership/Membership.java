@@ -4,8 +4,8 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Limits;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.Report;
@@ -95,18 +95,18 @@ public final class Membership {
         changed = true;
     }
 
-    public void list(Collection<Listed> listings, long now) {
+    public void list(Collection<DiscoveredEndpoint> listings, long now) {
         if (!isListed()) {
             return;
         }
-        Map<Address, Listed> wanted = new HashMap<>();
-        for (Listed listing : listings) {
+        Map<Address, DiscoveredEndpoint> wanted = new HashMap<>();
+        for (DiscoveredEndpoint listing : listings) {
             if (wanted.size() < Limits.ENDPOINTS_PER_SERVICE) {
                 wanted.putIfAbsent(listing.address(), listing);
             }
         }
         remove(member -> !wanted.containsKey(member.address) || member.isReplacedBy(wanted.get(member.address)));
-        for (Listed listing : wanted.values()) {
+        for (DiscoveredEndpoint listing : wanted.values()) {
             Member member = byAddress.get(listing.address());
             member = member != null ? member : add(new Member(listing.address(), now));
             if (member.awaitsListing || !listing.equals(member.listing)) {
@@ -138,14 +138,14 @@ public final class Membership {
         drained = Set.copyOf(addresses);
     }
 
-    public Receipt report(Report report, long now) {
+    public ReportResult report(Report report, long now) {
         Member member = byAddress.get(report.address());
         if (member == null) {
             if (isListed()) {
-                return Receipt.NOT_LISTED;
+                return ReportResult.NOT_LISTED;
             }
             if (members.size() >= Limits.ENDPOINTS_PER_SERVICE) {
-                return Receipt.TOO_MANY_ENDPOINTS;
+                return ReportResult.TOO_MANY_ENDPOINTS;
             }
             if (members.isEmpty()) {
                 foundingEnds = now + FOUNDING_INTERVALS * interval();
@@ -156,7 +156,7 @@ public final class Membership {
         // Even a report that is out of order shows its sender to be alive.
         hear(member, member.reports, now);
         if (isOutOfOrder(member, report, now)) {
-            return Receipt.OUT_OF_ORDER;
+            return ReportResult.OUT_OF_ORDER;
         }
         if (member.isRestartedBy(report)) {
             timer.stopAwaiting(member);
@@ -165,7 +165,7 @@ public final class Membership {
         member.reports.beat(now, interval());
         changed |= member.take(report);
         addLoad(member, REPORTED, report.load(), now);
-        return Receipt.ACCEPTED;
+        return ReportResult.ACCEPTED;
     }
 
     /** Ignores a measurement of an address that is no member. */
@@ -182,7 +182,7 @@ public final class Membership {
     }
 
     /** Lets a round's time pass, and gives every member its reading. */
-    public Attendance beginRound(long now) {
+    public ReportCoverage beginRound(long now) {
         long interval = interval();
         long expireAfter = config.expireAfter().toNanos();
         if (!isListed()) {
@@ -204,7 +204,7 @@ public final class Membership {
                 silent += counts && member.silent ? 1 : 0;
             }
         }
-        return new Attendance(timer.begin(members, now, interval, assumedPeriod), reporters, silent);
+        return new ReportCoverage(timer.begin(members, now, interval, assumedPeriod), reporters, silent);
     }
 
     /** Decides who is in rotation. Returns whether anything that a table shows may have changed since last time. */

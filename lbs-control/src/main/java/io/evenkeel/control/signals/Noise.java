@@ -29,7 +29,7 @@ public final class Noise {
     }
 
     /** {@code published} has, by row, the log of the weight in the newest table. */
-    public void learn(List<Member> rotation, List<Pool> pools, Survey survey, double[] published) {
+    public void learn(List<Member> rotation, List<Pool> pools, RoundSignals survey, double[] published) {
         List<Signal> before = previous.of(rotation, member -> Signal.NONE);
         Sample jumps = new Sample(rotation.size());
         Sample moves = new Sample(rotation.size());

@@ -52,7 +52,7 @@ public final class Signals {
     }
 
     /** {@code inForce} has, by row, the log of the weight that clients are thought to be using. */
-    public Survey measure(List<Member> rotation, List<Pool> pools, double[] inForce, Set<Metric> metrics) {
+    public RoundSignals measure(List<Member> rotation, List<Pool> pools, double[] inForce, Set<Metric> metrics) {
         List<Signal> signals = latest.of(rotation, member -> Signal.NONE);
         List<Baseline> byPool = new ArrayList<>();
         List<Boolean> quiet = new ArrayList<>();
@@ -75,7 +75,7 @@ public final class Signals {
                     !traffic.computeIfAbsent(pool.name(), name -> new Traffic()).isEnough(baseline, pool.size()));
         }
         traffic.keySet().retainAll(baselines.keySet());
-        return new Survey(List.copyOf(signals), byPool, quiet);
+        return new RoundSignals(List.copyOf(signals), byPool, quiet);
     }
 
     /** As of the last round that had news. */

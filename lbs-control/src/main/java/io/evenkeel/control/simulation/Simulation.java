@@ -2,7 +2,7 @@ package io.evenkeel.control.simulation;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.ClientSettings;
-import io.evenkeel.api.Listed;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
@@ -194,7 +194,8 @@ public final class Simulation {
         if (isSharded()) {
             balancer.list(
                     present()
-                            .mapToObj(i -> new Listed(layout.address(i), "", "", labels(layout.shardOf(i)), 1))
+                            .mapToObj(i ->
+                                    new DiscoveredEndpoint(layout.address(i), "", "", labels(layout.shardOf(i)), 1))
                             .toList(),
                     now());
         }

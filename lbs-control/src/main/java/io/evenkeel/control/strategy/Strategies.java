@@ -34,7 +34,7 @@ public final class Strategies {
         for (Strategy strategy : others) {
             String field = "name of " + strategy.getClass().getName();
             String name = Names.requireName(field, strategy.name());
-            if (factories.putIfAbsent(name, () -> new UsersLaw(strategy.newWeigher())) != null) {
+            if (factories.putIfAbsent(name, () -> new CustomStrategy(strategy.newWeigher())) != null) {
                 throw new InvalidValueException(field, name, "a name that no other strategy has");
             }
         }

@@ -9,8 +9,8 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.control.checkpoint.ZonesState;
 import io.evenkeel.control.membership.Member;
+import io.evenkeel.control.signals.RoundSignals;
 import io.evenkeel.control.signals.Signal;
-import io.evenkeel.control.signals.Survey;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -125,9 +125,9 @@ public final class Zones {
      *
      * @param inForce by row, the log of the weight that clients are thought to be using
      */
-    public Survey learn(
+    public RoundSignals learn(
             List<Member> rotation,
-            Survey survey,
+            RoundSignals survey,
             double[] inForce,
             double[] warmth,
             Set<Metric> metrics,
@@ -155,7 +155,7 @@ public final class Zones {
         // An assumption that has swamped a zone is worth nothing beside a measurement.
         boolean refuted = !learned && Arrays.stream(intensity).anyMatch(log -> log > FAR_FROM_LEVEL);
         estimate(facts, applied.demand(traffic), refuted, noise);
-        return new Survey(discount(facts, intensity, weight, byRequests), survey.baselines(), quiet);
+        return new RoundSignals(discount(facts, intensity, weight, byRequests), survey.baselines(), quiet);
     }
 
     /** Fits the spill to these weights of the members in rotation, and returns how far it is from the published one. */

@@ -2,8 +2,8 @@ package io.evenkeel.core.worker;
 
 import com.google.common.collect.Sets;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.ConditionFailedException;
@@ -91,7 +91,7 @@ final class ServiceDrains implements AutoCloseable {
         flush();
     }
 
-    void listed(List<Listed> list) {
+    void listed(List<DiscoveredEndpoint> list) {
         list.stream()
                 .filter(listed -> addresses.contains(listed.address()))
                 .forEach(listed -> found(listed.address(), listed.fingerprint()));

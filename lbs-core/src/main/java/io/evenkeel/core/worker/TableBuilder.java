@@ -2,8 +2,8 @@ package io.evenkeel.core.worker;
 
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.OwnerNotes;
 import io.evenkeel.api.RoutingTable;
@@ -42,7 +42,7 @@ final class TableBuilder implements AutoCloseable {
     private Balancer balancer;
     private ServiceConfig config;
     private @Nullable List<SourceSubscription> endpointSubscriptions;
-    private List<Listed> listed = List.of();
+    private List<DiscoveredEndpoint> listed = List.of();
     private ServiceInputs inputs;
     private @Nullable MissingFile missingFile;
 
@@ -258,7 +258,7 @@ final class TableBuilder implements AutoCloseable {
         inLoop.accept(() -> balancer.measure(measurement, now()));
     }
 
-    private void list(List<Listed> found) {
+    private void list(List<DiscoveredEndpoint> found) {
         listSource = config.discovery().source();
         drains.listed(found);
         balancer.list(found, now());
@@ -266,7 +266,7 @@ final class TableBuilder implements AutoCloseable {
         noteChanges();
     }
 
-    private void updateLoadSources(List<Listed> endpoints) {
+    private void updateLoadSources(List<DiscoveredEndpoint> endpoints) {
         listed = endpoints;
         loadSubscriptions.forEach(subscription -> subscription.update(config, endpoints));
     }
@@ -282,7 +282,7 @@ final class TableBuilder implements AutoCloseable {
     private ListListener listener(Executor whileOpen) {
         return new ListListener() {
             @Override
-            public void listed(List<Listed> endpoints) {
+            public void listed(List<DiscoveredEndpoint> endpoints) {
                 whileOpen.execute(() -> list(endpoints));
             }
 

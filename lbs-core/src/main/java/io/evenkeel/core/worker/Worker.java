@@ -46,7 +46,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps a {@link ServiceLoop} running for exactly the services that this process owns. Five watches feed it: its
- * ownership, the tables, the mega config, the drains and the shards. It runs nothing until it has heard from them all. It does
+ * ownership, the tables, the stored configuration, the drains and the shards. It runs nothing until it has heard from them all. It does
  * not wait for the opt-ins, since each table says whether its service had one, nor for requests to remove a service.
  *
  * <p>The worker's monitor guards what the watches said, and is taken before a loop's, never after. Reports for a running

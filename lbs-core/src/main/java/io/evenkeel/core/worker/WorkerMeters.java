@@ -1,7 +1,7 @@
 package io.evenkeel.core.worker;
 
 import io.evenkeel.control.Round;
-import io.evenkeel.control.membership.Receipt;
+import io.evenkeel.control.membership.ReportResult;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -29,7 +29,7 @@ final class WorkerMeters {
     }
 
     private final MeterRegistry registry;
-    private final Map<Receipt, Counter> reports;
+    private final Map<ReportResult, Counter> reports;
     private final Map<Round.Outcome, Counter> rounds;
     private final Map<WriteOutcome, Counter> writes;
     private final Counter overLimit;
@@ -42,7 +42,7 @@ final class WorkerMeters {
 
     WorkerMeters(MeterRegistry registry) {
         this.registry = registry;
-        reports = counters("evenkeel.worker.reports", Receipt.class);
+        reports = counters("evenkeel.worker.reports", ReportResult.class);
         rounds = counters("evenkeel.rounds", Round.Outcome.class);
         writes = counters("evenkeel.table.writes", WriteOutcome.class);
         overLimit = registry.counter("evenkeel.worker.reports", "outcome", "too_many_services");
@@ -54,7 +54,7 @@ final class WorkerMeters {
         roundTime = histogram("evenkeel.round.time");
     }
 
-    void report(Receipt receipt) {
+    void report(ReportResult receipt) {
         Objects.requireNonNull(reports.get(receipt)).increment();
     }
 

@@ -3,7 +3,7 @@ package io.evenkeel.core.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.evenkeel.api.Address;
-import io.evenkeel.api.Listed;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.Drains;
@@ -121,8 +121,8 @@ class DrainsTest extends WorkerFixture {
         return worker;
     }
 
-    private static Listed pod(Address address, String uid) {
-        return new Listed(address, "web", "", Map.of(), 1, "node", uid);
+    private static DiscoveredEndpoint pod(Address address, String uid) {
+        return new DiscoveredEndpoint(address, "web", "", Map.of(), 1, "node", uid);
     }
 
     private void setDrains(Worker worker, Address... addresses) {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
-import io.evenkeel.api.Listed;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
@@ -127,7 +127,8 @@ class RemovalTest extends WorkerFixture {
         ClientSettings clients = Records.with(ClientSettings.DEFAULTS, "picker", ClientSettings.Picker.P2C);
         Worker first = informed(
                 file(Records.with(Records.with(LISTED, "strategy", Map.of("static", 100.0)), "clients", clients)));
-        endpoints.listener.listed(List.of(new Listed(ONE, "", "", Map.of(), 99), new Listed(TWO, "", "", Map.of(), 1)));
+        endpoints.listener.listed(List.of(
+                new DiscoveredEndpoint(ONE, "", "", Map.of(), 99), new DiscoveredEndpoint(TWO, "", "", Map.of(), 1)));
         soon().until(() -> published().size() == 2);
         first.close();
         Stored<RoutingTable> before = db.tables().get("cart").orElseThrow();

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
@@ -106,7 +106,7 @@ abstract class WorkerFixture {
 
         void list(Address... addresses) {
             listener.listed(Stream.of(addresses)
-                    .map(address -> new Listed(address, "", "", Map.of(), 1))
+                    .map(address -> new DiscoveredEndpoint(address, "", "", Map.of(), 1))
                     .toList());
         }
     }

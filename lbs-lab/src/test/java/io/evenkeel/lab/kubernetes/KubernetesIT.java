@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Sets;
-import io.evenkeel.api.Listed;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.server.KubernetesOptions;
@@ -333,7 +333,7 @@ final class KubernetesIT {
         watched.awaitVerdict(Verdict.PRESENT);
         Lab.await("a list without labels")
                 .untilAsserted(() -> assertThat(watched.list.get())
-                        .extracting(Listed::labels)
+                        .extracting(DiscoveredEndpoint::labels)
                         .containsExactly(Map.of()));
         Lab.await("only pods to be unwatched").until(() -> watched.meter("watches.down") == 1);
         assertThat(watched.annotations.get().on("cart.elsewhere")).isEqualTo(Verdict.UNKNOWN);
@@ -400,7 +400,7 @@ final class KubernetesIT {
     private static final class Watched {
         final AtomicLong clock = new AtomicLong();
         final AtomicReference<OptIns> annotations = new AtomicReference<>(OptIns.UNKNOWN);
-        final AtomicReference<List<Listed>> list = new AtomicReference<>(List.of());
+        final AtomicReference<List<DiscoveredEndpoint>> list = new AtomicReference<>(List.of());
         private final MeterRegistry meters = new SimpleMeterRegistry();
         private final String service;
 

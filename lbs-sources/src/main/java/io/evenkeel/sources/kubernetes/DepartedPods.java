@@ -2,8 +2,8 @@ package io.evenkeel.sources.kubernetes;
 
 import com.google.common.collect.Sets;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.sources.EndpointSource.ListListener;
 import java.util.Collection;
 import java.util.HashSet;
@@ -25,7 +25,7 @@ final class DepartedPods {
                 .collect(Collectors.toSet());
     }
 
-    void listed(List<Listed> list) {
+    void listed(List<DiscoveredEndpoint> list) {
         Set<PodAtAddress> before = listed;
         listed = list.stream()
                 .map(pod -> new PodAtAddress(pod.hostname(), pod.address(), pod.fingerprint()))

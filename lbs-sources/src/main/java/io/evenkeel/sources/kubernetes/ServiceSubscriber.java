@@ -1,8 +1,8 @@
 package io.evenkeel.sources.kubernetes;
 
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.HostPort;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.sources.EndpointSource.ListListener;
 import io.evenkeel.sources.kubernetes.EndpointChooser.CandidateEndpoint;
@@ -40,7 +40,7 @@ final class ServiceSubscriber {
     /** By listed pod. These stand in when a pod is deleted before its slice says so, and when pods cannot be read. */
     private Map<String, Map<String, String>> labels = new HashMap<>();
 
-    private @Nullable List<Listed> told;
+    private @Nullable List<DiscoveredEndpoint> told;
     private @Nullable String port;
     private @Nullable String problem;
     private boolean warnedOfLabels;
@@ -145,7 +145,8 @@ final class ServiceSubscriber {
         return pod == null || pod.deleting();
     }
 
-    private List<Listed> describe(List<CandidateEndpoint> chosen, Function<String, @Nullable PodFacts> pods) {
+    private List<DiscoveredEndpoint> describe(
+            List<CandidateEndpoint> chosen, Function<String, @Nullable PodFacts> pods) {
         Map<String, Map<String, String>> before = labels;
         labels = new HashMap<>();
         return chosen.stream()
@@ -159,7 +160,7 @@ final class ServiceSubscriber {
                                 : labelsOf(entry.hostname(), pod);
                         labels.put(entry.hostname(), own);
                     }
-                    return new Listed(
+                    return new DiscoveredEndpoint(
                             candidate.address(), entry.hostname(), entry.zone(), own, 1, entry.node(), entry.uid());
                 })
                 .toList();
@@ -178,7 +179,7 @@ final class ServiceSubscriber {
         return pod.labels();
     }
 
-    private void tell(List<Listed> list) {
+    private void tell(List<DiscoveredEndpoint> list) {
         if (!list.equals(told)) {
             told = list;
             departed.listed(list);

@@ -1,9 +1,9 @@
 package io.evenkeel.sources.lists;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.InvalidValueException;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.sources.EndpointSource;
@@ -74,7 +74,7 @@ public final class FixedLists implements EndpointSource {
         private final ListListener listener;
         private final Map<Listing, List<Address>> lastResolved = new HashMap<>();
         private final Set<Listing> failing = new HashSet<>();
-        private @Nullable List<Listed> told;
+        private @Nullable List<DiscoveredEndpoint> told;
 
         Lookup(String service, List<Listing> listings, List<Endpoint> published, ListListener listener) {
             this.service = service;
@@ -93,12 +93,13 @@ public final class FixedLists implements EndpointSource {
 
         @Override
         public void run() {
-            List<Listed> found = new ArrayList<>();
+            List<DiscoveredEndpoint> found = new ArrayList<>();
             for (Listing listing : listings) {
                 List<Address> literal = listing.address().literal().stream().toList();
                 String hostname = literal.isEmpty() ? listing.address().host() : "";
                 for (Address address : literal.isEmpty() ? resolve(listing) : literal) {
-                    found.add(new Listed(address, hostname, listing.zone(), listing.labels(), listing.weight()));
+                    found.add(new DiscoveredEndpoint(
+                            address, hostname, listing.zone(), listing.labels(), listing.weight()));
                 }
             }
             boolean unknown = found.isEmpty() && !listings.isEmpty();

@@ -3,7 +3,7 @@ package io.evenkeel.sources.orca;
 import com.google.common.collect.Sets;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClusterSettings;
-import io.evenkeel.api.Listed;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.ServiceConfig;
@@ -47,7 +47,7 @@ final class OrcaSubscription implements LoadSubscription {
     }
 
     @Override
-    public void update(ServiceConfig config, List<Listed> listed) {
+    public void update(ServiceConfig config, List<DiscoveredEndpoint> listed) {
         if (config.orca().isEmpty()) {
             close();
             return;
@@ -84,8 +84,9 @@ final class OrcaSubscription implements LoadSubscription {
         }
     }
 
-    private void reconcile(OrcaStream.StreamOptions next, List<Listed> endpoints) {
-        Set<Address> wanted = endpoints.stream().map(Listed::address).collect(Collectors.toSet());
+    private void reconcile(OrcaStream.StreamOptions next, List<DiscoveredEndpoint> endpoints) {
+        Set<Address> wanted =
+                endpoints.stream().map(DiscoveredEndpoint::address).collect(Collectors.toSet());
         for (Address gone : List.copyOf(Sets.difference(streams.keySet(), wanted))) {
             Objects.requireNonNull(streams.remove(gone)).close();
         }

@@ -6,8 +6,8 @@ import static io.evenkeel.sources.kubernetes.Slice.EndpointCondition.UNREADY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.sources.EndpointSource.ListListener;
 import io.evenkeel.sources.kubernetes.ServiceFacts.Port;
@@ -35,7 +35,7 @@ final class ServiceSubscriberTest {
     private static final Port GRPC = new Port("grpc", 80);
 
     private final MeterRegistry meters = new SimpleMeterRegistry();
-    private final List<List<Listed>> told = new ArrayList<>();
+    private final List<List<DiscoveredEndpoint>> told = new ArrayList<>();
     private final SortedMap<String, Slice> slices = new TreeMap<>();
     private final Map<String, PodFacts> pods = new HashMap<>();
     private ServiceFacts service = serviceWith(GRPC);
@@ -66,8 +66,8 @@ final class ServiceSubscriberTest {
         Address address = Address.parse("10.0.0.1:8080");
         assertThat(told)
                 .containsExactly(
-                        List.of(new Listed(address, "pod-1", "a", Map.of(), 1, "node-1", "uid-1")),
-                        List.of(new Listed(address, "pod-1", "a", Map.of(), 1, "node-1", "uid-9")));
+                        List.of(new DiscoveredEndpoint(address, "pod-1", "a", Map.of(), 1, "node-1", "uid-1")),
+                        List.of(new DiscoveredEndpoint(address, "pod-1", "a", Map.of(), 1, "node-1", "uid-9")));
     }
 
     @Test
@@ -139,7 +139,7 @@ final class ServiceSubscriberTest {
         List<Address> deleted = new ArrayList<>();
         ListListener listener = new ListListener() {
             @Override
-            public void listed(List<Listed> endpoints) {}
+            public void listed(List<DiscoveredEndpoint> endpoints) {}
 
             @Override
             public void deleted(Address address, int instance) {

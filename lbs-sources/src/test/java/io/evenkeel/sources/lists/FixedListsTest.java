@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.HostPort;
-import io.evenkeel.api.Listed;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.sources.SourceSubscription;
@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 
 final class FixedListsTest {
     private final Map<String, List<String>> dns = new HashMap<>();
-    private final List<List<Listed>> told = new ArrayList<>();
+    private final List<List<DiscoveredEndpoint>> told = new ArrayList<>();
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private final ByHand lookups = new ByHand();
     private final FixedLists lists = new FixedLists(this::resolve, FixedLists.REFRESH, lookups, meters);
@@ -57,7 +57,8 @@ final class FixedListsTest {
         lookups.tick();
         assertThat(told)
                 .containsExactly(Stream.of("10.0.0.1:80", "10.0.0.2:80")
-                        .map(address -> new Listed(Address.parse(address), "web", "a", Map.of("shard", "1"), 2))
+                        .map(address ->
+                                new DiscoveredEndpoint(Address.parse(address), "web", "a", Map.of("shard", "1"), 2))
                         .toList());
     }
 

@@ -6,7 +6,7 @@ import com.github.xds.data.orca.v3.OrcaLoadReport;
 import com.github.xds.service.orca.v3.OpenRcaServiceGrpc;
 import com.github.xds.service.orca.v3.OrcaLoadReportRequest;
 import io.evenkeel.api.Address;
-import io.evenkeel.api.Listed;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.OrcaSettings;
@@ -154,9 +154,9 @@ class OrcaSubscriptionTest {
         return OrcaLoadReport.newBuilder().setCpuUtilization(cpu);
     }
 
-    private static List<Listed> listed(int... ports) {
+    private static List<DiscoveredEndpoint> listed(int... ports) {
         return IntStream.of(ports)
-                .mapToObj(port -> new Listed(Address.parse("127.0.0.1:" + port), "", "", Map.of(), 1))
+                .mapToObj(port -> new DiscoveredEndpoint(Address.parse("127.0.0.1:" + port), "", "", Map.of(), 1))
                 .toList();
     }
 

@@ -11,15 +11,16 @@ import java.util.function.Supplier;
 /**
  * Liveness, readiness and metrics.
  *
- * @param obstacle why the process is not ready, if it is not; must not block
+ * @param unreadyReason why the process is not ready, if it is not; must not block
  */
-public record ProbeRoutes(Supplier<Optional<String>> obstacle, PrometheusMeterRegistry meters) {
+public record ProbeRoutes(Supplier<Optional<String>> unreadyReason, PrometheusMeterRegistry meters) {
     public List<Route> all() {
         return List.of(
                 Route.open("/healthz", request -> ApiResponse.text(200, "ok\n")),
                 Route.open(
                         "/readyz",
-                        request -> obstacle.get()
+                        request -> unreadyReason
+                                .get()
                                 .map(reason -> ApiResponse.error(503, "not ready: " + reason))
                                 .orElse(ApiResponse.text(200, "ready\n"))),
                 Route.get("/metrics", Right.READ, request -> scrape()));

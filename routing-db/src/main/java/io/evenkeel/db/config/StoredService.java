@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One service's part of the mega config.
+ * One service's part of the stored configuration.
  *
  * @param accepted null if no file for it was ever valid; it then runs on the defaults, and belongs to no source
  * @param refusals by source: why that source's newest file is not in effect

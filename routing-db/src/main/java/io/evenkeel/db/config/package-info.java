@@ -1,5 +1,5 @@
 /**
- * The mega config as the routing DB holds it: one value for each service, and its earlier revisions beside it. Workers
+ * The stored configuration as the routing DB holds it: one value for each service, and its earlier revisions beside it. Workers
  * read it from here; the rules for changing it are the config aggregator's.
  */
 @NullMarked

@@ -11,8 +11,8 @@ import io.evenkeel.db.Folder;
 import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
-import io.evenkeel.db.config.MegaConfig;
 import io.evenkeel.db.config.StoredService;
+import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ApiRequest;
 import io.evenkeel.transport.http.ApiResponse;
@@ -34,7 +34,7 @@ public final class RemovalRoute {
 
     public RemovalRoute(RoutingDb db) {
         tables = db.tables();
-        settings = new MegaConfig(db).services();
+        settings = new StoredSettings(db).services();
         requests = RemovalRequests.in(db);
     }
 

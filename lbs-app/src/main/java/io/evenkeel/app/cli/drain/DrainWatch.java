@@ -22,7 +22,7 @@ record DrainWatch(EndpointArguments endpoint) {
             }
             if (waited.elapsed().compareTo(timeout) >= 0) {
                 throw new Failure(endpoint + " is drained, but after " + Durations.format(timeout) + " "
-                        + obstacle(progress) + "; leave it running and wait again, or raise --timeout");
+                        + reason(progress) + "; leave it running and wait again, or raise --timeout");
             }
             query = progress.hasNonNull("revision")
                     ? "?revision=" + progress.path("revision").asLong()
@@ -31,7 +31,7 @@ record DrainWatch(EndpointArguments endpoint) {
         }
     }
 
-    private static String obstacle(JsonNode progress) {
+    private static String reason(JsonNode progress) {
         if (progress.path("in_rotation").asBoolean()) {
             return "the service's owner has not published that (see `evenkeel status`)";
         }

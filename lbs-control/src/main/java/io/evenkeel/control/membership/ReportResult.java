@@ -1,7 +1,7 @@
 package io.evenkeel.control.membership;
 
 /** What became of a report. */
-public enum Receipt {
+public enum ReportResult {
     ACCEPTED,
     /** The service's endpoints are listed, and this address is not among them. */
     NOT_LISTED,

@@ -10,7 +10,7 @@ import java.util.Map;
  * @param node the machine that it runs on, where {@code hostname} names something else, such as a pod; or empty
  * @param instance changes when another server takes the address, as a pod's UID does; or empty
  */
-public record Listed(
+public record DiscoveredEndpoint(
         Address address,
         String hostname,
         String zone,
@@ -18,12 +18,13 @@ public record Listed(
         double weight,
         String node,
         String instance) {
-    public Listed {
+    public DiscoveredEndpoint {
         labels = Map.copyOf(labels);
     }
 
     /** From a list that knows nothing of machines or processes. */
-    public Listed(Address address, String hostname, String zone, Map<String, String> labels, double weight) {
+    public DiscoveredEndpoint(
+            Address address, String hostname, String zone, Map<String, String> labels, double weight) {
         this(address, hostname, zone, labels, weight, "", "");
     }
 

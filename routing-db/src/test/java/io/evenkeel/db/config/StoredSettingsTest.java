@@ -26,7 +26,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class MegaConfigTest {
+class StoredSettingsTest {
     /** As the first release stored it. Never edit this: stores hold such values, and every release must read them. */
     private static final String FIRST_RELEASE = """
             {"service":"cart","current":{"revision":3,"time":"2030-01-31T12:00:00Z","source":"files",
@@ -37,13 +37,13 @@ class MegaConfigTest {
             """;
 
     private RoutingDb db;
-    private MegaConfig config;
+    private StoredSettings config;
     private Folder<String> raw;
 
     @BeforeEach
     void open(@TempDir Path folder) throws Exception {
         db = RoutingDb.embedded(EmbeddedZooKeeper.start(folder), new SimpleMeterRegistry());
-        config = new MegaConfig(db);
+        config = new StoredSettings(db);
         raw = db.folder("config", new Codec<>() {
             @Override
             public int format() {

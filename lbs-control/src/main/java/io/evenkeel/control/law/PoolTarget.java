@@ -9,4 +9,4 @@ package io.evenkeel.control.law;
  * @param extra the factor by which slow start raises the shares of the warm
  * @param noise the standard deviation of one signal
  */
-record Standard(double setPoint, double equal, double typical, double extra, double noise, Regime regime) {}
+record PoolTarget(double setPoint, double equal, double typical, double extra, double noise, LoadRegime regime) {}

@@ -8,7 +8,7 @@ package io.evenkeel.control.law;
  *     than its pool then looks {@code u × offPeak} busier than it will be.
  * @param upkeep the most that a typical endpoint's can be
  */
-record Regime(double load, double offPeak, double upkeep, Trust trust) {
+record LoadRegime(double load, double offPeak, double upkeep, Trust trust) {
     static final double SATURATED = 0.95;
 
     enum Trust {
@@ -25,8 +25,8 @@ record Regime(double load, double offPeak, double upkeep, Trust trust) {
     }
 
     /** With no allowance for upkeep. */
-    static Regime plain(double load, Trust trust) {
-        return new Regime(load, 0, 0, trust);
+    static LoadRegime plain(double load, Trust trust) {
+        return new LoadRegime(load, 0, 0, trust);
     }
 
     boolean holding() {

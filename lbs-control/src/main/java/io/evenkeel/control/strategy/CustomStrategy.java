@@ -13,11 +13,11 @@ import java.util.List;
 import java.util.Map;
 
 /** Runs a user's {@link Strategy.Weigher}, and shows it each member as an {@link Observation}. */
-final class UsersLaw implements Law {
+final class CustomStrategy implements Law {
     private final Strategy.Weigher weigher;
     private final PerMember<View> views = new PerMember<>();
 
-    UsersLaw(Strategy.Weigher weigher) {
+    CustomStrategy(Strategy.Weigher weigher) {
         this.weigher = weigher;
     }
 

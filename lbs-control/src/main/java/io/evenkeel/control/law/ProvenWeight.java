@@ -1,13 +1,13 @@
 package io.evenkeel.control.law;
 
-import io.evenkeel.control.checkpoint.ProofState;
+import io.evenkeel.control.checkpoint.ProvenWeightState;
 
 /**
  * The weight that an endpoint has shown it can bear. Once it has been level, that is settled. Until then it is the least
  * that any report has asked for, with room for a server that is still warming up, and for load that follows its weight
  * less than one for one.
  */
-final class Proof {
+final class ProvenWeight {
     /** The part of a rise in weight that its load may fail to follow, as upkeep and subsets make it. */
     private static final double BLUNTED = 0.35;
 
@@ -41,12 +41,12 @@ final class Proof {
     private double lastUnder;
 
     /** {@code inherited} is what its predecessor proved, or NaN. */
-    Proof(double inherited) {
+    ProvenWeight(double inherited) {
         settled = !Double.isNaN(inherited);
         weight = settled ? inherited : Double.POSITIVE_INFINITY;
     }
 
-    Proof(ProofState state) {
+    ProvenWeight(ProvenWeightState state) {
         weight = state.getWeight();
         settled = state.getSettled();
         settledAtLoad = state.getSettledAtLoad();
@@ -61,33 +61,33 @@ final class Proof {
     }
 
     /** Takes a report from an endpoint that is warm and well. {@code implied} is what its recent ones have asked for. */
-    void learn(Finding finding, double implied, Standard pool) {
-        Regime regime = pool.regime();
+    void learn(WeightEstimate estimate, double implied, PoolTarget pool) {
+        LoadRegime regime = pool.regime();
         if (settled && settledAtLoad < Demand.NEVER_LIGHT && regime.load() > 2 * settledAtLoad) {
             // What it proved at a light load had its upkeep in it.
             slack = Math.min(MOST_SLACK, 2 * regime.upkeep() / settledAtLoad);
         }
         // When the first report came, most of the pool may not have been heard.
         if (!settled && regime.proving() && reports > 1) {
-            double asked = finding.asked() + regime.ambiguity();
+            double asked = estimate.asked() + regime.ambiguity();
             double onceWarm = Math.min(asked + WARM_UP * youth(), pool.equal() + WARM_UP);
-            weight += BLUNTED * Math.max(0, finding.signal().under() - lastUnder);
+            weight += BLUNTED * Math.max(0, estimate.signal().under() - lastUnder);
             // Noise is known late, so an old report is taken to have been as noisy as any since.
-            double chance = CHANCE * finding.noise();
+            double chance = CHANCE * estimate.noise();
             slack = Math.max(slack, chance);
             if (Math.max(asked, onceWarm) + chance < weight + slack) {
                 weight = Math.max(asked, onceWarm);
                 slack = chance;
             }
-            boolean level = finding.uncertainty() < LEVEL && Math.abs(implied - finding.weight()) < LEVEL;
-            if (level && reports == YOUNG && regime.trust() == Regime.Trust.FULL) {
+            boolean level = estimate.uncertainty() < LEVEL && Math.abs(implied - estimate.weight()) < LEVEL;
+            if (level && reports == YOUNG && regime.trust() == LoadRegime.Trust.FULL) {
                 settled = true;
                 settledAtLoad = regime.load();
                 slack = 0;
-                weight = finding.weight() + finding.uncertainty();
+                weight = estimate.weight() + estimate.uncertainty();
             }
         }
-        lastUnder = finding.signal().under();
+        lastUnder = estimate.signal().under();
     }
 
     /** Whether clients have had time to find it. */
@@ -109,8 +109,8 @@ final class Proof {
         return weight + (settled ? slack : Math.max(slack, CHANCE * Math.max(noise, FIRST_NOISE * youth())));
     }
 
-    ProofState snapshot() {
-        return ProofState.newBuilder()
+    ProvenWeightState snapshot() {
+        return ProvenWeightState.newBuilder()
                 .setWeight(weight)
                 .setSettled(settled)
                 .setSettledAtLoad(settledAtLoad)

@@ -20,13 +20,13 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Every service's settings, in the routing DB. */
-public final class MegaConfig {
+public final class StoredSettings {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final Folder<StoredService> services;
     private final Folder<List<Revision>> histories;
 
-    public MegaConfig(RoutingDb db) {
+    public StoredSettings(RoutingDb db) {
         this.services = db.folder("config", new JsonCodec<>(StoredJson::write, StoredJson::readService));
         this.histories = db.folder("config-history", new HistoryCodec());
     }

@@ -9,4 +9,4 @@ import java.util.List;
  * @param baselines in the order of the pools; so is {@code quiet}
  * @param quiet whether a pool has too little traffic for its load to say anything of its machines
  */
-public record Survey(List<Signal> signals, List<Baseline> baselines, List<Boolean> quiet) {}
+public record RoundSignals(List<Signal> signals, List<Baseline> baselines, List<Boolean> quiet) {}

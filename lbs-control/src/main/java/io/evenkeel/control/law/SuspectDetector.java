@@ -3,7 +3,7 @@ package io.evenkeel.control.law;
 import static com.google.common.primitives.Doubles.constrainToRange;
 
 import io.evenkeel.api.Suspicion;
-import io.evenkeel.control.checkpoint.ScreeningState;
+import io.evenkeel.control.checkpoint.SuspectDetectorState;
 import io.evenkeel.control.signals.Signal;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * next to no work, it is <em>shed</em>: it gets half as much again as its load accounts for. That shrinks to a probing share
  * while it does nothing, and grows as soon as it works, so no timer is needed to try it again.
  */
-final class Screening {
+final class SuspectDetector {
     /** The excess over the ceiling, beyond noise, that makes a suspect; and the excess below which it is cleared. */
     private static final double SUSPECT = 0.15;
 
@@ -36,28 +36,28 @@ final class Screening {
     private double heldShare;
 
     /** A restart is no cure, so a suspect's successor is one too, until its own load clears it. */
-    Screening(Learned predecessor) {
+    SuspectDetector(Learned predecessor) {
         heldShare = predecessor.heldShare();
         if (heldShare > 0) {
             suspicion = Double.isNaN(predecessor.shedTo()) ? Suspicion.LOAD_FELL : Suspicion.NO_WORK;
         }
     }
 
-    Screening(ScreeningState state) {
+    SuspectDetector(SuspectDetectorState state) {
         heldShare = state.getHeldShare();
         suspicion = state.getSuspicion().isEmpty() ? null : Suspicion.valueOf(state.getSuspicion());
     }
 
-    /** Call once the ceiling has observed the finding. */
-    void judge(Finding finding, Ceiling ceiling, Standard pool) {
-        double excess = ceiling.excess(finding, pool);
-        double weight = finding.weight();
-        if (finding.signal().isInTrouble() || (excess < CLEARED && !isShed())) {
+    /** Call once the ceiling has observed the estimate. */
+    void judge(WeightEstimate estimate, Ceiling ceiling, PoolTarget pool) {
+        double excess = ceiling.excess(estimate, pool);
+        double weight = estimate.weight();
+        if (estimate.signal().isInTrouble() || (excess < CLEARED && !isShed())) {
             // Failures or a queue are a known reason, and the controller acts on them.
             suspicion = null;
         } else if (suspicion == null
                 && ceiling.proof.isReached()
-                && excess > SUSPECT + 2 * finding.noise() + ceiling.recentRise(finding.signal())) {
+                && excess > SUSPECT + 2 * estimate.noise() + ceiling.recentRise(estimate.signal())) {
             // It gives back the margin that it took on the way here. A new owner may find it shed already.
             double before = constrainToRange(
                     ceiling.proof.weightSoFar(0), weight - Ceiling.MARGIN, Math.max(weight, pool.equal()));
@@ -72,7 +72,7 @@ final class Screening {
     }
 
     /** The most that a suspect may have, before slow start adds to it. */
-    double mostShare(Ceiling ceiling, Standard pool) {
+    double mostShare(Ceiling ceiling, PoolTarget pool) {
         return (ceiling.mayBeOrdinary(pool) ? Math.max(1, heldShare) : heldShare) / pool.extra();
     }
 
@@ -83,7 +83,7 @@ final class Screening {
      * @param mayShed false to leave one that is not shed yet as it is
      */
     OptionalDouble trialShare(
-            double share, double earned, Signal signal, Ceiling ceiling, Standard pool, boolean mayShed) {
+            double share, double earned, Signal signal, Ceiling ceiling, PoolTarget pool, boolean mayShed) {
         double most = mostShare(ceiling, pool);
         double speed = Math.max(1, most);
         if (!isShed() && !(mayShed && earned < NO_WORK + Math.min(0, signal.under() - Math.log(speed)))) {
@@ -103,7 +103,7 @@ final class Screening {
 
     /** The others must have room for what is shed. As they fill up, shedding slows, and once they are full it reverses. */
     private static double leastKept(double load) {
-        return load > CROWDED ? Math.exp(GIVE_BACK * (load - Regime.SATURATED)) : 0;
+        return load > CROWDED ? Math.exp(GIVE_BACK * (load - LoadRegime.SATURATED)) : 0;
     }
 
     @Nullable
@@ -124,8 +124,8 @@ final class Screening {
         return isSuspect() ? heldShare : 0;
     }
 
-    ScreeningState snapshot() {
-        return ScreeningState.newBuilder()
+    SuspectDetectorState snapshot() {
+        return SuspectDetectorState.newBuilder()
                 .setSuspicion(suspicion == null ? "" : suspicion.name())
                 .setHeldShare(heldShare)
                 .build();

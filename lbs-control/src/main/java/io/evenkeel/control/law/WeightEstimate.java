@@ -9,7 +9,7 @@ import io.evenkeel.control.signals.Signal;
  * @param noise the standard deviation of its errors
  * @param uncertainty the standard deviation of what is still wrong with {@code weight}
  */
-record Finding(Signal signal, double weight, double error, double noise, double uncertainty) {
+record WeightEstimate(Signal signal, double weight, double error, double noise, double uncertainty) {
     /** The weight at which this load would be level. */
     double asked() {
         return weight - error;

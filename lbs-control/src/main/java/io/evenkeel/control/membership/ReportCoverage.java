@@ -7,7 +7,7 @@ package io.evenkeel.control.membership;
  * @param reporters how many in rotation have reported load, less those known to be dead
  * @param silent how many of those have stopped
  */
-public record Attendance(boolean anyNews, int reporters, int silent) {
+public record ReportCoverage(boolean anyNews, int reporters, int silent) {
     public static final int MAX_SILENT_PERCENT = 15;
 
     /** Many falling silent together points to the reporting path, and the rest may be no fair sample. One is just dead. */

@@ -15,14 +15,14 @@ import java.util.concurrent.atomic.AtomicInteger;
  * @param id from 1
  * @param status a port without TLS, on which to ask how the member is
  */
-record Seat(int id, Path folder, int client, int status, int peer, int election) {
+record MemberSlot(int id, Path folder, int client, int status, int peer, int election) {
     // Below the ports that the kernel and the lab hand out, so that none is taken while its member is down.
     private static final int FIRST_PORT = 10_100;
     private static final int PORTS = 7_800;
     private static final AtomicInteger NEXT =
             new AtomicInteger((int) (ProcessHandle.current().pid() * 397 % PORTS));
 
-    Seat(int id, Path folder) {
+    MemberSlot(int id, Path folder) {
         this(id, folder, freePort(), freePort(), freePort(), freePort());
     }
 
