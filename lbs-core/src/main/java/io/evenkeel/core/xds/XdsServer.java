@@ -42,17 +42,20 @@ public final class XdsServer {
     /** How long services get to register in a store that is new to us: two default reporting periods. */
     static final Duration NEW_STORE_GRACE = Duration.ofSeconds(10);
 
+    /** For a table of the last store, from the latest that came back. Its owner may be unable to write for a while. */
+    static final Duration REFILL_PATIENCE = Duration.ofMinutes(10);
+
     static final Duration REWIND_CHECK_PERIOD = Duration.ofSeconds(5);
 
     private final XdsContext context;
     private final LongSupplier storeRevision;
     private final int maxStreams;
 
-    /** Tables of the previous store that this one has not replaced yet. They are served until the grace ends. */
+    /** Tables of the previous store that this one has not replaced yet. They are served meanwhile. */
     private final Set<String> carriedOver = new HashSet<>();
 
     private final UnreadableValues unreadable = new UnreadableValues();
-    private long gracePeriods;
+    private long refills;
 
     /**
      * Serves nothing until the first {@link #apply}.
@@ -113,10 +116,12 @@ public final class XdsServer {
             carriedOver.addAll(services.keySet());
             services.forEach((name, service) -> put.put(name, service.at(new XdsVersion(identity, 0))));
         }
+        if (newStore) {
+            context.scheduler().after(NEW_STORE_GRACE, () -> endGrace(identity));
+        }
         if (newStore || changes.put().keySet().stream().anyMatch(carriedOver::contains)) {
-            // Thousands of tables take longer than the grace to come back, so it counts from the latest that has.
-            long period = ++gracePeriods;
-            context.scheduler().after(NEW_STORE_GRACE, () -> endGrace(period));
+            long refill = ++refills;
+            context.scheduler().after(REFILL_PATIENCE, () -> dropCarriedOver(refill));
         }
         Set<String> removed = Set.copyOf(Sets.difference(changes.removed(), carriedOver));
         Set<String> reshaped = new HashSet<>(removed);
@@ -142,12 +147,19 @@ public final class XdsServer {
                 reshaped);
     }
 
-    private synchronized void endGrace(long period) {
+    private synchronized void endGrace(String identity) {
         Catalog catalog = Objects.requireNonNull(context.catalog());
-        if (period == gracePeriods) {
+        if (catalog.isOf(identity)) {
+            context.publish(
+                    new Catalog(catalog.version(), false, catalog.services(), catalog.unknown()), Set.of(), Set.of());
+        }
+    }
+
+    private synchronized void dropCarriedOver(long refill) {
+        if (refill == refills && !carriedOver.isEmpty()) {
+            Catalog catalog = Objects.requireNonNull(context.catalog());
             Set<String> gone = Set.copyOf(carriedOver);
             carriedOver.clear();
-
             context.publish(
                     new Catalog(catalog.version(), false, catalog.services().minusAll(gone), catalog.unknown()),
                     Set.of(),

@@ -140,7 +140,7 @@ class SotwTest {
         rig.remove("a", "b");
 
         for (String service : List.of("a", "b")) {
-            rig.advance(XdsServer.NEW_STORE_GRACE.minusSeconds(1));
+            rig.advance(XdsServer.REFILL_PATIENCE.minusSeconds(1));
             rig.put(service, 1, 1);
         }
         rig.advance(XdsServer.NEW_STORE_GRACE);
@@ -537,7 +537,7 @@ class SotwTest {
         rig.put("a", 1, 1);
         assertThat(ads.received).isEmpty();
 
-        rig.advance(XdsServer.NEW_STORE_GRACE);
+        rig.advance(XdsServer.REFILL_PATIENCE);
         DiscoveryResponse response = ads.take();
         assertThat(names(response)).containsExactly("a");
         assertThat(response.getVersionInfo()).startsWith("store-b/");
