@@ -33,7 +33,7 @@ import java.util.stream.IntStream;
 
 /**
  * One uneven service for each worker, called through Envoy and grpc-java. The calls are real and counted. A backend's
- * CPU figure is their rate times a cost, so that it does not depend on what else the machine is doing.
+ * CPU figure is its share of their cost, so that it does not depend on what else the machine is doing.
  */
 final class Fleet {
     static final Duration INTERVAL = Duration.ofMillis(400);
@@ -41,6 +41,9 @@ final class Fleet {
 
     /** CPU seconds a call. Equal shares give a max/avg of 1.55, and shares that were level give over 1.4 after a shift. */
     private static final double[] COSTS = {0.005, 0.009, 0.015};
+
+    /** However few calls a starved machine makes. A fleet that has never been busy is levelled only in part. */
+    private static final double MEAN_CPU = 0.5;
 
     private static final int CALLS_TO_JUDGE = 300;
 
@@ -164,10 +167,14 @@ final class Fleet {
         List<Report> reports() {
             long[] served = served();
             long now = System.nanoTime();
+            double work = IntStream.range(0, served.length)
+                    .mapToDouble(i -> (served[i] - reported[i]) * cost(i))
+                    .sum();
             List<Report> reports = new ArrayList<>();
             for (int i = 0; i < served.length; i++) {
                 double rps = (served[i] - reported[i]) * 1e9 / (now - reportedAt);
-                Load load = new Load(rps * cost(i), null, null, null, rps, null);
+                double cpu = work > 0 ? MEAN_CPU * served.length * (served[i] - reported[i]) * cost(i) / work : 0;
+                Load load = new Load(cpu, null, null, null, rps, null);
                 reports.add(new Report(
                         name,
                         Address.parse("address", backends.get(i).address()),
