@@ -142,6 +142,19 @@ class MembershipTest {
     }
 
     @Test
+    void goodbyesNeverEmptyAListedService() {
+        Rig rig = new Rig(Rig.LISTED, Rig.PID);
+        rig.balancer.list(listed(1, 1), rig.now);
+        rig.play(3, 2, i -> cpu(0.5));
+        rig.report(0, Load.NONE, true, null);
+        rig.refresh();
+        rig.report(1, Load.NONE, true, null);
+        rig.pass(30 * Rig.INTERVAL);
+
+        assertThat(rig.weights()).containsExactly(0, 10_000);
+    }
+
+    @Test
     void afterEveryoneHasSaidGoodbyeNobodyIsInRotationAndThenAllExpire() {
         Rig rig = new Rig();
         rig.play(3, 2, i -> cpu(0.5));

@@ -209,7 +209,12 @@ public final class FleetLimit {
 
     private CountedTable count(RoutingTable table) {
         long bytes = serviceBytes;
+        // A deploy must go through even at the limit, so the first few that leave make room for their successors.
+        int uncounted = 1 + table.endpoints().size() / 10;
         for (Endpoint endpoint : table.endpoints()) {
+            if (endpoint.saidGoodbye() && uncounted-- > 0) {
+                continue;
+            }
             bytes += bytesOf(endpoint.hostname(), endpoint.zone());
             for (Map.Entry<String, String> label : endpoint.labels().entrySet()) {
                 bytes += MemoryCosts.ENDPOINT_LABEL + textBytes(label.getKey(), label.getValue());

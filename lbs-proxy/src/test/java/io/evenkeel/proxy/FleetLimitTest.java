@@ -14,6 +14,7 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.memory.MemoryBudget;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -41,6 +42,23 @@ class FleetLimitTest {
 
         assertThat(budget.used()).isEqualTo(budget.limit());
         assertRefused(reports("cart", ROOM, ROOM + 1));
+    }
+
+    @Test
+    void oneThatSaysGoodbyeLeavesRoomForOneSuccessor() {
+        List<Endpoint> rows = new ArrayList<>(reports("cart", 0, ROOM).stream()
+                .map(report -> Endpoint.active(report.address(), 1))
+                .toList());
+        rows.set(
+                0,
+                new Endpoint(
+                        rows.get(0).address(), "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 0, 0, 0, true));
+        RoutingTable table = new RoutingTable("cart", ClientSettings.DEFAULTS, rows);
+        fleet.apply(new Changes<>("store", 1, Map.of("cart", new Stored<>(table, 1)), Set.of(), Map.of()));
+
+        fleet.admit(reports("cart", ROOM, ROOM + 1));
+
+        assertRefused(reports("cart", ROOM + 1, ROOM + 2));
     }
 
     @Test

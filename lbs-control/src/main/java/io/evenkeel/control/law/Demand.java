@@ -127,8 +127,7 @@ final class Demand {
     }
 
     private LoadRegime sinceThePeak(double load, double upkeep, boolean quiet) {
-        // Near the peak nothing is allowed for, so that a steady pool is exactly level. Below, the allowance soon comes
-        // in.
+        // Near the peak nothing is allowed for, so that a steady pool is exactly level. Below, it soon is.
         double beyondHarmless = 1 / load - 1 / Math.min(NEAR_PEAK * peak, BUSY) - HARMLESS / upkeep;
         double offPeak = Math.max(0, Math.min(1 / load - 1 / peak, FADE_IN * beyondHarmless));
         if (quiet || 1 - upkeep / load < LEAST_WORK * (1 - upkeep / peak)) {

@@ -220,7 +220,13 @@ public final class Membership {
         changed = false;
         settled = members.stream().sorted(BY_ADDRESS).toList();
         members.forEach(member -> member.drained = drained.contains(member.address));
-        List<Member> next = select(settled, member -> !member.drained && !member.saidDraining && !lacksWeight(member));
+        List<Member> allowed = select(settled, member -> !member.drained && !lacksWeight(member));
+        List<Member> next = select(allowed, member -> !member.saidDraining);
+        if (next.isEmpty() && isListed()) {
+            // The list says that they exist, and it may be only their agents that stopped. The last ones go on serving.
+            next = select(allowed, member -> member.inRotation);
+            next = next.isEmpty() ? allowed : next;
+        }
         boolean allLevel = next.stream().noneMatch(member -> member.inRotation)
                 || config.slowStart().isZero();
         boolean newLevel = config.isStatic() || now - foundingEnds < 0;

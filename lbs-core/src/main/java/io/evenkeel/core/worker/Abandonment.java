@@ -8,7 +8,7 @@ final class Abandonment {
     /** Longer than the alert on an empty service takes to fire. */
     static final Duration UNUSED = Duration.ofMinutes(10);
 
-    /** When both its reports and its clients have stopped, it is more likely this datacenter's workers that are cut off. */
+    /** For one that has had clients. It may be this datacenter's workers that are cut off, or an outage that still lasts. */
     static final Duration CUT_OFF = Duration.ofHours(6);
 
     /** Shorter silences are not worth a question to every worker. */
@@ -38,6 +38,6 @@ final class Abandonment {
     boolean isAbandoned(Following following, boolean serves, boolean hadClients, long now) {
         boolean used = following != Following.NOBODY && (serves || following != Following.WITH_ALL_SERVICES);
         usedAt = used ? now : usedAt;
-        return now - usedAt >= (serves && hadClients ? CUT_OFF : UNUSED).toNanos();
+        return now - usedAt >= (hadClients ? CUT_OFF : UNUSED).toNanos();
     }
 }

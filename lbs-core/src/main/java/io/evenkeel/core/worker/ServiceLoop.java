@@ -48,6 +48,7 @@ final class ServiceLoop {
     private long revision;
     private long awaitsReportsUntil;
     private boolean writing;
+    private boolean deleting;
     private Runnable afterWrite = () -> {};
     private boolean stopped;
 
@@ -83,8 +84,11 @@ final class ServiceLoop {
         builder = startFrom(last);
     }
 
-    /** Returns false, having taken none, if the loop has stopped. */
+    /** Returns false, having taken none, if the loop has stopped or is about to. */
     synchronized boolean accept(List<Report> reports) {
+        if (deleting) {
+            return false;
+        }
         long now = now();
         abandonment.reported(now);
         abandoned = false;
@@ -287,8 +291,9 @@ final class ServiceLoop {
     /** A null table is deleted. */
     private void write(@Nullable RoutingTable table) {
         writing = true;
+        deleting = table == null;
         recorder.writing();
-        if (table == null) {
+        if (deleting) {
             builder.retire();
         }
         TableWriter writer = new TableWriter(context.tables(), service, fence, revision);
@@ -302,6 +307,7 @@ final class ServiceLoop {
     /** Returns whether the loop has retired. */
     private synchronized boolean written(@Nullable RoutingTable table, TableWriter.WriteResult result) {
         writing = false;
+        deleting = false;
         notifyAll();
         recorder.written(result);
         if (result instanceof TableWriter.Retry retry) {

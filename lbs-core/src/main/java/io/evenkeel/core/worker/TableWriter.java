@@ -40,8 +40,7 @@ record TableWriter(Folder<RoutingTable> tables, String service, Fence fence, lon
         } catch (StoreUnavailableException | UnreadableValueException e) {
             return new Retry(FAILED_RETRY, String.valueOf(e.getMessage()));
         } catch (RuntimeException e) {
-            // Such as a table too large to store. The loop waits for a result, and without one would stand still
-            // unseen.
+            // Such as a table too large to store. The loop waits for a result, and would otherwise stall unseen.
             return new Retry(REFUSED_RETRY, e.toString());
         }
     }

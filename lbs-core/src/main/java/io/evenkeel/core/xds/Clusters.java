@@ -95,9 +95,8 @@ final class Clusters {
         cluster.getCommonLbConfigBuilder()
                 // By default Envoy sits on a change of weights for up to a second, which delays the control loop.
                 .setUpdateMergeWindow(Upstreams.duration(Duration.ZERO))
-                // It would use ejected endpoints again once half are out, whatever the limit. Now only when none is
-                // left.
-                .setHealthyPanicThreshold(Percent.newBuilder().setValue(1))
+                .setHealthyPanicThreshold(
+                        Ejections.panicThreshold(settings.cluster().outlierDetection()))
                 // Its own zone-aware routing would override the weights.
                 .getZoneAwareLbConfigBuilder()
                 .setRoutingEnabled(Percent.newBuilder().setValue(0));

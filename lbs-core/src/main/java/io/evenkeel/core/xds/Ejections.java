@@ -1,8 +1,10 @@
 package io.evenkeel.core.xds;
 
+import com.google.common.primitives.Ints;
 import com.google.protobuf.BoolValue;
 import com.google.protobuf.UInt32Value;
 import io.envoyproxy.envoy.config.cluster.v3.OutlierDetection;
+import io.envoyproxy.envoy.type.v3.Percent;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.ClusterSettings;
 
@@ -51,6 +53,16 @@ final class Ejections {
                 .setFailurePercentageThreshold(UInt32Value.of(settings.failurePercent()))
                 .setFailurePercentageMinimumHosts(UInt32Value.of(GRPC_MINIMUM_HOSTS))
                 .setFailurePercentageRequestVolume(UInt32Value.of(settings.consecutiveFailures()))
+                .build();
+    }
+
+    /**
+     * With less than this healthy, and no standby to take over, Envoy uses ejected endpoints again. So a path that fails
+     * everywhere cannot put all traffic on a few, unless the file asks for that.
+     */
+    static Percent panicThreshold(ClusterSettings.OutlierDetection settings) {
+        return Percent.newBuilder()
+                .setValue(Ints.constrainToRange(100 - settings.maxEjectionPercent(), 1, 50))
                 .build();
     }
 

@@ -46,8 +46,7 @@ final class UpstreamTls {
         } else {
             cluster.setTransportSocket(socket(tls, bySecrets(tls, source)));
             // No endpoint matches this one, but Envoy reads its files at once. So a wrong path makes it refuse the
-            // cluster
-            // and keep the one that works, where a refused secret would leave it with a cluster that cannot connect.
+            // cluster and keep the one that works. A refused secret would leave it with one that cannot connect.
             Cluster.TransportSocketMatch.Builder check = cluster.addTransportSocketMatchesBuilder()
                     .setName("file_check")
                     .setTransportSocket(socket(tls, byFiles(tls)));

@@ -94,7 +94,8 @@ class RemovalTest extends WorkerFixture {
         assertOutlasts(worker, Duration.ofDays(1), Following.BY_NAME);
         assertThat(meters.get("evenkeel.endpoints").gauge().value()).isZero();
 
-        assertRemovedAfter(worker, Abandonment.UNUSED, Following.WITH_ALL_SERVICES);
+        assertOutlasts(worker, Duration.ofHours(1), Following.WITH_ALL_SERVICES);
+        assertRemovedAfter(worker, Abandonment.CUT_OFF, Following.WITH_ALL_SERVICES);
     }
 
     @Test

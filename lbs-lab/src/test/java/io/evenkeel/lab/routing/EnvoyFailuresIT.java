@@ -111,6 +111,23 @@ class EnvoyFailuresIT {
         });
     }
 
+    @Test
+    void failuresEverywhereDoNotPutAllTrafficOnAFewEndpoints(Lab lab, Server serve) {
+        FixedService service = FixedService.of(lab, serve, HTTP1, 10);
+        service.publish("zone_affinity: true\ncluster: {%s}".formatted(LONG_EJECTION), 1, 1, 1, 1, 1, 1, 1, 1, 1, 1);
+        Envoy envoy = start(lab, service);
+        Client client = envoy.client(HTTP1);
+        service.backends().forEach(backend -> backend.setFailing(true));
+        Lab.await("most to be ejected").until(() -> {
+            assertThat(client.send(service.name(), 40).failures()).isNotEmpty();
+            return stat(envoy, service.name(), "outlier_detection.ejections_active") > 5;
+        });
+
+        service.backends().forEach(backend -> backend.setFailing(false));
+
+        client.awaitReaching(service.name(), service.backends());
+    }
+
     private static Envoy start(Lab lab, FixedService service) {
         return Envoy.start(lab, service.server().xds(), "--services=" + service.name());
     }

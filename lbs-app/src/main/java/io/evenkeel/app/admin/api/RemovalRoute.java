@@ -54,19 +54,29 @@ public final class RemovalRoute {
                             + " has endpoints that are not silent, and its clients would lose them; add ?force if you mean it");
         }
         long asked = requests.put(service, force ? RemovalRequests.FORCED : table.revision(), Condition.NONE);
+        try {
+            awaitOwner(table, force, asked);
+        } catch (RuntimeException e) {
+            // Left behind, the request would remove whatever table is there later.
+            var unused = withdraw(service, asked);
+            throw e;
+        }
+        return ApiResponse.json(200, Map.of("removed", service));
+    }
+
+    private void awaitOwner(Stored<RoutingTable> table, boolean force, long asked) {
+        String service = table.value().service();
         Stopwatch waited = Stopwatch.createStarted();
         while (requests.get(service).isPresent()) {
             if (!force && hasChanged(table) && withdraw(service, asked)) {
                 throw new HttpError(409, service + " has just changed; look at it, and try again");
             }
             if (waited.elapsed().compareTo(PATIENCE) >= 0) {
-                var unused = withdraw(service, asked);
                 throw new HttpError(
                         503, "the owner of " + service + " has not removed it; see `evenkeel status`, and try again");
             }
             Uninterruptibles.sleepUninterruptibly(POLL);
         }
-        return ApiResponse.json(200, Map.of("removed", service));
     }
 
     /** The list would bring it back at once, and clients would have had nothing in between. */

@@ -15,8 +15,7 @@ public final class GrpcBootstrap {
         // Without a scheme, gRPC would take a host called "xds" or "unix" for one.
         String target = (xds.literal().isPresent() ? "" : "dns:///") + xds;
         // A removed service's endpoints are emptied in any case. Had grpc-js seen its listener deleted, it would take
-        // the
-        // same listener for no news when the service returned.
+        // the same listener for no news when the service returned.
         ObjectNode server = json(
                 """
                 {"server_uri": %s, "channel_creds": [%s], "server_features": ["xds_v3", "ignore_resource_deletion"]}""", target, client.tls().map(GrpcBootstrap::tls).orElseGet(() -> json("{\"type\": \"insecure\"}")));

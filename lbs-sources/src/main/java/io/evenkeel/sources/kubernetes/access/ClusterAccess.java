@@ -101,8 +101,7 @@ public final class ClusterAccess extends OkHttpClientFactory {
         client.sslSocketFactory(new ApiSocketFactory(serverName, trust, credentials), trust)
                 .hostnameVerifier((host, session) -> insecure || standard.verify(serverName, session))
                 .addInterceptor(credentials)
-                // Requests are rare. An idle connection may have died, or have been made with a certificate that has
-                // expired.
+                // Requests are rare. An idle connection may have died, or its certificate may have expired.
                 .connectionPool(new ConnectionPool(0, 1, TimeUnit.SECONDS));
         proxy.ifPresent(url -> url.applyTo(client));
     }
