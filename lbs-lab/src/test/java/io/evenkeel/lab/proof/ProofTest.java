@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The arithmetic behind the proof's figures. */
-class ProvenWeightTest {
+class ProofTest {
     private Results results = new Results(400, 1);
 
     @Test
