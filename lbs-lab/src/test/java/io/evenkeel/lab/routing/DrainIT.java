@@ -65,7 +65,8 @@ class DrainIT {
         for (Client client : clients) {
             assertThat(client.awaitReaching(service.name(), List.of(drained)).failures())
                     .isEmpty();
-            grown.awaitShares(client, 1, 10, 10);
+            // Slow start withholds 14.5% of the three.
+            grown.awaitShares(client, 565, 1000, 1000);
         }
 
         serve.configure(service.name(), file(grown, "1s"));
@@ -114,7 +115,8 @@ class DrainIT {
         clients.forEach(client -> awaitAvoiding(client, service.name(), leaving));
 
         serve.report(List.of(report(service, leaving, false)));
-        clients.forEach(client -> service.awaitShares(client, 1, 10));
+        // Slow start withholds 14.5% of the two.
+        clients.forEach(client -> service.awaitShares(client, 71, 100));
     }
 
     private static List<Client> start(Lab lab, Server serve, FixedService service) {
