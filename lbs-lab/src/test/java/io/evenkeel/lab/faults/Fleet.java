@@ -39,8 +39,11 @@ final class Fleet {
     static final Duration INTERVAL = Duration.ofMillis(400);
     static final double LEVEL = 1.1;
 
-    /** CPU seconds a call. Equal shares give a max/avg of 1.55, and shares that were level give over 1.4 after a shift. */
-    private static final double[] COSTS = {0.005, 0.009, 0.015};
+    /**
+     * CPU seconds a call. Equal shares give a max/avg of 1.39, and shares that were level give 1.32 after a shift. No shift
+     * makes a backend faster than the law will believe.
+     */
+    private static final double[] COSTS = {0.006, 0.009, 0.013};
 
     /** However few calls a starved machine makes. A fleet that has never been busy is levelled only in part. */
     private static final double MEAN_CPU = 0.5;
@@ -174,7 +177,8 @@ final class Fleet {
             for (int i = 0; i < served.length; i++) {
                 double rps = (served[i] - reported[i]) * 1e9 / (now - reportedAt);
                 double cpu = work > 0 ? MEAN_CPU * served.length * (served[i] - reported[i]) * cost(i) / work : 0;
-                Load load = new Load(cpu, null, null, null, rps, null);
+                // On CPU alone, a backend whose cost falls would be taken for a sick one.
+                Load load = new Load(cpu, null, null, cpu, rps, 0.0);
                 reports.add(new Report(
                         name,
                         Address.parse("address", backends.get(i).address()),
