@@ -383,8 +383,8 @@ class UploadReplayTest {
         Sender(SocketFactory sockets, HostPort server, String headers) throws IOException {
             socket = owned.register(sockets.createSocket(server.host(), server.port()));
             socket.setSoTimeout(60_000);
-            String head = "POST " + PATH + "?dry_run=true HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n" + headers
-                    + "Content-Length: " + BODY.size() + "\r\n\r\n";
+            String head = "POST " + PATH + "?dry_run=true HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
+                    + headers + "Content-Length: " + BODY.size() + "\r\n\r\n";
             socket.getOutputStream().write(head.getBytes(ISO_8859_1));
         }
 
