@@ -33,14 +33,12 @@ public final class Product {
     }
 
     static Program start(Lab lab, Path launcher, List<String> arguments, String... javaOptions) {
-        return lab.start(
-                arguments.get(0), environment(launcher, arguments.get(0), javaOptions), command(launcher, arguments));
+        return lab.start(arguments.get(0), environment(javaOptions), command(launcher, arguments));
     }
 
     /** Runs a command to its end. */
     public static Outcome run(Lab lab, String... arguments) {
-        Program program =
-                lab.converse(arguments[0], environment(LAUNCHER, arguments[0]), command(LAUNCHER, List.of(arguments)));
+        Program program = lab.converse(arguments[0], environment(), command(LAUNCHER, List.of(arguments)));
         // Read on the side, so that a command which never ends meets the time limit of awaitExit.
         CompletableFuture<String> out =
                 CompletableFuture.supplyAsync(() -> readOutput(program), task -> new Thread(task).start());
@@ -70,13 +68,8 @@ public final class Product {
         return Stream.concat(Stream.of(launcher.toString()), arguments.stream()).toList();
     }
 
-    private static Map<String, String> environment(Path launcher, String command, String... javaOptions) {
-        String options = System.getProperty(JAVA_OPTIONS, "");
-        // An archive fits one class path. The agent and another release have their own.
-        if (!options.isEmpty() && launcher.equals(LAUNCHER) && !command.equals("agent")) {
-            options += " " + ClassArchive.javaOptions();
-        }
-        return Map.of("EVENKEEL_JAVA_OPTS", options + " " + String.join(" ", javaOptions));
+    private static Map<String, String> environment(String... javaOptions) {
+        return Map.of("EVENKEEL_JAVA_OPTS", System.getProperty(JAVA_OPTIONS, "") + " " + String.join(" ", javaOptions));
     }
 
     private static String readOutput(Program program) {
