@@ -347,7 +347,6 @@ public final class Balancer {
         List<Member> rotation = membership.rotation();
         Spread spread = LoadSpread.of(rotation, config.metrics());
         return new ServiceStatus(
-                spread == null ? null : spread.maxOverAvg(),
                 holding(pools),
                 skippedRounds,
                 loads,

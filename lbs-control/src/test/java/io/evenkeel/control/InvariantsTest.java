@@ -67,8 +67,8 @@ class InvariantsTest {
 
             // A weight that is not finite would show as a fault.
             assertThat(rig.last.faults()).isEmpty();
-            Double maxOverAvg = rig.balancer.status(rig.now).maxOverAvg();
-            assertThat(maxOverAvg == null || Double.isFinite(maxOverAvg)).isTrue();
+            var spread = rig.balancer.status(rig.now).spread();
+            assertThat(spread == null || Double.isFinite(spread.maxOverAvg())).isTrue();
             Double crossing = rig.balancer.status(rig.now).crossZoneShare();
             assertThat(crossing == null ? 0 : crossing).isBetween(0.0, 1.0);
             if (table != null && rig.weights().stream().anyMatch(weight -> weight > 0)) {

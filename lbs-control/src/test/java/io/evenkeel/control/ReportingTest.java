@@ -72,7 +72,7 @@ class ReportingTest {
         rig.pass(2 * Rig.INTERVAL);
 
         assertThat(rig.weights()).containsExactly(10_000, 10_000);
-        assertThat(rig.balancer.status(rig.now).maxOverAvg()).isEqualTo(1);
+        assertThat(rig.balancer.status(rig.now).spread().maxOverAvg()).isEqualTo(1);
         assertThat(rig.balancer.status(rig.now).loads()).containsEntry(address(0), cpu(0.75));
     }
 

@@ -22,7 +22,7 @@ class HealthRecorderTest {
 
         recorder.round(
                 new Round(null, Round.Outcome.STEPPED, List.of()),
-                () -> new ServiceStatus(null, null, 0, Map.of(), Map.of(), null, null, null, suspects));
+                () -> new ServiceStatus(null, 0, Map.of(), Map.of(), null, null, null, suspects));
 
         assertThat(recorder.health().getSummary().getSuspects()).isEqualTo(5);
         assertThat(recorder.health().getFirstSuspectsList())

@@ -36,7 +36,7 @@ class SuspectsJsonTest {
     @Test
     void aSuspectsRowHasTheReasonAndKeepsItsState() {
         Map<Address, Suspicion> suspects = Map.of(address(2), Suspicion.LOAD_FELL);
-        ServiceStatus status = new ServiceStatus(null, null, 0, Map.of(), Map.of(), null, null, null, suspects);
+        ServiceStatus status = new ServiceStatus(null, 0, Map.of(), Map.of(), null, null, null, suspects);
         ServiceLoads loads = StatusProtos.loads(status);
         ServiceDetail detail = ServiceDetail.newBuilder().setLoads(loads).build();
 
