@@ -21,11 +21,9 @@
       <groupId>io.evenkeel</groupId>
       <artifactId>lbs-transport</artifactId>
     </dependency>
-    <!-- Prometheus's dialect of regular expressions, in linear time and a fixed stack. -->
     <dependency>
-      <groupId>com.google.re2j</groupId>
-      <artifactId>re2j</artifactId>
-      <version>1.8</version>
+      <groupId>io.evenkeel</groupId>
+      <artifactId>lbs-sources</artifactId>
     </dependency>
     <dependency>
       <groupId>io.evenkeel</groupId>

@@ -48,6 +48,12 @@
       <groupId>org.snakeyaml</groupId>
       <artifactId>snakeyaml-engine</artifactId>
     </dependency>
+    <!-- Prometheus's dialect of regular expressions, in linear time and a fixed stack. -->
+    <dependency>
+      <groupId>com.google.re2j</groupId>
+      <artifactId>re2j</artifactId>
+      <version>1.8</version>
+    </dependency>
     <!-- The JDK's client cannot ping a watch, use SOCKS, or ask for another name than the one that it dials. -->
     <dependency>
       <groupId>io.fabric8</groupId>

@@ -1,12 +1,12 @@
 package io.evenkeel.agent;
 
 import com.google.common.primitives.Ints;
-import io.evenkeel.agent.query.Answer;
-import io.evenkeel.agent.query.PageParser;
-import io.evenkeel.agent.query.PageSample;
-import io.evenkeel.agent.query.Scrape;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.sources.prometheus.Answer;
+import io.evenkeel.sources.prometheus.PageParser;
+import io.evenkeel.sources.prometheus.PageSample;
+import io.evenkeel.sources.prometheus.Scrape;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

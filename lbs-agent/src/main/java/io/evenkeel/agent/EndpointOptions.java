@@ -1,6 +1,5 @@
 package io.evenkeel.agent;
 
-import io.evenkeel.agent.query.Query;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
@@ -10,6 +9,7 @@ import io.evenkeel.client.cpu.Cgroup;
 import io.evenkeel.client.cpu.ProcessTree;
 import io.evenkeel.client.report.EndpointIdentity;
 import io.evenkeel.client.report.ReportSender;
+import io.evenkeel.sources.prometheus.Query;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

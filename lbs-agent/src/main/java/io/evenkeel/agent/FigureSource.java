@@ -1,7 +1,7 @@
 package io.evenkeel.agent;
 
-import io.evenkeel.agent.query.Answer;
 import io.evenkeel.api.Figure;
+import io.evenkeel.sources.prometheus.Answer;
 import java.io.IOException;
 import java.util.Map;
 

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Ascii;
 import com.google.common.io.CountingInputStream;
-import io.evenkeel.agent.query.PageParser;
 import io.evenkeel.api.Durations;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.sources.prometheus.PageParser;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Doubles;
-import io.evenkeel.agent.query.Answer;
 import io.evenkeel.api.Durations;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.sources.prometheus.Answer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;

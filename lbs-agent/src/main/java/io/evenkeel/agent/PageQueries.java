@@ -1,9 +1,9 @@
 package io.evenkeel.agent;
 
-import io.evenkeel.agent.query.Answer;
-import io.evenkeel.agent.query.Query;
-import io.evenkeel.agent.query.Scrape;
 import io.evenkeel.api.Figure;
+import io.evenkeel.sources.prometheus.Answer;
+import io.evenkeel.sources.prometheus.Query;
+import io.evenkeel.sources.prometheus.Scrape;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;

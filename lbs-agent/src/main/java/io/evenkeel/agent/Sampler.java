@@ -1,10 +1,10 @@
 package io.evenkeel.agent;
 
-import io.evenkeel.agent.query.Answer;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.client.report.EndpointIdentity;
 import io.evenkeel.client.report.RecurringWarning;
+import io.evenkeel.sources.prometheus.Answer;
 import java.io.IOException;
 import java.util.EnumMap;
 import java.util.Map;

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.within;
 
 import com.sun.net.httpserver.HttpServer;
-import io.evenkeel.agent.query.Answer;
-import io.evenkeel.agent.query.Query;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Figure;
 import io.evenkeel.client.report.EndpointIdentity;
+import io.evenkeel.sources.prometheus.Answer;
+import io.evenkeel.sources.prometheus.Query;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

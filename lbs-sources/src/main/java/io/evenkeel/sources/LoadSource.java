@@ -3,7 +3,9 @@ package io.evenkeel.sources;
 import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.SourceStatus;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -27,5 +29,10 @@ public interface LoadSource {
          *     whoever may report could then make the worker dial anything.
          */
         void update(ServiceConfig config, List<DiscoveredEndpoint> listed);
+
+        /** Empty while the service does not use this source. It is asked every round, so it must be cheap. */
+        default Optional<SourceStatus> status() {
+            return Optional.empty();
+        }
     }
 }

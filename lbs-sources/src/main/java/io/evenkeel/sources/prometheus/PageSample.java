@@ -1,4 +1,4 @@
-package io.evenkeel.agent.query;
+package io.evenkeel.sources.prometheus;
 
 import java.util.OptionalLong;
 import java.util.SortedMap;

@@ -1,4 +1,4 @@
-package io.evenkeel.agent.query;
+package io.evenkeel.sources.prometheus;
 
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;

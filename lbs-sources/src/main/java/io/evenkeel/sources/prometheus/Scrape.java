@@ -1,4 +1,4 @@
-package io.evenkeel.agent.query;
+package io.evenkeel.sources.prometheus;
 
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;

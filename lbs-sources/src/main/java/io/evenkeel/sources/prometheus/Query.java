@@ -1,4 +1,4 @@
-package io.evenkeel.agent.query;
+package io.evenkeel.sources.prometheus;
 
 import io.evenkeel.api.Durations;
 import java.util.Collection;

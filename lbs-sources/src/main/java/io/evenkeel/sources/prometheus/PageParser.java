@@ -1,4 +1,4 @@
-package io.evenkeel.agent.query;
+package io.evenkeel.sources.prometheus;
 
 import com.google.common.base.Ascii;
 import io.evenkeel.api.InvalidValueException;

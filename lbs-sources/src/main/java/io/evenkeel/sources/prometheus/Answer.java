@@ -1,4 +1,4 @@
-package io.evenkeel.agent.query;
+package io.evenkeel.sources.prometheus;
 
 /** What a reading gives for one figure. */
 public sealed interface Answer {

@@ -1,13 +1,13 @@
-package io.evenkeel.agent.query;
+package io.evenkeel.sources.prometheus;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.evenkeel.agent.query.Answer.Known;
-import io.evenkeel.agent.query.Answer.Pending;
-import io.evenkeel.agent.query.Answer.Unknown;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.sources.prometheus.Answer.Known;
+import io.evenkeel.sources.prometheus.Answer.Pending;
+import io.evenkeel.sources.prometheus.Answer.Unknown;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;
