@@ -260,7 +260,7 @@ class AggregatorTest {
                         tombstoneTime,
                         Optional.of(new BackupFolder(temp.resolve("backups"), 3)),
                         Duration.ofHours(1)),
-                new ServiceFileParser(Set.of("pid")),
+                new ServiceFileParser(Set.of("pid"), (field, query) -> {}),
                 db,
                 Clock.systemUTC(),
                 registry);

@@ -11,6 +11,8 @@ import java.util.Set;
  *
  * @param strategy each strategy's percentage of the blend; they add up to 100, and one at 0 is a dry run
  * @param orca present if the owner is to ask the endpoints for their load
+ * @param scrape present if the owner is to read their Prometheus pages
+ * @param healthCheck present if the owner is to probe them
  */
 public record ServiceConfig(
         String service,
@@ -21,7 +23,9 @@ public record ServiceConfig(
         Duration expireAfter,
         Duration slowStart,
         ClientSettings clients,
-        Optional<OrcaSettings> orca) {
+        Optional<OrcaSettings> orca,
+        Optional<ScrapeSettings> scrape,
+        Optional<HealthCheckSettings> healthCheck) {
 
     public static final Duration DEFAULT_INTERVAL = Duration.ofSeconds(5);
     public static final Duration DEFAULT_EXPIRE_AFTER = Duration.ofSeconds(60);
@@ -44,11 +48,33 @@ public record ServiceConfig(
             Duration expireAfter,
             Duration slowStart,
             ClientSettings clients) {
-        this(service, discovery, strategy, metrics, interval, expireAfter, slowStart, clients, Optional.empty());
+        this(
+                service,
+                discovery,
+                strategy,
+                metrics,
+                interval,
+                expireAfter,
+                slowStart,
+                clients,
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty());
     }
 
     public ServiceConfig withDiscovery(Discovery other) {
-        return new ServiceConfig(service, other, strategy, metrics, interval, expireAfter, slowStart, clients, orca);
+        return new ServiceConfig(
+                service,
+                other,
+                strategy,
+                metrics,
+                interval,
+                expireAfter,
+                slowStart,
+                clients,
+                orca,
+                scrape,
+                healthCheck);
     }
 
     /** Whether a source lists the endpoints. If not, they register by reporting. */

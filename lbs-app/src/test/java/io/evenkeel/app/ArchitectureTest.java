@@ -21,7 +21,9 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.evenkeel.api.HealthCheckSettings;
 import io.evenkeel.api.OrcaSettings;
+import io.evenkeel.api.ScrapeSettings;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -112,7 +114,11 @@ class ArchitectureTest {
                 .resideInAnyPackage("io.evenkeel.core..", "io.evenkeel.control..")
                 .should()
                 .dependOnClassesThat(resideInAPackage("io.evenkeel.sources.*..")
-                        .or(belongToAnyOf(OrcaSettings.class, Discovery.Kubernetes.class)))
+                        .or(belongToAnyOf(
+                                OrcaSettings.class,
+                                ScrapeSettings.class,
+                                HealthCheckSettings.class,
+                                Discovery.Kubernetes.class)))
                 .check(PRODUCT);
     }
 

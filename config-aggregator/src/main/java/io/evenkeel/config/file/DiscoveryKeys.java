@@ -33,6 +33,13 @@ final class DiscoveryKeys {
         return fixed.or(() -> kubernetes).orElse(new Discovery.ByReport());
     }
 
+    /** For a key that has a worker call the endpoints. Without a list, whoever may report could have it dial any address. */
+    static void requireList(Fields top, Value key) {
+        if (top.get("endpoints").isAbsent() && top.get("kubernetes").isAbsent()) {
+            key.reject("endpoints or kubernetes beside it, to say which servers to ask");
+        }
+    }
+
     private static Discovery kubernetes(Value value, String service) {
         Fields fields = value.fields("namespace", "service", "port");
         if (!KUBERNETES_NAME.matcher(service).matches()) {
@@ -44,7 +51,7 @@ final class DiscoveryKeys {
                 port(fields.get("port")).orElse(""));
     }
 
-    private static Optional<String> port(Value value) {
+    static Optional<String> port(Value value) {
         Optional<String> port = value.as(DiscoveryKeys::kubernetesName);
         return port.filter(text -> text.matches("[0-9]+")).isPresent()
                 ? value.integer(1, 65_535).map(String::valueOf)

@@ -15,12 +15,7 @@ final class OrcaKeys {
         Optional<OrcaSettings> orca = value.isMapping()
                 ? Optional.of(settings(value.fields("inflight", "inflight_scale", "gpu")))
                 : value.bool().filter(on -> on).map(on -> OrcaSettings.DEFAULTS);
-        // Otherwise nobody would be known to ask, and whoever may report could have a worker dial any address.
-        if (orca.isPresent()
-                && top.get("endpoints").isAbsent()
-                && top.get("kubernetes").isAbsent()) {
-            value.reject("endpoints or kubernetes beside it, to say which servers to ask");
-        }
+        orca.ifPresent(on -> DiscoveryKeys.requireList(top, value));
         return orca;
     }
 

@@ -7,6 +7,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Names;
+import io.evenkeel.api.ScrapeSettings;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.yaml.Document;
 import io.evenkeel.api.yaml.Fields;
@@ -28,6 +29,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 
 /** Turns a service file into a service's effective settings, or into a list of everything that is wrong with it. */
@@ -40,9 +42,14 @@ public final class ServiceFileParser {
     private static final double ROUNDING = 0.1001;
 
     private final List<String> strategies;
+    private final ScrapeKeys scrapeKeys;
 
-    /** {@code strategies} are the names that {@code strategy:} may use. */
-    public ServiceFileParser(Collection<String> strategies) {
+    /**
+     * @param strategies the names that {@code strategy:} may use
+     * @param checkQuery takes a field and a query of {@code scrape:}, and refuses with an {@link InvalidValueException}
+     */
+    public ServiceFileParser(Collection<String> strategies, BiConsumer<String, String> checkQuery) {
+        this.scrapeKeys = new ScrapeKeys(checkQuery);
         this.strategies = strategies.stream().sorted().toList();
     }
 
@@ -67,6 +74,8 @@ public final class ServiceFileParser {
                         "strategy",
                         "metrics",
                         "orca",
+                        "scrape",
+                        "health_check",
                         "interval",
                         "expire_after",
                         "slow_start",
@@ -115,11 +124,14 @@ public final class ServiceFileParser {
         Duration interval = top.get("interval")
                 .duration(Duration.ofMillis(10), Duration.ofHours(1))
                 .orElse(defaults.interval());
+        Optional<ScrapeSettings> scrape = scrapeKeys.read(top);
         return new ServiceConfig(
                 defaults.service(),
                 DiscoveryKeys.read(top, defaults.service()),
                 strategy(top.get("strategy")).orElse(defaults.strategy()),
-                metrics(top.get("metrics")).orElse(defaults.metrics()),
+                metrics(top.get("metrics"))
+                        .or(() -> scrape.map(ScrapeKeys::defaultMetrics))
+                        .orElse(defaults.metrics()),
                 interval,
                 top.get("expire_after")
                         .duration(Duration.ofMillis(100), Duration.ofDays(365))
@@ -128,7 +140,9 @@ public final class ServiceFileParser {
                         .duration(Duration.ZERO, Duration.ofDays(1))
                         .orElse(interval.multipliedBy(ServiceConfig.DEFAULT_SLOW_START_INTERVALS)),
                 clients(top),
-                OrcaKeys.read(top));
+                OrcaKeys.read(top),
+                scrape,
+                HealthCheckKeys.read(top));
     }
 
     private static ClientSettings clients(Fields top) {

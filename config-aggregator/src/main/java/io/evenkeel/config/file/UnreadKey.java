@@ -1,5 +1,6 @@
 package io.evenkeel.config.file;
 
+import com.google.common.collect.Streams;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.yaml.Fields;
@@ -34,7 +35,13 @@ public record UnreadKey(int line, String field, String warning) {
         Optional<UnreadKey> gpu = find(top.get("orca"), "gpu")
                 .filter(name -> !config.metrics().contains(Metric.GPU))
                 .map(name -> new UnreadKey(name.line(), "orca.gpu", "it moves no weight until metrics has gpu"));
-        return Stream.concat(weights.stream(), gpu.stream()).toList();
+        Stream<UnreadKey> queries = Stream.of(Metric.values())
+                .filter(metric -> !config.metrics().contains(metric))
+                .map(metric -> metric.figure().toString())
+                .flatMap(name -> find(top.get("scrape"), name).stream()
+                        .map(query -> new UnreadKey(
+                                query.line(), "scrape." + name, "it moves no weight until metrics has " + name)));
+        return Streams.concat(weights.stream(), gpu.stream(), queries).toList();
     }
 
     /** One line, in the form that editors and CI logs turn into a link. */

@@ -35,7 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ConfigAdminTest {
-    private static final ServiceFileParser PARSER = new ServiceFileParser(Set.of("pid"));
+    private static final ServiceFileParser PARSER = new ServiceFileParser(Set.of("pid"), (field, query) -> {});
 
     private RoutingDb db;
     private ConfigAdmin admin;

@@ -95,6 +95,10 @@ class ServiceFileKeysTest {
             "Off",
             "5xx",
             "HTTP2",
+            "/a?b=c",
+            "//a",
+            "vLLM",
+            "TCP",
             "50%");
 
     /** A mapping that the schema describes, and a valid file with that mapping at {@code X}. {@code prefix} leads to its keys. */
@@ -114,7 +118,9 @@ class ServiceFileKeysTest {
             return file.replace(
                             "X",
                             "{" + Joiner.on(", ").withKeyValueSeparator(": ").join(keys) + " }")
-                    .replace("{orca:", "{endpoints: [], orca:");
+                    .replace("{orca:", "{endpoints: [], orca:")
+                    .replace("{scrape:", "{kubernetes: {}, scrape:")
+                    .replace("{health_check:", "{endpoints: [], health_check:");
         }
 
         List<String> keys() {

@@ -34,7 +34,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ServiceFileParserTest {
-    static final ServiceFileParser PARSER = new ServiceFileParser(Set.of("pid", "capacity", "round_robin", "static"));
+    static final ServiceFileParser PARSER =
+            new ServiceFileParser(Set.of("pid", "capacity", "round_robin", "static"), (field, query) -> {});
 
     static final String CLEAN = """
             service: checkout

@@ -26,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MergeTest {
-    private static final ServiceFileParser PARSER = new ServiceFileParser(Set.of("pid"));
+    private static final ServiceFileParser PARSER = new ServiceFileParser(Set.of("pid"), (field, query) -> {});
     private static final Duration WEEK = Duration.ofDays(7);
     private static final ServiceFile CART = file("cart.yaml", "interval: 1s");
     private static final ServiceFile OTHER = file("other.yaml", "");

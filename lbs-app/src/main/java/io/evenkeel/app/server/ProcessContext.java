@@ -6,6 +6,7 @@ import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.RoutingDb;
+import io.evenkeel.sources.prometheus.Query;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.CredentialReloader;
 import io.evenkeel.transport.access.Credentials;
@@ -62,7 +63,7 @@ final class ProcessContext {
         accessControl = options.access.load(credentials, reloader, meters);
         listeners = new Listeners(roles, accessControl, lifetime);
         strategies = InstalledStrategies.load();
-        parser = new ServiceFileParser(strategies.names());
+        parser = new ServiceFileParser(strategies.names(), Query::parse);
 
         takeover = lifetime.own(new ProcessTakeover(options.takeover, roles.command(), meters));
         sockets = lifetime.own(new Sockets(takeover.inheritedSockets()));

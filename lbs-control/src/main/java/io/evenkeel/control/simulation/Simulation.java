@@ -19,7 +19,6 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -146,8 +145,7 @@ public final class Simulation {
                         routing.zoneAffinity(),
                         usual.datacenters(),
                         usual.level(),
-                        usual.cluster()),
-                Optional.empty());
+                        usual.cluster()));
     }
 
     private static Stream<Event> inSteps(Event event) {

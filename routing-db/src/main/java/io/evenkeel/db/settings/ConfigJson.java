@@ -5,10 +5,12 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.HealthCheckSettings;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.Listing;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.OrcaSettings;
+import io.evenkeel.api.ScrapeSettings;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import java.time.Duration;
@@ -45,6 +47,14 @@ public final class ConfigJson {
             // A service file may have the scale only beside its metric.
             orca.remove("inflight_scale");
         }
+        config.scrape().ifPresent(scrape -> put(json, "scrape", scrape));
+        config.healthCheck().ifPresent(check -> {
+            ObjectNode section = json.putObject("health_check");
+            if (check.isTcp()) {
+                section.put("tcp", true);
+            }
+            section.setAll((ObjectNode) SectionJson.write(check));
+        });
         put(json, "interval", config.interval());
         put(json, "expire_after", config.expireAfter());
         put(json, "slow_start", config.slowStart());
@@ -63,7 +73,12 @@ public final class ConfigJson {
                 SectionJson.read(json.required("expire_after"), Duration.class),
                 SectionJson.read(json.required("slow_start"), Duration.class),
                 readClients(json),
-                json.optional("orca").map(orca -> SectionJson.read(orca, OrcaSettings.class, OrcaSettings.DEFAULTS)));
+                json.optional("orca").map(orca -> SectionJson.read(orca, OrcaSettings.class, OrcaSettings.DEFAULTS)),
+                json.optional("scrape")
+                        .map(scrape -> SectionJson.read(scrape, ScrapeSettings.class, ScrapeSettings.DEFAULTS)),
+                json.optional("health_check")
+                        .map(check ->
+                                SectionJson.read(check, HealthCheckSettings.class, HealthCheckSettings.DEFAULTS)));
     }
 
     /** The settings for clients on their own, as a routing table carries them. */

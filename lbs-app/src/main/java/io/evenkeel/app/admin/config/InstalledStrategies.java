@@ -3,6 +3,7 @@ package io.evenkeel.app.admin.config;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.control.Strategy;
+import io.evenkeel.sources.prometheus.Query;
 import java.util.ServiceLoader;
 
 /** The strategies that a service file may name: ours, and those of users on the class path. */
@@ -14,6 +15,6 @@ public final class InstalledStrategies {
     }
 
     public static ServiceFileParser parser() {
-        return new ServiceFileParser(load().names());
+        return new ServiceFileParser(load().names(), Query::parse);
     }
 }
