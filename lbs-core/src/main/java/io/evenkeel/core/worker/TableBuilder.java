@@ -9,16 +9,20 @@ import io.evenkeel.api.OwnerNotes;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.api.SourceStatus;
+import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
 import io.evenkeel.sources.EndpointSource.ListListener;
 import io.evenkeel.sources.LoadSource.LoadSubscription;
 import io.evenkeel.sources.SourceSubscription;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
@@ -199,6 +203,22 @@ final class TableBuilder implements AutoCloseable {
         noteChanges();
     }
 
+    /** What each source of load that the service uses says of its work. */
+    List<SourceStatus> sources() {
+        return loadSubscriptions.stream()
+                .flatMap(source -> source.status().stream())
+                .toList();
+    }
+
+    /** What is wrong with whatever feeds the balancer. */
+    List<Trouble> troubles() {
+        List<Trouble> troubles = new ArrayList<>();
+        Objects.requireNonNullElse(endpointSubscriptions, List.<SourceSubscription>of())
+                .forEach(source -> troubles.addAll(source.troubles()));
+        loadSubscriptions.forEach(source -> troubles.addAll(source.troubles()));
+        return troubles;
+    }
+
     /** Call before the table is deleted. */
     void retire() {
         drains.endThoseOfPods();
@@ -360,9 +380,17 @@ final class TableBuilder implements AutoCloseable {
                 update.run();
             }
         }));
-        return () -> {
-            open.set(false);
-            subscription.close();
+        return new SourceSubscription() {
+            @Override
+            public List<Trouble> troubles() {
+                return subscription.troubles();
+            }
+
+            @Override
+            public void close() {
+                open.set(false);
+                subscription.close();
+            }
         };
     }
 
