@@ -1,18 +1,31 @@
 package io.evenkeel.api;
 
+import java.util.List;
+
 /**
  * An endpoint's load, as one source saw it. Unlike a {@link Report}, it says nothing of whether the endpoint exists or
  * drains.
  *
  * @param origin names the source. Each origin's figures are kept apart, so that none blanks another's.
+ * @param calls what became of each client's calls since the last measurement; empty unless clients are the observer
  */
-public record Measurement(Address address, String origin, Observer observer, Load load) {
+public record Measurement(Address address, String origin, Observer observer, Load load, List<Calls> calls) {
     /** Who took the figures. Where several give the same one, the first of these counts. */
     public enum Observer {
         /** The endpoint, or an agent beside it. */
         ENDPOINT,
         /** The machine that runs it. */
-        HOST
+        HOST,
+        /** Its callers. Any may be wrong, and not all report, so their sums are never taken for its whole load. */
+        CLIENTS
+    }
+
+    public Measurement {
+        calls = List.copyOf(calls);
+    }
+
+    public Measurement(Address address, String origin, Observer observer, Load load) {
+        this(address, origin, observer, load, List.of());
     }
 
     public Measurement(Address address, String origin, Load load) {

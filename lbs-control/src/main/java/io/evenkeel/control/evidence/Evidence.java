@@ -2,6 +2,7 @@ package io.evenkeel.control.evidence;
 
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.Measurement.Observer;
 import io.evenkeel.control.checkpoint.InboxState;
 import io.evenkeel.control.statistics.Sample;
 import java.util.ArrayList;
@@ -11,7 +12,7 @@ import java.util.function.Predicate;
 
 /**
  * All that has been measured of one endpoint. Each figure comes from the origins that give it and are not silent, and is
- * their mean where there are several. Times are monotonic nanoseconds.
+ * their mean where there are several. What its host says counts only while it does not say the same itself. Times are monotonic nanoseconds.
  */
 public final class Evidence {
     /** A reporter that samples more slowly than it sends repeats itself. Beyond this, the load is just steady. */
@@ -19,6 +20,7 @@ public final class Evidence {
 
     private final List<Inbox> inboxes = new ArrayList<>(1);
     private final SlowFigures slow = new SlowFigures();
+    private final CallEvidence calls = new CallEvidence();
     private Reading reading = Reading.NONE;
     private boolean varies;
     private int repeats;
@@ -30,10 +32,26 @@ public final class Evidence {
         reading = new Reading(merge(inbox -> true, inbox -> inbox.means), Load.NONE, false, false, 0, 0);
     }
 
-    public void add(String origin, Load load, long now, long interval) {
-        inboxOf(origin).add(load, now, interval);
+    /** Takes the endpoint's own figures, or those of its host that are not {@linkplain #overrules overruled}. */
+    public void add(String origin, Observer observer, Load load, long now, long interval) {
+        if (observer == Observer.ENDPOINT && !inboxes.isEmpty()) {
+            inboxes.removeIf(inbox -> inbox.fromHost && covers(load, inbox.latest()));
+        }
+        inboxOf(origin, observer == Observer.HOST).add(load, now, interval);
     }
 
+    /** Whether the endpoint itself gives all of these figures of its host's. */
+    public boolean overrules(Load fromHost, long now, long interval) {
+        return inboxes.stream()
+                .anyMatch(inbox ->
+                        !inbox.fromHost && inbox.isHeard(now, interval, interval) && covers(inbox.latest(), fromHost));
+    }
+
+    public CallEvidence calls() {
+        return calls;
+    }
+
+    /** Whether it has no figures but those of clients. */
     public boolean isEmpty() {
         return inboxes.isEmpty();
     }
@@ -62,9 +80,7 @@ public final class Evidence {
      * @param assumedPeriod for an origin that has been heard only once
      */
     public boolean close(long now, long interval, long assumedPeriod) {
-        Predicate<Inbox> heard = inbox -> inbox.pending
-                || inbox.cadence.since(now)
-                        <= Cadence.MISSED_PERIODS * Math.max(interval, inbox.cadence.periodOr(assumedPeriod));
+        Predicate<Inbox> heard = inbox -> inbox.isHeard(now, interval, assumedPeriod);
         if (!hasNews()) {
             reading = new Reading(
                     reading.figures(),
@@ -103,22 +119,37 @@ public final class Evidence {
         return reading;
     }
 
-    /** Each origin's last measurement, merged. */
+    /** Each origin's last measurement, merged. Clients give the figures that nobody else does. */
     public Load latest() {
-        return merge(inbox -> true, inbox -> inbox.latest);
+        Load own = merge(inbox -> true, inbox -> inbox.latest);
+        Load seen = calls.figures();
+        return seen.isEmpty() ? own : Load.of(figure -> (own.has(figure) ? own : seen).value(figure));
+    }
+
+    /** Those that a figure of {@link #latest} comes from. */
+    public List<String> origins(Figure figure) {
+        List<String> own = inboxes.stream()
+                .filter(inbox -> !Double.isNaN(inbox.latest[figure.index()]))
+                .map(inbox -> inbox.origin)
+                .toList();
+        return own.isEmpty() && calls.figures().has(figure) ? List.of(calls.origin()) : own;
     }
 
     public List<InboxState> snapshot(long now) {
         return inboxes.stream().map(inbox -> inbox.snapshot(now)).toList();
     }
 
-    private Inbox inboxOf(String origin) {
+    private static boolean covers(Load load, Load other) {
+        return Figure.ALL.stream().filter(other::has).allMatch(load::has);
+    }
+
+    private Inbox inboxOf(String origin, boolean fromHost) {
         for (Inbox inbox : inboxes) {
             if (inbox.origin.equals(origin)) {
                 return inbox;
             }
         }
-        Inbox inbox = new Inbox(origin);
+        Inbox inbox = new Inbox(origin, fromHost);
         inboxes.add(inbox);
         return inbox;
     }

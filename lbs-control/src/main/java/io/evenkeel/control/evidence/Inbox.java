@@ -10,6 +10,7 @@ import java.util.Arrays;
 /** What one origin has said of an endpoint. Figures are copied, since a report that was kept would outlive a young collection. */
 final class Inbox {
     final String origin;
+    final boolean fromHost;
     final Cadence cadence;
     final double[] latest;
 
@@ -19,8 +20,9 @@ final class Inbox {
     private final int[] counts;
     boolean pending;
 
-    Inbox(String origin) {
+    Inbox(String origin, boolean fromHost) {
         this.origin = origin;
+        this.fromHost = fromHost;
         cadence = new Cadence();
         latest = new double[Figure.ALL.size()];
         means = new double[Figure.ALL.size()];
@@ -29,6 +31,7 @@ final class Inbox {
 
     Inbox(InboxState state, long now) {
         origin = state.getOrigin();
+        fromHost = state.getFromHost();
         cadence = new Cadence(state.getCadence(), now);
         latest = Arrays.copyOf(Doubles.toArray(state.getLatestList()), Figure.ALL.size());
         means = Arrays.copyOf(Doubles.toArray(state.getMeansList()), Figure.ALL.size());
@@ -52,9 +55,19 @@ final class Inbox {
         }
     }
 
+    boolean isHeard(long now, long interval, long assumedPeriod) {
+        return pending
+                || cadence.since(now) <= Cadence.MISSED_PERIODS * Math.max(interval, cadence.periodOr(assumedPeriod));
+    }
+
+    Load latest() {
+        return Load.of(figure -> latest[figure.index()]);
+    }
+
     InboxState snapshot(long now) {
         return InboxState.newBuilder()
                 .setOrigin(origin)
+                .setFromHost(fromHost)
                 .setCadence(cadence.snapshot(now))
                 .addAllLatest(Doubles.asList(latest))
                 .addAllMeans(Doubles.asList(means))

@@ -24,8 +24,9 @@ final class Expiry {
         member.heardAt = now;
     }
 
-    /** One that said goodbye needs nobody else to be heard. */
+    /** Nobody else need be heard if it said goodbye, or if every call to it fails. */
     boolean hasExpired(Member member, long expireAfter, long now) {
-        return (member.saidDraining ? now : heardAt) - member.heardAt >= expireAfter;
+        boolean gone = member.saidDraining || member.evidence.calls().onlyFails(expireAfter, now);
+        return (gone ? now : heardAt) - member.heardAt >= expireAfter;
     }
 }

@@ -8,6 +8,7 @@ import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
+import io.evenkeel.api.Measurement.Observer;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
@@ -164,15 +165,22 @@ public final class Membership {
         }
         member.reports.beat(now, interval());
         changed |= member.take(report);
-        addLoad(member, REPORTED, report.load(), now);
+        addLoad(member, REPORTED, Observer.ENDPOINT, report.load(), now);
         return ReportResult.ACCEPTED;
     }
 
     /** Ignores a measurement of an address that is no member. */
     public void measure(Measurement measurement, long now) {
         Member member = byAddress.get(measurement.address());
-        if (member != null) {
-            addLoad(member, measurement.origin(), measurement.load(), now);
+        Observer observer = measurement.observer();
+        if (member == null
+                || (observer == Observer.HOST && member.evidence.overrules(measurement.load(), now, interval()))) {
+            return;
+        }
+        if (observer == Observer.CLIENTS) {
+            member.evidence.calls().add(measurement, now);
+        } else {
+            addLoad(member, measurement.origin(), observer, measurement.load(), now);
             hear(member, member.evidence.isEmpty() ? member.reports : member.evidence.cadence(), now);
         }
     }
@@ -192,6 +200,7 @@ public final class Membership {
         int reporters = 0;
         int silent = 0;
         for (Member member : members) {
+            member.evidence.calls().close(now, interval);
             if (!member.evidence.isEmpty()) {
                 member.silent = !member.evidence.close(now, interval, assumedPeriod);
             }
@@ -316,10 +325,10 @@ public final class Membership {
         expiry.heard(member, members, Math.min(missed, config.expireAfter().toNanos()), now);
     }
 
-    private void addLoad(Member member, String origin, Load load, long now) {
+    private void addLoad(Member member, String origin, Observer observer, Load load, long now) {
         if (!load.isEmpty()) {
             timer.heard(member);
-            member.evidence.add(origin, load, now, interval());
+            member.evidence.add(origin, observer, load, now, interval());
         }
     }
 

@@ -1,0 +1,26 @@
+package io.evenkeel.api;
+
+/**
+ * What became of one client's calls to one endpoint, over some time.
+ *
+ * @param client a hash of who that is. Where a service has many clients, it stands for a group of them.
+ * @param failed those that ended in an error, or that their caller gave up
+ * @param excused how many would have failed at the rate at which the client's calls to the whole service do
+ * @param waiting the mean number that had no answer yet
+ * @param growth how much that number rose, or fell
+ */
+public record Calls(long client, double answered, double failed, double excused, double waiting, double growth) {
+    public Calls plus(Calls other) {
+        return new Calls(
+                client,
+                answered + other.answered,
+                failed + other.failed,
+                excused + other.excused,
+                waiting + other.waiting,
+                growth + other.growth);
+    }
+
+    public double ended() {
+        return answered + failed;
+    }
+}

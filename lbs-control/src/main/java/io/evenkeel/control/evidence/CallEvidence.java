@@ -1,0 +1,75 @@
+package io.evenkeel.control.evidence;
+
+import io.evenkeel.api.Calls;
+import io.evenkeel.api.Load;
+import io.evenkeel.api.Measurement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+
+/**
+ * What clients have seen of one endpoint. It is kept apart from the endpoint's other evidence, since it shows neither that the
+ * endpoint is alive nor its whole load. Times are monotonic nanoseconds.
+ */
+public final class CallEvidence {
+    /** Clients report at least this often, whatever the service's interval. */
+    private static final long SLOWEST_PERIOD = Duration.ofSeconds(5).toNanos();
+
+    private String origin = "";
+    private Load figures = Load.NONE;
+    private List<Calls> pending = List.of();
+    private List<Calls> news = List.of();
+    private long heardAt;
+
+    /** Of the last call that failed, if none has been answered since. */
+    private OptionalLong failedAt = OptionalLong.empty();
+
+    public void add(Measurement measurement, long now) {
+        origin = measurement.origin();
+        figures = measurement.load();
+        heardAt = now;
+        if (pending.isEmpty()) {
+            pending = new ArrayList<>();
+        }
+        pending.addAll(measurement.calls());
+        if (measurement.calls().stream().anyMatch(calls -> calls.answered() > 0)) {
+            failedAt = OptionalLong.empty();
+        } else if (measurement.calls().stream().anyMatch(calls -> calls.failed() > 0)) {
+            failedAt = OptionalLong.of(now);
+        }
+    }
+
+    /** Makes this round's {@link #news}. */
+    public void close(long now, long interval) {
+        news = pending;
+        pending = List.of();
+        if (now - heardAt > Cadence.MISSED_PERIODS * Math.max(interval, SLOWEST_PERIOD)) {
+            figures = Load.NONE;
+        }
+    }
+
+    /** The calls that came in before this round and after the last. A client may be there more than once. */
+    public List<Calls> news() {
+        return news;
+    }
+
+    /** The sums over all clients that report; none if they have stopped. */
+    public Load figures() {
+        return figures;
+    }
+
+    /** Whether a call has failed within this time, and none has been answered since. */
+    public boolean onlyFails(long within, long now) {
+        return failedAt.isPresent() && now - failedAt.getAsLong() <= within;
+    }
+
+    /** How long ago the {@link #figures} came. */
+    public long age(long now) {
+        return now - heardAt;
+    }
+
+    String origin() {
+        return origin;
+    }
+}
