@@ -3,6 +3,7 @@ package io.evenkeel.agent;
 import io.evenkeel.api.Figure;
 import io.evenkeel.sources.prometheus.Answer;
 import io.evenkeel.sources.prometheus.Query;
+import io.evenkeel.sources.prometheus.QuerySet;
 import io.evenkeel.sources.prometheus.Scrape;
 import java.io.IOException;
 import java.util.EnumMap;
@@ -13,11 +14,13 @@ import org.jspecify.annotations.Nullable;
 final class PageQueries implements FigureSource {
     private final MetricsPage page;
     private final Map<Figure, Query> queries;
+    private final QuerySet wanted;
     private @Nullable Scrape before;
 
     PageQueries(MetricsPage page, Map<Figure, Query> queries) {
         this.page = page;
         this.queries = Map.copyOf(queries);
+        this.wanted = new QuerySet(queries.values());
     }
 
     @Override
@@ -25,7 +28,8 @@ final class PageQueries implements FigureSource {
         // A rate across an outage would be the mean of a time that is long past.
         Scrape last = before;
         before = null;
-        Scrape now = page.read(() -> new Scrape(queries.values(), last, System.nanoTime()));
+        Scrape now = page.read(() -> new Scrape(wanted, last, System.nanoTime()));
+        now.end();
         before = now;
         Map<Figure, Answer> answers = new EnumMap<>(Figure.class);
         queries.forEach((figure, query) -> answers.put(figure, answer(figure, query, now)));

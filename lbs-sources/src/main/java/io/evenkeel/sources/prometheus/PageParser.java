@@ -1,9 +1,11 @@
 package io.evenkeel.sources.prometheus;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.Ascii;
-import io.evenkeel.api.InvalidValueException;
+import com.google.common.primitives.Bytes;
 import java.io.IOException;
-import java.io.Reader;
+import java.io.InputStream;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -37,63 +39,98 @@ public final class PageParser {
     private final Listener listener;
     private final Set<String> wanted;
 
-    private final StringBuilder line = new StringBuilder();
+    /** The line so far, cut off one byte past the limit. */
+    private byte[] line = new byte[256];
+
+    private int length;
     private boolean comment;
     private boolean quoted;
     private boolean escaped;
     private boolean ended;
 
-    private PageParser(boolean openMetrics, Listener listener) {
+    /** Give it the page with {@link #feed}, and then call {@link #finish}. */
+    public PageParser(boolean openMetrics, Listener listener) {
         this.openMetrics = openMetrics;
         this.listener = listener;
         this.wanted = listener.metrics();
     }
 
     /** Reads a page to its end. */
-    public static void read(Reader page, boolean openMetrics, Listener listener) throws IOException {
+    public static void read(InputStream page, boolean openMetrics, Listener listener) throws IOException {
         PageParser parser = new PageParser(openMetrics, listener);
-        char[] buffer = new char[8192];
+        byte[] buffer = new byte[8192];
         for (int count = page.read(buffer); count >= 0; count = page.read(buffer)) {
-            for (int i = 0; i < count; i++) {
-                parser.take(buffer[i]);
+            parser.feed(buffer, count);
+        }
+        parser.finish();
+    }
+
+    /** Takes the page's next bytes, cut anywhere. A line break within a label's value does not end the line. */
+    public void feed(byte[] bytes, int count) throws IOException {
+        int start = 0;
+        for (int i = 0; i < count; i++) {
+            byte c = bytes[i];
+            if (c > '#' && c != '\\' && !escaped) {
+                continue;
+            }
+            if (c == '\n' && !quoted) {
+                append(bytes, start, i);
+                endLine();
+                start = i + 1;
+            } else {
+                comment |= c == '#' && !quoted;
+                quoted ^= c == '"' && !escaped && !comment;
+                escaped = quoted && c == '\\' && !escaped;
             }
         }
-        if (parser.quoted) {
-            throw new IOException(parser.lacks("a closing quote"));
+        append(bytes, start, count);
+    }
+
+    public void finish() throws IOException {
+        if (quoted) {
+            throw new MalformedLineException(text(length), "a closing quote");
         }
-        parser.endLine();
-        if (openMetrics && !parser.ended) {
+        endLine();
+        if (openMetrics && !ended) {
             throw new IOException("it is cut short: OpenMetrics ends with # EOF");
         }
     }
 
-    /** A line break within a label's value does not end the line. */
-    private void take(char c) throws IOException {
-        if (c == '\n' && !quoted) {
-            endLine();
-            return;
-        }
-        comment |= c == '#' && !quoted;
-        quoted ^= c == '"' && !escaped && !comment;
-        escaped = quoted && c == '\\' && !escaped;
-        if (line.length() <= MAX_LINE) {
-            line.append(c);
-        }
+    private void append(byte[] bytes, int from, int to) {
+        int count = Math.min(to - from, MAX_LINE + 1 - length);
+        line = Bytes.ensureCapacity(line, length + count, length);
+        System.arraycopy(bytes, from, line, length, count);
+        length += count;
     }
 
     private void endLine() throws IOException {
-        Tokenizer tokens = new Tokenizer(line.toString());
-        try {
-            if (tokens.take("#")) {
-                comment(tokens);
-            } else {
-                sample(tokens);
+        if (mayBeWanted()) {
+            Tokenizer tokens = new Tokenizer(text(length));
+            try {
+                if (tokens.take("#")) {
+                    comment(tokens);
+                } else {
+                    sample(tokens);
+                }
+            } catch (Tokenizer.Unexpected e) {
+                throw new MalformedLineException(text(length), String.valueOf(e.getMessage()));
             }
-        } catch (Tokenizer.Unexpected e) {
-            throw new IOException(lacks(String.valueOf(e.getMessage())), e);
         }
-        line.setLength(0);
+        length = 0;
         comment = false;
+    }
+
+    /** Most lines of a page start with the name of another metric, and need no closer look. */
+    private boolean mayBeWanted() {
+        int end = 0;
+        while (end < length && line[end] > '#' && line[end] != '{') {
+            end++;
+        }
+        return end == 0 || (end < length && line[end] < 0) || wanted.contains(text(end));
+    }
+
+    private String text(int end) {
+        return new String(line, 0, end, UTF_8);
     }
 
     private void comment(Tokenizer tokens) {
@@ -111,8 +148,8 @@ public final class PageParser {
         if (metric.isEmpty() ? !tokens.isAt("{") : !wanted.contains(metric)) {
             return;
         }
-        if (line.length() > MAX_LINE) {
-            throw new IOException("a line is longer than " + MAX_LINE + " characters");
+        if (length > MAX_LINE) {
+            throw new IOException("a line is longer than " + MAX_LINE + " bytes");
         }
         SortedMap<String, String> labels = new TreeMap<>();
         if (tokens.take("{")) {
@@ -156,9 +193,5 @@ public final class PageParser {
                 yield Double.parseDouble(word);
             }
         };
-    }
-
-    private String lacks(String expected) {
-        return "the line \"" + InvalidValueException.printable(line.toString()) + "\" lacks " + expected;
     }
 }

@@ -26,7 +26,8 @@ public sealed interface Query {
 
     Answer evaluate(Scrape scrape);
 
-    Stream<SeriesSelector> selectors();
+    /** The places where it reads the page. */
+    Stream<Series> terms();
 
     record Constant(double value) implements Query {
         @Override
@@ -35,7 +36,7 @@ public sealed interface Query {
         }
 
         @Override
-        public Stream<SeriesSelector> selectors() {
+        public Stream<Series> terms() {
             return Stream.empty();
         }
     }
@@ -52,8 +53,8 @@ public sealed interface Query {
         }
 
         @Override
-        public Stream<SeriesSelector> selectors() {
-            return Stream.concat(left.selectors(), right.selectors());
+        public Stream<Series> terms() {
+            return Stream.concat(left.terms(), right.terms());
         }
     }
 
@@ -91,8 +92,8 @@ public sealed interface Query {
         }
 
         @Override
-        public Stream<SeriesSelector> selectors() {
-            return Stream.of(selector);
+        public Stream<Series> terms() {
+            return Stream.of(this);
         }
     }
 }

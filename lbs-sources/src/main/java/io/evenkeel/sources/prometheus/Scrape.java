@@ -1,15 +1,15 @@
 package io.evenkeel.sources.prometheus;
 
+import com.google.common.collect.Sets;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The series that some queries ask for, as one reading of a page has them. */
@@ -17,13 +17,13 @@ public final class Scrape implements PageParser.Listener {
     public static final int MAX_SERIES = 10_000;
 
     private final long at;
-    private final Map<String, List<SeriesSelector>> wanted;
+    private final QuerySet queries;
     private final Set<String> present = new HashSet<>();
 
     /** For each selector, its series by their fingerprints. */
     private final Map<SeriesSelector, Map<Long, SeriesState>> series = new HashMap<>();
 
-    private final Map<SeriesSelector, Map<Long, SeriesState>> earlier;
+    private Map<SeriesSelector, Map<Long, SeriesState>> earlier;
     private int kept;
 
     /**
@@ -32,18 +32,15 @@ public final class Scrape implements PageParser.Listener {
      * @param before the reading before this one, which rates need
      * @param at its moment, in monotonic nanoseconds
      */
-    public Scrape(Collection<Query> queries, @Nullable Scrape before, long at) {
+    public Scrape(QuerySet queries, @Nullable Scrape before, long at) {
         this.at = at;
         this.earlier = before == null ? Map.of() : before.series;
-        this.wanted = queries.stream()
-                .flatMap(Query::selectors)
-                .distinct()
-                .collect(Collectors.groupingBy(SeriesSelector::metric));
+        this.queries = queries;
     }
 
     @Override
     public Set<String> metrics() {
-        return wanted.keySet();
+        return queries.metrics();
     }
 
     @Override
@@ -54,18 +51,40 @@ public final class Scrape implements PageParser.Listener {
     @Override
     public void sample(PageSample sample) throws IOException {
         present.add(sample.metric());
-        for (SeriesSelector selector : wanted.getOrDefault(sample.metric(), List.of())) {
+        for (SeriesSelector selector : queries.selectors(sample.metric())) {
             if (selector.matches(sample)) {
                 keep(selector, sample);
             }
         }
     }
 
+    /** Lets go of the reading before, and returns whether more counters fell than rose since, as after a restart. */
+    @CanIgnoreReturnValue
+    public boolean end() {
+        int trend = 0;
+        for (SeriesSelector counter : Sets.intersection(series.keySet(), queries.counters())) {
+            Map<Long, SeriesState> before = earlier.getOrDefault(counter, Map.of());
+            for (Map.Entry<Long, SeriesState> now :
+                    series.getOrDefault(counter, Map.of()).entrySet()) {
+                trend += Double.compare(
+                        now.getValue().value(),
+                        before.getOrDefault(now.getKey(), now.getValue()).value());
+            }
+        }
+        earlier = Map.of();
+        return trend < 0;
+    }
+
+    /** How many series it holds. */
+    public int size() {
+        return kept;
+    }
+
     boolean has(String metric) {
         return present.contains(metric);
     }
 
-    long at() {
+    public long at() {
         return at;
     }
 

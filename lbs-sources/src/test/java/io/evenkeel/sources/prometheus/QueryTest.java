@@ -1,15 +1,17 @@
 package io.evenkeel.sources.prometheus;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Bytes;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.sources.prometheus.Answer.Known;
 import io.evenkeel.sources.prometheus.Answer.Pending;
 import io.evenkeel.sources.prometheus.Answer.Unknown;
 import java.io.IOException;
-import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -206,8 +208,13 @@ class QueryTest {
     }
 
     private static Scrape read(Query query, String page, Scrape before, long at) throws IOException {
-        Scrape scrape = new Scrape(List.of(query), before, at);
-        PageParser.read(new StringReader(page), page.endsWith("# EOF"), scrape);
+        Scrape scrape = new Scrape(new QuerySet(List.of(query)), before, at);
+        // In pieces, so that names, escapes and characters are cut apart.
+        PageParser parser = new PageParser(page.endsWith("# EOF"), scrape);
+        for (List<Byte> piece : Lists.partition(Bytes.asList(page.getBytes(UTF_8)), 3)) {
+            parser.feed(Bytes.toArray(piece), piece.size());
+        }
+        parser.finish();
         return scrape;
     }
 }
