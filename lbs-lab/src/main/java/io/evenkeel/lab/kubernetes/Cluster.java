@@ -2,6 +2,7 @@ package io.evenkeel.lab.kubernetes;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.google.common.base.Preconditions;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.deploy.Tools;
@@ -36,6 +37,7 @@ final class Cluster {
     private final KubernetesClient admin;
 
     Cluster(Lab lab) {
+        Preconditions.checkState(OwnNetwork.isEntered(), "the addresses of pods and nodes are ours only in OwnNetwork");
         this.lab = lab;
         String apiServer = Peer.KUBE_APISERVER.program();
         String token = UUID.randomUUID().toString();

@@ -19,6 +19,7 @@ import io.grpc.StatusException;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.BlockingClientCall;
 import io.grpc.stub.ClientCalls;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,8 +54,11 @@ public final class SliceBenchmark implements Callable<Integer> {
     @Option(names = "--warm-up", description = "Changes to make first.")
     private int warmUp = 200;
 
-    public static void main(String[] arguments) {
-        System.exit(new CommandLine(new SliceBenchmark()).execute(arguments));
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        System.exit(
+                OwnNetwork.isEntered()
+                        ? new CommandLine(new SliceBenchmark()).execute(arguments)
+                        : OwnNetwork.run(SliceBenchmark.class, arguments));
     }
 
     @Override

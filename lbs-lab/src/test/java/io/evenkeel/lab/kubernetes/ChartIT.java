@@ -45,6 +45,7 @@ final class ChartIT {
     private static final String SERVER_NAME = "evenkeel.apart.svc";
 
     @Test
+    @ExtendWith(InOwnNetwork.class)
     void bothLayoutsInstallAndTheRolesWorkTogetherOverTls(Lab lab) throws IOException {
         Cluster cluster = new Cluster(lab);
         cluster.startControllers("deployment", "replicaset", "statefulset");

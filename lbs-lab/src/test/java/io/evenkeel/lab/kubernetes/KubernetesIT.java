@@ -48,7 +48,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** One API server and one {@code serve}, under the shipped RBAC. Each test leaves both running. */
-@ExtendWith(LabExtension.class)
+@ExtendWith({LabExtension.class, InOwnNetwork.class})
 final class KubernetesIT {
     private static final Map<String, Integer> UNNAMED = Map.of("", 8080);
     private static final PatchContext MERGE = PatchContext.of(PatchType.JSON_MERGE);
@@ -62,8 +62,9 @@ final class KubernetesIT {
 
     private final String namespace = "test-" + NAMESPACES.incrementAndGet();
 
+    /** Asking for a lab has the suite's class archive made, before any product starts. */
     @BeforeEach
-    void start() throws IOException {
+    void start(Lab unused) throws IOException {
         if (server == null) {
             Path labs = Files.createDirectories(Path.of(System.getProperty("evenkeel.labs", "target/labs")));
             stop();

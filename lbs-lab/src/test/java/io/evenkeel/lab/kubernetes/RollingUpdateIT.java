@@ -1,7 +1,6 @@
 package io.evenkeel.lab.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Backend;
@@ -9,33 +8,23 @@ import io.evenkeel.lab.harness.Client;
 import io.evenkeel.lab.harness.ClientKind;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
-import io.evenkeel.lab.harness.Peer;
-import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.harness.Traffic;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/**
- * {@code kubectl rollout restart}, carried out by Kubernetes' own controllers, with the test as the kubelet.
- *
- * <p>Kubernetes refuses loopback addresses for pods, so this runs in a second JVM, in a network namespace whose
- * {@code lo} has the pods' range. It has a PID namespace too, so that nothing outlives it.
- */
-@ExtendWith(LabExtension.class)
+/** {@code kubectl rollout restart}, carried out by Kubernetes' own controllers, with the test as the kubelet. */
+@ExtendWith({LabExtension.class, InOwnNetwork.class})
 final class RollingUpdateIT {
     private static final int REPLICAS = 4;
     private static final String CART = """
@@ -60,65 +49,9 @@ final class RollingUpdateIT {
                   nodeName: node
                   containers: [{name: cart, image: cart, ports: [{name: grpc, containerPort: 8080}]}]
             """.formatted(REPLICAS);
-    private static final String PASSED = "Every pod was replaced";
-    private static final List<String> ISOLATED = List.of(
-            "unshare",
-            "--map-root-user",
-            "--net",
-            "--pid",
-            "--kill-child",
-            "--mount-proc",
-            "sh",
-            "-c",
-            "ip link set lo up && ip address add 10.244.0.1/24 dev lo && exec \"$@\"",
-            "sh");
 
     @Test
-    void noCallFailsWhileEveryPodIsReplacedNorWhenTheApiServerThenDies(Lab lab) throws Exception {
-        Stream.of(Peer.KUBE_APISERVER, Peer.KUBE_CONTROLLER_MANAGER, Peer.KUBECTL, Peer.ENVOY)
-                .forEach(Peer::program);
-        Program probe = isolated(lab, "true");
-        assumeTrue(
-                probe.awaitExit() == 0 || "true".equals(System.getenv("CI")),
-                () -> "cannot make a network namespace: " + probe.log());
-        Path folder = Files.createDirectory(lab.newPath("namespace"));
-        Program experiment = isolated(
-                lab,
-                "env",
-                "--chdir=" + Path.of("").toAbsolutePath(),
-                "EVENKEEL_TEST_PEERS=" + System.getenv().getOrDefault("EVENKEEL_TEST_PEERS", ""),
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-Djava.io.tmpdir=" + folder,
-                "-Devenkeel.home=" + System.getProperty("evenkeel.home"),
-                "-Devenkeel.java.options=-XX:-UsePerfData " + System.getProperty("evenkeel.java.options", ""),
-                "-cp",
-                System.getProperty("java.class.path"),
-                RollingUpdateIT.class.getName(),
-                folder.toString());
-
-        Lab.await("the rolling update").atMost(Lab.PATIENCE.multipliedBy(3)).until(() -> {
-            experiment.requireAlive();
-            return experiment.log().contains(PASSED);
-        });
-    }
-
-    /** Runs inside the namespace. If all is well it says so, and waits to be killed. */
-    public static void main(String[] arguments) throws Exception {
-        Lab lab = new Lab(Path.of(arguments[0]));
-        try {
-            System.out.println(PASSED + ": " + roll(lab));
-            Thread.currentThread().join();
-        } catch (RuntimeException | AssertionError e) {
-            System.err.print(lab.logs());
-            e.printStackTrace();
-            System.exit(1);
-        }
-    }
-
-    private static String roll(Lab lab) {
+    void noCallFailsWhileEveryPodIsReplacedNorWhenTheApiServerThenDies(Lab lab) {
         Cluster cluster = new Cluster(lab);
         cluster.startControllers("deployment", "replicaset", "endpointslice");
         cluster.apply(CART);
@@ -158,7 +91,6 @@ final class RollingUpdateIT {
         assertThat(server.weights("cart.default")).hasSize(REPLICAS);
         assertThat(traffic)
                 .allSatisfy(calls -> assertThat(calls.stop().failures()).isEmpty());
-        return traffic.stream().map(Traffic::tally).toList().toString();
     }
 
     /** Enough that a pod in rotation gets some, all but surely. */
@@ -222,15 +154,5 @@ final class RollingUpdateIT {
             }
             admin.resource(pod).withGracePeriod(0).delete();
         }
-    }
-
-    private static Program isolated(Lab lab, String... command) {
-        // Through env, so that a missing unshare is an exit status like any other.
-        return lab.start(
-                "namespace",
-                Map.of(),
-                Stream.of(List.of("env"), ISOLATED, List.of(command))
-                        .flatMap(List::stream)
-                        .toList());
     }
 }
