@@ -2,6 +2,7 @@ package io.evenkeel.config;
 
 import com.google.common.collect.Comparators;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.config.Telemetry.Duty;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.backup.BackupFolder;
@@ -126,13 +127,28 @@ public final class Aggregator implements AutoCloseable {
         this.folder = folder;
         this.clock = clock;
         this.config = new StoredSettings(db);
-        this.group = db.group("aggregators." + options.source());
+        this.group = group(db, options.source());
         this.telemetry = new Telemetry(metrics);
         this.watch = config.services().watch(changes -> {
             cache.apply(changes);
             dirty.set(true);
             storeRead.complete(null);
         });
+    }
+
+    /** Those that can read the files of this source now. */
+    public static Group group(RoutingDb db, String source) {
+        return db.group("aggregators." + source);
+    }
+
+    /** What is wrong with its work now. Does not block. */
+    public List<Trouble> troubles() {
+        return telemetry.troubles();
+    }
+
+    /** The source whose files it stores now; empty for a standby. */
+    public Optional<String> writes() {
+        return telemetry.isWriter() ? Optional.of(options.source()) : Optional.empty();
     }
 
     public void begin() {

@@ -1,5 +1,8 @@
 package io.evenkeel.config;
 
+import com.google.common.collect.Maps;
+import io.evenkeel.api.trouble.Trouble;
+import io.evenkeel.api.trouble.TroubleKind;
 import io.evenkeel.config.merge.ConfigWriter.Update;
 import io.evenkeel.config.merge.Effect;
 import io.evenkeel.config.merge.Snapshot;
@@ -9,11 +12,13 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -26,14 +31,16 @@ final class Telemetry {
 
     /** Something that the aggregator does over and over, and that can fail. */
     enum Duty {
-        FOLDER("read the service files"),
-        STORE("write the configuration"),
-        BACKUP("back up the configuration");
+        FOLDER("read the service files", "Check the mount and the permissions of `--config`."),
+        STORE("write the configuration", "Check the routing DB's quorum and space."),
+        BACKUP("back up the configuration", "Check the space and the permissions at `--backups`.");
 
         private final String task;
+        private final String remedy;
 
-        Duty(String task) {
+        Duty(String task, String remedy) {
             this.task = task;
+            this.remedy = remedy;
         }
     }
 
@@ -45,7 +52,8 @@ final class Telemetry {
     private final AtomicInteger errors;
     private final AtomicInteger tombstones;
     private final AtomicInteger writer;
-    private Set<String> strays = Set.of();
+    private final Map<Duty, Trouble> failures = new ConcurrentSkipListMap<>();
+    private volatile Set<String> strays = Set.of();
 
     Telemetry(MeterRegistry metrics) {
         this.metrics = metrics;
@@ -60,7 +68,34 @@ final class Telemetry {
         }
     }
 
+    /** A refusal that belongs to a service is stored with that, and is not among these. */
+    List<Trouble> troubles() {
+        List<Trouble> troubles = new ArrayList<>(failures.values());
+        Set<String> refused = strays;
+        if (!refused.isEmpty()) {
+            troubles.add(Trouble.of(
+                            TroubleKind.FILE_REFUSED,
+                            Trouble.count(refused.size(), "service file was", "service files were") + " refused.")
+                    .affecting(Maps.asMap(refused, error -> ""), none -> none)
+                    .meanwhile("No service is affected, and none is added.")
+                    .nextStep("Rename or correct each. `evenkeel check` tries a file first."));
+        }
+        return troubles;
+    }
+
+    boolean isWriter() {
+        return writer.get() == 1;
+    }
+
     void failed(Duty duty, String reason) {
+        failures.put(
+                duty,
+                Trouble.of(
+                                TroubleKind.AGGREGATOR_FAILING,
+                                Trouble.sentence("an aggregator cannot " + duty.task + ": " + reason))
+                        .about(duty.name().toLowerCase(Locale.ROOT))
+                        .meanwhile("Services keep the settings that they have.")
+                        .nextStep(duty.remedy));
         metrics.counter("evenkeel.config.failures", tags(duty)).increment();
         if (setFailing(duty, 1)) {
             LOG.warn("Cannot {}: {}. Services keep the settings that they have", duty.task, reason);
@@ -68,6 +103,7 @@ final class Telemetry {
     }
 
     void succeeded(Duty duty) {
+        failures.remove(duty);
         if (setFailing(duty, 0)) {
             LOG.info("Can {} again", duty.task);
         }

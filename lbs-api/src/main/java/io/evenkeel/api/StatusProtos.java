@@ -10,13 +10,14 @@ import io.evenkeel.proto.v1.ServiceSummary;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.DoubleConsumer;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what the control law says of a service into the messages that operators see. They are never read back. */
 public final class StatusProtos {
     private StatusProtos() {}
 
-    public static ServiceSummary.Builder summary(ServiceStatus status) {
+    private static ServiceSummary.Builder summary(ServiceStatus status) {
         ServiceSummary.Builder summary = ServiceSummary.newBuilder()
                 .setSuspects(status.suspects().size())
                 .setSkippedRounds(status.skippedRounds());
@@ -32,6 +33,21 @@ public final class StatusProtos {
                     .setP95(spread.p95())
                     .setAverage(spread.average())
                     .setP5(spread.p5());
+        }
+        return summary;
+    }
+
+    /** {@code wallTime} turns a monotonic time into milliseconds since the epoch. */
+    public static ServiceSummary.Builder summary(ServiceStatus status, FleetReview review, LongUnaryOperator wallTime) {
+        ServiceSummary.Builder summary = summary(status)
+                .setIdle(review.idle())
+                .setFailing(review.failures().endpoints().size());
+        set(review.rps(), summary::setRps);
+        set(review.eps(), summary::setEps);
+        set(review.roundRobin(), summary::setRoundRobinMaxOverAvg);
+        if (review.busiest() != null) {
+            summary.setBusiest(review.busiest().toString())
+                    .setBusiestSince(wallTime.applyAsLong(review.busiestSince()));
         }
         return summary;
     }

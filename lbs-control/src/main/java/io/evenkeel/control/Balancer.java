@@ -7,6 +7,9 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
+import io.evenkeel.api.Figure;
+import io.evenkeel.api.FigureOrigins;
+import io.evenkeel.api.FleetReview;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.Report;
@@ -16,6 +19,7 @@ import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.api.Spread;
 import io.evenkeel.control.checkpoint.BalancerState;
 import io.evenkeel.control.checkpoint.ZonesState;
+import io.evenkeel.control.evidence.CallEvidence;
 import io.evenkeel.control.evidence.Evidence;
 import io.evenkeel.control.law.Fleet;
 import io.evenkeel.control.law.Pid;
@@ -46,7 +50,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,6 +71,8 @@ public final class Balancer {
     private static final long GATHER_NANOS_PER_ENDPOINT = 10_000;
 
     private static final String NO_REPORTS = "waiting for load reports";
+    private static final String NO_LOAD = "every endpoint is idle, or reports none of the service's metrics";
+    private static final Set<String> STRATEGIES_WITHOUT_LOAD = Set.of("static", "round_robin");
 
     private final Membership membership;
     private final Signals signals;
@@ -72,6 +80,7 @@ public final class Balancer {
     private final Zones zones;
     private final Blend blend;
     private final Publisher publisher;
+    private final FleetReviewer reviewer = new FleetReviewer();
 
     private ServiceConfig config;
     private Set<Map<String, String>> shards = Set.of();
@@ -255,8 +264,8 @@ public final class Balancer {
         Map<Address, Load> loads = new HashMap<>();
         Map<Address, Duration> ages = new HashMap<>();
         for (Member member : membership.all()) {
-            age(member, now).ifPresent(age -> {
-                loads.put(member.address(), member.evidence().latest());
+            anyAge(member, now).ifPresent(age -> {
+                loads.put(member.address(), latest(member));
                 ages.put(member.address(), age);
             });
         }
@@ -266,6 +275,40 @@ public final class Balancer {
     /** The status without its figures for each endpoint, which is far cheaper. */
     public ServiceStatus summary(long now) {
         return status(now, Map.of(), Map.of());
+    }
+
+    /** Call once after each round that was due, with its {@link #summary}. A balancer that nobody watches need not. */
+    public FleetReview review(ServiceStatus summary, long now) {
+        return reviewer.review(
+                membership.rotation(),
+                summary.spread(),
+                Pid.TOO_LITTLE_TRAFFIC.equals(idle) || Pid.TOO_LITTLE_TRAFFIC.equals(summary.holding()),
+                metric -> summary.suspects().isEmpty()
+                        ? RoundRobinEstimate.of(peers(), metric, this::measuredUnder)
+                        : null,
+                now);
+    }
+
+    /** Where a figure now comes from, and how many endpoints in rotation have it. */
+    public FigureOrigins origins(Figure figure) {
+        Set<String> origins = new TreeSet<>();
+        int endpoints = 0;
+        for (Member member : membership.rotation()) {
+            CallEvidence calls = member.evidence().calls();
+            List<String> own = member.state() != Endpoint.State.SILENT
+                    ? member.evidence().origins(figure)
+                    : calls.figures().has(figure) ? List.of(calls.origin()) : List.of();
+            origins.addAll(own);
+            endpoints += own.isEmpty() ? 0 : 1;
+        }
+        return new FigureOrigins(
+                List.copyOf(origins), endpoints, membership.rotation().size() - endpoints);
+    }
+
+    /** If not, no report is awaited and nothing can freeze. */
+    public boolean usesLoad() {
+        return config.strategy().entrySet().stream()
+                .anyMatch(part -> part.getValue() > 0 && !STRATEGIES_WITHOUT_LOAD.contains(part.getKey()));
     }
 
     /** Empty unless the address is in the table. */
@@ -321,7 +364,7 @@ public final class Balancer {
         }
         RoundSignals measured = signals.measure(rotation, pools, inForce, config.metrics());
         if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
-            idle = "every endpoint is idle, or reports none of the service's metrics";
+            idle = NO_LOAD;
             return null;
         }
         RoundSignals survey = zones.learn(rotation, measured, inForce, warmth, config.metrics(), noise.deviation());
@@ -370,8 +413,8 @@ public final class Balancer {
                 : blend.pid().flatMap(pid -> pid.decision(pool, member)).orElse(null);
         return new Explanation(
                 row,
-                member.evidence().latest(),
-                age(member, now).orElse(null),
+                latest(member),
+                anyAge(member, now).orElse(null),
                 member.reading().figures(),
                 signals.typical(pool == null ? "" : pool.name()),
                 decision == null ? null : decision.step(),
@@ -389,10 +432,27 @@ public final class Balancer {
                 decision == null ? null : decision.suspicion());
     }
 
+    /** The groups within which weights share out the traffic. */
+    private List<List<Member>> peers() {
+        return pools.stream()
+                .flatMap(pool -> config.clients().zoneAffinity()
+                        ? pool.members().stream().collect(Collectors.groupingBy(Member::zone)).values().stream()
+                        : Stream.of(pool.members()))
+                .toList();
+    }
+
+    private double measuredUnder(Member member) {
+        Signal signal = signals.latest(member);
+        return signal.isMeasured() ? Math.exp(signal.under()) : Double.NaN;
+    }
+
     /** Why none of these pools is being levelled; null if any is. */
     private @Nullable String holding(List<Pool> some) {
         if (!blend.faults().isEmpty()) {
             return String.join("; ", blend.faults());
+        }
+        if (!usesLoad()) {
+            return null;
         }
         Pid pid = blend.pid().orElse(null);
         if (idle != null
@@ -402,6 +462,24 @@ public final class Balancer {
             return idle;
         }
         return pid.holding(some.get(0)).orElseThrow();
+    }
+
+    /** Of a silent endpoint, what clients see now is worth more than what it last said. */
+    private static Load latest(Member member) {
+        Load known = member.evidence().latest();
+        Load seen = member.evidence().calls().figures();
+        return member.state() == Endpoint.State.SILENT
+                ? Load.of(figure -> (seen.has(figure) ? seen : known).value(figure))
+                : known;
+    }
+
+    /** For one that gives no figures itself, that of its clients' last. */
+    private static Optional<Duration> anyAge(Member member, long now) {
+        CallEvidence calls = member.evidence().calls();
+        return age(member, now)
+                .or(() -> calls.figures().isEmpty()
+                        ? Optional.empty()
+                        : Optional.of(Duration.ofNanos(Math.max(0, calls.age(now)))));
     }
 
     /** Of its last report of load. The caller may have read its clock just before that came. */

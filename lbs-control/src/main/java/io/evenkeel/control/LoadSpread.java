@@ -20,16 +20,19 @@ final class LoadSpread {
     /** By the first of the service's metrics that shows any load; null if none does. */
     static @Nullable Spread of(List<Member> rotation, Set<Metric> metrics) {
         for (Metric metric : Iterables.filter(PREFERRED, metrics::contains)) {
-            Sample figures = Sample.of(
-                    rotation,
-                    member -> member.state() == Endpoint.State.SILENT
-                            ? Double.NaN
-                            : member.reading().figures().value(metric.figure()));
+            Sample figures = Sample.of(rotation, member -> load(member, metric));
             double mean = figures.mean();
             if (mean > 0) {
                 return new Spread(metric, figures.quantile(1), figures.quantile(0.95), mean, figures.quantile(0.05));
             }
         }
         return null;
+    }
+
+    /** NaN if it is silent, or has no such figure. */
+    static double load(Member member, Metric metric) {
+        return member.state() == Endpoint.State.SILENT
+                ? Double.NaN
+                : member.reading().figures().value(metric.figure());
     }
 }

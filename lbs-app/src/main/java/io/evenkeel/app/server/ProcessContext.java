@@ -50,6 +50,7 @@ final class ProcessContext {
     final Optional<EmbeddedStore> embeddedStore;
     final RoutingDb db;
     final Readiness readiness;
+    final Diagnostics diagnostics;
     /** Runs the handlers of reports, none of which block. */
     final Executor calls;
 
@@ -77,6 +78,7 @@ final class ProcessContext {
 
         reloader.start(lifetime);
         sockets.meter(meters);
+        diagnostics = new Diagnostics(this);
         List.of(
                         new JvmMemoryMetrics(),
                         new JvmThreadMetrics(),

@@ -1,17 +1,22 @@
 package io.evenkeel.app.server;
 
+import com.google.common.collect.Lists;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.trouble.Trouble;
+import io.evenkeel.api.trouble.TroubleKind;
 import io.evenkeel.app.admin.api.ClientRoutes;
 import io.evenkeel.app.admin.api.ConfigView;
 import io.evenkeel.app.admin.api.DrainProgressRoute;
+import io.evenkeel.app.admin.api.LocalView;
 import io.evenkeel.app.admin.api.RemovalRoute;
 import io.evenkeel.app.admin.api.ReportRoutes;
 import io.evenkeel.app.admin.api.ServiceRoutes;
 import io.evenkeel.app.admin.api.StatusRoutes;
 import io.evenkeel.core.status.StatusClient;
+import io.evenkeel.core.trouble.WorkerEvents;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
@@ -35,6 +40,7 @@ import io.evenkeel.transport.process.Systemd;
 import io.grpc.ServerServiceDefinition;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -51,7 +57,7 @@ import java.util.stream.Stream;
 final class ProxyRole {
     private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
     private static final Duration SAVE_PERIOD = Duration.ofSeconds(1);
-    private static final int MAX_UNREADABLE_SHOWN = 20;
+
     private static final int LISTINGS = 2;
     private static final int WAITING_LISTINGS = 16;
 
@@ -59,6 +65,7 @@ final class ProxyRole {
     private final Optional<Owner> local;
     private final StatusClient status;
     private final ConfigView settings;
+    private final AggregatorWatch aggregators;
     private final Proxy proxy;
     private final FleetLimit fleet;
     private final TableCache tables = new TableCache();
@@ -70,7 +77,10 @@ final class ProxyRole {
         this.context = context;
         local = worker.map(WorkerRole::owner);
         status = context.lifetime.own(new StatusClient(worker.map(WorkerRole::status), context::dial));
-        settings = context.lifetime.own(new ConfigView(new StoredSettings(context.db).services()));
+        settings = context.lifetime.own(new ConfigView(
+                new StoredSettings(context.db).services(),
+                revision -> worker.ifPresent(role -> role.record(revision))));
+        aggregators = context.lifetime.own(new AggregatorWatch(context.db, context.diagnostics.journal));
         fleet = new FleetLimit(context.sockets.memory().fleet(), worker.isPresent(), System::nanoTime);
         proxy = new Proxy(
                 this::dial,
@@ -86,6 +96,7 @@ final class ProxyRole {
         saved = tablesFile.map(file -> new SavedTables(file, readers, context.meters));
         followStore(worker, saved.isPresent() ? saved.get() : readers);
         worker.ifPresent(role -> role.checkClientsThrough(status));
+        followTroubles(worker);
         // Ends after the listeners, and before the watches: it must still follow owners as it flushes.
         context.lifetime.own(() -> proxy.close(FLUSH_TIMEOUT));
         context.listenGrpc("--reports", offer(worker), context.calls);
@@ -106,9 +117,12 @@ final class ProxyRole {
                                         tables,
                                         settings,
                                         status,
-                                        context.db::problem,
-                                        this::storeTroubles,
-                                        context.sockets.memory(),
+                                        new LocalView(
+                                                context.diagnostics::name,
+                                                context.readiness::isStopping,
+                                                context.diagnostics.troubles::now,
+                                                aggregators::reported,
+                                                context.diagnostics.journal.log()::events),
                                         Clock.systemUTC())
                                 .all(),
                         new ClientRoutes(status).all(),
@@ -141,17 +155,17 @@ final class ProxyRole {
         });
     }
 
-    private List<String> storeTroubles() {
-        List<String> troubles = new ArrayList<>(context.db.warnings().all());
-        saved.flatMap(SavedTables::trouble).ifPresent(troubles::add);
-        List<String> unreadable = context.db.unreadable();
-        unreadable.stream()
-                .limit(MAX_UNREADABLE_SHOWN)
-                .forEach(value -> troubles.add("In the routing DB, " + value + "."));
-        if (unreadable.size() > MAX_UNREADABLE_SHOWN) {
-            troubles.add(unreadable.size() + " stored values cannot be read in all. The log names them.");
+    private void followTroubles(Optional<WorkerRole> worker) {
+        Diagnostics diagnostics = context.diagnostics;
+        diagnostics.troubles.add(aggregators);
+        saved.ifPresent(copy -> diagnostics.addOwn(() -> copy.trouble().stream()
+                .map(text -> Trouble.of(TroubleKind.SAVED_TABLES, text))
+                .toList()));
+        if (worker.isPresent()) {
+            // A service may have a file and no loop, so its owner's process follows that.
+            diagnostics.troubles.add(() ->
+                    settings.troubles(service -> status.view().ownerOf(service).equals(self)));
         }
-        return troubles;
     }
 
     private void followStore(Optional<WorkerRole> worker, Consumer<Changes<RoutingTable>> readers) {
@@ -161,10 +175,15 @@ final class ProxyRole {
                     readers.accept(changes);
                     worker.ifPresent(role -> role.onTables(changes));
                 });
+        WorkerEvents events = new WorkerEvents(
+                () -> Lists.transform(tables.all(), table -> table.value().service()),
+                InstantSource.system(),
+                context.diagnostics.journal.log()::record);
         Consumer<GroupView> onWorkers =
                 context.readiness.requireFirst("the list of workers has not been read", workers -> {
                     proxy.onWorkers(workers);
                     status.onWorkers(workers);
+                    events.accept(workers);
                 });
         context.lifetime.own(context.db.tables().watch(onTables));
         context.lifetime.own(context.db.group(ProcessContext.WORKERS).watch(onWorkers));

@@ -83,6 +83,10 @@ final class Readiness {
         return serving;
     }
 
+    boolean isStopping() {
+        return stopping;
+    }
+
     void stopping() {
         stopping = true;
     }

@@ -40,6 +40,7 @@ public final class ServerProcess {
         self = ProcessIdentity.of(roles, context.listeners);
         worker.ifPresent(role -> proxy.orElseThrow().setLocalWorker(self));
         Optional<Aggregator> aggregator = openAggregator(roles);
+        context.diagnostics.start(self, aggregator);
         // A takeover that fails must have changed nothing, so a successor starts from the settings that it finds.
         boolean inherits = context.takeover.hasPredecessor()
                 && context.takeover.inheritedStore().equals(context.embeddedStore);

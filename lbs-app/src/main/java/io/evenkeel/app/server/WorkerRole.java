@@ -14,6 +14,7 @@ import io.evenkeel.core.shards.ShardRecorder;
 import io.evenkeel.core.status.FollowerPoll;
 import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.core.status.StatusService;
+import io.evenkeel.core.trouble.ServiceLogs;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.worker.WorkerContext;
 import io.evenkeel.core.xds.XdsServer;
@@ -26,6 +27,7 @@ import io.evenkeel.db.Ownership;
 import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.config.StoredSettings;
+import io.evenkeel.proto.v1.Event;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.LoadSource;
@@ -89,7 +91,9 @@ final class WorkerRole {
                         System::nanoTime,
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),
+                new ServiceLogs(context.db, context.diagnostics.logWriter, System::nanoTime),
                 context.meters);
+        lifetime.repeat("event-log-sweep", ServiceLogs.SWEEP_PERIOD, worker::sweepLogs);
         cluster.ifPresent(source -> lifetime.own(source.watch(worker::onOptIns)));
         ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
         timer.execute(XdsServer::warmUp);
@@ -102,6 +106,7 @@ final class WorkerRole {
                     var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
                 context.meters);
+        context.diagnostics.troubles.add(xds.connectedClients()::troubles);
         onConfig = context.readiness.requireFirst("the configuration has not been read", worker::onConfig);
         onDrains = context.readiness.requireFirst("the drains have not been read", worker::onDrains);
         Executor workerInput = lifetime.scheduler("worker-input", 1);
@@ -200,8 +205,13 @@ final class WorkerRole {
         return worker;
     }
 
+    void record(Event event) {
+        worker.record(event);
+    }
+
     StatusService status() {
-        return new StatusService(worker, xds.connectedClients(), context.takeover::hasPredecessor);
+        return new StatusService(
+                worker, xds.connectedClients(), context.diagnostics.troubles, context.takeover::hasPredecessor);
     }
 
     /** For the read side. */

@@ -69,7 +69,7 @@ public final class CallEvidence {
         return now - heardAt;
     }
 
-    String origin() {
+    public String origin() {
         return origin;
     }
 }

@@ -15,6 +15,7 @@ import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceQuery;
 import io.evenkeel.proto.v1.ServicesQuery;
+import io.evenkeel.proto.v1.TroubleList;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.grpc.MethodDescriptor;
 import java.util.List;
@@ -37,10 +38,12 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
     public static final StatusMethod<ClientQuery, ClientList> CLIENTS =
             new StatusMethod<>(WorkerStatusGrpc.getListClientsMethod(), StatusService::clients);
 
+    public static final StatusMethod<ServiceQuery, TroubleList> TROUBLES =
+            new StatusMethod<>(WorkerStatusGrpc.getGetTroublesMethod(), StatusService::troubles);
     static final StatusMethod<FollowersQuery, Followers> FOLLOWERS = new StatusMethod<>(
             WorkerStatusGrpc.getGetFollowersMethod(),
             (service, query) -> service.clients().followers(query));
 
     static final List<StatusMethod<?, ?>> ALL =
-            List.of(OVERVIEW, SERVICE, LOADS, LIST_LOADS, EXPLAIN, LAG, CLIENTS, FOLLOWERS);
+            List.of(OVERVIEW, SERVICE, LOADS, LIST_LOADS, EXPLAIN, LAG, CLIENTS, TROUBLES, FOLLOWERS);
 }

@@ -5,6 +5,7 @@ import io.evenkeel.api.StatusProtos;
 import io.evenkeel.api.memory.MemoryCosts;
 import io.evenkeel.api.memory.NoRoomException;
 import io.evenkeel.api.memory.Reservation;
+import io.evenkeel.core.trouble.ProcessTroubles;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.xds.ConnectedClients;
 import io.evenkeel.proto.v1.ClientList;
@@ -20,6 +21,7 @@ import io.evenkeel.proto.v1.ServiceHealth;
 import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceQuery;
 import io.evenkeel.proto.v1.ServicesQuery;
+import io.evenkeel.proto.v1.TroubleList;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
@@ -34,7 +36,8 @@ import java.util.function.BooleanSupplier;
  *
  * @param hasPredecessor whether the process that this one replaced is still draining
  */
-public record StatusService(Worker worker, ConnectedClients clients, BooleanSupplier hasPredecessor)
+public record StatusService(
+        Worker worker, ConnectedClients clients, ProcessTroubles process, BooleanSupplier hasPredecessor)
         implements BindableService {
     @Override
     public ServerServiceDefinition bindService() {
@@ -51,6 +54,16 @@ public record StatusService(Worker worker, ConnectedClients clients, BooleanSupp
                 .putAllServices(services)
                 .setStreams(clients.streams())
                 .setRefusing(clients.refusing())
+                .addAllTroubles(process.now())
+                .build();
+    }
+
+    TroubleList troubles(ServiceQuery query) {
+        return TroubleList.newBuilder()
+                .addAllTroubles(process.now().stream()
+                        .filter(trouble ->
+                                !trouble.hasService() || trouble.getService().equals(query.getService()))
+                        .toList())
                 .build();
     }
 
@@ -74,8 +87,9 @@ public record StatusService(Worker worker, ConnectedClients clients, BooleanSupp
     }
 
     ExplainAnswer explain(EndpointQuery query) {
-        ExplainAnswer.Builder answer = ExplainAnswer.newBuilder();
-        worker.explain(query.getService(), Address.parse(query.getAddress()))
+        Address address = Address.parse(query.getAddress());
+        ExplainAnswer.Builder answer = worker.diagnosis(query.getService(), address);
+        worker.explain(query.getService(), address)
                 .map(StatusProtos::explanation)
                 .ifPresent(answer::setExplanation);
         return answer.build();

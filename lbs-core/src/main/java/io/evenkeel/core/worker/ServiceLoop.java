@@ -1,18 +1,26 @@
 package io.evenkeel.core.worker;
 
+import com.google.common.collect.Lists;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.SourceStatus;
+import io.evenkeel.api.StatusProtos;
+import io.evenkeel.api.trouble.Trouble;
+import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
+import io.evenkeel.core.trouble.ServiceTroubles;
 import io.evenkeel.core.worker.WorkerMeters.WriteOutcome;
 import io.evenkeel.db.Fence;
 import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.Stored;
 import io.evenkeel.proto.v1.Following;
+import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.Takeover;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -30,14 +38,14 @@ import org.slf4j.LoggerFactory;
 final class ServiceLoop {
     private static final Logger LOG = LoggerFactory.getLogger(ServiceLoop.class);
 
+    private static final int SETTLING_ROUNDS = 3;
+
     private final String service;
     private final WorkerContext context;
     private final WorkerMeters meters;
     private final BiConsumer<String, ServiceLoop> onRetired;
     private final LoopTimer timer;
-    private final ProblemLog holding;
-    private final ProblemLog suspects;
-    private final ProblemLog writeTrouble;
+
     private final HealthRecorder recorder;
     private final Abandonment abandonment;
 
@@ -47,6 +55,7 @@ final class ServiceLoop {
     private @Nullable RoutingTable stored;
     private long revision;
     private long awaitsReportsUntil;
+    private long dueRounds;
     private boolean writing;
     private boolean deleting;
     private Runnable afterWrite = () -> {};
@@ -67,6 +76,7 @@ final class ServiceLoop {
             Fence fence,
             WorkerContext context,
             WorkerMeters meters,
+            HealthRecorder recorder,
             BiConsumer<String, ServiceLoop> onRetired) {
         this.service = inputs.service();
         this.inputs = inputs;
@@ -75,10 +85,7 @@ final class ServiceLoop {
         this.meters = meters;
         this.onRetired = onRetired;
         timer = new LoopTimer(context, this::onTimer);
-        holding = new ProblemLog(service);
-        suspects = new ProblemLog(service);
-        writeTrouble = new ProblemLog(service);
-        recorder = new HealthRecorder(context.clock());
+        this.recorder = recorder;
         abandonment = new Abandonment(now());
         awaitsReportsUntil = now();
         builder = startFrom(last);
@@ -150,6 +157,17 @@ final class ServiceLoop {
 
     synchronized ServiceStatus status() {
         return builder.balancer().status(now());
+    }
+
+    /** What only the loop knows. Its recorder has the rest. */
+    synchronized ServiceDetail detail() {
+        Balancer balancer = builder.balancer();
+        List<SourceStatus> sources = stopped ? List.of() : builder.sources();
+        return ServiceDetail.newBuilder()
+                .setLoads(StatusProtos.loads(status()))
+                .addAllFigures(FigureSources.of(builder.config(), balancer.usesLoad(), balancer::origins, sources))
+                .addAllSources(Lists.transform(sources, FigureSources::describe))
+                .build();
     }
 
     synchronized Optional<Explanation> explain(Address address) {
@@ -272,20 +290,29 @@ final class ServiceLoop {
         long start = now();
         Round round = builder.round(start);
         meters.round(round.outcome(), timer.lateness(start), now() - start);
-        recorder.round(round, () -> builder.balancer().summary(now()));
-        List<String> named = recorder.health().getFirstSuspectsList();
-        if (named.isEmpty()) {
-            suspects.clear("no endpoint is suspect any more");
-        } else {
-            suspects.raise("suspect endpoints include " + String.join("; ", named));
+        boolean due = round.outcome() != Round.Outcome.REFRESHED;
+        if (due) {
+            ServiceStatus summary = builder.balancer().summary(now());
+            recorder.round(round, summary, builder.balancer().review(summary, start));
         }
-        if (!round.faults().isEmpty()) {
-            holding.raise(String.join("; ", round.faults()));
-        } else if (round.outcome() == Round.Outcome.SKIPPED) {
-            holding.raise("too many endpoints are silent, so weights are frozen");
-        } else if (round.outcome() != Round.Outcome.REFRESHED) {
-            holding.clear("rounds run again");
+        dueRounds += due ? 1 : 0;
+        recorder.table(builder.table(), troubles());
+    }
+
+    private List<Trouble> troubles() {
+        List<Trouble> troubles = new ArrayList<>(builder.troubles());
+        RoutingTable table = builder.table();
+        // Sources need a moment to speak, and until then nothing is known to be missing.
+        boolean settled = dueRounds >= SETTLING_ROUNDS;
+        if (table != null) {
+            troubles.addAll(ServiceTroubles.ofTable(table));
+        } else if (settled && builder.config().hasList()) {
+            troubles.add(ServiceTroubles.unlisted());
         }
+        boolean blind =
+                settled && builder.balancer().usesLoad() && !recorder.review().measured();
+        troubles.addAll(ServiceTroubles.ofSources(builder.sources(), blind));
+        return troubles;
     }
 
     /** A null table is deleted. */
@@ -309,16 +336,16 @@ final class ServiceLoop {
         writing = false;
         deleting = false;
         notifyAll();
-        recorder.written(result);
+        if (!stopped) {
+            recorder.written(result);
+        }
         if (result instanceof TableWriter.Retry retry) {
             meters.write(retry.trouble() == null ? WriteOutcome.FENCED : WriteOutcome.FAILED);
-            if (retry.trouble() != null) {
-                writeTrouble.raise("cannot store the routing table, so clients keep the last one: " + retry.trouble());
-            }
+
             pause(retry.after());
             return false;
         }
-        writeTrouble.clear("the routing table is stored again");
+
         Runnable observation = afterWrite;
         afterWrite = () -> {};
         if (result instanceof TableWriter.Succeeded done) {

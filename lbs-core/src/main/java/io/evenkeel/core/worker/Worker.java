@@ -11,7 +11,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.api.StatusProtos;
+import io.evenkeel.core.trouble.ServiceLogs;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.ConditionFailedException;
@@ -20,6 +20,8 @@ import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValues;
 import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.store.StoreUnavailableException;
+import io.evenkeel.proto.v1.Event;
+import io.evenkeel.proto.v1.ExplainAnswer;
 import io.evenkeel.proto.v1.Following;
 import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceHealth;
@@ -27,6 +29,7 @@ import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.OptIns;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -64,7 +67,12 @@ public final class Worker implements Owner, AutoCloseable {
 
     private final WorkerContext context;
     private final WorkerMeters meters;
+    private final MeterRegistry registry;
+    private final ServiceLogs logs;
     private final Map<String, RunningService> running = new ConcurrentHashMap<>();
+
+    /** Of services that have stopped here and may come back, as when a lease has lapsed. Their last figures are still shown. */
+    private final Map<String, HealthRecorder> interrupted = new ConcurrentHashMap<>();
 
     private final Map<String, Stored<RoutingTable>> tables = new ConcurrentHashMap<>();
     private final Map<String, ServiceConfig> files = new HashMap<>();
@@ -89,7 +97,9 @@ public final class Worker implements Owner, AutoCloseable {
     private boolean suspended;
     private boolean closed;
 
-    public Worker(WorkerContext context, MeterRegistry registry) {
+    public Worker(WorkerContext context, ServiceLogs logs, MeterRegistry registry) {
+        this.logs = logs;
+        this.registry = registry;
         this.context = context;
         this.meters = new WorkerMeters(registry);
         this.drains = new DrainIndex(context, meters);
@@ -118,28 +128,53 @@ public final class Worker implements Owner, AutoCloseable {
         return adopted != null && adopted.loop().accept(reports);
     }
 
-    /** Empty if this worker does not run the service; so are the next two. They wait for a round under way. */
+    /** Empty if this worker does not run the service. Like the next two, it waits for a round under way. */
     public Optional<ServiceStatus> status(String service) {
         return loop(service).map(ServiceLoop::status);
     }
 
     public Optional<ServiceDetail> detail(String service) {
         return loop(service)
-                .map(loop -> ServiceDetail.newBuilder()
-                        .setHealth(loop.recorder().health())
-                        .setLoads(StatusProtos.loads(loop.status()))
-                        .addAllHistory(loop.recorder().history())
-                        .build());
+                .map(loop -> loop.recorder().detail(loop.detail()))
+                .or(() -> Optional.ofNullable(interrupted.get(service)).map(recorder -> recorder.detail(null)));
     }
 
     public Optional<Explanation> explain(String service, Address address) {
         return loop(service).flatMap(loop -> loop.explain(address));
     }
 
-    /** Of every service that runs here. It waits for no round. */
+    /** Of every service that runs here, or did until it was interrupted. It waits for no round. */
     public Map<String, ServiceHealth> health() {
-        return Map.copyOf(Maps.transformValues(
-                new HashMap<>(running), known -> known.loop().recorder().health()));
+        Map<String, ServiceHealth> health = new HashMap<>();
+        interrupted.forEach((service, recorder) -> health.put(service, recorder.health()));
+        running.forEach(
+                (service, known) -> health.put(service, known.loop().recorder().health()));
+        return health;
+    }
+
+    /** What is wrong with a service, and with this endpoint of it. */
+    public ExplainAnswer.Builder diagnosis(String service, Address address) {
+        ExplainAnswer.Builder answer = ExplainAnswer.newBuilder();
+        loop(service).map(ServiceLoop::recorder).ifPresent(recorder -> {
+            answer.addAllTroubles(recorder.troubles().standing());
+            Optional.ofNullable(recorder.review().failures().endpoints().get(address))
+                    .ifPresent(answer::setErrorRate);
+        });
+        return answer;
+    }
+
+    /** Adds to the log of the event's service, if that runs here. Does not block. */
+    public void record(Event event) {
+        ifRunning(event.getService(), loop -> loop.recorder().log().record(event));
+    }
+
+    /** Run it every {@link ServiceLogs#SWEEP_PERIOD}. Blocks. */
+    public void sweepLogs() {
+        logs.sweep(this::isGone);
+    }
+
+    private synchronized boolean isGone(String service) {
+        return mayRun(service) && !running.containsKey(service) && !tables.containsKey(service);
     }
 
     /** In the service's stored table. It waits for no round. */
@@ -311,6 +346,8 @@ public final class Worker implements Owner, AutoCloseable {
         if (ownership != null && !suspended) {
             List.copyOf(checkpoints.keySet()).forEach(this::adopt);
             checkpoints.clear();
+            interrupted.values().forEach(recorder -> logs.close(recorder.log()));
+            interrupted.clear();
         }
     }
 
@@ -321,15 +358,35 @@ public final class Worker implements Owner, AutoCloseable {
     private void adopt(String service) {
         if (ownership != null && !running.containsKey(service) && mayRun(service)) {
             ServiceLoop loop = new ServiceLoop(
-                    inputs(service), tables.get(service), ownership.fence(), context, meters, this::retired);
+                    inputs(service),
+                    tables.get(service),
+                    ownership.fence(),
+                    context,
+                    meters,
+                    recorder(service, ownership),
+                    this::retired);
             Optional.ofNullable(checkpoints.remove(service)).ifPresent(loop::restore);
             running.put(service, new RunningService(loop, meters.adopt(service, loop)));
+            interrupted.remove(service);
             if (unreadableTables.isDamaged(service)) {
                 loop.rewrite();
             }
             loop.configure(inputs(service));
             loop.requestRemoval(removalRequests.get(service));
         }
+    }
+
+    private HealthRecorder recorder(String service, Ownership held) {
+        HealthRecorder recorder = Objects.requireNonNullElseGet(
+                interrupted.get(service),
+                () -> new HealthRecorder(
+                        service, context.clock(), InstantSource.system(), logs.open(service), registry));
+        Stored<RoutingTable> table = tables.get(service);
+        recorder.start(held.self().name(), table == null ? null : table.value());
+        if (table != null) {
+            logs.read(recorder.log(), recorder.troubles()::inherit);
+        }
+        return recorder;
     }
 
     private ServiceInputs inputs(String service) {
@@ -350,6 +407,10 @@ public final class Worker implements Owner, AutoCloseable {
         if (released != null) {
             released.loop().stop();
             released.withdrawMeters().run();
+            HealthRecorder recorder = released.loop().recorder();
+            // A handover is brief, and must not wait for every endpoint's figures to be copied.
+            recorder.stop(ownership == null && !closed ? released.loop().detail() : null);
+            interrupted.put(service, recorder);
         }
     }
 
@@ -357,6 +418,8 @@ public final class Worker implements Owner, AutoCloseable {
         RunningService known = running.get(service);
         if (known != null && known.loop().equals(loop)) {
             release(service);
+            interrupted.remove(service);
+            logs.close(loop.recorder().log());
             tables.remove(service);
             unreadableTables.forget(service);
             Stored<Long> request = removalRequests.remove(service);

@@ -1,6 +1,7 @@
 package io.evenkeel.core.xds;
 
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.proto.v1.ClientList;
 import io.evenkeel.proto.v1.ClientQuery;
 import io.evenkeel.proto.v1.ClientStatus;
@@ -40,6 +41,12 @@ public final class ConnectedClients {
 
     public int refusing() {
         return context.refusing();
+    }
+
+    /** One for each service that some stream refuses. */
+    public List<Trouble> troubles() {
+        Catalog catalog = context.catalog();
+        return catalog == null ? List.of() : Refusals.of(context.refusers(), catalog);
     }
 
     public Lag.Builder lag(LagQuery query) {

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -346,6 +347,14 @@ final class Subscription {
             newest = newest == null ? catalog.version() : newest.orLater(catalog.version());
         }
         return acks.sent(nonce, newest, catalog);
+    }
+
+    /** Gives each resource that the client has refused, with its reason. */
+    void refusals(BiConsumer<String, String> listener) {
+        String reason = acks.refusal();
+        if (reason != null) {
+            Refusals.blamed(reason, resources).forEach(name -> listener.accept(name, reason));
+        }
     }
 
     ClientStatus.Holding status(int maxNames) {

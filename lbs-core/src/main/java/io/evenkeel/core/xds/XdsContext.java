@@ -36,6 +36,9 @@ final class XdsContext {
     /** Streams whose client is ahead of the catalog. */
     private final Set<XdsStream> waiting = ConcurrentHashMap.newKeySet();
 
+    /** Streams that refuse something, and some that did until lately. */
+    private final Set<XdsStream> refusers = ConcurrentHashMap.newKeySet();
+
     private final ShardRequests shards = new ShardRequests();
 
     private volatile @Nullable Catalog catalog;
@@ -96,8 +99,12 @@ final class XdsContext {
                 .toList();
     }
 
+    Set<XdsStream> refusers() {
+        return refusers;
+    }
+
     int refusing() {
-        return (int) streams().stream().filter(XdsStream::isRefusing).count();
+        return (int) refusers.stream().filter(XdsStream::isRefusing).count();
     }
 
     AckTimer newAckTimer() {

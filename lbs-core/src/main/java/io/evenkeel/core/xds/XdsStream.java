@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -142,6 +143,7 @@ final class XdsStream extends ServerCall.Listener<SkimmedRequest> implements Sub
     @Override
     public void answered(ResourceType type, @Nullable String refusal) {
         if (refusal != null) {
+            context.refusers().add(this);
             context.refused(Objects.requireNonNull(client()), type, refusal);
         }
         if (type == ResourceType.ASSIGNMENT) {
@@ -274,6 +276,7 @@ final class XdsStream extends ServerCall.Listener<SkimmedRequest> implements Sub
         subscriptions.clear();
         queue.streams().remove(this);
         context.setWaiting(this, false);
+        context.refusers().remove(this);
     }
 
     /** Null until the client has said who it is. */
@@ -296,6 +299,13 @@ final class XdsStream extends ServerCall.Listener<SkimmedRequest> implements Sub
     synchronized boolean isRefusing() {
         return subscriptions.all().stream()
                 .anyMatch(subscription -> subscription.acks().refusal() != null);
+    }
+
+    synchronized void refusals(BiConsumer<String, String> listener) {
+        subscriptions.all().forEach(subscription -> subscription.refusals(listener));
+        if (!isRefusing()) {
+            context.refusers().remove(this);
+        }
     }
 
     /** Call only once it has a {@link #client}. */

@@ -13,6 +13,8 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.datacenter.PeerDatacenters;
+import io.evenkeel.core.trouble.LogWriter;
+import io.evenkeel.core.trouble.ServiceLogs;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Contents;
 import io.evenkeel.db.Drains;
@@ -24,6 +26,7 @@ import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.sources.EndpointSource;
+import io.evenkeel.sources.EndpointSource.ListListener;
 import io.evenkeel.sources.LoadSource;
 import io.evenkeel.sources.SourceSubscription;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -69,6 +72,7 @@ abstract class WorkerFixture {
     final MeterRegistry meters = new SimpleMeterRegistry();
     final List<Worker> workers = new ArrayList<>();
     final List<Runnable> cleanUps = new ArrayList<>();
+    final LogWriter logWriter = new LogWriter(meters);
     final AtomicLong now = new AtomicLong();
     final AtomicBoolean storeHasHadFiles = new AtomicBoolean(true);
     final TestEndpoints endpoints = new TestEndpoints();
@@ -153,6 +157,7 @@ abstract class WorkerFixture {
                         () -> now.addAndGet(10_000),
                         threads,
                         threads),
+                new ServiceLogs(db, logWriter, now::get),
                 meters);
         workers.add(worker);
         return worker;

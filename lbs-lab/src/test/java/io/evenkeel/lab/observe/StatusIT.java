@@ -95,6 +95,11 @@ class StatusIT {
         assertThat(proxy.table("cart").orElseThrow().at("/endpoints/3/suspect").asText())
                 .isEqualTo(reason);
         assertThat(owner.metric("evenkeel_endpoints_suspect{service=\"cart\"}")).isEqualTo(1);
+        assertThat(owner.program().log().lines())
+                .filteredOn(line -> line.contains("cart: 1 endpoint is suspect. 10.0.0.4:8080: " + reason))
+                .singleElement()
+                .asString()
+                .contains("WARN");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.evenkeel.db.store;
 
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,6 +35,10 @@ public final class StoreWarnings {
 
     public boolean has(Kind kind) {
         return standing.containsKey(kind);
+    }
+
+    public Map<Kind, String> byKind() {
+        return new TreeMap<>(standing);
     }
 
     public List<String> all() {

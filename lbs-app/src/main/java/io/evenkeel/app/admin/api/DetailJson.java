@@ -3,19 +3,27 @@ package io.evenkeel.app.admin.api;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.google.common.collect.Lists;
 import com.google.protobuf.Descriptors.FieldDescriptor;
+import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.StatusProtos;
 import io.evenkeel.api.memory.Reservation;
 import io.evenkeel.proto.v1.EndpointLoad;
+import io.evenkeel.proto.v1.Event;
+import io.evenkeel.proto.v1.FigureStatus;
 import io.evenkeel.proto.v1.Figures;
 import io.evenkeel.proto.v1.HistoryPoint;
+import io.evenkeel.proto.v1.LoadSourceStatus;
 import io.evenkeel.proto.v1.ServiceDetail;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 record DetailJson(
         @JsonUnwrapped SummaryJson summary,
         @Nullable Double machinesSaved,
+        List<FigureStatus> figures,
+        List<LoadSourceStatus> sources,
+        List<Event> events,
         List<Zone> zones,
         History history,
         List<Row> endpoints) {
@@ -35,9 +46,13 @@ record DetailJson(
             String address,
             String hostname,
             String zone,
+            @JsonInclude(Include.NON_EMPTY) Map<String, String> labels,
             int weight,
             String state,
+            @JsonInclude(Include.NON_DEFAULT) boolean drained,
             @Nullable String suspect,
+            @Nullable Double errorRate,
+            @Nullable Long hotSince,
             @Nullable Double load,
             @Nullable Double rps,
             @Nullable Double eps,
@@ -51,11 +66,12 @@ record DetailJson(
         }
     }
 
-    /** {@code endpoints} counts those in rotation. */
+    /** {@code endpoints} counts those in rotation, and {@code draining} the rest. */
     @JsonInclude(Include.NON_NULL)
     record Zone(
             String zone,
             int endpoints,
+            int draining,
             double weightShare,
             @Nullable Double averageLoad,
             @Nullable Double maxLoad) {}
@@ -66,7 +82,12 @@ record DetailJson(
             List<@Nullable Float> max,
             List<@Nullable Float> p95,
             List<@Nullable Float> average,
-            List<@Nullable Float> p5) {
+            List<@Nullable Float> p5,
+            List<@Nullable String> metric,
+            List<Boolean> idle,
+            List<@Nullable Float> roundRobin,
+            List<@Nullable Float> rps,
+            List<@Nullable Float> eps) {
 
         static History of(List<HistoryPoint> points, Instant now) {
             return new History(
@@ -76,40 +97,61 @@ record DetailJson(
                     column(points, HistoryPoint::getMax),
                     column(points, HistoryPoint::getP95),
                     column(points, HistoryPoint::getAverage),
-                    column(points, HistoryPoint::getP5));
+                    column(points, HistoryPoint::getP5),
+                    column(points, HistoryPoint::hasMetric, HistoryPoint::getMetric),
+                    Lists.transform(points, HistoryPoint::getIdle),
+                    column(points, HistoryPoint::hasRoundRobin, HistoryPoint::getRoundRobin),
+                    column(points, HistoryPoint::hasRps, HistoryPoint::getRps),
+                    column(points, HistoryPoint::hasEps, HistoryPoint::getEps));
         }
 
-        private static List<@Nullable Float> column(List<HistoryPoint> points, Function<HistoryPoint, Float> figure) {
+        private static List<@Nullable Float> column(List<HistoryPoint> points, Function<HistoryPoint, Float> load) {
+            return column(points, point -> point.getAverage() > 0, load);
+        }
+
+        private static <T> List<@Nullable T> column(
+                List<HistoryPoint> points, Predicate<HistoryPoint> known, Function<HistoryPoint, T> figure) {
             return points.stream()
-                    .<@Nullable Float>map(point -> point.getAverage() > 0 ? figure.apply(point) : null)
+                    .<@Nullable T>map(point -> known.test(point) ? figure.apply(point) : null)
                     .toList();
         }
     }
 
-    static DetailJson of(ServiceView view, ServiceDetail detail, Instant now) {
+    static DetailJson of(ServiceView view, ServiceDetail detail, List<Event> events, Instant now) {
         Reservation.current().grow(view.endpoints().size() * ROW_BYTES);
-        List<Row> rows =
-                view.endpoints().stream().map(endpoint -> row(endpoint, detail)).toList();
+        Set<Address> drained =
+                view.table() == null ? Set.of() : view.table().value().drained();
+        List<Row> rows = view.endpoints().stream()
+                .map(endpoint -> row(endpoint, drained.contains(endpoint.address()), detail))
+                .toList();
         boolean zonal = view.table() != null && view.table().value().clients().zoneAffinity();
-        OptionalDouble saved = Savings.estimate(rows, zonal);
+        OptionalDouble saved =
+                detail.getHealth().getSummary().getIdle() ? OptionalDouble.empty() : Savings.estimate(rows, zonal);
         return new DetailJson(
                 SummaryJson.of(view),
                 saved.isPresent() ? saved.getAsDouble() : null,
+                detail.getFiguresList(),
+                detail.getSourcesList(),
+                events,
                 zones(rows),
                 History.of(detail.getHistoryList(), now),
                 rows);
     }
 
-    private static Row row(Endpoint endpoint, ServiceDetail detail) {
+    private static Row row(Endpoint endpoint, boolean drained, ServiceDetail detail) {
         String address = endpoint.address().toString();
         EndpointLoad load = detail.getLoads().getEndpointsOrDefault(address, EndpointLoad.getDefaultInstance());
         return new Row(
                 address,
                 endpoint.hostname(),
                 endpoint.zone(),
+                endpoint.labels(),
                 endpoint.weight(),
                 StatusProtos.word(endpoint.state()),
+                drained,
                 load.hasSuspect() ? load.getSuspect() : null,
+                detail.getErrorRatesMap().get(address),
+                detail.getHotSinceMap().get(address),
                 figure(load, detail.getHealth().getSummary().getLoad().getMetric()),
                 figure(load, "rps"),
                 figure(load, "eps"),
@@ -126,7 +168,6 @@ record DetailJson(
     private static List<Zone> zones(List<Row> rows) {
         double total = rows.stream().mapToDouble(Row::weight).sum();
         return rows.stream()
-                .filter(row -> row.weight() > 0)
                 .collect(Collectors.groupingBy(Row::zone, TreeMap::new, Collectors.toList()))
                 .values()
                 .stream()
@@ -137,10 +178,12 @@ record DetailJson(
     private static Zone zone(List<Row> members, double totalWeight) {
         var loads =
                 members.stream().flatMapToDouble(row -> row.liveLoad().stream()).summaryStatistics();
+        int inRotation = (int) members.stream().filter(row -> row.weight() > 0).count();
         return new Zone(
                 members.get(0).zone(),
-                members.size(),
-                members.stream().mapToDouble(Row::weight).sum() / totalWeight,
+                inRotation,
+                members.size() - inRotation,
+                members.stream().mapToDouble(Row::weight).sum() / Math.max(1, totalWeight),
                 loads.getCount() == 0 ? null : loads.getAverage(),
                 loads.getCount() == 0 ? null : loads.getMax());
     }

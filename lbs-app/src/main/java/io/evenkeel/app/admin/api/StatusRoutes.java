@@ -3,12 +3,15 @@ package io.evenkeel.app.admin.api;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Names;
-import io.evenkeel.api.memory.MemoryBudget;
-import io.evenkeel.api.memory.MemoryBudgets;
 import io.evenkeel.api.memory.MemoryCosts;
 import io.evenkeel.api.memory.Reservation;
+import io.evenkeel.api.trouble.Trouble;
+import io.evenkeel.api.trouble.TroubleKind;
+import io.evenkeel.api.trouble.Troubles;
 import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.core.status.StatusMethod;
 import io.evenkeel.db.GroupMember;
@@ -16,11 +19,14 @@ import io.evenkeel.db.GroupView;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.proto.v1.EndpointExplanation;
 import io.evenkeel.proto.v1.EndpointQuery;
+import io.evenkeel.proto.v1.Event;
 import io.evenkeel.proto.v1.ExplainAnswer;
 import io.evenkeel.proto.v1.Overview;
 import io.evenkeel.proto.v1.OverviewQuery;
 import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceQuery;
+import io.evenkeel.proto.v1.TroubleList;
+import io.evenkeel.proto.v1.TroubleStatus;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ApiRequest;
@@ -29,33 +35,31 @@ import io.evenkeel.transport.http.HttpError;
 import io.evenkeel.transport.http.Route;
 import java.time.Clock;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What is happening, and why, for the dashboard and the commands. Nothing here waits for the store, and a worker that
  * does not answer costs only its own figures: these routes matter most when something is down.
- *
- * @param storeProblem why the routing DB cannot be read, if it cannot
- * @param storeTroubles what else is wrong with it, in whole sentences
  */
 public record StatusRoutes(
-        String datacenter,
-        TableCache tables,
-        ConfigView config,
-        StatusClient workers,
-        Supplier<Optional<String>> storeProblem,
-        Supplier<List<String>> storeTroubles,
-        MemoryBudgets memory,
-        Clock clock) {
+        String datacenter, TableCache tables, ConfigView config, StatusClient workers, LocalView local, Clock clock) {
 
     private record OverviewJson(
-            String datacenter, List<String> troubles, List<WorkerJson> workers, List<SummaryJson> services) {}
+            String datacenter,
+            List<String> troubles,
+            List<TroubleStatus> troubleDetails,
+            List<Event> events,
+            List<WorkerJson> workers,
+            List<SummaryJson> services) {}
 
     /** {@code services} counts those that are its to own. The last two are null if it did not answer. */
     @JsonInclude(Include.NON_NULL)
@@ -70,10 +74,16 @@ public record StatusRoutes(
     private record ServiceJson(
             String datacenter,
             List<String> datacenterTroubles,
+            List<TroubleStatus> datacenterTroubleDetails,
             @JsonUnwrapped DetailJson detail) {}
 
+    @JsonInclude(Include.NON_NULL)
     private record ExplanationJson(
-            String service, String owner, @JsonUnwrapped EndpointExplanation explanation) {}
+            String service,
+            String owner,
+            @JsonUnwrapped EndpointExplanation explanation,
+            @Nullable Double errorRate,
+            List<TroubleStatus> troubleDetails) {}
 
     public List<Route> all() {
         return List.of(
@@ -93,6 +103,7 @@ public record StatusRoutes(
         Set<String> names = new HashSet<>(settings.keySet());
         tables.all().forEach(table -> names.add(table.value().service()));
         Reservation.current().grow(names.size() * MemoryCosts.LISTED_ROW);
+        Map<String, List<TroubleStatus>> found = byService(Maps.transformValues(answers, Overview::getTroublesList));
         List<SummaryJson> services = new ArrayList<>();
         for (String name : names) {
             GroupMember owner = view.ownerOf(name).orElse(null);
@@ -102,19 +113,19 @@ public record StatusRoutes(
                     tables.get(name).orElse(null),
                     owner,
                     answer != null,
-                    answer == null ? null : answer.getServicesMap().get(name))));
+                    answer == null ? null : answer.getServicesMap().get(name),
+                    found.getOrDefault(name, List.of()))));
         }
         services.sort(SummaryJson.WORST_FIRST);
 
-        List<String> troubles = troubles(stored.isPresent(), view.members(), answers.keySet());
-        int refusing = answers.values().stream().mapToInt(Overview::getRefusing).sum();
-        if (refusing > 0) {
-            troubles.add((refusing == 1 ? "1 xDS stream has" : refusing + " xDS streams have")
-                    + " refused an update, and kept the old one. The list of clients has the reasons.");
-        }
+        List<Trouble> evident = AnswerTroubles.of(local, stored.isPresent(), view.members(), answers.keySet());
+        evident.addAll(AnswerTroubles.unattributed(answers.values()));
+        List<TroubleStatus> troubles = ofDatacenter(found, evident);
         return new OverviewJson(
                 datacenter,
+                TroubleReport.texts(troubles),
                 troubles,
+                local.events().get(),
                 view.members().stream()
                         .map(worker -> describe(worker, answers.get(worker), services))
                         .toList(),
@@ -129,22 +140,44 @@ public record StatusRoutes(
         if (settings.isNone() && tables.get(service).isEmpty()) {
             throw ServiceRoutes.unknown(service);
         }
-        Optional<GroupMember> owner = workers.view().ownerOf(service);
-        Map<GroupMember, ServiceDetail> answers = workers.askAll(
-                owner.stream().toList(),
-                StatusMethod.SERVICE,
-                ServiceQuery.newBuilder().setService(service).build());
-        ServiceDetail answer = owner.map(answers::get).orElse(ServiceDetail.getDefaultInstance());
+        GroupView group = workers.view();
+        Optional<GroupMember> owner = group.ownerOf(service);
+        ServiceQuery query = ServiceQuery.newBuilder().setService(service).build();
+        Optional<Supplier<Optional<ServiceDetail>>> asked =
+                owner.map(worker -> workers.ask(worker, StatusMethod.SERVICE, query));
+        // Its clients may be on any worker.
+        Map<String, List<TroubleStatus>> found = byService(Maps.transformValues(
+                workers.askAll(group.members(), StatusMethod.TROUBLES, query), TroubleList::getTroublesList));
+        Optional<ServiceDetail> answer = asked.flatMap(Supplier::get);
+        ServiceDetail detail = answer.orElse(ServiceDetail.getDefaultInstance());
         ServiceView view = new ServiceView(
                 settings,
                 tables.get(service).orElse(null),
                 owner.orElse(null),
-                !answers.isEmpty(),
-                answer.hasHealth() ? answer.getHealth() : null);
+                answer.isPresent(),
+                detail.hasHealth() ? detail.getHealth() : null,
+                found.getOrDefault(service, List.of()));
+        List<GroupMember> owners = owner.stream().toList();
+        List<TroubleStatus> troubles = ofDatacenter(
+                found, AnswerTroubles.of(local, stored.isPresent(), owners, answer.isPresent() ? owners : List.of()));
         return new ServiceJson(
                 datacenter,
-                troubles(stored.isPresent(), owner.stream().toList(), answers.keySet()),
-                DetailJson.of(view, answer, clock.instant()));
+                TroubleReport.texts(troubles),
+                troubles,
+                DetailJson.of(view, detail, events(settings, detail), clock.instant()));
+    }
+
+    /** Its own log, its revision in effect, and what the datacenter's log has that bears on it. */
+    private List<Event> events(StoredService settings, ServiceDetail detail) {
+        return Streams.concat(
+                        detail.getEventsList().stream(),
+                        ConfigView.revision(settings).stream(),
+                        local.events().get().stream()
+                                .filter(event -> event.getService().equals(settings.service())
+                                        || event.getKind().equals(TroubleKind.STORE_UNREACHABLE.word())))
+                .distinct()
+                .sorted(Comparator.comparingLong(Event::getTime))
+                .toList();
     }
 
     private ExplanationJson why(ApiRequest request) {
@@ -166,36 +199,45 @@ public record StatusRoutes(
         return workers.ask(owner, StatusMethod.EXPLAIN, query)
                 .get()
                 .filter(ExplainAnswer::hasExplanation)
-                .map(answer -> new ExplanationJson(service, owner.name(), answer.getExplanation()))
+                .map(answer -> new ExplanationJson(
+                        service,
+                        owner.name(),
+                        answer.getExplanation(),
+                        answer.hasErrorRate() ? answer.getErrorRate() : null,
+                        answer.getTroublesList().stream()
+                                .filter(trouble -> bearsOn(address, trouble))
+                                .sorted(Troubles.WORST_FIRST)
+                                .toList()))
                 .orElseThrow(() -> new HttpError(
                         503,
                         "only the owner, " + owner.name() + " at " + owner.address()
                                 + ", knows why, and it did not say; try again shortly"));
     }
 
-    /** What is wrong beyond any one service. */
-    private List<String> troubles(boolean settingsRead, List<GroupMember> asked, Set<GroupMember> answered) {
-        List<String> troubles = new ArrayList<>();
-        storeProblem
-                .get()
-                .ifPresent(problem -> troubles.add("The routing DB cannot be reached, so routing tables are stale."
-                        + " Clients keep the last ones. Cause: " + problem));
-        troubles.addAll(storeTroubles.get());
-        memory.all().stream()
-                .filter(MemoryBudget::isNearlyFull)
-                .forEach(budget -> troubles.add("Memory is nearly full, and more will be refused: " + budget + "."));
-        if (!settingsRead) {
-            troubles.add(
-                    "The settings have not been read for this view yet, so it shows the defaults in their place, and no refused file.");
-        }
-        if (asked.isEmpty()) {
-            troubles.add("No worker is registered, so no weight changes. Clients keep the last routing tables.");
-        }
-        asked.stream()
-                .filter(worker -> !answered.contains(worker))
-                .forEach(worker -> troubles.add("Worker " + worker.name() + " does not answer at " + worker.address()
-                        + ", so its services' load is not shown. If it is down, others take them over."));
-        return troubles;
+    /** One that names endpoints bears only on those. */
+    private static boolean bearsOn(Address address, TroubleStatus trouble) {
+        return !Troubles.is(TroubleKind.ENDPOINTS_SILENT, trouble)
+                && (trouble.getAffectedCount() == 0
+                        || trouble.getAffectedList().stream()
+                                .anyMatch(item -> item.getName().equals(address.toString())));
+    }
+
+    /** What this process, the workers and the aggregators find. The datacenter's own are under the empty name. */
+    private Map<String, List<TroubleStatus>> byService(Map<GroupMember, List<TroubleStatus>> ofWorkers) {
+        boolean askedSelf = ofWorkers.keySet().stream()
+                .anyMatch(worker -> worker.name().equals(local.name().get()));
+        return Streams.concat(
+                        askedSelf ? Stream.empty() : local.troubles().get().stream(),
+                        ofWorkers.values().stream().flatMap(List::stream),
+                        local.ofAggregators().get().stream())
+                .collect(Collectors.groupingBy(TroubleStatus::getService));
+    }
+
+    private static List<TroubleStatus> ofDatacenter(Map<String, List<TroubleStatus>> found, List<Trouble> evident) {
+        return new TroubleReport()
+                .add(found.getOrDefault("", List.of()))
+                .addUntimed(evident)
+                .worstFirst();
     }
 
     private static WorkerJson describe(GroupMember worker, @Nullable Overview answer, List<SummaryJson> services) {

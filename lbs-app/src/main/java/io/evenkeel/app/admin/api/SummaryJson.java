@@ -14,6 +14,7 @@ import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.proto.v1.ServiceHealth;
 import io.evenkeel.proto.v1.ServiceSummary;
+import io.evenkeel.proto.v1.TroubleStatus;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,16 +33,18 @@ record SummaryJson(
         Map<String, Double> strategy,
         Map<String, Integer> states,
         @JsonUnwrapped @Nullable ServiceSummary fromOwner,
-        List<String> troubles) {
+        List<String> troubles,
+        List<TroubleStatus> troubleDetails) {
 
-    /** Those with no figure come last, since it then reads as 0. */
-    static final Comparator<SummaryJson> WORST_FIRST = Comparator.comparingDouble(
-                    (SummaryJson service) -> service.fromOwner == null ? 0 : service.fromOwner.getMaxOverAvg())
+    /** Those that are idle or have no figure come last. */
+    static final Comparator<SummaryJson> WORST_FIRST = Comparator.comparingDouble((SummaryJson service) ->
+                    service.fromOwner == null || service.fromOwner.getIdle() ? 0 : service.fromOwner.getMaxOverAvg())
             .reversed()
             .thenComparing(SummaryJson::service);
 
     static SummaryJson of(ServiceView view) {
         StoredService settings = view.settings();
+        List<TroubleStatus> troubles = view.troubles();
         return new SummaryJson(
                 settings.service(),
                 Optional.ofNullable(view.table()).map(Stored::revision).orElse(null),
@@ -54,7 +57,8 @@ record SummaryJson(
                 Optional.ofNullable(view.health())
                         .map(ServiceHealth::getSummary)
                         .orElse(null),
-                view.troubles());
+                TroubleReport.texts(troubles),
+                troubles);
     }
 
     private static Map<String, Integer> states(List<Endpoint> endpoints) {

@@ -24,7 +24,12 @@ public class HttpOptions {
         return dial(TIMEOUT).get(uri);
     }
 
-    final ApiClient dial(Duration timeout) {
+    /** Gives up within seconds on a server that hangs, and still waits for one that is only slow. */
+    public final JsonNode getPromptly(String uri) {
+        return dial(TIMEOUT).getWhileAlive(uri);
+    }
+
+    final RemoteApi dial(Duration timeout) {
         return new RemoteApi(http, credentials.load(new CredentialReloader(new SimpleMeterRegistry())), timeout);
     }
 }

@@ -1,6 +1,8 @@
 package io.evenkeel.app.cli.remote;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.Credentials;
@@ -14,12 +16,21 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpTimeoutException;
 import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeoutException;
 
 /** The API of a running server. */
 public final class RemoteApi implements ApiClient {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
     private static final int MAX_ATTEMPTS = 5;
+
+    /** How long an answer may take before the server is probed, and how long the probe may. */
+    private static final Duration PROBE_AFTER = Duration.ofSeconds(2);
+
+    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(3);
 
     private final String origin;
     private final HttpClient client;
@@ -66,6 +77,42 @@ public final class RemoteApi implements ApiClient {
             Thread.currentThread().interrupt();
             throw new Failure("interrupted while asking " + origin, e);
         }
+    }
+
+    /** Like {@link #get}, but while it waits it asks {@code /healthz}, which a server that runs answers at once. */
+    JsonNode getWhileAlive(String uri) {
+        FutureTask<JsonNode> answer = new FutureTask<>(() -> get(uri));
+        Thread asking = new Thread(answer, "ask");
+        asking.setDaemon(true);
+        asking.start();
+        try {
+            while (true) {
+                try {
+                    return Objects.requireNonNull(Uninterruptibles.getUninterruptibly(answer, PROBE_AFTER));
+                } catch (TimeoutException e) {
+                    if (hangs() && !answer.isDone()) {
+                        throw new Failure(
+                                origin
+                                        + " does not answer, even at /healthz; it is frozen or cut off, so name another server with --http",
+                                e);
+                    }
+                }
+            }
+        } catch (ExecutionException e) {
+            Throwables.throwIfUnchecked(Objects.requireNonNullElse(e.getCause(), e));
+            throw new IllegalStateException(e);
+        } finally {
+            answer.cancel(true);
+        }
+    }
+
+    private boolean hangs() {
+        HttpRequest probe = HttpRequest.newBuilder(URI.create(origin + "/healthz"))
+                .timeout(PROBE_TIMEOUT)
+                .build();
+        return client.sendAsync(probe, HttpResponse.BodyHandlers.discarding())
+                .handle((response, failure) -> failure != null && failure.getCause() instanceof HttpTimeoutException)
+                .join();
     }
 
     /** A server that is short of memory for a moment says so with {@code Retry-After}. */

@@ -45,7 +45,7 @@ public final class ClientsCommand implements Runnable {
                 + URLEncoder.encode(node, UTF_8)
                 + (service == null ? "" : "&service=" + Names.requireName("SERVICE", service));
 
-        JsonNode listing = server.get(uri);
+        JsonNode listing = server.getPromptly(uri);
         out.print(listing, () -> list(listing));
         listing.path("unreachable")
                 .forEach(worker ->

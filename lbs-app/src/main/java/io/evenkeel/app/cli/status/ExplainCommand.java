@@ -42,12 +42,19 @@ public final class ExplainCommand implements Runnable {
         String uri = "/v1/status/" + Names.requireName("SERVICE", service) + "/"
                 + URLEncoder.encode(Address.parse("ADDRESS", address).toString(), UTF_8);
 
-        JsonNode why = server.get(uri);
+        JsonNode why = server.getPromptly(uri);
         out.print(why, () -> {
             verdict(why);
             reports(why);
-            if (why.has("step")) {
+            // The controller's terms are no help with a server that is sick.
+            if (why.has("step")
+                    && !why.has("error_rate")
+                    && !why.has("suspect")
+                    && !why.path("state").asText().equals("silent")) {
                 out.line("\n" + step(why.path("step")));
+            }
+            if (!why.path("trouble_details").isEmpty()) {
+                out.line(TroubleText.troubles(TroubleText.in(why, "")));
             }
         });
     }
@@ -60,9 +67,12 @@ public final class ExplainCommand implements Runnable {
                 "%s%s is %s, with weight %d: %.2f times the mean.",
                 why.path("address").asText(),
                 host.isEmpty() ? "" : " (" + host + ")",
-                why.path("state").asText(),
+                why.has("error_rate") ? "failing" : why.path("state").asText(),
                 weight,
                 (double) weight / Endpoint.MEAN_WEIGHT));
+        if (why.has("error_rate")) {
+            out.line(Formats.percent(why.path("error_rate")) + " of its requests fail.");
+        }
         if (why.has("suspect")) {
             out.line("It is suspect: " + why.path("suspect").asText() + ".");
         }

@@ -2,13 +2,16 @@ package io.evenkeel.app.cli.status;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.api.Names;
+import io.evenkeel.api.trouble.Troubles;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.Printer;
 import io.evenkeel.app.cli.TextTable;
 import io.evenkeel.app.cli.remote.HttpOptions;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -31,20 +34,30 @@ public final class StatusCommand implements Runnable {
     public void run() {
         String uri = service == null ? "/v1/status" : "/v1/status/" + Names.requireName("SERVICE", service);
 
-        JsonNode status = server.get(uri);
+        JsonNode status = server.getPromptly(uri);
         out.print(status, service == null ? () -> datacenter(status) : () -> service(status));
     }
 
     private void datacenter(JsonNode status) {
-        List<String> troubles = texts(status.path("troubles"));
-        TextTable services =
-                new TextTable("SERVICE", ">MAX/AVG", ">P95/AVG", ">ENDPOINTS", ">SILENT", "STRATEGY", "OWNER", "NOTE");
+        List<JsonNode> troubles = new ArrayList<>();
+        TextTable services = new TextTable(
+                "SERVICE",
+                ">MAX/AVG",
+                ">P95/AVG",
+                ">ENDPOINTS",
+                ">SILENT",
+                "STRATEGY",
+                "OWNER",
+                ">ROUND-ROBIN",
+                ">RPS",
+                ">EPS",
+                "NOTE");
         for (JsonNode service : status.path("services")) {
             String name = service.path("service").asText();
             services.add(
                     name,
-                    Formats.fixed(service.path("max_over_avg"), 2),
-                    Formats.fixed(service.path("p95_over_avg"), 2),
+                    ratio(service, "max_over_avg"),
+                    ratio(service, "p95_over_avg"),
                     Integer.toString(service.path("states")
                             .valueStream()
                             .mapToInt(JsonNode::asInt)
@@ -52,8 +65,11 @@ public final class StatusCommand implements Runnable {
                     service.at("/states/silent").asText(),
                     Formats.strategy(service.path("strategy")),
                     service.path("owner").asText(),
+                    ratio(service, "round_robin_max_over_avg"),
+                    Formats.fixed(service.path("rps"), 1),
+                    Formats.fixed(service.path("eps"), 1),
                     note(service));
-            texts(service.path("troubles")).forEach(trouble -> troubles.add(name + ": " + trouble));
+            troubles.addAll(TroubleText.in(service, ""));
         }
         out.line(
                 status.path("services").isEmpty()
@@ -70,15 +86,41 @@ public final class StatusCommand implements Runnable {
                     worker.path("refusing").asText());
         }
         out.line("\n" + workers);
-        troubles(troubles);
+        TroubleText.events(status.path("events"), true).ifPresent(out::line);
+        troubles.addAll(TroubleText.in(status, ""));
+        out.line(TroubleText.troubles(troubles));
+    }
+
+    /** An idle service's ratios are those of noise. */
+    private static String ratio(JsonNode service, String name) {
+        return service.path("idle").asBoolean() ? Formats.NONE : Formats.fixed(service.path(name), 2);
     }
 
     private static String note(JsonNode service) {
+        String old = service.has("figures_as_of") ? "old figures; " : "";
         if (service.path("troubles").isEmpty()) {
-            return service.path("holding").asText();
+            return old
+                    + (service.path("idle").asBoolean()
+                            ? "idle"
+                            : service.path("holding").asText());
         }
         int suspects = service.path("suspects").asInt();
-        return (suspects > 0 ? Formats.count(suspects, "suspect") + "; " : "") + "trouble, see below";
+        String worst = Troubles.title(service.at("/trouble_details/0/kind").asText("trouble"));
+        return old + (suspects > 0 ? Formats.count(suspects, "suspect") + "; " : "") + worst + ", see below";
+    }
+
+    private static String endpointNote(JsonNode endpoint) {
+        List<String> notes = new ArrayList<>();
+        if (endpoint.has("error_rate")) {
+            notes.add("failing: " + Formats.percent(endpoint.path("error_rate")) + " of its requests fail");
+        }
+        if (endpoint.has("suspect")) {
+            notes.add("suspect: " + endpoint.path("suspect").asText());
+        }
+        if (endpoint.has("hot_since")) {
+            notes.add("hot since " + TroubleText.moment(endpoint.path("hot_since")));
+        }
+        return String.join("; ", notes);
     }
 
     private void service(JsonNode status) {
@@ -93,23 +135,52 @@ public final class StatusCommand implements Runnable {
                         endpoint.path("address").asText(),
                         endpoint.path("hostname").asText(),
                         endpoint.path("zone").asText(),
-                        endpoint.path("state").asText(),
+                        endpoint.has("error_rate")
+                                ? "failing"
+                                : endpoint.path("state").asText(),
                         endpoint.path("weight").asText(),
                         Formats.load(metric, endpoint.path("load")),
                         Formats.fixed(endpoint.path("rps"), 1),
                         Formats.fixed(endpoint.path("eps"), 1),
                         Formats.age(endpoint.path("report_age_seconds")),
-                        endpoint.has("suspect")
-                                ? "suspect: " + endpoint.path("suspect").asText()
-                                : ""));
+                        endpointNote(endpoint)));
         out.line(endpoints + "\n");
         if (status.path("zones").size() > 1) {
             out.line(zones(status.path("zones"), metric) + "\n");
         }
+        figures(status);
         summary(status, metric);
-        List<String> troubles = texts(status.path("datacenter_troubles"));
-        troubles.addAll(texts(status.path("troubles")));
-        troubles(troubles);
+        TroubleText.events(status.path("events"), false).ifPresent(out::line);
+        List<JsonNode> troubles = new ArrayList<>(TroubleText.in(status, ""));
+        troubles.addAll(TroubleText.in(status, "datacenter_"));
+        out.line(TroubleText.troubles(troubles));
+    }
+
+    private void figures(JsonNode status) {
+        if (status.path("figures").isEmpty()) {
+            return;
+        }
+        TextTable table = new TextTable("FIGURE", "FROM", ">ENDPOINTS");
+        Map<String, List<String>> steps = new LinkedHashMap<>();
+        for (JsonNode figure : status.path("figures")) {
+            String name = figure.path("figure").asText();
+            String origins =
+                    figure.path("origins").valueStream().map(JsonNode::asText).collect(Collectors.joining(","));
+            table.add(
+                    name,
+                    origins.isEmpty() ? "missing" : origins,
+                    figure.path("endpoints").asText());
+            if (figure.has("next_step")) {
+                steps.computeIfAbsent(figure.path("next_step").asText(), step -> new ArrayList<>())
+                        .add(name);
+            }
+        }
+        out.line(table.toString());
+        status.path("sources")
+                .forEach(source -> out.line("Source " + source.path("origin").asText() + ": "
+                        + source.path("detail").asText()));
+        steps.forEach((step, names) -> out.line("To add " + String.join(", ", names) + ": " + step));
+        out.line("");
     }
 
     private static TextTable zones(JsonNode zones, String metric) {
@@ -117,7 +188,9 @@ public final class StatusCommand implements Runnable {
         for (JsonNode zone : zones) {
             table.add(
                     zone.path("zone").asText(),
-                    zone.path("endpoints").asText(),
+                    zone.path("endpoints").asInt() == 0
+                            ? "drained"
+                            : zone.path("endpoints").asText(),
                     Formats.percent(zone.path("weight_share")),
                     Formats.load(metric, zone.path("average_load")),
                     Formats.load(metric, zone.path("max_load")));
@@ -130,13 +203,27 @@ public final class StatusCommand implements Runnable {
                 + ", config revision " + status.path("config_revision")
                 + ", table version " + status.path("version").asText(Formats.NONE)
                 + ", owner " + status.path("owner").asText(Formats.NONE));
+        if (status.has("figures_as_of")) {
+            out.line("These figures are old: they are as of " + TroubleText.moment(status.path("figures_as_of")) + ".");
+        }
         if (status.has("load")) {
-            out.line("max/avg " + Formats.fixed(status.path("max_over_avg"), 2) + ", p95/avg "
-                    + Formats.fixed(status.path("p95_over_avg"), 2) + "; " + metric + ": "
+            String ratios = "max/avg " + ratio(status, "max_over_avg") + ", p95/avg " + ratio(status, "p95_over_avg");
+            out.line((status.path("idle").asBoolean() ? "Idle" : ratios) + "; " + metric + ": "
                     + List.of("max", "p95", "average", "p5").stream()
                             .map(line -> line + " "
                                     + Formats.load(metric, status.path("load").path(line)))
                             .collect(Collectors.joining(", ")));
+        }
+        if (status.has("round_robin_max_over_avg")) {
+            out.line("Round robin would give a max/avg of about " + ratio(status, "round_robin_max_over_avg") + ".");
+        }
+        if (status.has("busiest")) {
+            out.line("The busiest is " + status.path("busiest").asText() + ", since "
+                    + TroubleText.moment(status.path("busiest_since")) + ".");
+        }
+        if (status.has("rps")) {
+            out.line("Requests a second: " + Formats.fixed(status.path("rps"), 1) + ". Errors a second: "
+                    + Formats.fixed(status.path("eps"), 1) + ".");
         }
         if (status.has("cross_zone_share")) {
             out.line("About " + Formats.percent(status.path("cross_zone_share")) + " of its traffic crosses zones.");
@@ -148,14 +235,5 @@ public final class StatusCommand implements Runnable {
             out.line("This owner has skipped "
                     + Formats.count(status.path("skipped_rounds").asLong(), "round") + ".");
         }
-    }
-
-    private void troubles(List<String> troubles) {
-        out.line(troubles.isEmpty() ? "\nNo trouble." : "\nTrouble:");
-        troubles.forEach(trouble -> out.line("  " + trouble.replace("\n", "\n    ")));
-    }
-
-    private static List<String> texts(JsonNode array) {
-        return array.valueStream().map(JsonNode::asText).collect(Collectors.toCollection(ArrayList::new));
     }
 }

@@ -147,10 +147,12 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [datacenter, troubles, workers, services]
+                required: [datacenter, troubles, trouble_details, events, workers, services]
                 properties:
                   datacenter: {type: string}
-                  troubles: {$ref: "#/components/schemas/Texts"}
+                  troubles: {$ref: "#/components/schemas/Texts", description: "In words, without the notices."}
+                  trouble_details: {$ref: "#/components/schemas/Troubles"}
+                  events: {$ref: "#/components/schemas/Events"}
                   workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
                   services: {type: array, items: {$ref: "#/components/schemas/Summary"}}
         default: {$ref: "#/components/responses/Error"}
@@ -487,6 +489,49 @@ components:
     Weights: {type: object, additionalProperties: {type: integer}, description: What each strategy alone would give.}
     Settings: {type: object, additionalProperties: true, description: The keys of a service file.}
 
+    Time: {type: integer, description: Milliseconds since the epoch.}
+
+    Troubles:
+      type: array
+      description: What is wrong now, worst first.
+      items:
+        type: object
+        required: [kind, severity, cause, affected, total_affected, meanwhile, next_step]
+        properties:
+          kind: {type: string, description: As in the metric evenkeel_trouble. Later releases add more.}
+          severity: {enum: [critical, warning, notice]}
+          service: {type: string, description: Absent for a trouble of the datacenter.}
+          subject: {type: string, description: Tells apart several of one kind.}
+          cause: {type: string}
+          affected:
+            type: array
+            description: The first five endpoints, clients, files or processes.
+            items:
+              type: object
+              required: [name, detail]
+              properties:
+                name: {type: string}
+                detail: {type: string}
+          total_affected: {type: integer}
+          since: {$ref: "#/components/schemas/Time", description: Absent if only this request found it.}
+          meanwhile: {type: string, description: What clients have while it lasts.}
+          next_step: {type: string, description: Commands are between backquotes.}
+
+    Events:
+      type: array
+      description: Oldest first.
+      items:
+        type: object
+        required: [time, kind, label, text]
+        properties:
+          time: {$ref: "#/components/schemas/Time"}
+          kind: {type: string, description: "`owner`, `worker`, `drain`, `revision`, or a trouble's kind."}
+          service: {type: string}
+          subject: {type: string}
+          began: {type: boolean, description: "For a state that lasts, whether this is its beginning or its end."}
+          label: {type: string, description: "A word or two, for a chart."}
+          text: {type: string}
+
     Figures:
       type: object
       properties:
@@ -558,7 +603,7 @@ components:
     Summary:
       type: object
       description: What only the owner knows is left out if it does not answer.
-      required: [service, config_revision, strategy, states, troubles]
+      required: [service, config_revision, strategy, states, troubles, trouble_details]
       properties:
         service: {type: string}
         version: {type: integer, description: Of its routing table. Absent if it has only a file so far.}
@@ -582,23 +627,56 @@ components:
         skipped_rounds: {type: integer}
         report_age_seconds: {type: number, description: Of the oldest report.}
         cross_zone_share: {type: number, description: "An estimate, under zone affinity."}
-        troubles: {$ref: "#/components/schemas/Texts"}
+        idle: {type: boolean, description: There is too little traffic for max/avg to mean anything.}
+        failing: {type: integer, description: How many endpoints fail more requests than the others.}
+        rps: {type: number, description: The sum over the endpoints that have the figure.}
+        eps: {type: number}
+        round_robin_max_over_avg: {type: number, description: An estimate. Absent if none can be made.}
+        busiest: {type: string, description: An endpoint's address.}
+        busiest_since: {$ref: "#/components/schemas/Time"}
+        figures_as_of: {$ref: "#/components/schemas/Time", description: "Present only if the figures are old, as while the routing DB is down."}
+        troubles: {$ref: "#/components/schemas/Texts", description: "In words, without the notices."}
+        trouble_details: {$ref: "#/components/schemas/Troubles"}
 
     Detail:
       allOf: [$ref: "#/components/schemas/Summary"]
-      required: [datacenter, datacenter_troubles, zones, history, endpoints]
+      required: [datacenter, datacenter_troubles, datacenter_trouble_details, figures, sources, events, zones, history, endpoints]
       properties:
         datacenter: {type: string}
         datacenter_troubles: {$ref: "#/components/schemas/Texts"}
+        datacenter_trouble_details: {$ref: "#/components/schemas/Troubles"}
         machines_saved: {type: number, description: An estimate.}
+        figures:
+          type: array
+          description: Those that the service has, and those that it could use.
+          items:
+            type: object
+            required: [figure, origins, endpoints]
+            properties:
+              figure: {enum: [cpu, gpu, utilization, inflight, rps, eps]}
+              origins: {$ref: "#/components/schemas/Texts", description: "Such as `report`, `scrape` or `clients`."}
+              endpoints: {type: integer, description: How many in rotation have it.}
+              next_step: {type: string, description: What would add it. Present if any endpoint lacks it.}
+        sources:
+          type: array
+          description: What each source of load that the service uses says of its work.
+          items:
+            type: object
+            required: [origin, detail]
+            properties:
+              origin: {type: string}
+              detail: {type: string}
+              remedy: {type: string}
+        events: {$ref: "#/components/schemas/Events"}
         zones:
           type: array
           items:
             type: object
-            required: [zone, endpoints, weight_share]
+            required: [zone, endpoints, draining, weight_share]
             properties:
               zone: {type: string}
               endpoints: {type: integer, description: Those in rotation.}
+              draining: {type: integer, description: The rest.}
               weight_share: {type: number}
               average_load: {type: number}
               max_load: {type: number}
@@ -612,11 +690,20 @@ components:
             p95: {$ref: "#/components/schemas/Column"}
             average: {$ref: "#/components/schemas/Column"}
             p5: {$ref: "#/components/schemas/Column"}
+            metric: {type: array, items: {type: [string, "null"]}, description: What those four are measured in.}
+            idle: {type: array, items: {type: boolean}}
+            round_robin: {$ref: "#/components/schemas/Column", description: The max/avg that it would give.}
+            rps: {$ref: "#/components/schemas/Column"}
+            eps: {$ref: "#/components/schemas/Column"}
         endpoints:
           type: array
           items:
             allOf: [$ref: "#/components/schemas/Endpoint"]
             properties:
+              labels: {type: object, additionalProperties: {type: string}}
+              drained: {type: boolean, description: Present if an operator has drained it.}
+              error_rate: {type: number, description: Present if it is failing. The fraction of its requests that fail.}
+              hot_since: {$ref: "#/components/schemas/Time", description: Present if its load is well above the mean.}
               load: {type: number}
               rps: {type: number}
               eps: {type: number}
@@ -630,6 +717,8 @@ components:
         owner: {type: string}
         proposals: {$ref: "#/components/schemas/Weights"}
         ramp: {type: number, description: "How far slow start has come, from 0 to 1."}
+        error_rate: {type: number, description: Present if it is failing.}
+        trouble_details: {$ref: "#/components/schemas/Troubles", description: Those of the service that bear on it.}
         rule: {type: string, description: "The bound or rule that set the weight, in words."}
         report_age_seconds: {type: number}
         latest: {$ref: "#/components/schemas/Figures"}

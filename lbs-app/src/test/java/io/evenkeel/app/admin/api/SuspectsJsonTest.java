@@ -40,8 +40,8 @@ class SuspectsJsonTest {
         ServiceLoads loads = StatusProtos.loads(status);
         ServiceDetail detail = ServiceDetail.newBuilder().setLoads(loads).build();
 
-        for (Object answer :
-                List.of(TableJson.of(TABLE, "w", loads), DetailJson.of(view(health(1)), detail, Instant.EPOCH))) {
+        for (Object answer : List.of(
+                TableJson.of(TABLE, "w", loads), DetailJson.of(view(health(1)), detail, List.of(), Instant.EPOCH))) {
             JsonNode rows = Json.MAPPER.valueToTree(answer).path("endpoints");
             assertThat(rows.findValues("suspect")).hasSize(1);
             assertThat(rows.at("/1/suspect").asText()).isEqualTo(Suspicion.LOAD_FELL.words());
@@ -92,7 +92,8 @@ class SuspectsJsonTest {
     }
 
     private static ServiceView view(ServiceHealth health) {
-        return new ServiceView(StoredService.none("cart"), TABLE, new GroupMember("w", ""), health != null, health);
+        return new ServiceView(
+                StoredService.none("cart"), TABLE, new GroupMember("w", ""), health != null, health, List.of());
     }
 
     private static Address address(int n) {

@@ -1,0 +1,118 @@
+package io.evenkeel.control;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Calls;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Figure;
+import io.evenkeel.api.FleetReview.Extent;
+import io.evenkeel.api.FleetReview.Failures;
+import io.evenkeel.control.evidence.CallEvidence;
+import io.evenkeel.control.evidence.Reading;
+import io.evenkeel.control.membership.Member;
+import io.evenkeel.control.membership.PerMember;
+import io.evenkeel.control.statistics.Sample;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Says who fails requests, for operators. A verdict stands until it is clearly wrong, so that it does not flap. */
+final class FailingEndpoints {
+    /** Fewer recent failures than this prove nothing, and nor do fewer successes. */
+    private static final double EVIDENCE = 3;
+
+    /** An endpoint is failing when its rate is this far above the fleet's, beyond chance. */
+    private static final double MARGIN = 0.05;
+
+    private static final double MANY = 0.2;
+    private static final double NEARLY_ALL = 0.9;
+
+    /** Recent requests and the failed among them, as counts that halve with each new measurement. */
+    private record Tally(double requests, double failures) {
+        static final Tally NONE = new Tally(0, 0);
+
+        /** NaN without a request. */
+        double rate() {
+            return requests < 1 ? Double.NaN : failures / requests;
+        }
+    }
+
+    private final PerMember<Tally> byClients = new PerMember<>();
+    private Failures last = Failures.NONE;
+
+    /** Call once a round. */
+    Failures judge(List<Member> rotation) {
+        List<Tally> seen = byClients.of(rotation, member -> Tally.NONE);
+        List<Tally> tallies = new ArrayList<>(rotation.size());
+        double requests = 0;
+        double failures = 0;
+        for (int row = 0; row < rotation.size(); row++) {
+            seen.set(row, add(seen.get(row), rotation.get(row).evidence().calls()));
+            Tally tally = worse(own(rotation.get(row)), seen.get(row));
+            tallies.add(tally);
+            requests += tally.requests;
+            failures += tally.failures;
+        }
+        last = requests < 1 || (failures == 0 && last.endpoints().isEmpty())
+                ? Failures.NONE
+                : judge(rotation, tallies, new Tally(requests, failures));
+        return last;
+    }
+
+    private Failures judge(List<Member> rotation, List<Tally> tallies, Tally all) {
+        // The lower quartile, so that the healthy are the standard even when most endpoints fail.
+        double usual = Sample.of(tallies, Tally::rate).quantile(0.25);
+        boolean proven = all.failures >= EVIDENCE;
+        if (last.extent() == Extent.NEARLY_ALL
+                ? all.rate() > NEARLY_ALL / 2 && usual > MANY
+                : proven && all.rate() >= NEARLY_ALL) {
+            return new Failures(Extent.NEARLY_ALL, all.rate(), Map.of());
+        }
+        Map<Address, Double> failing = new HashMap<>();
+        for (int row = 0; row < rotation.size(); row++) {
+            Member member = rotation.get(row);
+            Tally tally = tallies.get(row);
+            Double was = last.endpoints().get(member.address());
+            if (was != null && tally.requests < EVIDENCE && member.state() != Endpoint.State.SILENT) {
+                // It has lost its traffic, and has had no chance to show a recovery.
+                failing.put(member.address(), was);
+            } else if (was == null ? beginsToFail(tally, usual) : excess(tally, usual) > MARGIN / 2) {
+                failing.put(member.address(), tally.rate());
+            }
+        }
+        boolean many = last.extent() == Extent.MANY ? usual > MANY / 2 : proven && usual >= MANY;
+        return new Failures(many ? Extent.MANY : Extent.FEW, all.rate(), Map.copyOf(failing));
+    }
+
+    private static boolean beginsToFail(Tally tally, double usual) {
+        double chance = Math.sqrt(Math.max(usual, MARGIN / 5) / tally.requests);
+        return tally.failures >= EVIDENCE && excess(tally, usual) > MARGIN + 3 * chance;
+    }
+
+    private static double excess(Tally tally, double usual) {
+        return tally.rate() - 1.5 * usual;
+    }
+
+    private static Tally own(Member member) {
+        Reading reading = member.reading();
+        return member.state() == Endpoint.State.SILENT || !reading.figures().has(Figure.EPS)
+                ? Tally.NONE
+                : new Tally(reading.requests(), reading.failures());
+    }
+
+    /** A server does not count the calls that never reach it, and not every client reports. */
+    private static Tally worse(Tally own, Tally byClients) {
+        return own.requests < 1 || (byClients.failures >= EVIDENCE && byClients.rate() > own.rate()) ? byClients : own;
+    }
+
+    private static Tally add(Tally before, CallEvidence calls) {
+        if (calls.news().isEmpty()) {
+            return calls.figures().value(Figure.RPS) > 0 ? before : Tally.NONE;
+        }
+        return new Tally(
+                before.requests / 2
+                        + calls.news().stream().mapToDouble(Calls::ended).sum(),
+                before.failures / 2
+                        + calls.news().stream().mapToDouble(Calls::failed).sum());
+    }
+}

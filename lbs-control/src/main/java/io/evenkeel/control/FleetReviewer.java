@@ -1,0 +1,92 @@
+package io.evenkeel.control;
+
+import io.evenkeel.api.Address;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Figure;
+import io.evenkeel.api.FleetReview;
+import io.evenkeel.api.Metric;
+import io.evenkeel.api.Spread;
+import io.evenkeel.control.membership.Member;
+import io.evenkeel.control.statistics.Sample;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Makes each round's {@link FleetReview} from the last. A new owner starts afresh. */
+final class FleetReviewer {
+    /** An endpoint is hot from when its load passes the first multiple of the mean, until it falls below the second. */
+    private static final double HOT = 1.1;
+
+    private static final double COOLED = 1.05;
+
+    /** With no word of requests, a fleet is idle if its busiest endpoint uses less than this of its capacity. */
+    private static final double IDLE = 0.03;
+
+    private final FailingEndpoints failing = new FailingEndpoints();
+    private FleetReview last = FleetReview.NONE;
+
+    /**
+     * @param quiet whether the round found too little traffic to learn from
+     * @param roundRobin asked only of a fleet whose load means something
+     */
+    FleetReview review(
+            List<Member> rotation,
+            @Nullable Spread spread,
+            boolean quiet,
+            Function<Metric, @Nullable Double> roundRobin,
+            long now) {
+        Double rps = sum(rotation, Figure.RPS);
+        FleetReview.Failures failures = failing.judge(rotation);
+        boolean faint =
+                rps == null ? spread != null && spread.metric() != Metric.INFLIGHT && spread.max() < IDLE : rps == 0;
+        boolean idle = (quiet || faint) && failures.extent() != FleetReview.Extent.NEARLY_ALL;
+        Map<Address, Long> hot = new HashMap<>();
+        Address busiest = null;
+        if (spread != null && !idle) {
+            for (Member member : rotation) {
+                double load = LoadSpread.load(member, spread.metric());
+                if (load > COOLED * spread.average()) {
+                    Long since = last.hot().get(member.address());
+                    if (since != null || load > HOT * spread.average()) {
+                        hot.put(member.address(), since == null ? now : since);
+                    }
+                }
+                busiest = busiest == null && load == spread.max() ? member.address() : busiest;
+            }
+        }
+        long busiestSince = Objects.equals(busiest, last.busiest()) ? last.busiestSince() : now;
+        last = new FleetReview(
+                idle,
+                rotation.stream()
+                        .anyMatch(member -> !member.evidence().isEmpty()
+                                || !member.evidence().calls().figures().isEmpty()),
+                rps,
+                sum(rotation, Figure.EPS),
+                // A failure costs less than an answer, so load then says little of the traffic.
+                spread == null || idle || !failures.endpoints().isEmpty() || failures.extent() != FleetReview.Extent.FEW
+                        ? null
+                        : roundRobin.apply(spread.metric()),
+                busiest,
+                hot.getOrDefault(busiest, busiestSince),
+                Collections.unmodifiableMap(hot),
+                failures);
+        return last;
+    }
+
+    /** Its own word, or failing that its clients'. */
+    private static double traffic(Member member, Figure figure) {
+        double own = member.reading().figures().value(figure);
+        return member.state() == Endpoint.State.SILENT || Double.isNaN(own)
+                ? member.evidence().calls().figures().value(figure)
+                : own;
+    }
+
+    private static @Nullable Double sum(List<Member> rotation, Figure figure) {
+        Sample figures = Sample.of(rotation, member -> traffic(member, figure));
+        return figures.size() == 0 ? null : figures.mean() * figures.size();
+    }
+}
