@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>lbs-sources</artifactId>
-  <description>Where endpoints and measurements of their load come from: lists, Kubernetes and ORCA.</description>
+  <description>Where endpoints and measurements of their load come from: lists, Kubernetes, ORCA, Prometheus pages and health checks.</description>
 
   <properties>
     <fabric8.version>8.0.0</fabric8.version>
@@ -32,6 +32,26 @@
     <dependency>
       <groupId>io.envoyproxy.controlplane</groupId>
       <artifactId>api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-services</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor.netty</groupId>
+      <artifactId>reactor-netty-http</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-codec-http3</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <!-- That client cannot use TLS without these classes, though it needs none of their native libraries. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-classes-quic</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>
@@ -63,6 +83,11 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-inprocess</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -9,6 +9,7 @@ import java.util.Map;
  * @param weight read by the {@code static} strategy
  * @param node the machine that it runs on, where {@code hostname} names something else, such as a pod; or empty
  * @param instance changes when another server takes the address, as a pod's UID does; or empty
+ * @param ports the numbers of its ports that have names, as a Kubernetes Service's do
  */
 public record DiscoveredEndpoint(
         Address address,
@@ -17,9 +18,23 @@ public record DiscoveredEndpoint(
         Map<String, String> labels,
         double weight,
         String node,
-        String instance) {
+        String instance,
+        Map<String, Integer> ports) {
     public DiscoveredEndpoint {
         labels = Map.copyOf(labels);
+        ports = Map.copyOf(ports);
+    }
+
+    /** One whose ports have no names. */
+    public DiscoveredEndpoint(
+            Address address,
+            String hostname,
+            String zone,
+            Map<String, String> labels,
+            double weight,
+            String node,
+            String instance) {
+        this(address, hostname, zone, labels, weight, node, instance, Map.of());
     }
 
     /** From a list that knows nothing of machines or processes. */

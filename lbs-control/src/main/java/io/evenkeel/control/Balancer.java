@@ -214,6 +214,11 @@ public final class Balancer {
         membership.drain(addresses);
     }
 
+    /** Sets all the addresses that are unfit for traffic. If that leaves no endpoint, the last ones stay in rotation. */
+    public void unhealthy(Set<Address> addresses) {
+        membership.unhealthy(addresses);
+    }
+
     /** Sets the shards that clients ask for, each as the labels that select it. */
     public void shards(Set<Map<String, String>> selectors) {
         changed |= !selectors.equals(shards);

@@ -32,7 +32,12 @@ record Reasons(
         @Nullable String holding,
         Pid.@Nullable Decision decision) {
     static String outOfRotation(Member member) {
-        return member.isDrained() ? "An operator has drained it." : "It has said that it is draining.";
+        if (member.isDrained()) {
+            return "An operator has drained it.";
+        }
+        return member.isUnhealthy()
+                ? "It is out until it passes its health check."
+                : "It has said that it is draining.";
     }
 
     String text() {

@@ -13,7 +13,9 @@ import io.evenkeel.db.proto.Protos.Table;
 import io.evenkeel.db.settings.ConfigJson;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Routing tables as {@code stored.proto} has them. Enum constants have the same names on both sides. */
@@ -50,6 +52,7 @@ final class TableCodec implements Codec<RoutingTable> {
         table.notes()
                 .drainedInstances()
                 .forEach((address, instance) -> stored.putDrainedInstances(address.toString(), instance));
+        table.notes().unhealthy().forEach(address -> stored.addUnhealthy(address.toString()));
         return stored.build().toByteArray();
     }
 
@@ -63,7 +66,7 @@ final class TableCodec implements Codec<RoutingTable> {
                 Maps.transformValues(stored.getSpillMap(), Table.Shares::getByZoneMap),
                 Maps.transformValues(
                         stored.getRemoteMap(), rows -> Lists.transform(rows.getRowsList(), TableCodec::decode)),
-                stored.getDrainedList().stream().map(Address::parse).collect(Collectors.toSet()),
+                addresses(stored.getDrainedList()),
                 stored.getAnnotated(),
                 notes(stored));
     }
@@ -71,7 +74,16 @@ final class TableCodec implements Codec<RoutingTable> {
     private static OwnerNotes notes(Table stored) {
         Map<Address, Integer> drained = new HashMap<>();
         stored.getDrainedInstancesMap().forEach((address, instance) -> drained.put(Address.parse(address), instance));
-        return new OwnerNotes(stored.getHasFile(), stored.getListSource(), stored.getHadClients(), drained);
+        return new OwnerNotes(
+                stored.getHasFile(),
+                stored.getListSource(),
+                stored.getHadClients(),
+                drained,
+                addresses(stored.getUnhealthyList()));
+    }
+
+    private static Set<Address> addresses(List<String> texts) {
+        return texts.stream().map(Address::parse).collect(Collectors.toSet());
     }
 
     private static Table.Row encode(Endpoint endpoint) {

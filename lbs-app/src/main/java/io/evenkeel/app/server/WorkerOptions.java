@@ -29,7 +29,7 @@ public final class WorkerOptions {
     KubernetesOptions kubernetes;
 
     @Mixin
-    OrcaOptions orca = new OrcaOptions();
+    EndpointCallOptions endpointCalls = new EndpointCallOptions();
 
     /** The environment tells a pod of its cluster. */
     public WorkerOptions(Map<String, String> environment) {

@@ -77,6 +77,7 @@ final class WorkerRole {
         settings = new StoredSettings(context.db);
         drains = Drains.in(context.db);
         removals = RemovalRequests.in(context.db);
+        EndpointCalls calls = new EndpointCalls(context, options.endpointCalls);
         worker = new Worker(
                 new WorkerContext(
                         context.db.tables(),
@@ -85,7 +86,8 @@ final class WorkerRole {
                         settings.services()::wasEverWritten,
                         context.strategies,
                         endpointSources(context, cluster),
-                        loadSources(context, options),
+                        loadSources(calls),
+                        calls.healthChecks(),
                         context.options.datacenter,
                         peers(context, options),
                         System::nanoTime,
@@ -175,9 +177,8 @@ final class WorkerRole {
         return List.of(lists, pods);
     }
 
-    private static List<LoadSource> loadSources(ProcessContext context, WorkerOptions options) {
-        return List.of(options.orca.open(
-                context.credentials, context.reloader, context.lifetime.scheduler("orca", 1), context.meters));
+    private static List<LoadSource> loadSources(EndpointCalls calls) {
+        return List.of(calls.orca(), calls.scrape());
     }
 
     private static PeerDatacenters peers(ProcessContext context, WorkerOptions options) {

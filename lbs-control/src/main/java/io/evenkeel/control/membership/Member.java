@@ -53,6 +53,7 @@ public final class Member {
 
     int instance;
     boolean drained;
+    boolean unhealthy;
     boolean inRotation;
     /** Whether a table has had it, in rotation or out. */
     boolean inTable;
@@ -185,6 +186,11 @@ public final class Member {
         return drained;
     }
 
+    /** Whether it has failed its health check, or has yet to pass one. */
+    public boolean isUnhealthy() {
+        return unhealthy;
+    }
+
     /** How far slow start has come, from 0 to 1. */
     public double ramp() {
         return ramp;
@@ -224,6 +230,8 @@ public final class Member {
         next.zone = zone;
         next.labels = labels;
         next.instances = instances;
+        next.saidDraining = saidDraining;
+        next.saidGoodbye = saidGoodbye;
         return next;
     }
 

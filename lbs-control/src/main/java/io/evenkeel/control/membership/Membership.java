@@ -47,6 +47,7 @@ public final class Membership {
     private List<Member> settled = List.of();
     private List<Member> rotation = List.of();
     private Set<Address> drained = Set.of();
+    private Set<Address> unhealthy = Set.of();
     private ServiceConfig config;
     private boolean known;
     private boolean changed;
@@ -73,7 +74,8 @@ public final class Membership {
         expiry = new Expiry(now - state.getHeardAge());
         listEnds = state.hasListEndsAge() ? OptionalLong.of(now - state.getListEndsAge()) : OptionalLong.empty();
         timer = new RoundTimer(now - state.getRoundAge(), members);
-        drained = state.getDrainedList().stream().map(Address::parse).collect(Collectors.toUnmodifiableSet());
+        drained = addresses(state.getDrainedList());
+        unhealthy = addresses(state.getUnhealthyList());
         known = state.getKnown();
         foundingEnds = now - state.getFoundingEndsAge();
         settle(now);
@@ -128,15 +130,11 @@ public final class Membership {
     }
 
     public void drain(Set<Address> addresses) {
-        for (Address address : Sets.difference(drained, addresses)) {
-            Member member = byAddress.get(address);
-            // Unless it is known to have said goodbye as well, the operator alone had taken it out.
-            if (member != null && !member.saidGoodbye && !member.reports.hasBegun()) {
-                member.saidDraining = false;
-            }
-        }
-        changed |= !drained.equals(addresses);
-        drained = Set.copyOf(addresses);
+        drained = keepOut(drained, addresses);
+    }
+
+    public void unhealthy(Set<Address> addresses) {
+        unhealthy = keepOut(unhealthy, addresses);
     }
 
     public ReportResult report(Report report, long now) {
@@ -160,8 +158,7 @@ public final class Membership {
             return ReportResult.OUT_OF_ORDER;
         }
         if (member.isRestartedBy(report)) {
-            timer.stopAwaiting(member);
-            member = add(member.restarted(now));
+            member = restart(member, now);
         }
         member.reports.beat(now, interval());
         changed |= member.take(report);
@@ -177,7 +174,12 @@ public final class Membership {
                 || (observer == Observer.HOST && member.evidence.overrules(measurement.load(), now, interval()))) {
             return;
         }
-        if (observer == Observer.CLIENTS) {
+        if (measurement.restarted()) {
+            // One whose reports name their instance says so itself.
+            if (member.instances.isEmpty()) {
+                restart(member, now);
+            }
+        } else if (observer == Observer.CLIENTS) {
             member.evidence.calls().add(measurement, now);
         } else {
             addLoad(member, measurement.origin(), observer, measurement.load(), now);
@@ -228,9 +230,12 @@ public final class Membership {
         }
         changed = false;
         settled = members.stream().sorted(BY_ADDRESS).toList();
-        members.forEach(member -> member.drained = drained.contains(member.address));
+        for (Member member : members) {
+            member.drained = drained.contains(member.address);
+            member.unhealthy = unhealthy.contains(member.address);
+        }
         List<Member> allowed = select(settled, member -> !member.drained && !lacksWeight(member));
-        List<Member> next = select(allowed, member -> !member.saidDraining);
+        List<Member> next = select(allowed, member -> !member.saidDraining && !member.unhealthy);
         if (next.isEmpty() && isListed()) {
             // The list says that they exist, and it may be only their agents that stopped. The last ones go on serving.
             next = select(allowed, member -> member.inRotation);
@@ -287,6 +292,7 @@ public final class Membership {
         listEnds.ifPresent(at -> state.setListEndsAge(now - at));
         return state.addAllMembers(Lists.transform(settled, member -> member.snapshot(now)))
                 .addAllDrained(drained.stream().map(Address::toString).toList())
+                .addAllUnhealthy(unhealthy.stream().map(Address::toString).toList())
                 .setKnown(known)
                 .setListed(isListed())
                 .setHeardAge(now - expiry.heardAt)
@@ -318,6 +324,29 @@ public final class Membership {
             }
             changed = true;
         }
+    }
+
+    @CanIgnoreReturnValue
+    private Member restart(Member member, long now) {
+        timer.stopAwaiting(member);
+        return add(member.restarted(now));
+    }
+
+    /** Returns the new set of those that are kept out for one reason. */
+    private Set<Address> keepOut(Set<Address> before, Set<Address> next) {
+        for (Address address : Sets.difference(before, next)) {
+            Member member = byAddress.get(address);
+            // Unless it is known to have said goodbye as well, it had not taken itself out.
+            if (member != null && !member.saidGoodbye && !member.reports.hasBegun()) {
+                member.saidDraining = false;
+            }
+        }
+        changed |= !before.equals(next);
+        return Set.copyOf(next);
+    }
+
+    private static Set<Address> addresses(List<String> texts) {
+        return texts.stream().map(Address::parse).collect(Collectors.toUnmodifiableSet());
     }
 
     private void hear(Member member, Cadence cadence, long now) {

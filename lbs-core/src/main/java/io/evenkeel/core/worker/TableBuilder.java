@@ -14,6 +14,7 @@ import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
 import io.evenkeel.sources.EndpointSource.ListListener;
+import io.evenkeel.sources.HealthSource.HealthSubscription;
 import io.evenkeel.sources.LoadSource.LoadSubscription;
 import io.evenkeel.sources.SourceSubscription;
 import java.time.Duration;
@@ -40,6 +41,7 @@ final class TableBuilder implements AutoCloseable {
     private final Consumer<Runnable> inLoop;
     private final ServiceDrains drains;
     private final List<LoadSubscription> loadSubscriptions;
+    private final HealthSubscription health;
     private final Map<String, SourceSubscription> peerSubscriptions = new HashMap<>();
     private final Map<String, List<Endpoint>> remote = new HashMap<>();
 
@@ -47,6 +49,7 @@ final class TableBuilder implements AutoCloseable {
     private ServiceConfig config;
     private @Nullable List<SourceSubscription> endpointSubscriptions;
     private List<DiscoveredEndpoint> listed = List.of();
+    private Set<Address> unhealthy;
     private ServiceInputs inputs;
     private @Nullable MissingFile missingFile;
 
@@ -97,6 +100,8 @@ final class TableBuilder implements AutoCloseable {
         loadSubscriptions = context.loadSources().stream()
                 .map(source -> source.subscribe(inputs.service(), this::measure))
                 .toList();
+        health = context.health().subscribe(inputs.service(), last, () -> inLoop.accept(this::followHealth));
+        unhealthy = notes.unhealthy();
         local = last;
         table = last;
         if (last != null) {
@@ -104,6 +109,7 @@ final class TableBuilder implements AutoCloseable {
 
             // The balancer learns who drained these, so that an undrain made while nobody was the owner still counts.
             balancer.drain(last.drained());
+            balancer.unhealthy(unhealthy);
         }
     }
 
@@ -136,7 +142,7 @@ final class TableBuilder implements AutoCloseable {
             followEndpoints();
         }
         followPeers();
-        updateLoadSources(config.hasList() ? listed : List.of());
+        updateSources(config.hasList() ? listed : List.of());
         noteChanges();
     }
 
@@ -216,6 +222,7 @@ final class TableBuilder implements AutoCloseable {
         Objects.requireNonNullElse(endpointSubscriptions, List.<SourceSubscription>of())
                 .forEach(source -> troubles.addAll(source.troubles()));
         loadSubscriptions.forEach(source -> troubles.addAll(source.troubles()));
+        troubles.addAll(health.troubles());
         return troubles;
     }
 
@@ -233,7 +240,7 @@ final class TableBuilder implements AutoCloseable {
     }
 
     private OwnerNotes notes() {
-        return new OwnerNotes(hasFile, listSource, hadClients, drains.instances());
+        return new OwnerNotes(hasFile, listSource, hadClients, drains.instances(), unhealthy);
     }
 
     private void noteChanges() {
@@ -256,6 +263,7 @@ final class TableBuilder implements AutoCloseable {
         closeEndpointSubscriptions();
         peerSubscriptions.values().forEach(SourceSubscription::close);
         loadSubscriptions.forEach(SourceSubscription::close);
+        health.close();
     }
 
     /** Adds what the balancer does not know to its table. */
@@ -282,13 +290,21 @@ final class TableBuilder implements AutoCloseable {
         listSource = config.discovery().source();
         drains.listed(found);
         balancer.list(found, now());
-        updateLoadSources(found);
+        updateSources(found);
         noteChanges();
     }
 
-    private void updateLoadSources(List<DiscoveredEndpoint> endpoints) {
+    private void updateSources(List<DiscoveredEndpoint> endpoints) {
         listed = endpoints;
         loadSubscriptions.forEach(subscription -> subscription.update(config, endpoints));
+        health.update(config, endpoints);
+        followHealth();
+    }
+
+    private void followHealth() {
+        unhealthy = health.unhealthy();
+        balancer.unhealthy(unhealthy);
+        noteChanges();
     }
 
     private void followEndpoints() {

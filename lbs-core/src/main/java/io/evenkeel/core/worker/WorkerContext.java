@@ -6,6 +6,7 @@ import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.datacenter.PeerDatacenters;
 import io.evenkeel.db.Folder;
 import io.evenkeel.sources.EndpointSource;
+import io.evenkeel.sources.HealthSource;
 import io.evenkeel.sources.LoadSource;
 import java.util.List;
 import java.util.Set;
@@ -30,6 +31,7 @@ public record WorkerContext(
         Strategies strategies,
         List<EndpointSource> endpointSources,
         List<LoadSource> loadSources,
+        HealthSource health,
         String datacenter,
         PeerDatacenters peers,
         LongSupplier clock,

@@ -27,8 +27,11 @@ import io.evenkeel.db.config.ConfigChanges;
 import io.evenkeel.db.zookeeper.EmbeddedZooKeeper;
 import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.EndpointSource.ListListener;
+import io.evenkeel.sources.HealthSource;
 import io.evenkeel.sources.LoadSource;
 import io.evenkeel.sources.SourceSubscription;
+import io.evenkeel.sources.dial.EndpointClient;
+import io.evenkeel.sources.health.HealthCheckSource;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
@@ -77,6 +80,10 @@ abstract class WorkerFixture {
     final AtomicBoolean storeHasHadFiles = new AtomicBoolean(true);
     final TestEndpoints endpoints = new TestEndpoints();
     List<LoadSource> loadSources = List.of();
+    /** It may probe no endpoint, so it only keeps what it inherits. */
+    final HealthSource health = new HealthCheckSource(
+            new EndpointClient("probe", 1, tls -> {}), (endpoint, name) -> null, 0, orcaThread, threads, meters);
+
     RoutingDb db;
     Folder<RoutingTable> stored;
     Ownership ownership;
@@ -151,6 +158,7 @@ abstract class WorkerFixture {
                         Strategies.builtIn(),
                         List.of(endpoints),
                         loadSources,
+                        health,
                         "east",
                         new PeerDatacenters(Map.of(), "", threads, meters),
                         // All but standing still, so that only the test's own changes make a table.

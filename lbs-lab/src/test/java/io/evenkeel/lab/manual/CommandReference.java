@@ -27,7 +27,7 @@ final class CommandReference {
             Map.entry("LogOptions", "Log"),
             Map.entry("WorkerOptions", "Worker"),
             Map.entry("KubernetesOptions", "Worker"),
-            Map.entry("OrcaOptions", "Worker"),
+            Map.entry("EndpointCallOptions", "Worker"),
             Map.entry("ProxyOptions", "Proxy"),
             Map.entry("AggregatorOptions", "Aggregator"),
             Map.entry("StoreFlags", "Store"),

@@ -89,7 +89,7 @@ class OrcaIT {
         String service = "orca-late";
         OrcaServer server = lab.own(new OrcaServer().startWithoutOrca());
         serve.configure(service, file("orca: true", server));
-        Lab.await("a warning").until(() -> serve.program().log().contains(server.address + " over ORCA"));
+        Lab.await("a warning").until(() -> serve.program().log().contains(server.address + " by orca"));
         assertThat(serve.program().log()).contains("add gRPC's ORCA service");
         Lab.await("the table").until(() -> serve.weights(service).equals(Map.of(server.address.toString(), 10_000)));
 

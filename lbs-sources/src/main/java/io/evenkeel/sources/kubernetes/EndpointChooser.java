@@ -31,7 +31,13 @@ final class EndpointChooser {
     static final Duration BRIEF_LINGER = Duration.ofMillis(100);
 
     /** @param vanishedAt empty while a slice has it */
-    record CandidateEndpoint(Address address, SliceEntry entry, boolean ipv6, String slice, OptionalLong vanishedAt) {}
+    record CandidateEndpoint(
+            Address address,
+            SliceEntry entry,
+            boolean ipv6,
+            String slice,
+            Map<String, Integer> ports,
+            OptionalLong vanishedAt) {}
 
     /** @param reviewAt when the choice changes by itself, if it will */
     record Choice(List<CandidateEndpoint> chosen, OptionalLong reviewAt) {}
@@ -66,7 +72,8 @@ final class EndpointChooser {
                     Address address = Address.parse(new HostPort(entry.ip(), number).toString());
                     candidates.merge(
                             address,
-                            new CandidateEndpoint(address, entry, slice.ipv6(), name, OptionalLong.empty()),
+                            new CandidateEndpoint(
+                                    address, entry, slice.ipv6(), name, slice.ports(), OptionalLong.empty()),
                             (first, other) -> entry.condition().compareTo(first.entry.condition()) < 0 ? other : first);
                 } catch (InvalidValueException e) {
                     // The API server admits a few addresses that nobody can dial, such as a multicast group.
@@ -98,7 +105,8 @@ final class EndpointChooser {
             if (left > 0 && !readdressed) {
                 candidates.put(
                         old.address,
-                        new CandidateEndpoint(old.address, old.entry, old.ipv6, old.slice, OptionalLong.of(since)));
+                        new CandidateEndpoint(
+                                old.address, old.entry, old.ipv6, old.slice, old.ports, OptionalLong.of(since)));
                 shortest = Math.min(shortest, left);
             }
         }

@@ -161,7 +161,14 @@ final class ServiceSubscriber {
                         labels.put(entry.hostname(), own);
                     }
                     return new DiscoveredEndpoint(
-                            candidate.address(), entry.hostname(), entry.zone(), own, 1, entry.node(), entry.uid());
+                            candidate.address(),
+                            entry.hostname(),
+                            entry.zone(),
+                            own,
+                            1,
+                            entry.node(),
+                            entry.uid(),
+                            candidate.ports());
                 })
                 .toList();
     }

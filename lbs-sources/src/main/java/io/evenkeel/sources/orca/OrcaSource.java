@@ -1,11 +1,9 @@
 package io.evenkeel.sources.orca;
 
-import io.evenkeel.api.Address;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.sources.LoadSource;
-import io.grpc.ManagedChannel;
+import io.evenkeel.sources.dial.EndpointDialer;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
@@ -15,12 +13,6 @@ import java.util.function.LongSupplier;
 public final class OrcaSource implements LoadSource {
     /** Each stream is a connection, and so a file descriptor. */
     public static final int DEFAULT_MAX_STREAMS = 10_000;
-
-    @FunctionalInterface
-    public interface EndpointDialer {
-        /** Does not block. With a name, the connection uses TLS, and the certificate must have that name. */
-        ManagedChannel dial(Address endpoint, Optional<String> serverName);
-    }
 
     final EndpointDialer dialer;
     final Semaphore permits;

@@ -83,7 +83,7 @@ final class OrcaStream {
 
     private void connect() {
         if (!source.permits.tryAcquire()) {
-            subscription.warn(endpoint, "this worker is at its --orca-max-streams; raise that, or add workers");
+            subscription.warn(endpoint, "this worker is at its --orca-max-streams", "raise that, or add workers");
             retry(StreamState.OVER_LIMIT);
             return;
         }
@@ -99,7 +99,12 @@ final class OrcaStream {
 
     private void fail(Status status) {
         source.meters.failure(status.getCode());
-        subscription.warn(endpoint, explain(status));
+        if (status.getCode() == Status.Code.UNIMPLEMENTED) {
+            subscription.warn(
+                    endpoint, "it does not offer out-of-band reports", "add gRPC's ORCA service to the server");
+        } else {
+            subscription.warn(endpoint, explain(status), "see that it runs, and that workers can reach it");
+        }
         disconnect();
         retry(StreamState.FAILING);
     }
@@ -135,9 +140,6 @@ final class OrcaStream {
     }
 
     private static String explain(Status status) {
-        if (status.getCode() == Status.Code.UNIMPLEMENTED) {
-            return "it does not offer out-of-band reports; add gRPC's ORCA service to the server";
-        }
         Throwable cause = status.getCause();
         String detail = cause == null
                 ? status.getDescription()
@@ -228,12 +230,12 @@ final class OrcaStream {
             try {
                 load = reader.read(report, options.settings());
             } catch (InvalidValueException e) {
-                subscription.warn(endpoint, String.valueOf(e.getMessage()));
+                subscription.warn(endpoint, String.valueOf(e.getMessage()), "mend what the server records");
                 return ReportResult.INVALID;
             }
             subscription.deliver(endpoint, load);
             if (load.isEmpty()) {
-                subscription.warn(endpoint, "its reports have no figures; have the server record its CPU use");
+                subscription.warn(endpoint, "its reports have no figures", "have the server record its CPU use");
                 return ReportResult.EMPTY;
             }
             return ReportResult.TAKEN;

@@ -7,42 +7,39 @@ import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.SourceStatus;
+import io.evenkeel.sources.EndpointProblems;
+import io.evenkeel.sources.EndpointProblems.EndpointProblem;
 import io.evenkeel.sources.LoadSource.LoadSubscription;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One service's ORCA streams: one to each listed endpoint if the service asks for ORCA, and none otherwise. */
 final class OrcaSubscription implements LoadSubscription {
-    private static final Logger LOG = LoggerFactory.getLogger(OrcaSubscription.class);
-
     private static final String ORIGIN = "orca";
 
     /** Between one connection and the next, so that a new owner of a large service sends no burst of handshakes. */
     private static final Duration STAGGER = Duration.ofMillis(1);
 
-    private static final Duration BETWEEN_WARNINGS = Duration.ofMinutes(10);
-
     private final OrcaSource source;
-    private final String service;
+    private final EndpointProblems problems;
     private final Consumer<Measurement> listener;
     private boolean started;
+    private int endpoints;
 
-    // These belong to the shared thread.
+    // This belongs to the shared thread.
     private final Map<Address, OrcaStream> streams = new HashMap<>();
-    private @Nullable Long warnedAt;
 
     OrcaSubscription(OrcaSource source, String service, Consumer<Measurement> listener) {
         this.source = source;
-        this.service = service;
+        this.problems = new EndpointProblems(service, ORIGIN, source.clock);
         this.listener = listener;
     }
 
@@ -53,6 +50,7 @@ final class OrcaSubscription implements LoadSubscription {
             return;
         }
         started = true;
+        endpoints = listed.size();
         OrcaStream.StreamOptions options = new OrcaStream.StreamOptions(
                 config.orca().get(),
                 config.interval(),
@@ -61,34 +59,40 @@ final class OrcaSubscription implements LoadSubscription {
     }
 
     @Override
+    public Optional<SourceStatus> status() {
+        return started
+                ? Optional.of(problems.status("subscribed to each endpoint's reports", endpoints))
+                : Optional.empty();
+    }
+
+    @Override
     public void close() {
         if (started) {
             started = false;
             source.thread.execute(() -> {
                 streams.values().forEach(OrcaStream::close);
+                streams.keySet().forEach(problems::clear);
                 streams.clear();
             });
         }
     }
 
     void deliver(Address endpoint, Load load) {
+        if (!load.isEmpty()) {
+            problems.clear(endpoint);
+        }
         listener.accept(new Measurement(endpoint, ORIGIN, load));
     }
 
-    /** A fleet's endpoints tend to share their trouble, so one of them speaks for all. */
-    void warn(Address endpoint, String trouble) {
-        long now = source.clock.getAsLong();
-        if (warnedAt == null || now - warnedAt >= BETWEEN_WARNINGS.toNanos()) {
-            warnedAt = now;
-            LOG.warn("{}: no load from {} over ORCA, so it keeps its weight: {}", service, endpoint, trouble);
-        }
+    void warn(Address endpoint, String cause, String remedy) {
+        problems.raise(endpoint, new EndpointProblem(cause, remedy));
     }
 
-    private void reconcile(OrcaStream.StreamOptions next, List<DiscoveredEndpoint> endpoints) {
-        Set<Address> wanted =
-                endpoints.stream().map(DiscoveredEndpoint::address).collect(Collectors.toSet());
+    private void reconcile(OrcaStream.StreamOptions next, List<DiscoveredEndpoint> listed) {
+        Set<Address> wanted = listed.stream().map(DiscoveredEndpoint::address).collect(Collectors.toSet());
         for (Address gone : List.copyOf(Sets.difference(streams.keySet(), wanted))) {
             Objects.requireNonNull(streams.remove(gone)).close();
+            problems.clear(gone);
         }
         int opening = 0;
         for (Address endpoint : wanted) {

@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.DoubleBinaryOperator;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
@@ -29,6 +30,9 @@ public sealed interface Query {
     /** The places where it reads the page. */
     Stream<Series> terms();
 
+    /** The same, as if the page lacked the series that have an unwanted value in any of these labels. */
+    Query without(List<String> labels, Predicate<String> unwanted);
+
     record Constant(double value) implements Query {
         @Override
         public Answer evaluate(Scrape scrape) {
@@ -38,6 +42,11 @@ public sealed interface Query {
         @Override
         public Stream<Series> terms() {
             return Stream.empty();
+        }
+
+        @Override
+        public Query without(List<String> labels, Predicate<String> unwanted) {
+            return this;
         }
     }
 
@@ -55,6 +64,11 @@ public sealed interface Query {
         @Override
         public Stream<Series> terms() {
             return Stream.concat(left.terms(), right.terms());
+        }
+
+        @Override
+        public Query without(List<String> labels, Predicate<String> unwanted) {
+            return new Arithmetic(left.without(labels, unwanted), operator, right.without(labels, unwanted));
         }
     }
 
@@ -94,6 +108,15 @@ public sealed interface Query {
         @Override
         public Stream<Series> terms() {
             return Stream.of(this);
+        }
+
+        @Override
+        public Query without(List<String> labels, Predicate<String> unwanted) {
+            Stream<SeriesSelector.Condition> more =
+                    labels.stream().map(label -> new SeriesSelector.Condition(label, unwanted.negate()));
+            List<SeriesSelector.Condition> all =
+                    Stream.concat(selector.conditions().stream(), more).toList();
+            return new Series(new SeriesSelector(selector.metric(), all), rate, fold, zeroIfNone);
         }
     }
 }

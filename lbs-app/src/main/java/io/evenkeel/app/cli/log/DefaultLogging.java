@@ -34,6 +34,9 @@ public final class DefaultLogging extends ContextAwareBase implements Configurat
 
         // A stack trace for each message that is refused for its size. The sender is told, and we log a lack of memory.
         context.getLogger("io.grpc.netty.NettyServerStream").setLevel(Level.ERROR);
+        // A stack trace for each page or probe that fails. Status names the endpoint and the cause.
+        List.of("reactor.netty.http.client", "reactor.netty.tcp.TcpClient")
+                .forEach(name -> context.getLogger(name).setLevel(Level.OFF));
         Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
         root.setLevel(Level.WARN);
         root.addAppender(stderr(context));
