@@ -10,6 +10,18 @@ package io.evenkeel.api;
  * @param growth how much that number rose, or fell
  */
 public record Calls(long client, double answered, double failed, double excused, double waiting, double growth) {
+    private static final int GROUPS = 4;
+
+    /** Whether these could be the same client, or a client and its group. A hash is next to never the number of a group. */
+    public static boolean overlap(long one, long other) {
+        return one == other || one == groupOf(other) || groupOf(one) == other;
+    }
+
+    /** These calls, as those of the client's group. */
+    public Calls grouped() {
+        return new Calls(groupOf(client), answered, failed, excused, waiting, growth);
+    }
+
     public Calls plus(Calls other) {
         return new Calls(
                 client,
@@ -22,5 +34,9 @@ public record Calls(long client, double answered, double failed, double excused,
 
     public double ended() {
         return answered + failed;
+    }
+
+    private static long groupOf(long client) {
+        return Math.floorMod(client, GROUPS);
     }
 }

@@ -20,6 +20,7 @@ import io.evenkeel.api.Spread;
 import io.evenkeel.control.checkpoint.BalancerState;
 import io.evenkeel.control.checkpoint.ZonesState;
 import io.evenkeel.control.evidence.CallEvidence;
+import io.evenkeel.control.clients.ClientFeedback;
 import io.evenkeel.control.evidence.Evidence;
 import io.evenkeel.control.law.Fleet;
 import io.evenkeel.control.law.Pid;
@@ -58,7 +59,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One service's control loop, as a state machine: settings, endpoints and reports go in, and routing tables come out.
  *
- * <pre>evidence → membership → pools → signals → zones → law → slow start → publish</pre>
+ * <pre>evidence → membership → pools → clients → signals → zones → law → slow start → publish</pre>
  *
  * <p>The caller owns the thread, the clock and the I/O. After each batch of inputs it asks {@link #untilDue}, calls
  * {@link #round} when that time has passed, and publishes the round's table if it is a new one. Every {@code now} is in
@@ -75,6 +76,7 @@ public final class Balancer {
     private static final Set<String> STRATEGIES_WITHOUT_LOAD = Set.of("static", "round_robin");
 
     private final Membership membership;
+    private final ClientFeedback feedback;
     private final Signals signals;
     private final Noise noise;
     private final Zones zones;
@@ -85,7 +87,10 @@ public final class Balancer {
     private ServiceConfig config;
     private Set<Map<String, String>> shards = Set.of();
     private List<Pool> pools;
+
+    /** By row, the fraction of its weight that slow start and its clients allow each member. */
     private double[] warmth;
+
     private long refreshedAt;
     private boolean changed;
     private long skippedRounds;
@@ -104,7 +109,9 @@ public final class Balancer {
         noise = new Noise();
         blend = new Blend(strategies);
         blend.configure(config);
-        warmth = SlowStart.warmth(pools, blend.follow(rotation));
+        feedback =
+                new ClientFeedback(rotation, pools, config.strategy(), SlowStart.warmth(pools, blend.follow(rotation)));
+        warmth = allowed(blend.follow(rotation));
         publisher = new Publisher(published, rotation);
         zones = new Zones(config, rotation, published, ZonesState.getDefaultInstance());
         refreshedAt = now;
@@ -127,7 +134,8 @@ public final class Balancer {
         signals = new Signals(state.getTrafficMap());
         noise = new Noise(state.getNoise());
         blend = new Blend(strategies, state.getBlend(), rotation, pools);
-        warmth = SlowStart.warmth(pools, blend.follow(rotation));
+        feedback = new ClientFeedback(rotation, state.getCallLimitsList());
+        warmth = allowed(blend.follow(rotation));
         publisher = new Publisher(published, rotation);
         zones = new Zones(config, rotation, published, state.getZones());
         refreshedAt = now;
@@ -169,6 +177,7 @@ public final class Balancer {
                 .setFormat(CHECKPOINT_FORMAT)
                 .setService(config.service())
                 .setMembership(membership.snapshot(now))
+                .addAllCallLimits(feedback.snapshot(membership.rotation()))
                 .putAllTraffic(signals.snapshot())
                 .setNoise(noise.snapshot())
                 .setZones(zones.snapshot())
@@ -331,13 +340,21 @@ public final class Balancer {
             pools = ShardPools.partition(rotation, shards);
             zones.follow(config, rotation);
         }
-        warmth = SlowStart.warmth(pools, blend.follow(rotation));
+        // Clients are heard even while endpoints are silent, since a hung one is.
+        boolean limited = coverage != null
+                && heldBecause == null
+                && feedback.step(
+                        rotation,
+                        pools,
+                        publisher.published(rotation),
+                        member -> signals.latest(member).penalty());
+        warmth = allowed(blend.follow(rotation));
         RoundSignals survey = coverage == null ? null : survey(rotation, coverage);
         if (membership.isKnown()) {
             publish(
                     rotation,
                     blend.weigh(new Fleet(rotation, pools, config.metrics(), warmth, survey, noise.deviation())),
-                    survey != null && idle == null);
+                    limited || (survey != null && idle == null));
         }
         changed = false;
         if (coverage == null) {
@@ -372,6 +389,7 @@ public final class Balancer {
             idle = NO_LOAD;
             return null;
         }
+        measured = feedback.complete(measured, rotation, pools, config.metrics());
         RoundSignals survey = zones.learn(rotation, measured, inForce, warmth, config.metrics(), noise.deviation());
         noise.learn(rotation, pools, survey, publisher.published(rotation));
         idle = survey.quiet().contains(false) ? null : Pid.TOO_LITTLE_TRAFFIC;
@@ -379,7 +397,7 @@ public final class Balancer {
     }
 
     private void publish(List<Member> rotation, Proposal proposal, boolean stepped) {
-        warmth = SlowStart.warmth(pools, proposal.weights());
+        warmth = allowed(proposal.weights());
         double[] weights = new double[rotation.size()];
         Arrays.setAll(weights, row -> proposal.weights()[row] * warmth[row]);
         Weights.normalise(weights);
@@ -389,6 +407,12 @@ public final class Balancer {
         if (publisher.offer(candidate, noise.deviation(), stepped, changed)) {
             zones.published();
         }
+    }
+
+    private double[] allowed(double[] weights) {
+        double[] allowed = SlowStart.warmth(pools, weights);
+        feedback.limit(membership.rotation(), Strategies.measuredPart(config.strategy()), allowed);
+        return allowed;
     }
 
     private ServiceStatus status(long now, Map<Address, Load> loads, Map<Address, Duration> ages) {
@@ -430,7 +454,9 @@ public final class Balancer {
                                         member,
                                         pool,
                                         signals.latest(member),
-                                        warmth[membership.rotation().indexOf(member)],
+                                        SlowStart.warmth(pools, blend.follow(membership.rotation()))[
+                                                membership.rotation().indexOf(member)],
+                                        feedback.verdict(member).orElse(null),
                                         holding(List.of(pool)),
                                         decision)
                                 .text(),

@@ -4,11 +4,13 @@ import com.google.common.collect.Maps;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.control.clients.ClientFeedback;
 import io.evenkeel.control.law.Bound;
 import io.evenkeel.control.law.Pid;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.pools.Pool;
 import io.evenkeel.control.signals.Signal;
+import io.evenkeel.control.strategy.Strategies;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Says in words what set the weight of an endpoint in rotation.
  *
+ * @param verdict null unless clients' reports have cut its weight
  * @param holding why its pool's load was not levelled in the last round, if it was not
  * @param decision null unless {@code pid} is running
  */
@@ -29,6 +32,7 @@ record Reasons(
         Pool pool,
         Signal signal,
         double warmth,
+        ClientFeedback.@Nullable Verdict verdict,
         @Nullable String holding,
         Pid.@Nullable Decision decision) {
     static String outOfRotation(Member member) {
@@ -50,13 +54,23 @@ record Reasons(
         } else if (!used.containsKey("pid")) {
             sentences.add("The strategy " + String.join("", used.keySet()) + " sets its weight.");
         }
-        if (used.containsKey("pid") || used.containsKey("capacity")) {
-            sentences.addAll(learning(used.containsKey("pid") ? decision : null));
+        if (Strategies.measuredPart(used) > 0) {
+            sentences.addAll(
+                    verdict != null ? List.of(limit(verdict)) : learning(used.containsKey("pid") ? decision : null));
         }
         if (warmth < 1) {
             sentences.add("In slow start, it has " + Math.round(100 * warmth) + "% of its weight.");
         }
         return sentences.isEmpty() ? "It keeps its weight until its next report." : String.join(" ", sentences);
+    }
+
+    private static String limit(ClientFeedback.Verdict verdict) {
+        long left = Math.round(100 * verdict.fraction());
+        return verdict.harm() > 0
+                ? "Clients say that it fails or stalls more calls than the others do, so it has " + left
+                        + "% of its weight."
+                : "Clients found it failing or stalling. It has " + left
+                        + "% of its weight, and gets the rest back as it answers.";
     }
 
     private List<String> learning(Pid.@Nullable Decision pid) {

@@ -6,6 +6,7 @@ import io.evenkeel.api.Load;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -31,6 +32,21 @@ class FewRequestsTest {
                 .toArray();
 
         assertThat(Arrays.stream(ends).max().orElseThrow()).isLessThan(1.08);
+    }
+
+    @Test
+    void aServerThatWorksAgainGetsItsShareBackThoughMostRoundsBringItNoRequest() {
+        for (int seed = 0; seed < 10; seed++) {
+            Rig rig = new Rig();
+            SplittableRandom random = new SplittableRandom(seed);
+            play(rig, 40, 3000, new double[] {1, 1, 1}, false, random);
+            play(rig, 30, 3000, new double[] {0, 1, 1}, false, random);
+            assertThat(rig.share(0)).isLessThan(0.1);
+
+            play(rig, 300, 12, new double[] {1, 1, 1}, false, random);
+
+            assertThat(rig.share(0)).as("seed %d", seed).isGreaterThan(0.5);
+        }
     }
 
     /** The pool is half busy however few the requests are, as when each is a long job. */

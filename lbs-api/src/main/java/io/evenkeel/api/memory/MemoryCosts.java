@@ -25,6 +25,9 @@ public final class MemoryCosts {
     /** Besides its characters. */
     public static final long ENDPOINT_LABEL = 192;
 
+    /** An endpoint whose clients report their calls: the sums of those, and their recent history. */
+    public static final long CALLED_ENDPOINT = 1536;
+
     public static final long CONNECTION = 10 << 10;
     public static final long GRPC_CALL = 2 << 10;
 

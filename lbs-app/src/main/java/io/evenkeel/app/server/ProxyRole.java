@@ -199,6 +199,7 @@ final class ProxyRole {
         List<ServerServiceDefinition> services = new ArrayList<>(List.of(reporting.bindService()));
         worker.ifPresent(role -> {
             services.add(new OwnerService(role.owner(), fleet, GrpcAccess::requireReportFor).bindService());
+            services.add(role.callForwarding());
             services.add(role.status().bindService());
         });
         return new GrpcListener.Offer(

@@ -1,5 +1,7 @@
 package io.evenkeel.app.server;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.HostPort;
@@ -33,10 +35,12 @@ import io.evenkeel.sources.EndpointSource;
 import io.evenkeel.sources.LoadSource;
 import io.evenkeel.sources.kubernetes.KubernetesSource;
 import io.evenkeel.sources.lists.FixedLists;
+import io.evenkeel.sources.lrs.ClientCallSource;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.listen.GrpcListener;
 import io.evenkeel.transport.process.Lifetime;
 import io.grpc.ManagedChannel;
+import io.grpc.ServerServiceDefinition;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -61,6 +65,7 @@ final class WorkerRole {
     private final ProcessContext context;
     private final Worker worker;
     private final XdsServer xds;
+    private final ClientCallsRole clientCalls;
     private final ChangeQueue<RoutingTable> tablesForWorker;
     private final Consumer<ConfigChanges> onConfig;
     private final Consumer<Changes<Set<Address>>> onDrains;
@@ -77,7 +82,8 @@ final class WorkerRole {
         settings = new StoredSettings(context.db);
         drains = Drains.in(context.db);
         removals = RemovalRequests.in(context.db);
-        EndpointCalls calls = new EndpointCalls(context, options.endpointCalls);
+EndpointCalls calls = new EndpointCalls(context, options.endpointCalls);
+ClientCallSource fromClients = new ClientCallSource(context.sockets.memory().clients(), System::nanoTime, context.meters);
         worker = new Worker(
                 new WorkerContext(
                         context.db.tables(),
@@ -86,8 +92,8 @@ final class WorkerRole {
                         settings.services()::wasEverWritten,
                         context.strategies,
                         endpointSources(context, cluster),
-                        loadSources(calls),
-                        calls.healthChecks(),
+loadSources(calls, fromClients),
+calls.healthChecks(),
                         context.options.datacenter,
                         peers(context, options),
                         System::nanoTime,
@@ -108,7 +114,8 @@ final class WorkerRole {
                     var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
                 context.meters);
-        context.diagnostics.troubles.add(xds.connectedClients()::troubles);
+context.diagnostics.troubles.add(xds.connectedClients()::troubles);
+clientCalls = new ClientCallsRole(context, xds.connectedClients(), fromClients);
         onConfig = context.readiness.requireFirst("the configuration has not been read", worker::onConfig);
         onDrains = context.readiness.requireFirst("the drains have not been read", worker::onDrains);
         Executor workerInput = lifetime.scheduler("worker-input", 1);
@@ -118,7 +125,15 @@ final class WorkerRole {
         membership = new WorkerMembership(context.db.group(ProcessContext.WORKERS), this::onOwnership);
         context.listenGrpc(
                 "--xds",
-                new GrpcListener.Offer(xds.services(), method -> Right.READ, MAX_XDS_REQUEST_BYTES, xds::streamEnds),
+                new GrpcListener.Offer(
+                        ImmutableList.<ServerServiceDefinition>builder()
+                                .addAll(xds.services())
+                                .add(clientCalls.loadStats().bindService())
+                                .build(),
+                        method -> Right.READ,
+                        MAX_XDS_REQUEST_BYTES,
+                        () -> ImmutableList.copyOf(Iterables.concat(
+                                xds.streamEnds(), clientCalls.loadStats().streamEnds()))),
                 // An acknowledgement costs less than handing it to another thread would.
                 MoreExecutors.directExecutor());
     }
@@ -134,6 +149,7 @@ final class WorkerRole {
                 drains.awaitWatch();
             }
             shards.onOwnership(ownership);
+            clientCalls.onOwnership(ownership);
             worker.onOwnership(ownership);
         } catch (InterruptedException e) {
             // The worker is leaving the group.
@@ -177,8 +193,8 @@ final class WorkerRole {
         return List.of(lists, pods);
     }
 
-    private static List<LoadSource> loadSources(EndpointCalls calls) {
-        return List.of(calls.orca(), calls.scrape());
+private static List<LoadSource> loadSources(EndpointCalls calls, LoadSource fromClients) {
+return List.of(calls.orca(), calls.scrape(), fromClients);
     }
 
     private static PeerDatacenters peers(ProcessContext context, WorkerOptions options) {
@@ -210,9 +226,13 @@ final class WorkerRole {
         worker.record(event);
     }
 
+    ServerServiceDefinition callForwarding() {
+        return clientCalls.forwarding();
+    }
+
     StatusService status() {
         return new StatusService(
-                worker, xds.connectedClients(), context.diagnostics.troubles, context.takeover::hasPredecessor);
+worker, xds.connectedClients().knowing(clientCalls.loadStats()::isIdle), context.diagnostics.troubles, context.takeover::hasPredecessor);
     }
 
     /** For the read side. */

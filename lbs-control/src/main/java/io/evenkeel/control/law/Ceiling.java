@@ -76,7 +76,7 @@ final class Ceiling {
         }
         implied = smooth(implied, estimate.asked(), QUICK);
         queueing = smooth(queueing, estimate.signal().queueing(), QUICK);
-        if (implied < proof.weightSoFar(0) + MARGIN || Double.isNaN(usualQueueing)) {
+        if (!Double.isNaN(queueing) && (implied < proof.weightSoFar(0) + MARGIN || Double.isNaN(usualQueueing))) {
             usualQueueing = smooth(usualQueueing, queueing, SLOW);
         }
         if (!suspect) {

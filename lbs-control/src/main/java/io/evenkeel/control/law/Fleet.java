@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * What a {@link Law} is shown.
  *
  * @param members the rotation. A member's place in it is its row.
- * @param warmth by row, the fraction of its weight that slow start allows
+ * @param warmth by row, the fraction of its weight that slow start and its clients' reports allow
  * @param survey null between rounds, and in a round that has nothing to act on
  * @param noise the standard deviation of one signal
  */

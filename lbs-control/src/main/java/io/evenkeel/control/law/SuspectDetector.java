@@ -32,19 +32,27 @@ final class SuspectDetector {
     /** Gentle enough not to swing when half of a pool is shed. */
     private static final double GIVE_BACK = 2;
 
+    /** How closely a suspect's work must be known before its share follows it. */
+    private static final double WORK_NOISE = 0.3;
+
     private @Nullable Suspicion suspicion;
     private double heldShare;
+
+    /** What its load has of late accounted for, over its share. With few requests, one round's is mostly nothing. */
+    private double work = 1;
 
     /** A restart is no cure, so a suspect's successor is one too, until its own load clears it. */
     SuspectDetector(Learned predecessor) {
         heldShare = predecessor.heldShare();
         if (heldShare > 0) {
             suspicion = Double.isNaN(predecessor.shedTo()) ? Suspicion.LOAD_FELL : Suspicion.NO_WORK;
+            work = isShed() ? Math.exp(NO_WORK) : 1;
         }
     }
 
     SuspectDetector(SuspectDetectorState state) {
         heldShare = state.getHeldShare();
+        work = state.getWork();
         suspicion = state.getSuspicion().isEmpty() ? null : Suspicion.valueOf(state.getSuspicion());
     }
 
@@ -62,6 +70,7 @@ final class SuspectDetector {
             double before = constrainToRange(
                     ceiling.proof.weightSoFar(0), weight - Ceiling.MARGIN, Math.max(weight, pool.equal()));
             heldShare = Math.exp(before - pool.equal());
+            work = 1;
             boolean raised = !ceiling.proof.isSettled() && weight > pool.equal() + Ceiling.MARGIN;
             suspicion = raised ? Suspicion.UNRESPONSIVE : Suspicion.LOAD_FELL;
         }
@@ -79,11 +88,14 @@ final class SuspectDetector {
     /**
      * Sheds a suspect that does no work, and returns the next share of one that is shed.
      *
-     * @param earned the log of the share that would bring its load on a typical machine
+     * @param latest the log of the share that would bring its load on a typical machine
      * @param mayShed false to leave one that is not shed yet as it is
      */
     OptionalDouble trialShare(
-            double share, double earned, Signal signal, Ceiling ceiling, PoolTarget pool, boolean mayShed) {
+            double share, double latest, Signal signal, Ceiling ceiling, PoolTarget pool, boolean mayShed) {
+        // The smaller its share, the more rounds it takes to see as many requests.
+        work += Math.min(1, share * Math.pow(WORK_NOISE / pool.noise(), 2)) * (Math.exp(latest) / share - work);
+        double earned = Math.log(work * share);
         double most = mostShare(ceiling, pool);
         double speed = Math.max(1, most);
         if (!isShed() && !(mayShed && earned < NO_WORK + Math.min(0, signal.under() - Math.log(speed)))) {
@@ -128,6 +140,7 @@ final class SuspectDetector {
         return SuspectDetectorState.newBuilder()
                 .setSuspicion(suspicion == null ? "" : suspicion.name())
                 .setHeldShare(heldShare)
+                .setWork(work)
                 .build();
     }
 }

@@ -68,6 +68,10 @@ public record Signal(
         return new Signal(busy - load, queue - load, queueing, penalty, under, requests, health, freshness);
     }
 
+    public Signal with(Health nextHealth, double nextQueueing) {
+        return new Signal(busy, queue, nextQueueing, penalty, under, requests, nextHealth, freshness);
+    }
+
     public Signal asOld() {
         return new Signal(busy, queue, queueing, penalty, under, requests, health, Freshness.OLD);
     }

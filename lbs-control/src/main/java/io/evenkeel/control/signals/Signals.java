@@ -34,7 +34,7 @@ public final class Signals {
     private static final double INFLIGHT_SLACK = 0.5;
 
     /** The level added by failing every request. It outweighs errors that cost a hundredth of a success. */
-    private static final double FAILURE_PENALTY = 7;
+    public static final double FAILURE_PENALTY = 7;
 
     private static final double NOTABLE_PENALTY = 0.02;
 

@@ -18,6 +18,7 @@ import java.util.function.Supplier;
 /** The strategies that this process knows. Immutable. */
 public final class Strategies {
     static final String PID = "pid";
+    private static final String CAPACITY = "capacity";
 
     private final Map<String, Supplier<Law>> factories = new TreeMap<>();
 
@@ -28,7 +29,7 @@ public final class Strategies {
      */
     public Strategies(Iterable<? extends Strategy> others) {
         factories.put(PID, Pid::new);
-        factories.put("capacity", Capacity::new);
+        factories.put(CAPACITY, Capacity::new);
         factories.put("round_robin", () -> (fleet, share, weights) -> Arrays.fill(weights, 1));
         factories.put("static", () -> (fleet, share, weights) -> asListed(fleet.members(), weights));
         for (Strategy strategy : others) {
@@ -42,6 +43,11 @@ public final class Strategies {
 
     public static Strategies builtIn() {
         return new Strategies(Set.of());
+    }
+
+    /** The fraction of a blend that is ours to set from measurements. The rest is as its owner wrote or coded it. */
+    public static double measuredPart(Map<String, Double> blend) {
+        return (blend.getOrDefault(PID, 0.0) + blend.getOrDefault(CAPACITY, 0.0)) / 100;
     }
 
     /** In alphabetical order. */

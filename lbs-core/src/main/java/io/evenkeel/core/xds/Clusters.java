@@ -42,7 +42,7 @@ final class Clusters {
                 .addThresholdsBuilder()
                 .setMaxConnections(UInt32Value.of(limits.maxConnections()))
                 .setMaxPendingRequests(UInt32Value.of(limits.maxPendingRequests()))
-                .setMaxRequests(UInt32Value.of(limits.maxRequests()))
+                .setMaxRequests(UInt32Value.of(maxRequests(limits, kind)))
                 .setMaxRetries(UInt32Value.of(limits.maxRetries()));
         settings.cluster().tls().ifPresent(tls -> UpstreamTls.addTo(cluster, tls, kind, configSource(source)));
         if (kind == ClientNode.ClientKind.ARMERIA) {
@@ -54,6 +54,11 @@ final class Clusters {
             cluster.setOutlierDetection(kind.isGrpc() ? Ejections.forGrpc(outliers) : Ejections.forEnvoy(settings));
         }
         return (kind.isGrpc() ? forGrpc(cluster, settings) : forEnvoy(cluster, settings)).build();
+    }
+
+    /** grpc-java enforces the limit only where it reports load. Turning that on must not begin to fail its callers' calls. */
+    private static int maxRequests(ClusterSettings.CircuitBreakers limits, ClientNode.ClientKind kind) {
+        return kind == ClientNode.ClientKind.GRPC_JAVA ? Integer.MAX_VALUE : limits.maxRequests();
     }
 
     static Cluster forLibrary(
@@ -124,6 +129,7 @@ final class Clusters {
     }
 
     private static Cluster.Builder forGrpc(Cluster.Builder cluster, ClientSettings settings) {
+        cluster.getLrsServerBuilder().getSelfBuilder();
         if (!grpcPicksByLoad(settings)) {
             return cluster;
         }

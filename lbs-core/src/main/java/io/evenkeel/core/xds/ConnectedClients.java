@@ -2,6 +2,7 @@ package io.evenkeel.core.xds;
 
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.trouble.Trouble;
+import io.evenkeel.control.routing.Selector;
 import io.evenkeel.proto.v1.ClientList;
 import io.evenkeel.proto.v1.ClientQuery;
 import io.evenkeel.proto.v1.ClientStatus;
@@ -14,7 +15,9 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Counts and finds one worker's streams. Only those that are listed cost more than a glance. */
 public final class ConnectedClients {
@@ -28,11 +31,18 @@ public final class ConnectedClients {
     private static final int MAX_NAMES = 100_000;
 
     private final XdsContext context;
+    private final BiPredicate<String, String> isIdle;
 
     private record MatchingStream(XdsStream stream, boolean accepting, String node) {}
 
-    ConnectedClients(XdsContext context) {
+    ConnectedClients(XdsContext context, BiPredicate<String, String> isIdle) {
         this.context = context;
+        this.isIdle = isIdle;
+    }
+
+    /** {@code idle} tells whether the client at an address is known not to call a service. Then taking them all is no use of it. */
+    public ConnectedClients knowing(BiPredicate<String, String> idle) {
+        return new ConnectedClients(context, idle);
     }
 
     public int streams() {
@@ -47,6 +57,23 @@ public final class ConnectedClients {
     public List<Trouble> troubles() {
         Catalog catalog = context.catalog();
         return catalog == null ? List.of() : Refusals.of(context.refusers(), catalog);
+    }
+
+    /** How many connections follow the service. */
+    public int connections(String service) {
+        return context.connections(service);
+    }
+
+    /** How many services they can follow. */
+    public int services() {
+        Catalog catalog = context.catalog();
+        return catalog == null ? 0 : catalog.services().size();
+    }
+
+    /** The service that a client means by a name, which may have labels; null if there is none. */
+    public @Nullable String serviceOf(String name) {
+        Catalog catalog = context.catalog();
+        return catalog != null && catalog.has(name) ? Selector.serviceOf(name) : null;
     }
 
     public Lag.Builder lag(LagQuery query) {
@@ -67,7 +94,9 @@ public final class ConnectedClients {
     public Followers followers(FollowersQuery query) {
         Followers.Builder followers = Followers.newBuilder();
         for (String service : query.getServicesList()) {
-            Collection<XdsStream> streams = context.subscribers(service);
+            List<XdsStream> streams = context.subscribers(service).stream()
+                    .filter(stream -> !stream.takesAllServices() || !isIdle.test(stream.peer(), service))
+                    .toList();
             if (!streams.isEmpty()) {
                 boolean named = !streams.stream().allMatch(XdsStream::takesAllServices);
                 followers.putServices(service, named ? Following.BY_NAME : Following.WITH_ALL_SERVICES);

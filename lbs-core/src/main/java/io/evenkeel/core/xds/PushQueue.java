@@ -77,6 +77,10 @@ final class PushQueue {
         return subscribers.getOrDefault(service, Map.of()).values().stream().flatMap(Collection::stream);
     }
 
+    int connections(String service) {
+        return subscribers.getOrDefault(service, Map.of()).size();
+    }
+
     void addSubscriber(String service, XdsStream stream) {
         edit(service, stream.peer(), all -> all.add(stream));
     }

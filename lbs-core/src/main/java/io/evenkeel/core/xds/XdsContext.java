@@ -103,6 +103,12 @@ final class XdsContext {
         return refusers;
     }
 
+    int connections(String service) {
+        return queues.values().stream()
+                .mapToInt(queue -> queue.connections(service))
+                .sum();
+    }
+
     int refusing() {
         return (int) refusers.stream().filter(XdsStream::isRefusing).count();
     }

@@ -98,7 +98,7 @@ public final class XdsServer {
     }
 
     public ConnectedClients connectedClients() {
-        return new ConnectedClients(context);
+        return new ConnectedClients(context, (peer, service) -> false);
     }
 
     /** The shards that clients have asked for since the last call, and that have an endpoint. Call it every few seconds. */

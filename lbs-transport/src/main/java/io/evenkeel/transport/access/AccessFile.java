@@ -74,11 +74,12 @@ record AccessFile(List<TokenFile> tokenFiles, Map<String, Caller> byCertificate)
     }
 
     private static Caller caller(Fields fields) {
-        Set<Right> rights = fields.get("rights").required("a list of read, report and operate").oneOrMany().stream()
-                .flatMap(right -> right.keyword(Right.class).stream())
-                .collect(Collectors.toSet());
+        Set<Right> rights =
+                fields.get("rights").required("a list of read, report, report_calls and operate").oneOrMany().stream()
+                        .flatMap(right -> right.keyword(Right.class).stream())
+                        .collect(Collectors.toSet());
         Value services = fields.get("services");
-        if (rights.contains(Right.REPORT)) {
+        if (rights.contains(Right.REPORT) || rights.contains(Right.REPORT_CALLS)) {
             services.required("the services that it may report for; [\"*\"] for all");
         } else if (!services.isAbsent()) {
             services.reject("a list", "none: it limits only the right to report, which this caller lacks");

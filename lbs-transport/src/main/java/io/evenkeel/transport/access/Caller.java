@@ -31,13 +31,23 @@ public record Caller(String name, Set<Right> rights, List<String> services) {
 
     public void requireReportFor(String service) {
         require(Right.REPORT);
+        if (!covers(service)) {
+            throw AccessDeniedException.forbidden(
+                    name + " may not report for " + service + "; add it to the caller's services in the --access file");
+        }
+    }
+
+    public boolean mayReportCallsTo(String service) {
+        return (rights.contains(Right.REPORT_CALLS) || rights.contains(Right.REPORT)) && covers(service);
+    }
+
+    private boolean covers(String service) {
         for (String pattern : services) {
             int last = pattern.length() - 1;
             if (pattern.charAt(last) == '*' ? service.regionMatches(0, pattern, 0, last) : service.equals(pattern)) {
-                return;
+                return true;
             }
         }
-        throw AccessDeniedException.forbidden(
-                name + " may not report for " + service + "; add it to the caller's services in the --access file");
+        return false;
     }
 }

@@ -18,6 +18,7 @@ import io.grpc.Status;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLSession;
 
 /** Applies the {@link AccessControl} to gRPC calls. */
@@ -35,12 +36,24 @@ public final class GrpcAccess implements ServerInterceptor {
 
     /** The credentials are checked again for each batch, so a revoked token stops working on an open stream too. */
     public static void requireReportFor(List<Report> reports) {
+        requireReportFor(reports.stream().map(Report::service));
+    }
+
+    public static void requireReportFor(Stream<String> services) {
         try {
             Caller caller = CALLER.get().get();
-            reports.forEach(report -> caller.requireReportFor(report.service()));
+            services.forEach(caller::requireReportFor);
         } catch (AccessDeniedException e) {
             throw status(e).asRuntimeException();
         }
+    }
+
+    /** The result checks the call's credentials anew each time, and throws if they no longer give the right. */
+    public static Supplier<Caller> callerOf(
+            AccessControl accessControl, ServerCall<?, ?> call, Metadata headers, Right right) {
+        String authorization = headers.get(BearerToken.HEADER);
+        SSLSession session = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
+        return () -> accessControl.admit(authorization, session, right);
     }
 
     @Override
@@ -49,10 +62,8 @@ public final class GrpcAccess implements ServerInterceptor {
         if (call.getMethodDescriptor().getFullMethodName().equals(GrpcProbes.OPEN_METHOD)) {
             return next.startCall(call, headers);
         }
-        String authorization = headers.get(BearerToken.HEADER);
-        SSLSession session = call.getAttributes().get(Grpc.TRANSPORT_ATTR_SSL_SESSION);
         Right right = rightByMethod.apply(call.getMethodDescriptor().getFullMethodName());
-        Supplier<Caller> caller = () -> accessControl.admit(authorization, session, right);
+        Supplier<Caller> caller = callerOf(accessControl, call, headers, right);
         if (!admit(call, caller)) {
             return new ServerCall.Listener<>() {};
         }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * An Envoy that takes its clusters and endpoints over ADS, and sends each request to the service named by its Host.
+ * An Envoy that takes its clusters and endpoints over ADS, reports its calls, and sends each request to the service named by its Host.
  *
  * @param services what the wildcard is narrowed to; empty for every service
  */
@@ -23,6 +23,9 @@ record EnvoyBootstrap(
         if (!services.isEmpty()) {
             node.set("metadata", json("{\"evenkeel.services\": %s}", services));
         }
+        ObjectNode evenkeel = json(
+                "{\"envoy_grpc\": {\"cluster_name\": %s, \"authority\": %s}}",
+                XDS_CLUSTER, client.xds().toString());
         // Without the runtime flag, a gRPC call that times out ends with UNAVAILABLE, which invites its caller to
         // repeat it.
         ObjectNode bootstrap = json(
@@ -34,9 +37,12 @@ record EnvoyBootstrap(
                       "api_type": %s,
                       "transport_api_version": "V3",
                       "set_node_on_first_message_only": true,
-                      "grpc_services": [{"envoy_grpc": {"cluster_name": %s, "authority": %s}}]
+                      "grpc_services": [%s]
                     },
                     "cds_config": {"ads": {}, "resource_api_version": "V3"}
+                  },
+                  "cluster_manager": {
+                    "load_stats_config": {"api_type": "GRPC", "transport_api_version": "V3", "grpc_services": [%s]}
                   },
                   "layered_runtime": {"layers": [
                     {"name": "static", "static_layer": {"envoy.reloadable_features.grpc_timeout_returns_deadline_exceeded": true}},
@@ -46,8 +52,8 @@ record EnvoyBootstrap(
                 }""",
                 node,
                 delta ? "DELTA_GRPC" : "GRPC",
-                XDS_CLUSTER,
-                client.xds().toString(),
+                evenkeel,
+                evenkeel,
                 EnvoyListener.on(listen),
                 EnvoyXdsCluster.of(client));
         admin.ifPresent(address -> bootstrap.putObject("admin").set("address", socket(address)));

@@ -1,0 +1,58 @@
+package io.evenkeel.control.clients;
+
+import io.evenkeel.api.Calls;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongPredicate;
+
+/** Each client's recent calls to one endpoint. */
+final class CallHistory {
+    private static final double MEMORY = 0.5;
+
+    /** The past counts for no more calls than the present or this, so that a busy past cannot hide a hang. */
+    private static final double FEW_CALLS = 10;
+
+    private static final double FORGOTTEN = 0.1;
+    private static final Calls NONE = new Calls(0, 0, 0, 0, 0, 0);
+
+    private final Map<Long, Calls> recent = new HashMap<>(2);
+    private List<Calls> latest = List.of();
+
+    /** Call in each round in which its pool has news, even with none. */
+    void add(List<Calls> news) {
+        latest = news;
+        recent.replaceAll((client, past) -> faded(past, latest(other -> other == client)));
+        recent.values().removeIf(past -> past.ended() < FORGOTTEN);
+        news.forEach(calls -> recent.merge(calls.client(), calls, Calls::plus));
+    }
+
+    Set<Long> clients() {
+        return recent.keySet();
+    }
+
+    /** Of the last few rounds, with the older counting for less. */
+    Calls recent(LongPredicate clients) {
+        return sum(recent.values(), clients);
+    }
+
+    /** Of the last round alone. */
+    Calls latest(LongPredicate clients) {
+        return sum(latest, clients);
+    }
+
+    private static Calls faded(Calls past, Calls present) {
+        double kept = Math.min(MEMORY, Math.max(FEW_CALLS, present.ended()) / past.ended());
+        return new Calls(past.client(), kept * past.answered(), kept * past.failed(), kept * past.excused(), 0, 0);
+    }
+
+    private static Calls sum(Collection<Calls> all, LongPredicate clients) {
+        Calls sum = NONE;
+        for (Calls calls : all) {
+            sum = clients.test(calls.client()) ? sum.plus(calls) : sum;
+        }
+        return sum;
+    }
+}
