@@ -39,7 +39,11 @@ class ClientReportsTest {
             }
             assertThat(fleet.play(5)).isEqualTo(1);
 
-            if (fault.equals("fails")) {fleet.failing[0] = 1;} else {fleet.hang(0);}
+            if (fault.equals("fails")) {
+                fleet.failing[0] = 1;
+            } else {
+                fleet.hang(0);
+            }
             fleet.play(10);
             double sum = 0;
             for (int round = 0; round < 20; round++) {

@@ -82,8 +82,9 @@ final class WorkerRole {
         settings = new StoredSettings(context.db);
         drains = Drains.in(context.db);
         removals = RemovalRequests.in(context.db);
-EndpointCalls calls = new EndpointCalls(context, options.endpointCalls);
-ClientCallSource fromClients = new ClientCallSource(context.sockets.memory().clients(), System::nanoTime, context.meters);
+        EndpointCalls calls = new EndpointCalls(context, options.endpointCalls);
+        ClientCallSource fromClients =
+                new ClientCallSource(context.sockets.memory().clients(), System::nanoTime, context.meters);
         worker = new Worker(
                 new WorkerContext(
                         context.db.tables(),
@@ -92,8 +93,8 @@ ClientCallSource fromClients = new ClientCallSource(context.sockets.memory().cli
                         settings.services()::wasEverWritten,
                         context.strategies,
                         endpointSources(context, cluster),
-loadSources(calls, fromClients),
-calls.healthChecks(),
+                        loadSources(calls, fromClients),
+                        calls.healthChecks(),
                         context.options.datacenter,
                         peers(context, options),
                         System::nanoTime,
@@ -114,8 +115,8 @@ calls.healthChecks(),
                     var unused = timer.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
                 },
                 context.meters);
-context.diagnostics.troubles.add(xds.connectedClients()::troubles);
-clientCalls = new ClientCallsRole(context, xds.connectedClients(), fromClients);
+        context.diagnostics.troubles.add(xds.connectedClients()::troubles);
+        clientCalls = new ClientCallsRole(context, xds.connectedClients(), fromClients);
         onConfig = context.readiness.requireFirst("the configuration has not been read", worker::onConfig);
         onDrains = context.readiness.requireFirst("the drains have not been read", worker::onDrains);
         Executor workerInput = lifetime.scheduler("worker-input", 1);
@@ -193,8 +194,8 @@ clientCalls = new ClientCallsRole(context, xds.connectedClients(), fromClients);
         return List.of(lists, pods);
     }
 
-private static List<LoadSource> loadSources(EndpointCalls calls, LoadSource fromClients) {
-return List.of(calls.orca(), calls.scrape(), fromClients);
+    private static List<LoadSource> loadSources(EndpointCalls calls, LoadSource fromClients) {
+        return List.of(calls.orca(), calls.scrape(), fromClients);
     }
 
     private static PeerDatacenters peers(ProcessContext context, WorkerOptions options) {
@@ -232,7 +233,10 @@ return List.of(calls.orca(), calls.scrape(), fromClients);
 
     StatusService status() {
         return new StatusService(
-worker, xds.connectedClients().knowing(clientCalls.loadStats()::isIdle), context.diagnostics.troubles, context.takeover::hasPredecessor);
+                worker,
+                xds.connectedClients().knowing(clientCalls.loadStats()::isIdle),
+                context.diagnostics.troubles,
+                context.takeover::hasPredecessor);
     }
 
     /** For the read side. */

@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.IntStream;
 
 /**
  * Keeps a {@link CallLimit} for each member in rotation, and tells the law what clients know of it.
@@ -145,27 +144,31 @@ public final class ClientFeedback {
         return limits.of(rotation, member -> new CallLimit(1));
     }
 
-    private static void step(Pool pool, List<CallLimit> limits, double[] published, ToDoubleFunction<Member> ownPenalty) {
+    private static void step(
+            Pool pool, List<CallLimit> limits, double[] published, ToDoubleFunction<Member> ownPenalty) {
         for (int i = 0; i < pool.size(); i++) {
             limits.get(i).history.add(pool.members().get(i).evidence().calls().news());
         }
         CallBaseline ofAll = new CallBaseline(limits, client -> true);
         Map<Long, CallBaseline> withoutOne = new HashMap<>();
-        double[] shares = Arrays.stream(pool.rows()).mapToDouble(row -> Math.exp(published[row])).toArray();
+        double[] shares = Arrays.stream(pool.rows())
+                .mapToDouble(row -> Math.exp(published[row]))
+                .toArray();
         double[] harms = new double[pool.size()];
         for (int i = 0; i < pool.size(); i++) {
             CallHistory history = limits.get(i).history;
             // A lone failure is no news, unless it is all that a sick endpoint's few calls can show.
             harms[i] = ofAll.harm(history, shares[i], limits.get(i).isCut() ? 0 : 1);
             for (long accuser : harms[i] > 0 ? history.clients() : Set.<Long>of()) {
-                CallBaseline others =
-                        withoutOne.computeIfAbsent(accuser, one -> new CallBaseline(limits, client -> !Calls.overlap(client, one)));
+                CallBaseline others = withoutOne.computeIfAbsent(
+                        accuser, one -> new CallBaseline(limits, client -> !Calls.overlap(client, one)));
                 harms[i] = others.knows(history) ? Math.min(harms[i], others.harm(history, shares[i], 0)) : harms[i];
             }
         }
         for (int i = 0; i < pool.size(); i++) {
             CallLimit limit = limits.get(i);
-            double penalty = Signals.FAILURE_PENALTY * harms[i] - ownPenalty.applyAsDouble(pool.members().get(i));
+            double penalty = Signals.FAILURE_PENALTY * harms[i]
+                    - ownPenalty.applyAsDouble(pool.members().get(i));
             limit.step(harms[i], Math.max(0, penalty), ofAll.hasPile(limit.history, shares[i]));
         }
     }

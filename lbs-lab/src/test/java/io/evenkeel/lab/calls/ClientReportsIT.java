@@ -9,7 +9,6 @@ import io.evenkeel.lab.harness.Backend.Protocol;
 import io.evenkeel.lab.harness.Client;
 import io.evenkeel.lab.harness.ClientKind;
 import io.evenkeel.lab.harness.Envoy;
-import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Repeater;
@@ -32,13 +31,18 @@ class ClientReportsIT {
             List<Backend> backends = Backend.fleet(lab, protocol, 4);
             serve.configure(
                     name,
-                    backends.stream().map(Backend::address).collect(joining("', '", settings + "\nendpoints: ['", "']")));
+                    backends.stream()
+                            .map(Backend::address)
+                            .collect(joining("', '", settings + "\nendpoints: ['", "']")));
             Lab.await(name + " to be published").until(() -> serve.weights(name).size() == backends.size());
             return new Called(name, backends);
         }
 
         List<Integer> weights(Server serve) {
-            return backends.stream().map(Backend::address).map(serve.weights(name)::get).toList();
+            return backends.stream()
+                    .map(Backend::address)
+                    .map(serve.weights(name)::get)
+                    .toList();
         }
     }
 
@@ -57,33 +61,38 @@ class ClientReportsIT {
             service.backends().get(1).setFailing(true);
         }
         for (Called service : services) {
-            Lab.await(service.name() + " to spare the sick").pollInterval(Duration.ofMillis(500))
-                    .untilAsserted(() -> assertThat(service.weights(serve).subList(0, 2)).allMatch(weight -> weight < 1000));
+            Lab.await(service.name() + " to spare the sick")
+                    .pollInterval(Duration.ofMillis(500))
+                    .untilAsserted(() ->
+                            assertThat(service.weights(serve).subList(0, 2)).allMatch(weight -> weight < 1000));
             service.backends().get(0).resume();
             service.backends().get(1).setFailing(false);
         }
 
         for (Called service : services) {
-            Lab.await(service.name() + " to be whole again").pollInterval(Duration.ofMillis(500))
+            Lab.await(service.name() + " to be whole again")
+                    .pollInterval(Duration.ofMillis(500))
                     .untilAsserted(() -> assertThat(service.weights(serve)).allMatch(weight -> weight > 9000));
         }
     }
 
     @Test
     void grpcJavaReportsWithoutBeginningToLimitItsCalls(Lab lab, Server serve) {
-        Called service = Called.listed(lab, serve, "many-at-once", Protocol.GRPC, "cluster: {circuit_breakers: {max_requests: 100}}");
+        Called service = Called.listed(
+                lab, serve, "many-at-once", Protocol.GRPC, "cluster: {circuit_breakers: {max_requests: 100}}");
         Client client = ClientKind.JAVA.start(lab, serve.xds());
         client.awaitReaching(service.name(), service.backends());
         service.backends().forEach(Backend::stall);
         long before = service.backends().stream().mapToLong(Backend::calls).sum();
 
-        List<CompletableFuture<Client.Answer>> calls = Stream.generate(() ->
-                        CompletableFuture.supplyAsync(() -> client.call(service.name(), Lab.PATIENCE), task -> new Thread(task).start()))
+        List<CompletableFuture<Client.Answer>> calls = Stream.generate(() -> CompletableFuture.supplyAsync(
+                        () -> client.call(service.name(), Lab.PATIENCE), task -> new Thread(task).start()))
                 .limit(2000)
                 .toList();
         Lab.await("every call to be open, or one to fail")
-                .until(() -> service.backends().stream().mapToLong(Backend::calls).sum() == before + calls.size()
-                        || calls.stream().anyMatch(CompletableFuture::isDone));
+                .until(() ->
+                        service.backends().stream().mapToLong(Backend::calls).sum() == before + calls.size()
+                                || calls.stream().anyMatch(CompletableFuture::isDone));
         service.backends().forEach(Backend::resume);
 
         assertThat(calls).allMatch(call -> call.join() instanceof Client.Answer.Served);
@@ -91,7 +100,11 @@ class ClientReportsIT {
 
     private static Called call(Lab lab, Server serve, String name, Protocol protocol, Client client) {
         Called service = Called.listed(
-                lab, serve, "called-by-" + name, protocol, "interval: 1s\ncluster: {outlier_detection: {enabled: false}}");
+                lab,
+                serve,
+                "called-by-" + name,
+                protocol,
+                "interval: 1s\ncluster: {outlier_detection: {enabled: false}}");
         Lab.await("a first call").until(() -> client.call(service.name()) instanceof Client.Answer.Served);
         lab.own(new Repeater(name, Duration.ofMillis(15), () -> client.call(service.name(), PATIENCE_OF_CALLERS)));
         return service;
