@@ -4,6 +4,7 @@
 #   kubectl apply -f rbac.yaml
 #
 # With --kubernetes-namespaces, replace the ClusterRoleBinding by a RoleBinding to the same role in each namespace.
+# That grants no nodes, so add --kubernetes-cpu metrics-api.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -21,10 +22,18 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [list, watch]
-  # For labels. Evenkeel asks for metadata alone, but RBAC cannot grant less than whole pods.
+  # For their labels, limits and requests.
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
+  # For pods' CPU where a kubelet cannot be read.
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
+  # For pods' CPU: a kubelet's address, and its pages of metrics. This opens nothing else of a kubelet.
+  - apiGroups: [""]
+    resources: [nodes, nodes/metrics]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -50,6 +50,9 @@ kubernetes:
   namespaces: []
   # Give endpoints only these labels of their pods. Default: all.
   labels: []
+  # Where pods' CPU is read: kubelet, metrics-api or none. kubelet falls back to the metrics API, and needs a ClusterRole.
+  # Default: kubelet; or with namespaces, metrics-api.
+  cpu: ""
 
 # Service files by name, each a mapping or a file's text. Editing them restarts nothing.
 #   checkout:

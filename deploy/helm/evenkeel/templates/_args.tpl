@@ -1,3 +1,8 @@
+{{/* Where pods' CPU is read. Whoever installs for some namespaces may have no right to grant anything of nodes. */}}
+{{- define "evenkeel.cpu" -}}
+{{ .Values.kubernetes.cpu | default (ternary "kubelet" "metrics-api" (empty .Values.kubernetes.namespaces)) }}
+{{- end }}
+
 {{/* A role's command line, a word a line. Takes (list $ ROLE). */}}
 {{- define "evenkeel.args" -}}
 {{- $ := first . }}
@@ -23,6 +28,9 @@
 --data=/var/lib/evenkeel/data
 {{- if not .kubernetes.enabled }}
 --no-kubernetes
+{{- end }}
+{{- if ne (include "evenkeel.cpu" $) "kubelet" }}
+--kubernetes-cpu={{ include "evenkeel.cpu" $ }}
 {{- end }}
 {{- with .kubernetes.namespaces }}
 --kubernetes-namespaces={{ join "," . }}

@@ -99,7 +99,7 @@ spec:
         {{- end }}
   volumes:
     - {name: tmp, emptyDir: {}}
-    {{- if and (ne $role "proxy") (not .persistence.enabled) }}
+    {{- if and (ne $role "proxy") (not (include "evenkeel.persists" $)) }}
     - {name: data, emptyDir: {}}
     {{- end }}
     {{- if $readsFiles }}
@@ -115,9 +115,14 @@ spec:
 {{- end }}
 {{- end }}
 
+{{/* Empty for no. An upgrade with --reuse-values brings no default for a value that its last chart lacked. Takes $. */}}
+{{- define "evenkeel.persists" -}}
+{{ ternary "yes" "" (dig "enabled" true .Values.persistence) }}
+{{- end }}
+
 {{/* The volume of each pod of a StatefulSet. Takes $. */}}
 {{- define "evenkeel.claim" -}}
-{{- if .Values.persistence.enabled -}}
+{{- if include "evenkeel.persists" . -}}
 volumeClaimTemplates:
   - metadata: {name: data}
     spec:

@@ -21,7 +21,7 @@
 {{- if ne (empty .store.user) (empty .store.passwordSecret) }}
 {{- fail "store.user and store.passwordSecret go together; set both or neither" }}
 {{- end }}
-{{- if not (or .store.url .persistence.enabled) }}
+{{- if not (or .store.url (include "evenkeel.persists" $)) }}
 {{- fail "the embedded store would be lost with its pod; set persistence.enabled or store.url" }}
 {{- end }}
 {{- if and .services .servicesConfigMap }}

@@ -7,6 +7,8 @@ public final class Limits {
     public static final int REPORTS_PER_REQUEST = 50_000;
     public static final int REPORT_REQUEST_BYTES = 16 << 20;
 
+    public static final int SETTINGS_ANNOTATION_BYTES = 4 << 10;
+
     /** With more zones than this, a service has no zone affinity. */
     public static final int ZONES_PER_SERVICE = 64;
 

@@ -13,14 +13,16 @@ import java.util.Set;
  * @param hadClients whether a client has been seen to follow the service. It is kept up only for one without a file.
  * @param drainedInstances for each drain of a pod, that pod's {@link DiscoveredEndpoint#fingerprint}
  * @param unhealthy the endpoints that a health check keeps out of rotation
+ * @param optInSettings the last good settings that its opt-in carried, as JSON that only an owner reads; or empty
  */
 public record OwnerNotes(
         boolean hasFile,
         String listSource,
         boolean hadClients,
         Map<Address, Integer> drainedInstances,
-        Set<Address> unhealthy) {
-    public static final OwnerNotes NONE = new OwnerNotes(false, "", false, Map.of(), Set.of());
+        Set<Address> unhealthy,
+        String optInSettings) {
+    public static final OwnerNotes NONE = new OwnerNotes(false, "", false, Map.of(), Set.of(), "");
 
     public OwnerNotes {
         drainedInstances = Map.copyOf(drainedInstances);

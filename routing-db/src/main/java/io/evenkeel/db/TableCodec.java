@@ -37,6 +37,7 @@ final class TableCodec implements Codec<RoutingTable> {
                 .setHasFile(table.notes().hasFile())
                 .setListSource(table.notes().listSource())
                 .setHadClients(table.notes().hadClients())
+                .setAnnotatedSettings(table.notes().optInSettings())
                 .setClients(ConfigJson.write(table.clients()).toString());
         table.endpoints().forEach(endpoint -> stored.addEndpoints(encode(endpoint)));
         table.spill()
@@ -79,7 +80,8 @@ final class TableCodec implements Codec<RoutingTable> {
                 stored.getListSource(),
                 stored.getHadClients(),
                 drained,
-                addresses(stored.getUnhealthyList()));
+                addresses(stored.getUnhealthyList()),
+                stored.getAnnotatedSettings());
     }
 
     private static Set<Address> addresses(List<String> texts) {

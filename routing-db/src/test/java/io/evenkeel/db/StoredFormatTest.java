@@ -122,7 +122,7 @@ class StoredFormatTest {
         RoutingTable table = Records.with(
                 Records.with(TABLE, "endpoints", List.of(row)),
                 "notes",
-                new OwnerNotes(true, "shop/cart", true, Map.of(address, -7), Set.of(address)));
+                new OwnerNotes(true, "shop/cart", true, Map.of(address, -7), Set.of(address), "{\"interval\":\"2s\"}"));
 
         assertThat(read(write(table), new TableCodec())).isEqualTo(table);
     }

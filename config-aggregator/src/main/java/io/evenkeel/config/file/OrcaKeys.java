@@ -12,11 +12,9 @@ final class OrcaKeys {
 
     static Optional<OrcaSettings> read(Fields top) {
         Value value = top.get("orca");
-        Optional<OrcaSettings> orca = value.isMapping()
+        return value.isMapping()
                 ? Optional.of(settings(value.fields("inflight", "inflight_scale", "gpu")))
                 : value.bool().filter(on -> on).map(on -> OrcaSettings.DEFAULTS);
-        orca.ifPresent(on -> DiscoveryKeys.requireList(top, value));
-        return orca;
     }
 
     private static OrcaSettings settings(Fields fields) {

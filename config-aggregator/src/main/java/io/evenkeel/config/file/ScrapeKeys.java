@@ -19,11 +19,9 @@ final class ScrapeKeys {
 
     Optional<ScrapeSettings> read(Fields top) {
         Value value = top.get("scrape");
-        Optional<ScrapeSettings> scrape = value.isMapping()
+        return value.isMapping()
                 ? Optional.of(settings(value, top))
                 : value.bool().filter(on -> on).map(on -> ScrapeSettings.DEFAULTS);
-        scrape.ifPresent(on -> DiscoveryKeys.requireList(top, value));
-        return scrape;
     }
 
     /** A model server's load shows in its cache, and whoever writes a query for a figure means it to count. */

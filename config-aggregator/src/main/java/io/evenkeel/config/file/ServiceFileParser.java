@@ -34,6 +34,24 @@ import java.util.function.Function;
 
 /** Turns a service file into a service's effective settings, or into a list of everything that is wrong with it. */
 public final class ServiceFileParser {
+    static final List<String> KEYS = List.of(
+            "service",
+            "endpoints",
+            "kubernetes",
+            "strategy",
+            "metrics",
+            "orca",
+            "scrape",
+            "health_check",
+            "interval",
+            "expire_after",
+            "slow_start",
+            "subset",
+            "picker",
+            "zone_affinity",
+            "datacenters",
+            "cluster");
+
     private static final int MAX_DATACENTERS = 64;
     /** Endpoints report about once an interval, so a default any shorter would remove them between two reports. */
     private static final int EXPIRY_INTERVALS = 3;
@@ -66,26 +84,11 @@ public final class ServiceFileParser {
     /** Never throws on bad content. */
     public ServiceFile parse(String path, byte[] content) {
         Document document = Document.parse(content);
-        Fields top = document.root()
-                .fields(
-                        "service",
-                        "endpoints",
-                        "kubernetes",
-                        "strategy",
-                        "metrics",
-                        "orca",
-                        "scrape",
-                        "health_check",
-                        "interval",
-                        "expire_after",
-                        "slow_start",
-                        "subset",
-                        "picker",
-                        "zone_affinity",
-                        "datacenters",
-                        "cluster");
+        Fields top = top(document);
         Optional<String> service = document.isReadable() ? service(top.get("service"), path) : Optional.empty();
         ServiceConfig config = settings(top, ServiceConfig.defaults(service.orElse("unnamed")));
+        config.orca().ifPresent(on -> DiscoveryKeys.requireList(top, top.get("orca")));
+        config.scrape().ifPresent(on -> DiscoveryKeys.requireList(top, top.get("scrape")));
         List<Problem> problems = document.problems();
         // A broken file without a `service:` key may have lost or misspelt it, so its name proves nothing.
         boolean certain = problems.isEmpty() || !top.get("service").isAbsent();
@@ -108,6 +111,10 @@ public final class ServiceFileParser {
         }
     }
 
+    static Fields top(Document document) {
+        return document.root().fields(KEYS.toArray(String[]::new));
+    }
+
     private static Optional<String> service(Value value, String path) {
         if (!value.isAbsent()) {
             return value.as((field, text) -> Names.requireName(field, text.strip()));
@@ -120,7 +127,7 @@ public final class ServiceFileParser {
         }
     }
 
-    private ServiceConfig settings(Fields top, ServiceConfig defaults) {
+    ServiceConfig settings(Fields top, ServiceConfig defaults) {
         Duration interval = top.get("interval")
                 .duration(Duration.ofMillis(10), Duration.ofHours(1))
                 .orElse(defaults.interval());

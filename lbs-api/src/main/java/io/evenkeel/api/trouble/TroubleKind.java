@@ -25,6 +25,8 @@ public enum TroubleKind {
     CLIENTS_REFUSE(WARNING),
     FILE_REFUSED(WARNING),
     FILE_GONE(WARNING),
+    ANNOTATION_REFUSED(WARNING),
+    ANNOTATION_IGNORED(NOTICE),
     NOT_RUNNING(WARNING),
 
     // Of a process, or of the datacenter.

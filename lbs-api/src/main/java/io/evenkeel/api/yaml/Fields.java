@@ -1,6 +1,7 @@
 package io.evenkeel.api.yaml;
 
 import com.google.common.base.Preconditions;
+import com.google.common.collect.Maps;
 import java.util.List;
 import java.util.Map;
 
@@ -14,6 +15,11 @@ public final class Fields {
         this.mapping = mapping;
         this.known = known;
         this.present = present;
+    }
+
+    /** The same, as if these keys were missing. */
+    public Fields without(List<String> keys) {
+        return new Fields(mapping, known, Maps.filterKeys(present, key -> !keys.contains(key)));
     }
 
     /** A key that is missing reads like one left empty. */

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 
-/** The flags for Kubernetes discovery. */
+/** The flags for Kubernetes. */
 public final class KubernetesOptions {
     private static final Path ACCOUNT = Path.of("/var/run/secrets/kubernetes.io/serviceaccount");
     private static final String NAMESPACE = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
@@ -45,6 +45,20 @@ public final class KubernetesOptions {
             split = ",",
             description = "Give endpoints only these labels of their pods. Default: all.")
     private @Nullable Set<String> labels;
+
+    @Option(
+            names = "--kubernetes-cpu",
+            paramLabel = "SOURCE",
+            description = "Where to read pods' CPU: kubelet, which falls back to the metrics API; metrics-api; or none."
+                    + " Default: kubelet.")
+    private String cpu = "kubelet";
+
+    /** Where the CPU of pods is read. */
+    public enum CpuSource {
+        KUBELET,
+        METRICS_API,
+        NONE
+    }
 
     /** Kubernetes tells a pod of its API server in the environment. */
     public KubernetesOptions(Map<String, String> environment) {
@@ -86,6 +100,15 @@ public final class KubernetesOptions {
     /** Empty for all. */
     public Set<String> labels() {
         return checked("--kubernetes-labels", labels, LABEL_KEY, "keys of labels, such as shard,version");
+    }
+
+    public CpuSource cpu() {
+        return switch (cpu) {
+            case "kubelet" -> CpuSource.KUBELET;
+            case "metrics-api" -> CpuSource.METRICS_API;
+            case "none" -> CpuSource.NONE;
+            default -> throw new InvalidValueException("--kubernetes-cpu", cpu, "kubelet, metrics-api or none");
+        };
     }
 
     private static Set<String> checked(String flag, @Nullable Set<String> values, String pattern, String expected) {

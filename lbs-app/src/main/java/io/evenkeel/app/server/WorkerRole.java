@@ -78,7 +78,7 @@ final class WorkerRole {
     WorkerRole(ProcessContext context, WorkerOptions options) {
         this.context = context;
         Lifetime lifetime = context.lifetime;
-        Optional<KubernetesSource> cluster = cluster(context, options.kubernetes);
+        Optional<KubernetesWiring> cluster = KubernetesWiring.open(context, options.kubernetes);
         settings = new StoredSettings(context.db);
         drains = Drains.in(context.db);
         removals = RemovalRequests.in(context.db);
@@ -93,7 +93,7 @@ final class WorkerRole {
                         settings.services()::wasEverWritten,
                         context.strategies,
                         endpointSources(context, cluster),
-                        loadSources(calls, fromClients),
+                        loadSources(calls, fromClients, cluster),
                         calls.healthChecks(),
                         context.options.datacenter,
                         peers(context, options),
@@ -171,31 +171,28 @@ final class WorkerRole {
         return recorder;
     }
 
-    private static Optional<KubernetesSource> cluster(ProcessContext context, KubernetesOptions options) {
-        return options.open()
-                .map(server -> new KubernetesSource(
-                        context.lifetime.own(server),
-                        options.namespaces(),
-                        options.labels(),
-                        context.lifetime.scheduler("kubernetes", 1),
-                        System::nanoTime,
-                        context.meters));
-    }
-
-    private static List<EndpointSource> endpointSources(ProcessContext context, Optional<KubernetesSource> cluster) {
+    private static List<EndpointSource> endpointSources(ProcessContext context, Optional<KubernetesWiring> cluster) {
         EndpointSource lists = new FixedLists(
                 host -> List.of(InetAddress.getAllByName(host)),
                 FixedLists.REFRESH,
                 context.lifetime.scheduler("dns", 4),
                 context.meters);
         EndpointSource pods = cluster.isPresent()
-                ? cluster.get()
+                ? cluster.get().source()
                 : KubernetesSource.unavailable("this worker has no --kubeconfig", context.meters);
         return List.of(lists, pods);
     }
 
-    private static List<LoadSource> loadSources(EndpointCalls calls, LoadSource fromClients) {
-        return List.of(calls.orca(), calls.scrape(), fromClients);
+    private static List<LoadSource> loadSources(
+            EndpointCalls calls, LoadSource fromClients, Optional<KubernetesWiring> cluster) {
+        List<LoadSource> sources = new ArrayList<>();
+        sources.add(KubernetesWiring.guard(
+                cluster, calls.orca(), config -> config.orca().isPresent()));
+        sources.add(KubernetesWiring.guard(
+                cluster, calls.scrape(), config -> config.scrape().isPresent()));
+        cluster.flatMap(KubernetesWiring::podCpu).ifPresent(sources::add);
+        sources.add(fromClients);
+        return sources;
     }
 
     private static PeerDatacenters peers(ProcessContext context, WorkerOptions options) {

@@ -40,6 +40,7 @@ final class TableBuilder implements AutoCloseable {
     private final WorkerContext context;
     private final Consumer<Runnable> inLoop;
     private final ServiceDrains drains;
+    private final OptInSettings optInSettings;
     private final List<LoadSubscription> loadSubscriptions;
     private final HealthSubscription health;
     private final Map<String, SourceSubscription> peerSubscriptions = new HashMap<>();
@@ -93,9 +94,11 @@ final class TableBuilder implements AutoCloseable {
             missingFile = new MissingFile(last, context.storeHasHadFiles(), now());
             meters.fileMissing();
         }
+        optInSettings = new OptInSettings(inputs.service(), notes.optInSettings());
+        optInSettings.follow(inputs);
         drains = new ServiceDrains(inputs.service(), last, context, meters, inLoop);
         config = (missingFile == null ? inputs : inputs.withFile(missingFile.standIn()))
-                .config(last != null && last.optedIn());
+                .config(last != null && last.optedIn(), optInSettings.config());
         balancer = new Balancer(config, context.strategies(), last, now());
         loadSubscriptions = context.loadSources().stream()
                 .map(source -> source.subscribe(inputs.service(), this::measure))
@@ -123,7 +126,8 @@ final class TableBuilder implements AutoCloseable {
         ServiceInputs given = missingFile == null ? next : next.withFile(missingFile.standIn());
         ServiceConfig before = config;
         boolean wasOptedIn = isOptedIn();
-        config = given.config(next.optIn().orElse(wasOptedIn));
+        optInSettings.follow(next);
+        config = given.config(next.optIn().orElse(wasOptedIn), optInSettings.config());
         withdrawn |= (hasFile && given.file() == null) || (wasOptedIn && !isOptedIn());
         hasFile = given.file() != null;
         drains.follow(next.drains(), rows());
@@ -218,7 +222,7 @@ final class TableBuilder implements AutoCloseable {
 
     /** What is wrong with whatever feeds the balancer. */
     List<Trouble> troubles() {
-        List<Trouble> troubles = new ArrayList<>();
+        List<Trouble> troubles = new ArrayList<>(optInSettings.troubles());
         Objects.requireNonNullElse(endpointSubscriptions, List.<SourceSubscription>of())
                 .forEach(source -> troubles.addAll(source.troubles()));
         loadSubscriptions.forEach(source -> troubles.addAll(source.troubles()));
@@ -240,7 +244,7 @@ final class TableBuilder implements AutoCloseable {
     }
 
     private OwnerNotes notes() {
-        return new OwnerNotes(hasFile, listSource, hadClients, drains.instances(), unhealthy);
+        return new OwnerNotes(hasFile, listSource, hadClients, drains.instances(), unhealthy, optInSettings.stored());
     }
 
     private void noteChanges() {

@@ -281,7 +281,9 @@ public final class Worker implements Owner, AutoCloseable {
         OptIns before = optIns;
         optIns = next;
         running.keySet().stream()
-                .filter(service -> next.on(service) != before.on(service))
+                .filter(service -> next.on(service) != before.on(service)
+                        || !Objects.equals(
+                                next.settings().get(service), before.settings().get(service)))
                 .forEach(this::reconfigure);
         adoptAll();
     }
@@ -394,6 +396,7 @@ public final class Worker implements Owner, AutoCloseable {
                 service,
                 files.get(service),
                 optIns.on(service),
+                optIns.settings().get(service),
                 drains.of(service),
                 shards.getOrDefault(service, Set.of()));
     }

@@ -63,7 +63,7 @@ class InheritedHealthTest extends WorkerFixture {
         Endpoint out = new Endpoint(ONE, "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 0);
         Endpoint in = Records.with(Endpoint.active(TWO, 10_000), "proposals", Map.of("pid", 10_000));
         RoutingTable table = new RoutingTable("cart", LISTED.clients(), List.of(out, in));
-        OwnerNotes notes = new OwnerNotes(true, "file", false, Map.of(), noted ? Set.of(ONE) : Set.of());
+        OwnerNotes notes = new OwnerNotes(true, "file", false, Map.of(), noted ? Set.of(ONE) : Set.of(), "");
         stored.put("cart", Records.with(table, "notes", notes), Condition.NONE);
     }
 }

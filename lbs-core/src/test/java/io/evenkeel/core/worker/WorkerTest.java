@@ -187,13 +187,13 @@ class WorkerTest extends WorkerFixture {
     @ValueSource(booleans = {true, false})
     void aListEndsAlikeWithItsFileAndWithItsOptIn(boolean byFile) {
         Worker worker = informed(byFile ? new ConfigChanges(Map.of("cart", LISTED), Set.of(), Set.of()) : NO_FILES);
-        worker.onOptIns(new OptIns(byFile ? Set.of() : Set.of("cart"), service -> true));
+        worker.onOptIns(new OptIns(byFile ? Set.of() : Set.of("cart"), Map.of(), service -> true));
         endpoints.list(ONE, TWO);
         assertThat(worker.accept(List.of(Report.of("cart", TWO, Load.NONE)))).isEmpty();
         soon().until(() -> published().size() == 2);
 
         worker.onConfig(new ConfigChanges(Map.of(), Set.of("cart"), Set.of()));
-        worker.onOptIns(new OptIns(Set.of(), service -> true));
+        worker.onOptIns(new OptIns(Set.of(), Map.of(), service -> true));
         if (byFile) {
             now.addAndGet(ServiceConfig.DEFAULT_EXPIRE_AFTER.toNanos());
             assertThat(worker.accept(List.of(Report.of("cart", TWO, Load.NONE))))

@@ -10,12 +10,15 @@ import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Peer;
 import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Program;
+import io.evenkeel.testkit.Authority;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyPairGenerator;
@@ -32,6 +35,8 @@ final class Cluster {
     private final HostPort address = Ports.free();
     private final HostPort etcd = Ports.free();
     private final Path certificates;
+    private final Authority nodeAuthority;
+    private final Path authorities;
     private final Path adminConfig;
     private final Program program;
     private final KubernetesClient admin;
@@ -65,6 +70,14 @@ final class Cluster {
             program.requireAlive();
             return Files.exists(certificates.resolve("apiserver.key"));
         });
+        try {
+            nodeAuthority = new Authority(lab.newPath("nodes.crt"));
+            authorities = lab.newFile(
+                    "ca.crt",
+                    Files.readString(certificates.resolve("apiserver.crt")) + Files.readString(nodeAuthority.file()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         adminConfig = kubeconfig(token);
         Config config = Config.fromKubeconfig(adminConfig.toFile());
         config.setRequestRetryBackoffLimit(0);
@@ -114,7 +127,12 @@ final class Cluster {
     }
 
     Path authority() {
-        return certificates.resolve("apiserver.crt");
+        return authorities;
+    }
+
+    /** It is in {@link #authority}, as the one that signs kubelets' certificates is in a real cluster's. */
+    Authority nodeAuthority() {
+        return nodeAuthority;
     }
 
     Program program() {

@@ -3,6 +3,9 @@ package io.evenkeel.lab.kubernetes;
 import io.evenkeel.sources.kubernetes.Annotations;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.ResourceRequirements;
+import io.fabric8.kubernetes.api.model.ResourceRequirementsBuilder;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.fabric8.kubernetes.api.model.ServicePort;
@@ -83,6 +86,17 @@ record Workload(KubernetesClient admin, String namespace, String name) {
 
     /** It is bound to a node, so that deleting it leaves it terminating. */
     void createPod(String pod, Map<String, String> labels) {
+        createPod(pod, labels, "node", new ResourceRequirements());
+    }
+
+    void createPod(String pod, String node, String cpuLimit) {
+        ResourceRequirements limit = new ResourceRequirementsBuilder()
+                .addToLimits("cpu", new Quantity(cpuLimit))
+                .build();
+        createPod(pod, Map.of("app", name), node, limit);
+    }
+
+    private void createPod(String pod, Map<String, String> labels, String node, ResourceRequirements resources) {
         admin.resource(new PodBuilder()
                         .withNewMetadata()
                         .withNamespace(namespace)
@@ -90,10 +104,11 @@ record Workload(KubernetesClient admin, String namespace, String name) {
                         .withLabels(labels)
                         .endMetadata()
                         .withNewSpec()
-                        .withNodeName("node")
+                        .withNodeName(node)
                         .addNewContainer()
                         .withName("app")
                         .withImage("app")
+                        .withResources(resources)
                         .endContainer()
                         .endSpec()
                         .build())

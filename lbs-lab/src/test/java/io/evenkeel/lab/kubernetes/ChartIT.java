@@ -66,10 +66,19 @@ final class ChartIT {
         KubernetesClient admin = cluster.admin();
         assertThat(admin.persistentVolumeClaims().inNamespace("alone").list().getItems())
                 .hasSize(1);
-        assertThat(admin.rbac().clusterRoles().withName("evenkeel.alone").get().getRules())
+        assertThat(Stream.of("evenkeel.alone", "evenkeel.alone.kubelets")
+                        .flatMap(role -> admin.rbac().clusterRoles().withName(role).get().getRules().stream()))
                 .isEqualTo(
                         admin.rbac().clusterRoles().withName("evenkeel").get().getRules());
         assertThat(cluster.kubectl("auth", "can-i", "watch", "pods", "-A", "--as=system:serviceaccount:alone:evenkeel"))
+                .contains("yes");
+        assertThat(cluster.kubectl(
+                        "auth",
+                        "can-i",
+                        "get",
+                        "nodes",
+                        "--subresource=metrics",
+                        "--as=system:serviceaccount:alone:evenkeel"))
                 .contains("yes");
     }
 
@@ -134,7 +143,15 @@ final class ChartIT {
             roles.put(role, run(lab, cluster, awaitPod(cluster, "apart", role), certificate));
         }
         roles.values().forEach(Running::awaitProbes);
-        assertThat(roles.get("worker").container().getArgs()).anyMatch(word -> word.startsWith("--data="));
+        assertThat(roles.get("worker").container().getArgs())
+                .anyMatch(word -> word.startsWith("--data="))
+                .contains("--kubernetes-cpu=metrics-api");
+        assertThat(cluster.admin()
+                        .rbac()
+                        .clusterRoles()
+                        .withName("evenkeel.apart.kubelets")
+                        .get())
+                .isNull();
         assertThat(cluster.admin()
                         .persistentVolumeClaims()
                         .inNamespace("apart")

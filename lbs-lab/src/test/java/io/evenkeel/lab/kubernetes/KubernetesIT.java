@@ -361,7 +361,7 @@ final class KubernetesIT {
     }
 
     @Test
-    void theShippedRoleGrantsThreeKindsOfListAndNothingElse() {
+    void theShippedRoleGrantsListsAndTheKubeletsMetricsAndNothingElse() {
         String may = cluster.kubectl(
                 "auth", "can-i", "--list", "--no-headers", "--as=system:serviceaccount:evenkeel:evenkeel");
         String anyone =
@@ -369,6 +369,9 @@ final class KubernetesIT {
         assertThat(Sets.difference(rows(may), rows(anyone)))
                 .containsExactlyInAnyOrder(
                         "endpointslices.discovery.k8s.io [] [] [list watch]",
+                        "nodes [] [] [get]",
+                        "nodes/metrics [] [] [get]",
+                        "pods.metrics.k8s.io [] [] [list]",
                         "pods [] [] [list watch]",
                         "services [] [] [list watch]");
     }
@@ -412,7 +415,9 @@ final class KubernetesIT {
             lab.own(thread::shutdown);
             KubernetesSource source =
                     new KubernetesSource(api, Set.of(workload.namespace()), Set.of(), thread, clock::get, meters);
-            lab.own(source.watch(annotations::set)::close);
+            lab.own(
+                    source.watch((name, text) -> new OptIns.Settings("", null, List.of(text)), annotations::set)
+                            ::close);
             source.follow(
                     service, new Discovery.Kubernetes(workload.namespace(), workload.name(), ""), List.of(), list::set);
         }

@@ -1,21 +1,24 @@
 package io.evenkeel.sources.kubernetes;
 
 import io.evenkeel.sources.OptIns;
+import java.util.Map;
 import java.util.Set;
 
 /**
  * Which Services opt in by annotation. Each is named {@code NAME.NAMESPACE}, and neither part can hold a dot.
  *
- * @param services those that have the annotation
+ * @param services those that have the annotation, each with the text of its settings, which may be empty
  * @param namespaces where no other Service has it; {@link #EVERYWHERE} stands for them all
  */
-public record Annotations(Set<String> services, Set<String> namespaces) {
+public record Annotations(Map<String, String> services, Set<String> namespaces) {
     public static final String KEY = "evenkeel.io/balance";
+    public static final String SETTINGS_KEY = "evenkeel.io/settings";
     static final String EVERYWHERE = "*";
 
-    OptIns toOptIns() {
+    OptIns toOptIns(Map<String, OptIns.Settings> settings) {
         return new OptIns(
-                services,
+                services.keySet(),
+                settings,
                 service -> namespaces.contains(EVERYWHERE)
                         || namespaces.contains(key(service).namespace()));
     }

@@ -2,6 +2,8 @@ package io.evenkeel.sources.kubernetes;
 
 import io.evenkeel.api.HostPort;
 import io.evenkeel.sources.kubernetes.access.ClusterAccess;
+import io.evenkeel.sources.kubernetes.access.KubeletAccess;
+import io.evenkeel.sources.kubernetes.access.ReadFailure;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodList;
@@ -11,20 +13,27 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.http.BasicBuilder;
+import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.Interceptor;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.ReducedStateItemStore;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.io.FileNotFoundException;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import okhttp3.HttpUrl;
 import tools.jackson.core.type.TypeReference;
 
 /**
  * A client of one API server, set up from what it is given alone: fabric8's search of {@code ~/.kube} and the
- * environment is never run. It dials nothing until an informer starts.
+ * environment is never run. It dials nothing until it is used.
  */
 public final class ApiServer implements AutoCloseable {
     /** A paged list is also a consistent one, which a lagging replica of the API server cannot take back in time. */
@@ -38,13 +47,17 @@ public final class ApiServer implements AutoCloseable {
     /** A watch whose ping has no answer by the next is taken for dead, and resumed on a new connection. */
     private static final long PING_MILLIS = 15_000;
 
+    private static final int MAX_ANSWER_BYTES = 64 << 20;
+
     private final WatchRenewal renewal = new WatchRenewal();
+    private final ClusterAccess access;
     private final KubernetesClient client;
 
     /** An informer that has not been started, and how many watches of its resource the server has accepted. */
     record Feed<T>(SharedIndexInformer<T> informer, LongSupplier watches) {}
 
     private ApiServer(ClusterAccess access) {
+        this.access = access;
         Config config = Config.empty();
         config.setMasterUrl(access.url());
         config.setWatchReconnectInterval(FIRST_RETRY_MILLIS);
@@ -72,6 +85,36 @@ public final class ApiServer implements AutoCloseable {
     /** A pod's own cluster. Kubernetes mounts its {@code token} and {@code ca.crt} in the folder {@code account}. */
     public static ApiServer fromPod(HostPort server, Path account) {
         return new ApiServer(ClusterAccess.fromPod(server, account));
+    }
+
+    /**
+     * Reads one object or list whole, and blocks until it has.
+     *
+     * @param right what RBAC must grant for it, such as {@code get nodes}
+     * @throws FileNotFoundException if there is no such thing
+     */
+    public <T> T get(String path, Map<String, String> query, Class<T> type, String right) throws IOException {
+        HttpUrl.Builder url = HttpUrl.get(url()).newBuilder().addPathSegments(path);
+        query.forEach(url::addQueryParameter);
+        HttpClient http = client.getHttpClient();
+        HttpRequest request = http.newHttpRequestBuilder()
+                .uri(url.toString())
+                .header("Accept", "application/json")
+                .timeout(REQUEST_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)
+                .build();
+        BoundedBody body = new BoundedBody(MAX_ANSWER_BYTES);
+        int status = body.read(http, request, Duration.ofMillis(REQUEST_TIMEOUT_MILLIS));
+        return switch (status) {
+            case 200 -> client.getKubernetesSerialization().unmarshal(body.stream(), type);
+            case 403 -> throw ReadFailure.forbidden(right);
+            case 404 -> throw new FileNotFoundException(path + " does not exist");
+            default -> throw new IOException("the API server answers with status " + status);
+        };
+    }
+
+    /** Throws if this user's credentials must not be shown to kubelets. */
+    public KubeletAccess kubelets() throws ReadFailure {
+        return access.kubelets();
     }
 
     String url() {
@@ -122,11 +165,11 @@ public final class ApiServer implements AutoCloseable {
         }
     }
 
-    /** Has the API server leave out the bulk of each pod, secrets in its environment included. */
+    /** For informers, has the API server leave out the bulk of each pod, secrets in its environment included. */
     private static final class MetadataOnly implements Interceptor {
         @Override
         public void before(BasicBuilder builder, HttpRequest request, RequestTags tags) {
-            if (request.uri().getPath().endsWith("/pods")) {
+            if (request.uri().getPath().endsWith("/pods") && request.header("Accept") == null) {
                 boolean watch = WatchRenewal.isWatch(request);
                 builder.setHeader(
                         "Accept",

@@ -15,6 +15,8 @@ import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
@@ -35,8 +37,8 @@ public final class KubernetesSource implements EndpointSource {
     /** By namespace. The map never changes. */
     private final Map<String, NamespaceWatch> watches = new HashMap<>();
 
-    private Consumer<OptIns> optInListener = optIns -> {};
-    private Annotations told = new Annotations(Set.of(), Set.of());
+    private Consumer<Annotations> annotationListener = annotations -> {};
+    private volatile BiConsumer<String, String> podListener = (namespace, pod) -> {};
 
     /**
      * Nothing is dialled until {@link #watch}.
@@ -57,7 +59,9 @@ public final class KubernetesSource implements EndpointSource {
         this.meters = meters;
         this.unwatched = unavailable("--kubernetes-namespaces leaves out its namespace", meters);
         for (String namespace : namespaces.isEmpty() ? Set.of(Annotations.EVERYWHERE) : namespaces) {
-            watches.put(namespace, new NamespaceWatch(server, namespace, labels, this::tell, thread, clock, meters));
+            watches.put(
+                    namespace,
+                    new NamespaceWatch(server, namespace, labels, this::tell, this::onPod, thread, clock, meters));
         }
     }
 
@@ -72,9 +76,19 @@ public final class KubernetesSource implements EndpointSource {
         };
     }
 
-    /** Watches the cluster until the result is closed, and tells the listener when the annotations change. Call once. */
-    public SourceSubscription watch(Consumer<OptIns> listener) {
-        thread.execute(() -> optInListener = listener);
+    /** The listener hears, on any thread, the namespace and name of each pod that changes in any way. Call before {@link #watch}. */
+    public void onPodChanges(BiConsumer<String, String> listener) {
+        podListener = listener;
+    }
+
+    /**
+     * Watches the cluster until the result is closed, and tells the listener when the annotations change. Call once.
+     *
+     * @param settingsParser takes a service's name and the text of its settings
+     */
+    public SourceSubscription watch(
+            BiFunction<String, String, OptIns.Settings> settingsParser, Consumer<OptIns> listener) {
+        thread.execute(() -> annotationListener = new AnnotationReader(settingsParser, listener)::accept);
         Future<?> supervision = thread.scheduleWithFixedDelay(
                 () -> watches.values().forEach(namespaceWatch -> runLogged(namespaceWatch::supervise)),
                 0,
@@ -112,7 +126,7 @@ public final class KubernetesSource implements EndpointSource {
     }
 
     /** An annotated Service follows from the name alone, so a worker can run it before it has reached Kubernetes. */
-    private static Optional<Discovery.Kubernetes> target(String service, Discovery discovery) {
+    public static Optional<Discovery.Kubernetes> target(String service, Discovery discovery) {
         if (discovery instanceof Discovery.OptedIn) {
             ObjectKey key = Annotations.key(service);
             return Optional.of(new Discovery.Kubernetes(key.namespace(), key.name(), ""));
@@ -120,20 +134,20 @@ public final class KubernetesSource implements EndpointSource {
         return discovery instanceof Discovery.Kubernetes named ? Optional.of(named) : Optional.empty();
     }
 
+    private void onPod(ObjectKey pod) {
+        podListener.accept(pod.namespace(), pod.name());
+    }
+
     private void tell() {
-        Set<String> services = new HashSet<>();
+        Map<String, String> services = new HashMap<>();
         Set<String> namespaces = new HashSet<>();
         watches.forEach((namespace, namespaceWatch) -> {
-            Set<String> annotated = namespaceWatch.annotated();
+            Map<String, String> annotated = namespaceWatch.annotated();
             if (annotated != null) {
-                services.addAll(annotated);
+                services.putAll(annotated);
                 namespaces.add(namespace);
             }
         });
-        Annotations latest = new Annotations(services, namespaces);
-        if (!latest.equals(told)) {
-            told = latest;
-            runLogged(() -> optInListener.accept(latest.toOptIns()));
-        }
+        runLogged(() -> annotationListener.accept(new Annotations(services, namespaces)));
     }
 }

@@ -8,7 +8,6 @@ import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +17,7 @@ import java.util.TreeMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,7 @@ final class NamespaceWatch {
     private final Map<String, ObjectCache<?, ?>> caches;
 
     private final Map<ObjectKey, SortedMap<String, Slice>> slicesByService = new HashMap<>();
-    private final Set<String> annotated = new HashSet<>();
+    private final Map<String, String> annotated = new HashMap<>();
     private final SetMultimap<ObjectKey, ServiceSubscriber> byService = HashMultimap.create();
     private final SetMultimap<String, ServiceSubscriber> byNamespace = HashMultimap.create();
     private final Set<ServiceSubscriber> due = new LinkedHashSet<>();
@@ -51,6 +51,7 @@ final class NamespaceWatch {
             String namespace,
             Set<String> labels,
             Runnable onAnnotations,
+            Consumer<ObjectKey> onPodChange,
             ScheduledExecutorService thread,
             LongSupplier clock,
             MeterRegistry meters) {
@@ -63,8 +64,17 @@ final class NamespaceWatch {
         slices = new ObjectCache<>(() -> server.slices(namespace), Slice::of, this::onSlice, this::onState, thread);
         pods = new ObjectCache<>(
                 () -> server.podMetadata(namespace),
-                pod -> PodFacts.of(pod.getMetadata(), labels),
-                (key, before, after) -> onPod(key),
+                pod -> {
+                    // Its metadata shows that a pod has changed, even where it does not show how.
+                    onPodChange.accept(ObjectKey.of(pod));
+                    return PodFacts.of(pod.getMetadata(), labels);
+                },
+                (key, before, after) -> {
+                    if (after == null) {
+                        onPodChange.accept(key);
+                    }
+                    onPod(key);
+                },
                 this::onState,
                 thread);
         caches = Map.of("services", services, "endpointslices", slices, "pods", pods);
@@ -93,15 +103,17 @@ final class NamespaceWatch {
         cancelReview(subscriber);
     }
 
-    /** Null while it is not known. */
+    /** As {@link Annotations#services}. Null while it is not known. */
     @Nullable
-    Set<String> annotated() {
+    Map<String, String> annotated() {
         return services.isCurrent() ? annotated : null;
     }
 
     private void onService(ObjectKey key, @Nullable ServiceFacts before, @Nullable ServiceFacts after) {
         String name = Annotations.name(key);
-        annotationsDue |= (after != null && after.optsIn()) ? annotated.add(name) : annotated.remove(name);
+        annotationsDue |= (after != null && after.optsIn())
+                ? !after.settings().equals(annotated.put(name, after.settings()))
+                : annotated.remove(name) != null;
         touch(byService.get(key));
     }
 

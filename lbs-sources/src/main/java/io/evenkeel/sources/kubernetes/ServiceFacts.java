@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.Limits;
 import io.fabric8.kubernetes.api.model.Service;
 import java.util.List;
 import java.util.Optional;
@@ -14,8 +15,9 @@ import java.util.stream.Collectors;
  *
  * @param ports those for TCP
  * @param annotatedPort the port that the annotation names, if it names one
+ * @param settings of one that opts in, cut off where they are already too long
  */
-record ServiceFacts(List<Port> ports, boolean prefersIpv6, boolean optsIn, String annotatedPort) {
+record ServiceFacts(List<Port> ports, boolean prefersIpv6, boolean optsIn, String annotatedPort, String settings) {
     /** @param name empty for the one unnamed port that a Service may have */
     record Port(String name, int number) {
         @Override
@@ -34,7 +36,13 @@ record ServiceFacts(List<Port> ports, boolean prefersIpv6, boolean optsIn, Strin
                         .toList(),
                 service.getSpec().getIpFamilies().indexOf("IPv6") == 0,
                 !annotation.equals("false"),
-                annotation.equals("true") || annotation.equals("false") ? "" : annotation);
+                annotation.equals("true") || annotation.equals("false") ? "" : annotation,
+                annotation.equals("false") ? "" : settings(service));
+    }
+
+    private static String settings(Service service) {
+        String text = service.getMetadata().getAnnotations().getOrDefault(Annotations.SETTINGS_KEY, "");
+        return Ascii.truncate(text, Limits.SETTINGS_ANNOTATION_BYTES + 1, "");
     }
 
     /** The port with this name or number. Given neither, it is the annotation's port, or else the only one. */

@@ -113,7 +113,7 @@ final class ServiceSubscriberTest {
         put("four", podless("10.0.0.1"), podless("239.0.0.1"));
         assertThat(addresses()).containsExactly("10.0.0.1:8080");
 
-        service = new ServiceFacts(List.of(GRPC), true, false, "");
+        service = new ServiceFacts(List.of(GRPC), true, false, "", "");
         update();
         assertThat(addresses()).containsExactly("[fd00::1]:8080");
     }
@@ -270,7 +270,7 @@ final class ServiceSubscriberTest {
     }
 
     private static ServiceFacts serviceWith(Port... ports) {
-        return new ServiceFacts(List.of(ports), false, false, "");
+        return new ServiceFacts(List.of(ports), false, false, "", "");
     }
 
     private static Slice slice(List<SliceEntry> entries) {

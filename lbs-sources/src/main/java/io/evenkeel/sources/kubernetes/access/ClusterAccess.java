@@ -3,6 +3,7 @@ package io.evenkeel.sources.kubernetes.access;
 import static com.google.common.base.Strings.isNullOrEmpty;
 import static com.google.common.base.Strings.nullToEmpty;
 
+import com.google.common.base.Suppliers;
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
@@ -18,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import javax.net.ssl.HostnameVerifier;
 import javax.net.ssl.X509TrustManager;
@@ -34,6 +36,8 @@ public final class ClusterAccess extends OkHttpClientFactory {
     private final Optional<ProxyUrl> proxy;
     private final CredentialCache credentials;
     private final Optional<TokenRefreshInterceptor> oidc;
+    private final Optional<String> barToKubelets;
+    private final Supplier<KubeletAccess> kubelets;
 
     private ClusterAccess(Kubeconfig config, UnaryOperator<Kubeconfig> refresh) throws UnusableFieldException {
         Cluster cluster = config.cluster();
@@ -57,6 +61,8 @@ public final class ClusterAccess extends OkHttpClientFactory {
             credentials = new CredentialCache(() -> ApiCredential.NONE);
             oidc = Optional.empty();
         }
+        barToKubelets = barToKubelets(config, authority.isPresent());
+        kubelets = Suppliers.memoize(() -> new KubeletAccess(trust, credentials, proxy));
     }
 
     /** The cluster and user of a file's current context. A refusal names the field that cannot be followed. */
@@ -90,6 +96,16 @@ public final class ClusterAccess extends OkHttpClientFactory {
         return server.toString();
     }
 
+    /** Throws if this user's credentials must not be shown to kubelets. */
+    public KubeletAccess kubelets() throws ReadFailure {
+        if (barToKubelets.isPresent()) {
+            throw new ReadFailure(
+                    "kubelets are not asked under a kubeconfig " + barToKubelets.get(),
+                    "use a service account's token, and the cluster's `certificate-authority`");
+        }
+        return kubelets.get();
+    }
+
     /** To be called on each builder that this factory has made. */
     public void authenticate(HttpClient.Builder client) {
         client.addOrReplaceInterceptor(TokenRefreshInterceptor.NAME, oidc.orElse(null));
@@ -104,6 +120,16 @@ public final class ClusterAccess extends OkHttpClientFactory {
                 // Requests are rare. An idle connection may have died, or its certificate may have expired.
                 .connectionPool(new ConnectionPool(0, 1, TimeUnit.SECONDS));
         proxy.ifPresent(url -> url.applyTo(client));
+    }
+
+    /** A kubelet ignores impersonation, so it would grant what the user did not ask for. */
+    private static Optional<String> barToKubelets(Kubeconfig config, boolean hasAuthority) {
+        if (!hasAuthority) {
+            return Optional.of("with no certificate-authority to verify them by");
+        }
+        return isNullOrEmpty(config.user().getAs()) && config.user().getAuthProvider() == null
+                ? Optional.empty()
+                : Optional.of("with `as` or `auth-provider`");
     }
 
     /** kubectl takes a bare host and port for plain HTTP. */
