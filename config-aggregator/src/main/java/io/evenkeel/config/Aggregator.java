@@ -2,11 +2,14 @@ package io.evenkeel.config;
 
 import com.google.common.collect.Comparators;
 import io.evenkeel.api.InvalidValueException;
+import io.evenkeel.api.OverLimitException;
+import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.config.Telemetry.Duty;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.backup.BackupFolder;
 import io.evenkeel.config.file.FileTree;
+import io.evenkeel.config.file.ListedLimit;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.config.file.WatchedFolder;
 import io.evenkeel.config.merge.ConfigWriter;
@@ -80,6 +83,7 @@ public final class Aggregator implements AutoCloseable {
     private final Group group;
     private final Telemetry telemetry;
     private final @Nullable WatchedFolder folder;
+    private final ListedLimit limit;
     private final ConfigCache cache = new ConfigCache();
     private final AtomicBoolean dirty = new AtomicBoolean(true);
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
@@ -99,18 +103,23 @@ public final class Aggregator implements AutoCloseable {
      */
     public static Aggregator start(
             Options options, ServiceFileParser parser, RoutingDb db, Clock clock, MeterRegistry metrics) {
-        Aggregator aggregator = open(options, parser, db, clock, metrics);
+        Aggregator aggregator = open(options, parser, ListedLimit.NONE, db, clock, metrics);
         aggregator.begin();
         return aggregator;
     }
 
-    /** Like {@link #start}, but it only reads until {@link #begin}. */
+    /** Like {@link #start}, but it only reads until {@link #begin}, and refuses the files that are past the limit. */
     public static Aggregator open(
-            Options options, ServiceFileParser parser, RoutingDb db, Clock clock, MeterRegistry metrics) {
+            Options options,
+            ServiceFileParser parser,
+            ListedLimit limit,
+            RoutingDb db,
+            Clock clock,
+            MeterRegistry metrics) {
         Submission.requireSource("--source", options.source());
         WatchedFolder folder = null;
         if (options.folder().isPresent()) {
-            folder = new WatchedFolder(options.folder().get(), parser);
+            folder = new WatchedFolder(options.folder().get(), parser, limit);
             try {
                 folder.scan(clock.instant());
             } catch (IOException e) {
@@ -118,13 +127,19 @@ public final class Aggregator implements AutoCloseable {
                         "--config", options.folder().get(), "a folder of service files (" + FileTree.reason(e) + ")");
             }
         }
-        return new Aggregator(options, folder, db, clock, metrics);
+        return new Aggregator(options, folder, limit, db, clock, metrics);
     }
 
     private Aggregator(
-            Options options, @Nullable WatchedFolder folder, RoutingDb db, Clock clock, MeterRegistry metrics) {
+            Options options,
+            @Nullable WatchedFolder folder,
+            ListedLimit limit,
+            RoutingDb db,
+            Clock clock,
+            MeterRegistry metrics) {
         this.options = options;
         this.folder = folder;
+        this.limit = limit;
         this.clock = clock;
         this.config = new StoredSettings(db);
         this.group = group(db, options.source());
@@ -165,6 +180,18 @@ public final class Aggregator implements AutoCloseable {
     /** Completes once the store holds what the files say, or this aggregator stands by behind another. */
     public CompletableFuture<Void> ready() {
         return ready.copy();
+    }
+
+    /** Throws an {@link OverLimitException} if storing these settings would pass the limit. */
+    public void requireRoomFor(List<ServiceConfig> settings) {
+        Map<String, Integer> stored = cache.listed();
+        long growth = settings.stream()
+                .mapToLong(next -> ListedLimit.count(next) - stored.getOrDefault(next.service(), 0))
+                .sum();
+        if (!limit.allows(stored.values().stream().mapToLong(count -> count).sum(), growth)) {
+            throw new OverLimitException(
+                    "there is no room for the " + growth + " endpoints that this adds: expected " + limit.expected());
+        }
     }
 
     @Override

@@ -1,6 +1,8 @@
 package io.evenkeel.config;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import io.evenkeel.config.file.ListedLimit;
 import io.evenkeel.config.merge.Snapshot;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.UnreadableValueException;
@@ -61,6 +63,12 @@ final class ConfigCache {
         return identity.isEmpty() || revision < awaited
                 ? Optional.empty()
                 : Optional.of(new View(identity, new Snapshot(services, unreadable), Map.copyOf(lost)));
+    }
+
+    /** How many endpoints each service's settings list. */
+    synchronized Map<String, Integer> listed() {
+        return Map.copyOf(Maps.transformValues(
+                services, stored -> ListedLimit.count(stored.config().orElse(null))));
     }
 
     synchronized void await(View writtenOver, long written) {

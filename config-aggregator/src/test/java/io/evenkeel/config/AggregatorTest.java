@@ -9,6 +9,7 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.config.admin.ConfigAdmin;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.backup.BackupFolder;
+import io.evenkeel.config.file.ListedLimit;
 import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.config.ConfigChanges;
@@ -53,6 +54,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 @Execution(ExecutionMode.CONCURRENT)
 class AggregatorTest {
     private static final Duration WEEK = Duration.ofDays(7);
+    private static final ServiceFileParser PARSER = new ServiceFileParser(Set.of("pid"), (field, query) -> {});
 
     @TempDir
     private Path temp;
@@ -239,6 +241,24 @@ class AggregatorTest {
                 .hasMessageContainingAll("--config", "no such file or folder");
     }
 
+    @Test
+    void pushedSettingsAreRefusedIfTheyAddListedEndpointsPastTheLimit() throws Exception {
+        write("cart.yaml", "endpoints: [127.0.0.1:1, 127.0.0.1:2]");
+        start("a", folder, WEEK, metrics);
+        ServiceConfig cart = admin.get("cart").config().orElseThrow();
+        var options = new Aggregator.Options("b", Optional.empty(), "files", WEEK, Optional.empty(), WEEK);
+        Aggregator small =
+                Aggregator.open(options, PARSER, new ListedLimit(3), db, Clock.systemUTC(), new SimpleMeterRegistry());
+        running.add(small);
+        small.storeRead().join();
+
+        small.requireRoomFor(List.of(cart));
+
+        assertThatThrownBy(() -> small.requireRoomFor(
+                        List.of(ServiceConfig.defaults("basket").withDiscovery(cart.discovery()))))
+                .hasMessageContaining("-Xmx");
+    }
+
     private void use(RoutingDb store) {
         db = store;
         admin = new ConfigAdmin(db, Clock.systemUTC());
@@ -260,7 +280,7 @@ class AggregatorTest {
                         tombstoneTime,
                         Optional.of(new BackupFolder(temp.resolve("backups"), 3)),
                         Duration.ofHours(1)),
-                new ServiceFileParser(Set.of("pid"), (field, query) -> {}),
+                PARSER,
                 db,
                 Clock.systemUTC(),
                 registry);

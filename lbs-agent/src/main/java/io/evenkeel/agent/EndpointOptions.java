@@ -1,5 +1,6 @@
 package io.evenkeel.agent;
 
+import io.evenkeel.api.Address;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
@@ -155,16 +156,17 @@ final class EndpointOptions {
             throw new InvalidValueException("--samples", samples, "a number from 1 to 100");
         }
         Duration samplePeriod = Collections.max(List.of(interval.dividedBy(samples), SHORTEST_SAMPLE_PERIOD));
+        MonitoredProcess process = monitoredProcess(identity.address());
         return new MonitoredEndpoint.Plan(
                 identity,
-                probe ? new ProbedProcess(monitoredProcess(), identity.address()) : monitoredProcess(),
+                probe ? new ProbedProcess(process, identity.address()) : process,
                 sources(identity.address().port()),
                 cpu == null,
                 interval,
                 samplePeriod);
     }
 
-    private MonitoredProcess monitoredProcess() {
+    private MonitoredProcess monitoredProcess(Address endpoint) {
         Object[] named =
                 Stream.of(pid, pidFile, cgroup).filter(Objects::nonNull).toArray();
         if (named.length > 1) {
@@ -184,7 +186,7 @@ final class EndpointOptions {
         if (cgroup != null) {
             return MonitoredProcess.of(group(cgroup), limit);
         }
-        return pidFile != null ? new PidFile(pidFile, limit) : MonitoredProcess.UNKNOWN;
+        return pidFile != null ? new PidFile(pidFile, limit, endpoint) : MonitoredProcess.UNKNOWN;
     }
 
     private static ProcessTree process(long pid) {

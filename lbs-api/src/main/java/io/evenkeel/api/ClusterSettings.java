@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /**
@@ -47,7 +48,7 @@ public record ClusterSettings(
             // Envoy's own limit of 3 retries at once would fail the calls in flight to a crashed endpoint.
             new CircuitBreakers(1024, 1024, 1024, 256),
             // Overload makes endpoints fail too, and with half of them out the rest already have twice the load.
-            new OutlierDetection(true, Duration.ofSeconds(5), Duration.ofSeconds(10), 50, 3, 85));
+            new OutlierDetection(true, Duration.ofSeconds(5), Duration.ofSeconds(10), 50, OptionalInt.empty(), 3, 85));
 
     public enum Protocol {
         AUTO,
@@ -107,12 +108,17 @@ public record ClusterSettings(
     /** Limits for each client, over all endpoints. */
     public record CircuitBreakers(int maxConnections, int maxPendingRequests, int maxRequests, int maxRetries) {}
 
-    /** When a client stops using a failing endpoint by itself, without waiting for us. */
+    /**
+     * When a client stops using a failing endpoint by itself, without waiting for us.
+     *
+     * @param maxZoneEjectionPercent Envoy's limit under zone affinity or datacenters; empty if {@code maxEjectionPercent} is
+     */
     public record OutlierDetection(
             boolean enabled,
             Duration interval,
             Duration ejectionTime,
             int maxEjectionPercent,
+            OptionalInt maxZoneEjectionPercent,
             int consecutiveFailures,
             int failurePercent) {}
 }

@@ -2,33 +2,39 @@ package io.evenkeel.proxy;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
+import io.evenkeel.api.memory.FleetRoom;
 import io.evenkeel.api.memory.MemoryBudget;
 import io.evenkeel.api.memory.MemoryCosts;
 import io.evenkeel.db.Changes;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
 /**
- * Keeps the fleet within this process's heap, by refusing new endpoints. One that is in a table is never refused.
+ * Keeps the fleet within this process's heap, by refusing new services and endpoints. One that is in a table is never refused.
  *
  * <p>It counts every table, and the newcomers that it has admitted and no table shows yet. A worker counts as if it owned
  * every service, which it does when the others are gone. The monitor guards the newcomers, and reports of known endpoints
  * do not take it.
  */
-public final class FleetLimit {
+public final class FleetLimit implements FleetRoom {
     /** A newcomer that is silent for this long has expired at its owner, or was never on its service's list. */
     static final Duration NEWCOMER_TIME = Duration.ofMinutes(2);
 
@@ -41,7 +47,12 @@ public final class FleetLimit {
     private final LongSupplier clock;
 
     private final Map<String, CountedTable> tables = new ConcurrentHashMap<>();
-    private final Map<String, Newcomers> newcomers = new HashMap<>();
+    private final Map<String, Map<Address, Newcomer>> newcomers = new HashMap<>();
+    private final Set<String> held = new HashSet<>();
+
+    /** The services whose own bytes are taken: those with a table, a newcomer or a hold. */
+    private final Set<String> counted = new HashSet<>();
+
     private long nextExpiry;
     private volatile long workerFullUntil;
 
@@ -52,14 +63,6 @@ public final class FleetLimit {
     }
 
     private record Newcomer(long bytes, long heardAt) {}
-
-    /** {@code serviceBytes} is 0 if the service had a table when the first of them came. */
-    private record Newcomers(long serviceBytes, Map<Address, Newcomer> endpoints) {
-        long bytes() {
-            return serviceBytes
-                    + endpoints.values().stream().mapToLong(Newcomer::bytes).sum();
-        }
-    }
 
     /** {@code clock} gives monotonic nanoseconds. */
     public FleetLimit(MemoryBudget budget, boolean isWorker, LongSupplier clock) {
@@ -76,43 +79,63 @@ public final class FleetLimit {
         changes.put().forEach((service, stored) -> {
             CountedTable table = count(stored.value());
             CountedTable before = tables.put(service, table);
-            budget.take(table.bytes() - (before == null ? 0 : before.bytes()) - settle(service, table));
+            dropNewcomers(service, (address, newcomer) -> table.has(address));
+            budget.take(table.bytes() - (before == null ? 0 : before.bytes()));
         });
         expire();
     }
 
-    /** Admits all of the reports or, with an {@link OverLimitException}, none. */
-    public void admit(List<Report> reports) {
-        List<Report> unknown =
-                reports.stream().filter(report -> !isInTable(report)).toList();
-        if (unknown.isEmpty()) {
-            return;
-        }
-        if (clock.getAsLong() - workerFullUntil < 0) {
-            throw refusal(unknown.get(0), "a worker's heap is full; remove unused services, or raise its -Xmx");
-        }
-        if (!tryAdmit(unknown)) {
-            throw refusal(unknown.get(0), budget.toString());
-        }
+    /**
+     * Passes the reports on, less those of newcomers for which there is no room. If there were any, it then throws an
+     * {@link OverLimitException}. So one endpoint too many does not silence the others of its batch.
+     */
+    public void admit(List<Report> reports, Consumer<List<Report>> next) {
+        boolean workerFull = clock.getAsLong() - workerFullUntil < 0;
+        Admission.pass(
+                reports,
+                report -> isInTable(report.service(), report.address()) || (!workerFull && tryAdmit(report)),
+                next,
+                first -> "there is no room for new endpoints, such as " + first.address() + " of " + first.service()
+                        + ": "
+                        + (workerFull ? "a worker's heap is full; remove unused services, or raise its -Xmx" : budget));
     }
 
     /** For reports that a proxy has accepted already. Returns them, less those of newcomers for which there is no room. */
     List<Report> admitEach(List<Report> reports) {
-        List<Report> admitted = new ArrayList<>(reports.size());
-        for (Report report : reports) {
-            if (isInTable(report) || tryAdmit(List.of(report))) {
-                admitted.add(report);
-            }
+        return reports.stream()
+                .filter(report -> isInTable(report.service(), report.address()) || tryAdmit(report))
+                .toList();
+    }
+
+    @Override
+    public List<DiscoveredEndpoint> admitListed(String service, List<DiscoveredEndpoint> endpoints) {
+        return endpoints.stream()
+                .takeWhile(endpoint -> tryAdmit(
+                        service, endpoint.address(), bytesOf(endpoint.hostname(), endpoint.zone(), endpoint.labels())))
+                .toList();
+    }
+
+    @Override
+    public synchronized boolean hold(String service) {
+        boolean fits = tryTake(service, 0);
+        if (fits) {
+            held.add(service);
         }
-        return admitted;
+        return fits;
+    }
+
+    @Override
+    public synchronized void release(String service) {
+        held.remove(service);
+        recount(service);
     }
 
     /** Throws an {@link OverLimitException} if these settings would add more services and listed endpoints than fit. */
-    public void requireRoomFor(Collection<ServiceConfig> settings) {
+    public synchronized void requireRoomFor(Collection<ServiceConfig> settings) {
         long growth = 0;
         for (ServiceConfig config : settings) {
             CountedTable table = tables.get(config.service());
-            growth += table == null ? serviceBytes : 0;
+            growth += counted.contains(config.service()) ? 0 : serviceBytes;
             if (config.discovery() instanceof ServiceConfig.Discovery.Fixed fixed) {
                 growth += endpointBytes
                         * (fixed.endpoints().size()
@@ -138,103 +161,101 @@ public final class FleetLimit {
         workerFullUntil = clock.getAsLong() + WORKER_FULL_TIME.toNanos();
     }
 
-    private boolean isInTable(Report report) {
-        CountedTable table = tables.get(report.service());
-        return table != null && table.has(report.address());
+    private boolean isInTable(String service, Address address) {
+        CountedTable table = tables.get(service);
+        return table != null && table.has(address);
     }
 
-    private synchronized boolean tryAdmit(List<Report> reports) {
+    private boolean tryAdmit(Report report) {
+        return tryAdmit(report.service(), report.address(), bytesOf(report.hostname(), report.zone(), Map.of()));
+    }
+
+    private synchronized boolean tryAdmit(String service, Address address, long bytes) {
         expire();
-        long now = clock.getAsLong();
-        Map<String, Newcomers> added = new HashMap<>();
-        for (Report report : reports) {
-            Newcomers admitted = newcomers.get(report.service());
-            Newcomer known = admitted == null ? null : admitted.endpoints().get(report.address());
-            if (admitted != null && known != null) {
-                admitted.endpoints().put(report.address(), new Newcomer(known.bytes(), now));
-            } else if (!isInTable(report)) {
-                long first = admitted == null && !tables.containsKey(report.service()) ? serviceBytes : 0;
-                added.computeIfAbsent(report.service(), service -> new Newcomers(first, new HashMap<>()))
-                        .endpoints()
-                        .put(report.address(), new Newcomer(bytesOf(report.hostname(), report.zone()), now));
-            }
+        if (isInTable(service, address)) {
+            return true;
         }
-        if (!added.isEmpty()
-                && !budget.tryTake(
-                        added.values().stream().mapToLong(Newcomers::bytes).sum())) {
+        Newcomer known = newcomers.getOrDefault(service, Map.of()).get(address);
+        if (known == null && !tryTake(service, bytes)) {
             return false;
         }
-        added.forEach((service, more) -> newcomers.merge(service, more, (earlier, later) -> {
-            earlier.endpoints().putAll(later.endpoints());
-            return earlier;
-        }));
+        newcomers
+                .computeIfAbsent(service, same -> new HashMap<>())
+                .put(address, new Newcomer(known == null ? bytes : known.bytes(), clock.getAsLong()));
         return true;
     }
 
-    /** Stops counting as newcomers what the table now has, and returns their bytes. */
-    private long settle(String service, CountedTable table) {
-        Newcomers before = newcomers.remove(service);
-        if (before == null) {
-            return 0;
+    /** Takes the service's own bytes too, if it is not counted yet. */
+    private boolean tryTake(String service, long bytes) {
+        long all = bytes + (counted.contains(service) ? 0 : serviceBytes);
+        boolean fits = all == 0 || budget.tryTake(all);
+        if (fits) {
+            counted.add(service);
         }
-        long bytes = before.bytes();
-        before.endpoints().keySet().removeIf(table::has);
-        Newcomers after = new Newcomers(0, before.endpoints());
-        if (!after.endpoints().isEmpty()) {
-            newcomers.put(service, after);
+        return fits;
+    }
+
+    private void recount(String service) {
+        if (tables.containsKey(service) || newcomers.containsKey(service) || held.contains(service)) {
+            budget.take(counted.add(service) ? serviceBytes : 0);
+        } else if (counted.remove(service)) {
+            budget.give(serviceBytes);
         }
-        return bytes - after.bytes();
+    }
+
+    private void dropNewcomers(String service, BiPredicate<Address, Newcomer> which) {
+        newcomers.computeIfPresent(service, (same, endpoints) -> {
+            Map<Address, Newcomer> dropped =
+                    Maps.filterEntries(endpoints, entry -> which.test(entry.getKey(), entry.getValue()));
+            budget.give(dropped.values().stream().mapToLong(Newcomer::bytes).sum());
+            dropped.clear();
+            return endpoints.isEmpty() ? null : endpoints;
+        });
+        recount(service);
     }
 
     private void expire() {
         long now = clock.getAsLong();
-        if (now - nextExpiry < 0) {
-            return;
+        if (now - nextExpiry >= 0) {
+            nextExpiry = now + NEWCOMER_TIME.toNanos() / 10;
+            for (String service : List.copyOf(newcomers.keySet())) {
+                dropNewcomers(service, (address, newcomer) -> now - newcomer.heardAt() > NEWCOMER_TIME.toNanos());
+            }
         }
-        nextExpiry = now + NEWCOMER_TIME.toNanos() / 10;
-        newcomers.values().removeIf(service -> {
-            long before = service.bytes();
-            service.endpoints().values().removeIf(newcomer -> now - newcomer.heardAt() > NEWCOMER_TIME.toNanos());
-            budget.give(before - (service.endpoints().isEmpty() ? 0 : service.bytes()));
-            return service.endpoints().isEmpty();
-        });
     }
 
     private void forget(String service) {
         CountedTable table = tables.remove(service);
         if (table != null) {
             budget.give(table.bytes());
+            recount(service);
         }
     }
 
     private CountedTable count(RoutingTable table) {
-        long bytes = serviceBytes;
+        long bytes = 0;
         // A deploy must go through even at the limit, so the first few that leave make room for their successors.
         int uncounted = 1 + table.endpoints().size() / 10;
         for (Endpoint endpoint : table.endpoints()) {
             if (endpoint.saidGoodbye() && uncounted-- > 0) {
                 continue;
             }
-            bytes += bytesOf(endpoint.hostname(), endpoint.zone());
-            for (Map.Entry<String, String> label : endpoint.labels().entrySet()) {
-                bytes += MemoryCosts.ENDPOINT_LABEL + textBytes(label.getKey(), label.getValue());
-            }
+            bytes += bytesOf(endpoint.hostname(), endpoint.zone(), endpoint.labels());
         }
         bytes += MemoryCosts.PROXIED_ENDPOINT
                 * Iterables.size(Iterables.concat(table.remote().values()));
         return new CountedTable(Lists.transform(table.endpoints(), Endpoint::address), bytes);
     }
 
-    private long bytesOf(String hostname, String zone) {
-        return endpointBytes + textBytes(hostname, zone);
+    private long bytesOf(String hostname, String zone, Map<String, String> labels) {
+        long bytes = endpointBytes + textBytes(hostname, zone);
+        for (Map.Entry<String, String> label : labels.entrySet()) {
+            bytes += MemoryCosts.ENDPOINT_LABEL + textBytes(label.getKey(), label.getValue());
+        }
+        return bytes;
     }
 
     private static long textBytes(String one, String other) {
         return MemoryCosts.ENDPOINT_CHARACTER * (one.length() + other.length());
-    }
-
-    private static OverLimitException refusal(Report first, String reason) {
-        return new OverLimitException("there is no room for new endpoints, such as " + first.address() + " of "
-                + first.service() + ": " + reason);
     }
 }

@@ -9,7 +9,6 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Stored;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,6 +19,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** The published tables as this process last saw them: what the HTTP API shows, and what limits are judged by. */
 public final class TableCache {
@@ -55,34 +56,43 @@ public final class TableCache {
     }
 
     /**
-     * Refuses reports that would register a service or an endpoint too many, so that the reporter hears of it. This view
-     * lags, so the owner holds the same limits.
+     * Passes the reports on, less those that would register a service or an endpoint too many. For those it then throws an
+     * {@link OverLimitException}, so that the reporter hears of it. This view lags, so the owner holds the same limits.
      */
-    public void admit(Collection<Report> reports) {
+    public void admit(List<Report> reports, Consumer<List<Report>> next) {
         if (tables.size() + reports.size() <= Limits.SERVICES
                 && largest.get() + reports.size() <= Limits.ENDPOINTS_PER_SERVICE) {
+            next.accept(reports);
             return;
         }
         Set<String> newServices = new HashSet<>();
-        Map<String, Set<Address>> crowded = new HashMap<>();
-        for (Report report : reports) {
+        Map<String, Set<Address>> joining = new HashMap<>();
+        Predicate<Report> fits = report -> {
             Stored<RoutingTable> table = tables.get(report.service());
             if (table == null) {
-                if (newServices.add(report.service()) && tables.size() + newServices.size() > Limits.SERVICES) {
-                    throw new OverLimitException(report.service() + " would be a service more than the limit of "
-                            + Limits.SERVICES + "; remove unused ones with DELETE /v1/services/NAME");
-                }
-            } else if (table.value().endpoints().size() + reports.size() > Limits.ENDPOINTS_PER_SERVICE) {
-                List<Endpoint> known = table.value().endpoints();
-                Set<Address> joining = crowded.computeIfAbsent(report.service(), service -> new HashSet<>());
-                if (Collections.binarySearch(Lists.transform(known, Endpoint::address), report.address()) < 0
-                        && joining.add(report.address())
-                        && known.size() + joining.size() > Limits.ENDPOINTS_PER_SERVICE) {
-                    throw new OverLimitException(
-                            report.address() + " would give " + report.service() + " more than the limit of "
-                                    + Limits.ENDPOINTS_PER_SERVICE + " endpoints; split the service");
-                }
+                return addWithin(newServices, report.service(), Limits.SERVICES - tables.size());
             }
-        }
+            List<Address> known = Lists.transform(table.value().endpoints(), Endpoint::address);
+            int room = Limits.ENDPOINTS_PER_SERVICE - known.size();
+            return room >= reports.size()
+                    || Collections.binarySearch(known, report.address()) >= 0
+                    || addWithin(
+                            joining.computeIfAbsent(report.service(), service -> new HashSet<>()),
+                            report.address(),
+                            room);
+        };
+        Admission.pass(reports, fits, next, this::whyRefused);
+    }
+
+    private static <T> boolean addWithin(Set<T> set, T item, int limit) {
+        return set.contains(item) || (set.size() < limit && set.add(item));
+    }
+
+    private String whyRefused(Report report) {
+        return tables.containsKey(report.service())
+                ? report.address() + " would give " + report.service() + " more than the limit of "
+                        + Limits.ENDPOINTS_PER_SERVICE + " endpoints; split the service"
+                : report.service() + " would be a service more than the limit of " + Limits.SERVICES
+                        + "; remove unused ones with DELETE /v1/services/NAME";
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.OverLimitException;
 import io.evenkeel.api.Report;
@@ -29,13 +30,14 @@ class FleetLimitTest {
 
     private final MemoryBudget budget =
             new MemoryBudget(MemoryBudget.Share.FLEET, () -> OWNED_SERVICE + ROOM * OWNED_ENDPOINT);
+    private final List<Report> passedOn = new ArrayList<>();
     private long now;
     private final FleetLimit fleet = new FleetLimit(budget, true, () -> now);
 
     @Test
     void newcomersCountBeforeAnyTableShowsThemAndOnlyOnce() {
-        fleet.admit(reports("cart", 0, ROOM));
-        fleet.admit(reports("cart", 0, ROOM));
+        admit(reports("cart", 0, ROOM));
+        admit(reports("cart", 0, ROOM));
         assertRefused(reports("cart", ROOM, ROOM + 1));
 
         publish("cart", ROOM / 2);
@@ -56,35 +58,52 @@ class FleetLimitTest {
         RoutingTable table = new RoutingTable("cart", ClientSettings.DEFAULTS, rows);
         fleet.apply(new Changes<>("store", 1, Map.of("cart", new Stored<>(table, 1)), Set.of(), Map.of()));
 
-        fleet.admit(reports("cart", ROOM, ROOM + 1));
+        admit(reports("cart", ROOM, ROOM + 1));
 
         assertRefused(reports("cart", ROOM + 1, ROOM + 2));
     }
 
     @Test
-    void aRefusedRequestTakesNoRoom() {
-        assertRefused(reports("cart", 0, ROOM + 1));
+    void oneEndpointTooManyDoesNotSilenceTheRestOfItsBatch() {
+        publish("cart", ROOM - 1);
 
-        assertThat(budget.used()).isZero();
+        assertThatThrownBy(() -> admit(reports("cart", 0, ROOM + 1)))
+                .hasMessageContaining("10 of the 11 reports were taken");
+
+        assertThat(passedOn).isEqualTo(reports("cart", 0, ROOM));
+    }
+
+    @Test
+    void aHeldServiceAndItsListedEndpointsShareTheRoomWithReports() {
+        List<DiscoveredEndpoint> listed = reports("cart", 0, ROOM + 1).stream()
+                .map(report -> new DiscoveredEndpoint(report.address(), "", "", Map.of(), 1))
+                .toList();
+        assertThat(fleet.hold("cart")).isTrue();
+
+        assertThat(fleet.admitListed("cart", listed)).isEqualTo(listed.subList(0, ROOM));
+
+        assertThat(fleet.hold("basket")).isFalse();
+        admit(reports("cart", 0, ROOM));
+        assertRefused(reports("cart", ROOM, ROOM + 1));
     }
 
     @Test
     void knownEndpointsAreHeardEvenPastTheLimit() {
         publish("cart", 2 * ROOM);
 
-        fleet.admit(reports("cart", 0, 2 * ROOM));
+        admit(reports("cart", 0, 2 * ROOM));
         assertThat(fleet.admitEach(reports("cart", 0, 3 * ROOM))).isEqualTo(reports("cart", 0, 2 * ROOM));
         assertThat(fleet.isFull()).isTrue();
     }
 
     @Test
     void aNewcomerThatNoTableShowsKeepsItsRoomOnlyWhileItReports() {
-        fleet.admit(reports("cart", 0, ROOM));
+        admit(reports("cart", 0, ROOM));
         now += FleetLimit.NEWCOMER_TIME.toNanos();
-        fleet.admit(reports("cart", 0, 1));
+        admit(reports("cart", 0, 1));
         now += FleetLimit.NEWCOMER_TIME.toNanos();
 
-        fleet.admit(reports("cart", ROOM, 2 * ROOM - 1));
+        admit(reports("cart", ROOM, 2 * ROOM - 1));
         assertRefused(reports("cart", 2 * ROOM, 2 * ROOM + 1));
     }
 
@@ -93,11 +112,11 @@ class FleetLimitTest {
         publish("cart", 1);
         fleet.onWorkerFull();
 
-        fleet.admit(reports("cart", 0, 1));
+        admit(reports("cart", 0, 1));
         assertRefused(reports("cart", 1, 2));
 
         now += FleetLimit.WORKER_FULL_TIME.toNanos();
-        fleet.admit(reports("cart", 1, 2));
+        admit(reports("cart", 1, 2));
     }
 
     @Test
@@ -114,21 +133,28 @@ class FleetLimitTest {
         List<String> services = List.of("cart", "basket");
         for (int step = 0; step < 30; step++) {
             String service = services.get(random.nextInt(2));
-            switch (random.nextInt(4)) {
+            switch (random.nextInt(6)) {
                 case 0 -> publish(service, random.nextInt(ROOM));
                 case 1 -> remove(Set.of(service));
                 case 2 -> now += random.nextLong(FleetLimit.NEWCOMER_TIME.toNanos());
+                case 3 -> fleet.hold(service);
+                case 4 -> fleet.release(service);
                 default -> fleet.admitEach(reports(service, random.nextInt(ROOM), ROOM));
             }
         }
         now += 2 * FleetLimit.NEWCOMER_TIME.toNanos();
         remove(Set.copyOf(services));
+        services.forEach(fleet::release);
 
         assertThat(budget.used()).isZero();
     }
 
+    private void admit(List<Report> reports) {
+        fleet.admit(reports, passedOn::addAll);
+    }
+
     private void assertRefused(List<Report> reports) {
-        assertThatThrownBy(() -> fleet.admit(reports))
+        assertThatThrownBy(() -> admit(reports))
                 .isInstanceOf(OverLimitException.class)
                 .hasMessageContaining("-Xmx");
     }

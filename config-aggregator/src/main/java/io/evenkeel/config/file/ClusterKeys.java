@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -22,9 +23,13 @@ final class ClusterKeys {
     private static final ClusterSettings DEFAULTS = ClusterSettings.DEFAULTS;
     private static final int MAX_COUNT = 1_000_000_000;
 
+    /** Enough for a client's own zone or datacenter, which holds most of its endpoints. */
+    private static final int WHOLE_ZONE_PERCENT = 90;
+
     private ClusterKeys() {}
 
-    static ClusterSettings read(Value value) {
+    /** {@code zoned} says whether clients prefer their own zone or datacenter. */
+    static ClusterSettings read(Value value, boolean zoned) {
         Fields fields = value.fields(
                 "protocol",
                 "connect_timeout",
@@ -42,7 +47,7 @@ final class ClusterKeys {
                 fields.get("tls").ifPresent().map(ClusterKeys::tls),
                 fields.get("retries").ifPresent().map(ClusterKeys::retries),
                 circuitBreakers(fields.get("circuit_breakers")),
-                outlierDetection(fields.get("outlier_detection")));
+                outlierDetection(fields.get("outlier_detection"), zoned));
     }
 
     private static Tls tls(Value value) {
@@ -98,20 +103,25 @@ final class ClusterKeys {
                 count(fields.get("max_retries")).orElse(defaults.maxRetries()));
     }
 
-    private static OutlierDetection outlierDetection(Value value) {
+    private static OutlierDetection outlierDetection(Value value, boolean zoned) {
         Fields fields = value.fields(
                 "enabled",
                 "interval",
                 "ejection_time",
                 "max_ejection_percent",
+                "max_zone_ejection_percent",
                 "consecutive_failures",
                 "failure_percent");
         OutlierDetection defaults = DEFAULTS.outlierDetection();
+        Optional<Integer> limit = wholePercentage(fields.get("max_ejection_percent"));
         return new OutlierDetection(
                 fields.get("enabled").bool().orElse(defaults.enabled()),
                 duration(fields.get("interval")).orElse(defaults.interval()),
                 duration(fields.get("ejection_time")).orElse(defaults.ejectionTime()),
-                wholePercentage(fields.get("max_ejection_percent")).orElse(defaults.maxEjectionPercent()),
+                limit.orElse(defaults.maxEjectionPercent()),
+                wholePercentage(fields.get("max_zone_ejection_percent"))
+                        .map(OptionalInt::of)
+                        .orElse(zoned && limit.isEmpty() ? OptionalInt.of(WHOLE_ZONE_PERCENT) : OptionalInt.empty()),
                 count(fields.get("consecutive_failures")).orElse(defaults.consecutiveFailures()),
                 wholePercentage(fields.get("failure_percent")).orElse(defaults.failurePercent()));
     }

@@ -67,9 +67,14 @@ public record ServiceFile(
     }
 
     private ServiceFile clashingWith(ServiceFile first) {
-        List<Problem> all = new ArrayList<>(problems);
         String expected = "one file for each service, but " + first.path + " claims it too";
-        all.add(0, new Problem(1, "service", String.valueOf(service), expected, null));
+        return refused(new Problem(1, "service", String.valueOf(service), expected, null));
+    }
+
+    /** The same file, with one more problem and so without settings. */
+    ServiceFile refused(Problem problem) {
+        List<Problem> all = new ArrayList<>(problems);
+        all.add(0, problem);
         return new ServiceFile(path, digest, service, null, all, blank);
     }
 

@@ -155,6 +155,8 @@ public final class ServiceFileParser {
     private static ClientSettings clients(Fields top) {
         ClientSettings defaults = ClientSettings.DEFAULTS;
         Value subset = top.get("subset");
+        boolean zoneAffinity = top.get("zone_affinity").bool().orElse(defaults.zoneAffinity());
+        Map<String, Map<String, Double>> datacenters = datacenters(top.get("datacenters"));
         return new ClientSettings(
                 top.get("picker").keyword(ClientSettings.Picker.class).orElse(defaults.picker()),
                 subset.is("all")
@@ -162,10 +164,10 @@ public final class ServiceFileParser {
                         : subset.integer(1, Limits.ENDPOINTS_PER_SERVICE)
                                 .map(OptionalInt::of)
                                 .orElse(defaults.subset()),
-                top.get("zone_affinity").bool().orElse(defaults.zoneAffinity()),
-                datacenters(top.get("datacenters")),
+                zoneAffinity,
+                datacenters,
                 defaults.level(),
-                ClusterKeys.read(top.get("cluster")));
+                ClusterKeys.read(top.get("cluster"), zoneAffinity || !datacenters.isEmpty()));
     }
 
     private Optional<Map<String, Double>> strategy(Value value) {

@@ -1,5 +1,6 @@
 package io.evenkeel.config.file;
 
+import io.evenkeel.api.yaml.Problem;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -35,14 +36,24 @@ public final class WatchedFolder {
         private @Nullable ServiceFile preview;
         /** Whether {@code file} is the content that goes with {@code seen}, for certain. */
         private boolean trusted;
+
+        /** How many endpoints the file lists, if it was refused for that. */
+        private int refusedFor;
     }
 
     private final Path root;
     private final ServiceFileParser parser;
     private final Map<String, Watched> paths = new TreeMap<>();
+    private final ListedLimit limit;
+    private long listed;
+
+    /** The endpoints in previews, which are not counted in {@code listed} yet. */
+    private long previewed;
+
     private boolean scanned;
 
-    public WatchedFolder(Path root, ServiceFileParser parser) {
+    public WatchedFolder(Path root, ServiceFileParser parser, ListedLimit limit) {
+        this.limit = limit;
         this.root = root;
         this.parser = parser;
     }
@@ -58,6 +69,9 @@ public final class WatchedFolder {
             entries.put(entry.path(), entry);
             paths.computeIfAbsent(entry.path(), path -> new Watched());
         }
+        previewed = paths.values().stream()
+                .mapToLong(watched -> count(watched.preview))
+                .sum();
         boolean changed = false;
         for (Map.Entry<String, Watched> path : paths.entrySet()) {
             changed |= follow(path.getValue(), entries.get(path.getKey()), now);
@@ -88,18 +102,22 @@ public final class WatchedFolder {
             FileTree.Stamp stamp = scanned || entry == null ? null : entry.stamp();
             watched.seenSince = stamp != null && stamp.changed().isBefore(now) ? stamp.changed() : now;
         }
-        if (watched.trusted) {
+        if (watched.trusted && !fitsNow(watched)) {
             return false;
         }
         if (now.isBefore(watched.seenSince.plus(SETTLE))) {
-            if (entry != null && watched.file == null && watched.preview == null) {
+            if (entry != null
+                    && watched.file == null
+                    && watched.preview == null
+                    && limit.allows(listed, previewed + 1)) {
                 watched.preview = parser.parse(entry);
+                previewed += count(watched.preview);
             }
             return false;
         }
         ServiceFile before = watched.file;
         if (entry == null) {
-            watched.file = null;
+            keep(watched, null);
         } else {
             read(watched, entry, now);
         }
@@ -111,16 +129,37 @@ public final class WatchedFolder {
             byte[] content = entry.read();
             if (FileTree.Stamp.of(entry.location()).equals(entry.stamp())) {
                 ServiceFile known = watched.file != null ? watched.file : watched.preview;
-                watched.file = known != null && known.digest().equals(ServiceFile.digestOf(content))
-                        ? known
-                        : parser.parse(entry.path(), content);
+                if (known == null || fitsNow(watched) || !known.digest().equals(ServiceFile.digestOf(content))) {
+                    keep(watched, parser.parse(entry.path(), content));
+                } else if (watched.file == null) {
+                    keep(watched, known);
+                }
                 watched.preview = null;
                 watched.trusted = now.isAfter(watched.seenSince.plus(STAMP_RESOLUTION));
             }
         } catch (NoSuchFileException e) {
             // It went between the listing and now. The next scan sees that.
         } catch (IOException e) {
-            watched.file = ServiceFile.unreadable(entry.path(), FileTree.reason(e));
+            keep(watched, ServiceFile.unreadable(entry.path(), FileTree.reason(e)));
         }
+    }
+
+    /** A file past the limit is kept as an invalid one, so its service keeps its last good settings. */
+    private void keep(Watched watched, @Nullable ServiceFile file) {
+        int before = count(watched.file);
+        boolean fits = limit.allows(listed, count(file) - before);
+        watched.refusedFor = fits ? 0 : count(file);
+        watched.file = file == null || fits
+                ? file
+                : file.refused(new Problem(1, "endpoints", count(file) + " endpoints", limit.expected(), null));
+        listed += count(watched.file) - before;
+    }
+
+    private boolean fitsNow(Watched watched) {
+        return watched.refusedFor > 0 && limit.allows(listed, watched.refusedFor);
+    }
+
+    private static int count(@Nullable ServiceFile file) {
+        return file == null ? 0 : ListedLimit.count(file.config());
     }
 }

@@ -1,11 +1,12 @@
 package io.evenkeel.config.merge;
 
 import io.evenkeel.api.Limits;
-import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.config.file.ListedLimit;
 import io.evenkeel.db.Condition;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.UnreadableValueException;
+import io.evenkeel.db.config.EncodedRevision;
 import io.evenkeel.db.config.Revision;
 import io.evenkeel.db.config.StoredSettings;
 import java.util.ArrayList;
@@ -23,9 +24,11 @@ public final class Histories {
     private static final int FEW_ENDPOINTS = 100;
 
     private final Folder<List<Revision>> folder;
+    private final Folder<List<EncodedRevision>> encoded;
 
     public Histories(StoredSettings config) {
         this.folder = config.histories();
+        this.encoded = config.encodedHistories();
     }
 
     /** Oldest first. Throws {@link UnreadableValueException} rather than show a damaged history as a short one. */
@@ -43,11 +46,11 @@ public final class Histories {
 
     /** Adds a revision that is about to be replaced. Doing so twice, or late, changes nothing. */
     void archive(Revision revision) {
-        if (endpoints(revision) <= FEW_ENDPOINTS) {
+        if (ListedLimit.count(revision.config()) <= FEW_ENDPOINTS) {
             append(revision);
             return;
         }
-        // A push changes many services at once, and the history of a long list takes tens of megabytes to rewrite.
+        // A push changes many services at once, and a long list takes tens of megabytes to encode.
         synchronized (this) {
             append(revision);
         }
@@ -55,21 +58,22 @@ public final class Histories {
 
     private void append(Revision revision) {
         String service = revision.config().service();
-        Stored<List<Revision>> stored = read(service);
-        if (stored.value().contains(revision)) {
+        Stored<List<EncodedRevision>> stored = read(encoded, service);
+        if (stored.value().stream().anyMatch(earlier -> earlier.is(revision))) {
             return;
         }
-        List<Revision> history = new ArrayList<>(before(revision, stored.value()));
-        history.add(revision);
+        List<EncodedRevision> history = new ArrayList<>(stored.value());
+        history.removeIf(earlier -> earlier.number() >= revision.number());
+        history.add(EncodedRevision.of(revision));
         while (history.size() > MAX_REVISIONS
-                || history.stream().mapToInt(Histories::endpoints).sum() > MAX_ENDPOINTS) {
+                || history.stream().mapToInt(EncodedRevision::endpoints).sum() > MAX_ENDPOINTS) {
             history.remove(0);
         }
-        folder.put(service, history, Condition.atRevision(stored.revision()));
+        encoded.put(service, history, Condition.atRevision(stored.revision()));
     }
 
     public void replace(String service, List<Revision> history) {
-        Stored<List<Revision>> stored = read(service);
+        Stored<List<Revision>> stored = read(folder, service);
         if (history.isEmpty() && stored.revision() != 0) {
             folder.delete(service, Condition.atRevision(stored.revision()));
         } else if (!history.equals(stored.value())) {
@@ -78,17 +82,11 @@ public final class Histories {
     }
 
     /** A history that cannot be read starts afresh. It must not stand in the way of a change. */
-    private Stored<List<Revision>> read(String service) {
+    private static <T> Stored<List<T>> read(Folder<List<T>> folder, String service) {
         try {
             return folder.get(service).orElse(new Stored<>(List.of(), 0));
         } catch (UnreadableValueException e) {
             return new Stored<>(List.of(), e.revision());
         }
-    }
-
-    private static int endpoints(Revision revision) {
-        return revision.config().discovery() instanceof Discovery.Fixed fixed
-                ? fixed.endpoints().size()
-                : 0;
     }
 }

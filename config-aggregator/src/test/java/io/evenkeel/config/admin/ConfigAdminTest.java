@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.evenkeel.api.HostPort;
+import io.evenkeel.api.Listing;
+import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.config.backup.Backup;
 import io.evenkeel.config.file.ServiceFile;
 import io.evenkeel.config.file.ServiceFileParser;
@@ -197,6 +200,22 @@ class ConfigAdminTest {
 
         push(file("a/cart", 3));
         assertThat(admin.history("cart")).extracting(ConfigAdminTest::seconds).containsExactly(2L, 3L);
+    }
+
+    @Test
+    void aRevisionIsSkimmedForItsNumberAndItsEndpointsAlone() {
+        ServiceConfig config = ServiceConfig.defaults("cart")
+                .withDiscovery(new ServiceConfig.Discovery.Fixed(List.of(
+                        new Listing(
+                                new HostPort("127.0.0.1", 1), "zürich", 1, Map.of("revision", "9", "endpoints", "[]")),
+                        new Listing(new HostPort("127.0.0.1", 2), "", 1, Map.of()))));
+        Revision revision = new Revision(7, Instant.EPOCH, "files", "cart.yaml", config);
+        StoredSettings settings = new StoredSettings(db);
+        settings.histories().put("cart", List.of(revision, revision), Condition.NONE);
+
+        assertThat(settings.encodedHistories().get("cart").orElseThrow().value())
+                .hasSize(2)
+                .allMatch(skimmed -> skimmed.number() == 7 && skimmed.endpoints() == 2 && skimmed.is(revision));
     }
 
     private record Junk(int format) implements Codec<String> {

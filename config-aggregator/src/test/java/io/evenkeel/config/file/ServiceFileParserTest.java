@@ -92,7 +92,8 @@ class ServiceFileParserTest {
                         "cart.internal", "/ca", Optional.of("/cert"), Optional.of("/key"), "mesh")),
                 Optional.of(new ClusterSettings.Retries(2, Set.of(RetryOn.ANY_5XX, RetryOn.DEADLINE_EXCEEDED))),
                 new ClusterSettings.CircuitBreakers(1, 2, 3, 4),
-                new ClusterSettings.OutlierDetection(false, Duration.ofSeconds(4), Duration.ofSeconds(5), 6, 7, 8));
+                new ClusterSettings.OutlierDetection(
+                        false, Duration.ofSeconds(4), Duration.ofSeconds(5), 6, OptionalInt.empty(), 7, 8));
         assertThat(config.clients())
                 .isEqualTo(new ClientSettings(
                         ClientSettings.Picker.WEIGHTED,

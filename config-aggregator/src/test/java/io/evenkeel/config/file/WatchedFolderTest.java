@@ -29,7 +29,7 @@ class WatchedFolderTest {
     void start(@TempDir Path temp) throws IOException {
         root = Files.createDirectory(temp.resolve("services"));
         write("cart.yaml", "interval: 1s\n");
-        folder = new WatchedFolder(root, ServiceFileParserTest.PARSER);
+        folder = new WatchedFolder(root, ServiceFileParserTest.PARSER, new ListedLimit(3));
         now = Instant.now().plusSeconds(60);
         assertThat(scan()).containsExactly("cart.yaml 1");
     }
@@ -110,6 +110,23 @@ class WatchedFolderTest {
         write("cart.yaml", "interval: 2s");
         assertThat(scan()).containsExactly("cart.yaml 1");
         assertThat(settle()).containsExactly("cart.yaml 2");
+    }
+
+    @Test
+    void aFileThatListsMoreThanThereIsRoomForIsRefusedUntilThereIs() throws IOException {
+        write("a.yaml", "endpoints: [127.0.0.1:1, 127.0.0.1:2]");
+        write("b.yaml", "endpoints: [127.0.0.1:3, 127.0.0.1:4]");
+        for (int i = 0; i < 10; i++) {
+            settle();
+        }
+        assertThat(folder.files().get(0).problems()).isEmpty();
+        assertThat(folder.files().get(1).problems().get(0).message()).contains("at most 3", "-Xmx");
+
+        write("a.yaml", "endpoints: [127.0.0.1:1]");
+        settle();
+        settle();
+
+        assertThat(folder.files()).allMatch(file -> file.config() != null);
     }
 
     private void write(String path, String text) throws IOException {

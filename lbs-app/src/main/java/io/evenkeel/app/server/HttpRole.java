@@ -1,6 +1,7 @@
 package io.evenkeel.app.server;
 
 import io.evenkeel.api.HostPort;
+import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.app.admin.api.DrainRoutes;
 import io.evenkeel.app.admin.config.ConfigRoutes;
 import io.evenkeel.app.admin.dashboard.DashboardRoutes;
@@ -41,15 +42,11 @@ final class HttpRole {
     private final List<Route> routes = new ArrayList<>();
     private final BodyHandler uploads;
 
-    HttpRole(ProcessContext context, Roles roles, Optional<ProxyRole> proxy) {
+    HttpRole(
+            ProcessContext context, Roles roles, Optional<ProxyRole> proxy, Consumer<List<ServiceConfig>> requireRoom) {
         this.context = context;
         routes.addAll(new ProbeRoutes(context.readiness::unreadyReason, context.meters).all());
-        routes.addAll(new ConfigRoutes(
-                        context.db,
-                        context.parser,
-                        settings -> proxy.ifPresent(role -> role.fleet().requireRoomFor(settings)),
-                        Clock.systemUTC())
-                .all());
+        routes.addAll(new ConfigRoutes(context.db, context.parser, requireRoom, Clock.systemUTC()).all());
         routes.addAll(new DrainRoutes(context.db).all());
         routes.addAll(DashboardRoutes.all());
         proxy.ifPresent(role -> routes.addAll(role.routes()));

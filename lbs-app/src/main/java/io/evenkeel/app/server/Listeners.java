@@ -33,7 +33,7 @@ final class Listeners {
         roles.worker().ifPresent(worker -> want("--xds", worker.xds, access, insecure));
         roles.proxy()
                 .map(proxy -> proxy.udp)
-                .ifPresent(udp -> wanted.put("--udp", ListenAddress.unguarded("--udp", udp, insecure)));
+                .ifPresent(udp -> wanted.put("--udp", ListenAddress.forDatagrams("--udp", udp, access, insecure)));
     }
 
     /** Does nothing if the flag names no address. */

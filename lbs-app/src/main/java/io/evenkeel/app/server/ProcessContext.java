@@ -6,6 +6,7 @@ import io.evenkeel.config.file.ServiceFileParser;
 import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.RoutingDb;
+import io.evenkeel.proxy.FleetLimit;
 import io.evenkeel.sources.prometheus.Query;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.CredentialReloader;
@@ -46,6 +47,7 @@ final class ProcessContext {
     final ServiceFileParser parser;
     final ProcessTakeover takeover;
     final Sockets sockets;
+    final FleetLimit fleet;
     final Listeners listeners;
     final Optional<EmbeddedStore> embeddedStore;
     final RoutingDb db;
@@ -68,6 +70,7 @@ final class ProcessContext {
 
         takeover = lifetime.own(new ProcessTakeover(options.takeover, roles.command(), meters));
         sockets = lifetime.own(new Sockets(takeover.inheritedSockets()));
+        fleet = new FleetLimit(sockets.memory().fleet(), roles.worker().isPresent(), System::nanoTime);
         OpenStore store = OpenStore.open(roles, takeover.inheritedStore(), meters);
         embeddedStore = store.embedded();
         db = lifetime.own(store.db());

@@ -31,6 +31,7 @@ import io.evenkeel.proxy.ReportJson;
 import io.evenkeel.proxy.ReportingService;
 import io.evenkeel.proxy.TableCache;
 import io.evenkeel.proxy.WorkerLink;
+import io.evenkeel.transport.access.Caller;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.listen.GrpcAccess;
@@ -38,6 +39,7 @@ import io.evenkeel.transport.listen.GrpcListener;
 import io.evenkeel.transport.listen.UdpListener;
 import io.evenkeel.transport.process.Systemd;
 import io.grpc.ServerServiceDefinition;
+import java.io.InputStream;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -81,7 +83,8 @@ final class ProxyRole {
                 new StoredSettings(context.db).services(),
                 revision -> worker.ifPresent(role -> role.record(revision))));
         aggregators = context.lifetime.own(new AggregatorWatch(context.db, context.diagnostics.journal));
-        fleet = new FleetLimit(context.sockets.memory().fleet(), worker.isPresent(), System::nanoTime);
+
+        fleet = context.fleet;
         proxy = new Proxy(
                 this::dial,
                 Proxy.MAX_WAITING,
@@ -103,7 +106,7 @@ final class ProxyRole {
         context.listeners.open(
                 "--udp",
                 address -> new UdpListener(
-                        context.sockets, address, json -> accept(ReportJson.read(json)), context.meters));
+                        context.sockets, address, context.accessControl, this::acceptDatagram, context.meters));
     }
 
     List<Route> routes() {
@@ -126,13 +129,11 @@ final class ProxyRole {
                                         Clock.systemUTC())
                                 .all(),
                         new ClientRoutes(status).all(),
-                        List.of(new DrainProgressRoute(tables, status).route(), new RemovalRoute(context.db).route()))
+                        List.of(
+                                new DrainProgressRoute(tables, status).route(),
+                                new RemovalRoute(context.db, tables).route()))
                 .flatMap(List::stream)
                 .toList();
-    }
-
-    FleetLimit fleet() {
-        return fleet;
     }
 
     /** Call once the listeners are open, and the process is in charge. Saved tables make it ready, or no client would find it. */
@@ -221,9 +222,13 @@ final class ProxyRole {
     }
 
     void accept(List<Report> reports) {
-        tables.admit(reports);
-        fleet.admit(reports);
-        proxy.accept(reports);
+        tables.admit(reports, withinLimits -> fleet.admit(withinLimits, proxy::accept));
+    }
+
+    private void acceptDatagram(Caller caller, InputStream json) {
+        List<Report> reports = ReportJson.read(json);
+        reports.forEach(report -> caller.requireReportFor(report.service()));
+        accept(reports);
     }
 
     private Set<String> deliverHere(List<Report> reports) {

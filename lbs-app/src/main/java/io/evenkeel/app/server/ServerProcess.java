@@ -2,6 +2,7 @@ package io.evenkeel.app.server;
 
 import io.evenkeel.api.HostPort;
 import io.evenkeel.config.Aggregator;
+import io.evenkeel.config.file.ListedLimit;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.listen.Listener;
@@ -36,11 +37,14 @@ public final class ServerProcess {
         context = new ProcessContext(roles, lifetime);
         worker = roles.worker().map(options -> new WorkerRole(context, options));
         Optional<ProxyRole> proxy = roles.proxy().map(options -> new ProxyRole(context, worker, roles.tablesFile()));
-        http = new HttpRole(context, roles, proxy);
         self = ProcessIdentity.of(roles, context.listeners);
         worker.ifPresent(role -> proxy.orElseThrow().setLocalWorker(self));
         Optional<Aggregator> aggregator = openAggregator(roles);
         context.diagnostics.start(self, aggregator);
+        http = new HttpRole(context, roles, proxy, settings -> {
+            proxy.ifPresent(role -> context.fleet.requireRoomFor(settings));
+            aggregator.ifPresent(role -> role.requireRoomFor(settings));
+        });
         // A takeover that fails must have changed nothing, so a successor starts from the settings that it finds.
         boolean inherits = context.takeover.hasPredecessor()
                 && context.takeover.inheritedStore().equals(context.embeddedStore);
@@ -92,9 +96,11 @@ public final class ServerProcess {
     }
 
     private Optional<Aggregator> openAggregator(Roles roles) {
+        ListedLimit limit = ListedLimit.of(context.sockets.memory().fleet().limit(), worker.isPresent());
         return roles.aggregator()
                 .map(flags -> flags.options(self.name(), roles.data().orElse(Roles.DEFAULT_DATA)))
-                .map(options -> Aggregator.open(options, context.parser, context.db, Clock.systemUTC(), context.meters))
+                .map(options ->
+                        Aggregator.open(options, context.parser, limit, context.db, Clock.systemUTC(), context.meters))
                 .map(context.beforeDrain::own);
     }
 

@@ -32,16 +32,18 @@ import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.proto.v1.Event;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.sources.EndpointSource;
+import io.evenkeel.sources.LimitedSource;
 import io.evenkeel.sources.LoadSource;
 import io.evenkeel.sources.kubernetes.KubernetesSource;
 import io.evenkeel.sources.lists.FixedLists;
+import io.evenkeel.sources.lists.SystemResolver;
 import io.evenkeel.sources.lrs.ClientCallSource;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.listen.GrpcListener;
 import io.evenkeel.transport.process.Lifetime;
 import io.grpc.ManagedChannel;
 import io.grpc.ServerServiceDefinition;
-import java.net.InetAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -61,6 +63,8 @@ final class WorkerRole {
     private static final int MAX_XDS_REQUEST_BYTES = 16 << 20;
     /** Writes wait on the store's disk, which commits concurrent ones together. */
     private static final int CONCURRENT_WRITES = 16;
+
+    private static final Duration ROOM_CHECK = Duration.ofSeconds(5);
 
     private final ProcessContext context;
     private final Worker worker;
@@ -101,8 +105,10 @@ final class WorkerRole {
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),
                 new ServiceLogs(context.db, context.diagnostics.logWriter, System::nanoTime),
+                context.fleet,
                 context.meters);
         lifetime.repeat("event-log-sweep", ServiceLogs.SWEEP_PERIOD, worker::sweepLogs);
+        lifetime.repeat("waiting-services", ROOM_CHECK, worker::adoptWaiting);
         cluster.ifPresent(source -> lifetime.own(source.watch(worker::onOptIns)));
         ScheduledExecutorService timer = lifetime.scheduler("xds-timer", 2);
         timer.execute(XdsServer::warmUp);
@@ -173,14 +179,16 @@ final class WorkerRole {
 
     private static List<EndpointSource> endpointSources(ProcessContext context, Optional<KubernetesWiring> cluster) {
         EndpointSource lists = new FixedLists(
-                host -> List.of(InetAddress.getAllByName(host)),
+                new SystemResolver(),
                 FixedLists.REFRESH,
+                System::nanoTime,
                 context.lifetime.scheduler("dns", 4),
                 context.meters);
         EndpointSource pods = cluster.isPresent()
                 ? cluster.get().source()
                 : KubernetesSource.unavailable("this worker has no --kubeconfig", context.meters);
-        return List.of(lists, pods);
+        ScheduledExecutorService timer = context.lifetime.scheduler("waiting-endpoints", 1);
+        return List.of(new LimitedSource(lists, context.fleet, timer), new LimitedSource(pods, context.fleet, timer));
     }
 
     private static List<LoadSource> loadSources(
@@ -251,6 +259,7 @@ final class WorkerRole {
         context.beforeDrain.own(settings.watch(onConfig));
         context.beforeDrain.own(drains.watch(onDrains));
         context.beforeDrain.own(removals.watch(worker::onRemovalRequests));
+        context.beforeDrain.repeat("removal-sweep", RemovalRequests.SWEEP_PERIOD, RemovalRequests.sweeper(removals));
     }
 
     void checkClientsThrough(StatusClient workers) {

@@ -54,6 +54,10 @@ final class ServiceLoop {
     private TableBuilder builder;
     private @Nullable RoutingTable stored;
     private long revision;
+
+    /** That of the first table that this loop took over or wrote; 0 until then. */
+    private long firstRevision;
+
     private long awaitsReportsUntil;
     private long dueRounds;
     private boolean writing;
@@ -213,6 +217,7 @@ final class ServiceLoop {
     private TableBuilder startFrom(@Nullable Stored<RoutingTable> last) {
         RoutingTable table = last == null ? null : last.value();
         revision = last == null ? 0 : last.revision();
+        firstRevision = firstRevision == 0 ? revision : firstRevision;
         stored = revision == 0 ? null : table;
         return new TableBuilder(inputs, table, context, meters, this::change);
     }
@@ -281,9 +286,14 @@ final class ServiceLoop {
         return abandoned || isRequested();
     }
 
+    /** A request that is older than this loop's first table has been passed over, and may have waited for long. */
     private boolean isRequested() {
-        return removalRequest != null
-                && (removalRequest.value() == RemovalRequests.FORCED || removalRequest.value() == revision);
+        if (removalRequest == null) {
+            return false;
+        }
+        return removalRequest.value() == RemovalRequests.FORCED
+                ? firstRevision != 0 && firstRevision < removalRequest.revision()
+                : removalRequest.value() == revision;
     }
 
     private void round() {
@@ -352,6 +362,7 @@ final class ServiceLoop {
             meters.write(WriteOutcome.WRITTEN);
             stored = table;
             revision = done.revision();
+            firstRevision = firstRevision == 0 ? revision : firstRevision;
             if (table == null) {
                 if (abandoned) {
                     meters.abandoned();

@@ -11,6 +11,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.memory.FleetRoom;
 import io.evenkeel.core.trouble.ServiceLogs;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Condition;
@@ -66,6 +67,7 @@ public final class Worker implements Owner, AutoCloseable {
     private record RunningService(ServiceLoop loop, Runnable withdrawMeters) {}
 
     private final WorkerContext context;
+    private final FleetRoom room;
     private final WorkerMeters meters;
     private final MeterRegistry registry;
     private final ServiceLogs logs;
@@ -97,10 +99,12 @@ public final class Worker implements Owner, AutoCloseable {
     private boolean suspended;
     private boolean closed;
 
-    public Worker(WorkerContext context, ServiceLogs logs, MeterRegistry registry) {
+    public Worker(WorkerContext context, ServiceLogs logs, FleetRoom room, MeterRegistry registry) {
         this.logs = logs;
         this.registry = registry;
+
         this.context = context;
+        this.room = room;
         this.meters = new WorkerMeters(registry);
         this.drains = new DrainIndex(context, meters);
         registry.gauge("evenkeel.services.owned", running, Map::size);
@@ -266,6 +270,12 @@ public final class Worker implements Owner, AutoCloseable {
         }
     }
 
+    /** Starts the services that the heap had no room for, if it has now. Run it regularly. */
+    public synchronized void adoptWaiting() {
+        files.keySet().forEach(this::adopt);
+        optIns.services().stream().takeWhile(service -> !isFull()).forEach(this::adopt);
+    }
+
     /** {@code next} has, for every service with any, the labels of each shard that clients ask for. */
     public synchronized void onShards(Map<String, Set<Map<String, String>>> next) {
         Map<String, Set<Map<String, String>>> before = shards;
@@ -358,7 +368,7 @@ public final class Worker implements Owner, AutoCloseable {
     }
 
     private void adopt(String service) {
-        if (ownership != null && !running.containsKey(service) && mayRun(service)) {
+        if (ownership != null && !running.containsKey(service) && mayRun(service) && fits(service)) {
             ServiceLoop loop = new ServiceLoop(
                     inputs(service),
                     tables.get(service),
@@ -391,6 +401,11 @@ public final class Worker implements Owner, AutoCloseable {
         return recorder;
     }
 
+    /** A service that has a table is never refused. */
+    private boolean fits(String service) {
+        return tables.containsKey(service) || unreadableTables.isDamaged(service) || room.hold(service);
+    }
+
     private ServiceInputs inputs(String service) {
         return new ServiceInputs(
                 service,
@@ -414,6 +429,7 @@ public final class Worker implements Owner, AutoCloseable {
             // A handover is brief, and must not wait for every endpoint's figures to be copied.
             recorder.stop(ownership == null && !closed ? released.loop().detail() : null);
             interrupted.put(service, recorder);
+            room.release(service);
         }
     }
 

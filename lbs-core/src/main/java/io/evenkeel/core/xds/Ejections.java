@@ -16,9 +16,6 @@ final class Ejections {
     /** gRPC judges failure rates only once this many endpoints have had enough calls in an interval. */
     static final int GRPC_MINIMUM_HOSTS = 2;
 
-    /** Enough for the client's own zone or datacenter, which holds most of its endpoints. */
-    private static final int WHOLE_ZONE_PERCENT = 90;
-
     private static final UInt32Value NEVER = UInt32Value.of(0);
     private static final UInt32Value ALWAYS = UInt32Value.of(100);
 
@@ -66,13 +63,12 @@ final class Ejections {
                 .build();
     }
 
-    /** Ejection is Envoy's only way to leave a dead zone, and the default limit would stop it partway. */
+    /** Ejection is Envoy's only way to leave a dead zone, and the ordinary limit would stop it partway. */
     private static int envoyLimit(ClientSettings client) {
-        int limit = client.cluster().outlierDetection().maxEjectionPercent();
-        boolean lopsided = client.zoneAffinity() || !client.datacenters().isEmpty();
-        return lopsided && limit == ClusterSettings.DEFAULTS.outlierDetection().maxEjectionPercent()
-                ? WHOLE_ZONE_PERCENT
-                : limit;
+        ClusterSettings.OutlierDetection settings = client.cluster().outlierDetection();
+        return client.zoneAffinity() || !client.datacenters().isEmpty()
+                ? settings.maxZoneEjectionPercent().orElse(settings.maxEjectionPercent())
+                : settings.maxEjectionPercent();
     }
 
     private static OutlierDetection.Builder common(ClusterSettings.OutlierDetection settings) {

@@ -12,6 +12,7 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Condition;
+import io.evenkeel.db.Folder;
 import io.evenkeel.db.Ownership;
 import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.Stored;
@@ -23,6 +24,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -184,6 +190,64 @@ class RemovalTest extends WorkerFixture {
 
         request(worker, db.tables().get("cart").orElseThrow().revision());
         soon().until(() -> db.tables().names().isEmpty());
+    }
+
+    @Test
+    void aForcedRequestThatWasLeftBehindSparesALaterTableAndIsSwept() {
+        Folder<Long> requests = RemovalRequests.in(db);
+        Runnable sweeper = RemovalRequests.sweeper(requests);
+        long at = requests.put("cart", RemovalRequests.FORCED, Condition.NONE);
+        var left = new Changes<>("", at, Map.of("cart", new Stored<>(RemovalRequests.FORCED, at)), Set.of(), Map.of());
+        Worker first = informed(NO_FILES);
+        first.onRemovalRequests(left);
+        assertThat(first.accept(reports(0.5))).isEmpty();
+        soon().until(() -> published().size() == 2);
+        first.close();
+
+        Worker next = informed(NO_FILES);
+        next.onRemovalRequests(left);
+        assertOutlasts(next, Duration.ofSeconds(10), Following.BY_NAME);
+
+        sweeper.run();
+        assertThat(requests.names()).containsExactly("cart");
+        sweeper.run();
+        assertThat(requests.names()).isEmpty();
+    }
+
+    @Test
+    void reportsAreHandedBackWhileTheTableIsBeingDeletedAndThenStartTheServiceAgain() throws InterruptedException {
+        BlockingQueue<Runnable> pending = new LinkedBlockingQueue<>();
+        AtomicBoolean slow = new AtomicBoolean();
+        writes = write -> (slow.get() ? (Executor) pending::add : threads).execute(write);
+        Worker worker = publishing();
+        slow.set(true);
+        request(worker, RemovalRequests.FORCED);
+        Runnable deletion = pending.poll(2, TimeUnit.MINUTES);
+
+        assertThat(worker.accept(reports(0.5))).containsExactly("cart");
+
+        slow.set(false);
+        deletion.run();
+        assertThat(db.tables().names()).isEmpty();
+        assertThat(worker.accept(reports(0.5))).isEmpty();
+        soon().until(() -> published().size() == 2);
+    }
+
+    @Test
+    void aNewServiceWaitsForRoomAndOneThatHasATableNeverDoes() {
+        room.services = 0;
+        Worker first = informed(file(LISTED));
+        assertThat(first.status("cart")).isEmpty();
+
+        room.services = 1;
+        first.adoptWaiting();
+        endpoints.list(ONE, TWO);
+        soon().until(() -> published().size() == 2);
+        first.close();
+        assertThat(room.held).isEmpty();
+
+        room.services = 0;
+        assertThat(informed(file(LISTED)).status("cart")).isPresent();
     }
 
     private void request(Worker worker, long revision) {

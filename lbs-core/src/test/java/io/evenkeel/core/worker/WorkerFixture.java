@@ -11,6 +11,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.api.memory.FleetRoom;
 import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.core.datacenter.PeerDatacenters;
 import io.evenkeel.core.trouble.LogWriter;
@@ -42,6 +43,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
@@ -79,6 +82,8 @@ abstract class WorkerFixture {
     final AtomicLong now = new AtomicLong();
     final AtomicBoolean storeHasHadFiles = new AtomicBoolean(true);
     final TestEndpoints endpoints = new TestEndpoints();
+    Executor writes = threads;
+    final TestRoom room = new TestRoom();
     List<LoadSource> loadSources = List.of();
     /** It may probe no endpoint, so it only keeps what it inherits. */
     final HealthSource health = new HealthCheckSource(
@@ -119,6 +124,27 @@ abstract class WorkerFixture {
             listener.listed(Stream.of(addresses)
                     .map(address -> new DiscoveredEndpoint(address, "", "", Map.of(), 1))
                     .toList());
+        }
+    }
+
+    /** Has room for as many services as the test says. */
+    static final class TestRoom implements FleetRoom {
+        final Set<String> held = ConcurrentHashMap.newKeySet();
+        volatile int services = Integer.MAX_VALUE;
+
+        @Override
+        public boolean hold(String service) {
+            return held.contains(service) || (held.size() < services && held.add(service));
+        }
+
+        @Override
+        public void release(String service) {
+            held.remove(service);
+        }
+
+        @Override
+        public List<DiscoveredEndpoint> admitListed(String service, List<DiscoveredEndpoint> listed) {
+            return listed;
         }
     }
 
@@ -164,8 +190,9 @@ abstract class WorkerFixture {
                         // All but standing still, so that only the test's own changes make a table.
                         () -> now.addAndGet(10_000),
                         threads,
-                        threads),
+                        writes),
                 new ServiceLogs(db, logWriter, now::get),
+                room,
                 meters);
         workers.add(worker);
         return worker;

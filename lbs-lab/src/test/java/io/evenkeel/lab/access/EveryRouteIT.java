@@ -8,6 +8,7 @@ import com.google.protobuf.Empty;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.server.ServerProcess;
+import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.testkit.Authority;
@@ -24,7 +25,15 @@ import io.grpc.reflection.v1.ServerReflectionResponse;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -152,6 +161,40 @@ class EveryRouteIT {
                             .getCode())
                     .isEqualTo(Status.Code.OK);
         }
+    }
+
+    @Test
+    void aDatagramNeedsATokenThatMayReportForItsService(Lab lab) throws Exception {
+        String token = "the-token-of-the-shop";
+        Path access = lab.newFile("access.yaml", """
+                callers:
+                  - {name: shop, token_file: %s, rights: [read, report], services: [cart]}
+                """.formatted(lab.newFile("token", token)));
+        ServerProcess server = serve(lab, "--access=" + access, "--udp=127.0.0.1:0");
+        HostPort udp = server.address("--udp");
+        String report = "{\"service\": \"%s\", \"address\": \"127.0.0.1:%d\"}";
+
+        try (DatagramSocket socket = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
+            for (String datagram : List.of(
+                    report.formatted("cart", 1),
+                    "Bearer the-token-of-a-stranger\n" + report.formatted("cart", 2),
+                    "Bearer " + token + "\n" + report.formatted("bank", 3),
+                    "Bearer " + token + "\r\n" + report.formatted("cart", 4))) {
+                byte[] bytes = datagram.getBytes(UTF_8);
+                socket.send(new DatagramPacket(bytes, bytes.length, new InetSocketAddress(udp.host(), udp.port())));
+            }
+        }
+
+        HttpRequest listing = HttpRequest.newBuilder(URI.create("http://" + server.address("--http") + "/v1/services"))
+                .header("Authorization", "Bearer " + token)
+                .build();
+        HttpClient http = HttpClient.newHttpClient();
+        String tables = Lab.await("the last datagram")
+                .until(
+                        () -> http.send(listing, HttpResponse.BodyHandlers.ofString())
+                                .body(),
+                        body -> body.contains("127.0.0.1:4"));
+        assertThat(Http.json(tables).findValuesAsText("address")).containsExactly("127.0.0.1:4");
     }
 
     /** Probes, and files that are the same on every server. */

@@ -16,6 +16,7 @@ import io.evenkeel.api.Limits;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
+import io.evenkeel.lab.harness.Product;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.proto.v1.LoadReport;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
@@ -36,6 +37,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -122,7 +124,7 @@ class HeapIT {
     }
 
     @Test
-    void aProxyRefusesWhatItsSmallerWorkerHasNoRoomFor(Lab lab) {
+    void aSmallWorkerTakesOnlyTheReportedAndListedEndpointsThatItHasRoomFor(Lab lab) {
         StoreCluster etcd = StoreCluster.etcd(1);
         lab.own(etcd::close);
         Server worker = Server.launch(lab, List.of("-Xms96m", "-Xmx96m"), "worker", "--store", etcd.address());
@@ -140,6 +142,17 @@ class HeapIT {
                         .at("/services/0/endpoints/0/cpu")
                         .asDouble())
                 .isEqualTo(0.5);
+
+        // Settings that reach the store past this worker.
+        Path file = lab.newFile("listed.yaml", "service: listed\nendpoints:\n" + lines(20_000, i -> "- " + address(i)));
+        assertThat(Product.run(lab, "config", "push", "--store", etcd.address(), file.toString())
+                        .status())
+                .isZero();
+        Http.body(Http.call("DELETE", proxy.http(), "/v1/services/large?force"), 200);
+        int listed = Lab.await("the list to have the room")
+                .until(() -> proxy.weights("listed").size(), size -> size > 1000);
+        assertThat(listed).isLessThan(20_000);
+        assertThat(worker.program().log()).contains("of its 20000 endpoints get no traffic");
         worker.program().requireAlive();
     }
 

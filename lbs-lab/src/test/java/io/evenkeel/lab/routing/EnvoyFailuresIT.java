@@ -4,6 +4,7 @@ import static io.evenkeel.lab.harness.Backend.Protocol.GRPC;
 import static io.evenkeel.lab.harness.Backend.Protocol.HTTP1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.lab.harness.Backend;
 import io.evenkeel.lab.harness.Backend.Protocol;
 import io.evenkeel.lab.harness.Client;
@@ -126,6 +127,16 @@ class EnvoyFailuresIT {
         service.backends().forEach(backend -> backend.setFailing(false));
 
         client.awaitReaching(service.name(), service.backends());
+    }
+
+    @Test
+    void aLimitThatTheFileGivesHoldsUnderZoneAffinityToo(Lab lab, Server serve) {
+        FixedService service = FixedService.of(lab, serve, HTTP1, 2);
+        service.publish("zone_affinity: true\ncluster: {outlier_detection: {max_ejection_percent: 50}}", 1, 1);
+
+        JsonNode clusters = start(lab, service).admin("/config_dump?resource=dynamic_active_clusters");
+
+        assertThat(clusters.findValuesAsText("max_ejection_percent")).containsExactly("50");
     }
 
     private static Envoy start(Lab lab, FixedService service) {

@@ -23,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,19 +35,34 @@ public final class FixedLists implements EndpointSource {
     /** The JVM caches answers for 30 s and failures for 10 s, so most of these cost nothing. */
     public static final Duration REFRESH = Duration.ofSeconds(5);
 
+    /** How long DNS must say that a name does not exist before its addresses go, since others may be given them. */
+    static final Duration DENIAL_TIME = Duration.ofMinutes(1);
+
+    /** The same while no other name of the list resolves, since it may then be the resolver that is wrong. */
+    static final Duration LAST_DENIAL_TIME = Duration.ofHours(1);
+
     @FunctionalInterface
     public interface HostResolver {
+        /** Empty if the name does not exist. It throws if that is not known. */
         List<InetAddress> resolve(String host) throws UnknownHostException;
     }
 
     private final HostResolver resolver;
     private final Duration refresh;
+    private final LongSupplier clock;
     private final ScheduledExecutorService lookups;
     private final Counter failures;
 
-    public FixedLists(HostResolver resolver, Duration refresh, ScheduledExecutorService lookups, MeterRegistry meters) {
+    /** {@code clock} gives monotonic nanoseconds. */
+    public FixedLists(
+            HostResolver resolver,
+            Duration refresh,
+            LongSupplier clock,
+            ScheduledExecutorService lookups,
+            MeterRegistry meters) {
         this.resolver = resolver;
         this.refresh = refresh;
+        this.clock = clock;
         this.lookups = lookups;
         this.failures = meters.counter("evenkeel.dns.failures");
     }
@@ -72,14 +88,24 @@ public final class FixedLists implements EndpointSource {
         private final String service;
         private final List<Listing> listings;
         private final ListListener listener;
+        private final long names;
         private final Map<Listing, List<Address>> lastResolved = new HashMap<>();
         private final Set<Listing> failing = new HashSet<>();
+        private final Map<Listing, Long> deniedSince = new HashMap<>();
+
+        /** Some address has gone with its name, so an empty list is known to be empty. */
+        private boolean lostAddresses;
+
         private @Nullable List<DiscoveredEndpoint> told;
 
         Lookup(String service, List<Listing> listings, List<Endpoint> published, ListListener listener) {
             this.service = service;
             this.listings = listings;
             this.listener = listener;
+            names = listings.stream()
+                    .filter(listing -> listing.address().literal().isEmpty())
+                    .distinct()
+                    .count();
             // A new owner whose DNS is down must not drop what the last owner had resolved.
             Map<String, List<Address>> byName = new HashMap<>();
             for (Endpoint endpoint : published) {
@@ -102,7 +128,7 @@ public final class FixedLists implements EndpointSource {
                             address, hostname, listing.zone(), listing.labels(), listing.weight()));
                 }
             }
-            boolean unknown = found.isEmpty() && !listings.isEmpty();
+            boolean unknown = found.isEmpty() && !listings.isEmpty() && !lostAddresses;
             if (!unknown && !found.equals(told)) {
                 told = found;
                 listener.listed(found);
@@ -112,6 +138,10 @@ public final class FixedLists implements EndpointSource {
         private List<Address> resolve(Listing listing) {
             try {
                 List<InetAddress> all = resolver.resolve(listing.address().host());
+                if (all.isEmpty()) {
+                    deny(listing);
+                    return lastResolved.getOrDefault(listing, List.of());
+                }
                 // A dual-stack host would otherwise count twice.
                 boolean hasV4 = all.stream().anyMatch(Inet4Address.class::isInstance);
                 lastResolved.put(
@@ -122,17 +152,35 @@ public final class FixedLists implements EndpointSource {
                                 .sorted()
                                 .toList());
                 failing.remove(listing);
+                deniedSince.remove(listing);
             } catch (UnknownHostException | InvalidValueException e) {
-                failures.increment();
-                if (failing.add(listing)) {
-                    LOG.warn(
-                            "{}: cannot resolve {} ({}); its last addresses stand",
-                            service,
-                            listing.address(),
-                            e.getMessage());
-                }
+                fail(listing, e.getMessage());
             }
             return lastResolved.getOrDefault(listing, List.of());
+        }
+
+        private void deny(Listing listing) {
+            fail(listing, "there is no such name");
+            long now = clock.getAsLong();
+            long denied = now - deniedSince.computeIfAbsent(listing, same -> now);
+            Duration patience = failing.size() < names ? DENIAL_TIME : LAST_DENIAL_TIME;
+            if (denied >= patience.toNanos()
+                    && !lastResolved.getOrDefault(listing, List.of()).isEmpty()) {
+                LOG.warn("{}: {} no longer exists, so its addresses are removed", service, listing.address());
+                lastResolved.remove(listing);
+                lostAddresses = true;
+            }
+        }
+
+        private void fail(Listing listing, @Nullable String reason) {
+            failures.increment();
+            if (failing.add(listing)) {
+                LOG.warn(
+                        "{}: cannot resolve {} ({}); its last addresses stand for now",
+                        service,
+                        listing.address(),
+                        reason);
+            }
         }
     }
 }

@@ -14,6 +14,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,7 +31,8 @@ final class FixedListsTest {
     private final List<List<DiscoveredEndpoint>> told = new ArrayList<>();
     private final MeterRegistry meters = new SimpleMeterRegistry();
     private final ByHand lookups = new ByHand();
-    private final FixedLists lists = new FixedLists(this::resolve, FixedLists.REFRESH, lookups, meters);
+    private long now;
+    private final FixedLists lists = new FixedLists(this::resolve, FixedLists.REFRESH, () -> now, lookups, meters);
 
     @AfterEach
     void stop() {
@@ -137,6 +139,51 @@ final class FixedListsTest {
         follow(List.of(), "web:80").close();
         lookups.tick();
         assertThat(told).isEmpty();
+    }
+
+    @Test
+    void aNameThatNoLongerExistsLosesItsAddressesButNotThroughAnOutage() {
+        dns.put("web", List.of("10.0.0.1"));
+        dns.put("db", List.of("10.0.1.1"));
+        follow(List.of(), "web:80", "db:80");
+        lookups.tick();
+
+        dns.remove("web");
+        pass(Duration.ofDays(1));
+        dns.put("web", List.of());
+        pass(FixedLists.DENIAL_TIME.dividedBy(2));
+        assertThat(told).hasSize(1);
+
+        pass(FixedLists.DENIAL_TIME.dividedBy(2));
+        assertThat(addresses()).containsExactly("10.0.1.1:80");
+    }
+
+    @Test
+    void whenEveryNameIsDeniedTheirAddressesStandFarLonger() {
+        dns.put("web", List.of());
+        follow(List.of(published("10.0.0.1:80", "web")), "web:80");
+
+        pass(FixedLists.LAST_DENIAL_TIME.dividedBy(2));
+        assertThat(addresses()).containsExactly("10.0.0.1:80");
+
+        pass(FixedLists.LAST_DENIAL_TIME.dividedBy(2));
+        assertThat(addresses()).isEmpty();
+    }
+
+    @Test
+    void aMisspeltNameNeverEmptiesAService() {
+        dns.put("wbe", List.of());
+        follow(List.of(published("10.0.0.1:80", "web")), "wbe:80");
+
+        pass(Duration.ofDays(1));
+
+        assertThat(told).isEmpty();
+    }
+
+    private void pass(Duration time) {
+        lookups.tick();
+        now += time.toNanos();
+        lookups.tick();
     }
 
     private SourceSubscription follow(List<Endpoint> published, String... addresses) {

@@ -58,6 +58,10 @@ public final class AccessControl {
         return callers != null || clients.isPresent();
     }
 
+    public boolean takesTokens() {
+        return callers != null;
+    }
+
     /** In lower case. */
     public Set<String> allowedHosts() {
         return allowedHosts;

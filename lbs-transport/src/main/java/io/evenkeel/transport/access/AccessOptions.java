@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import io.evenkeel.api.InvalidValueException;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +31,7 @@ public final class AccessOptions {
             paramLabel = "NAME",
             split = ",",
             description = "Names by which a server without authentication may be called over HTTP, besides localhost,"
-                    + " its own and any IP address. Default: none on loopback, and any elsewhere.")
+                    + " its own and any IP address, and beyond loopback private names such as *.svc. Default: none.")
     private List<String> hosts = new ArrayList<>();
 
     public AccessControl load(Credentials own, CredentialReloader reloader, MeterRegistry meters) {
@@ -43,7 +44,8 @@ public final class AccessOptions {
         }
         AccessControl control = new AccessControl(
                 own.identity(),
-                Optional.ofNullable(clients).map(file -> new ClientCertificates(file, reloader)),
+                Optional.ofNullable(clients)
+                        .map(file -> new ClientCertificates(file, reloader, InstantSource.system())),
                 hosts.stream().map(AccessOptions::hostName).collect(Collectors.toSet()),
                 meters);
         Optional.ofNullable(access)

@@ -14,6 +14,7 @@ import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -34,13 +35,15 @@ final class ClientCertificates {
     private static final int MAX_REMEMBERED = 200_000;
 
     private final TrustManager forHandshakes;
+    private final InstantSource clock;
     private final Set<Channel> connections = ConcurrentHashMap.newKeySet();
 
     /** Until when each chain is good. It is replaced with the authorities. */
     private volatile LoadingCache<List<X509Certificate>, Instant> goodUntil =
             CacheBuilder.newBuilder().build(CacheLoader.from(chain -> Instant.MIN));
 
-    ClientCertificates(Path authorities, CredentialReloader reloader) {
+    ClientCertificates(Path authorities, CredentialReloader reloader, InstantSource clock) {
+        this.clock = clock;
         forHandshakes = reloader.trustManager("--tls-client-ca", authorities, this::trust);
         reloader.afterEach(this::closeUntrusted);
     }
@@ -79,7 +82,7 @@ final class ClientCertificates {
     }
 
     private boolean isGood(List<X509Certificate> chain) {
-        return chain.isEmpty() || Instant.now().isBefore(goodUntil.getUnchecked(chain));
+        return chain.isEmpty() || clock.instant().isBefore(goodUntil.getUnchecked(chain));
     }
 
     private static List<X509Certificate> chain(@Nullable SSLSession session) {

@@ -145,7 +145,7 @@ public final class HttpListener implements Listener {
             // Probes never block, and must not queue behind requests that do.
             return Mono.just(match.run(Caller.ANONYMOUS, ByteString.EMPTY));
         }
-        originCheck.require(request.requestHeaders());
+        originCheck.require(request.method(), request.requestHeaders());
         Caller caller = accessControl.admit(
                 request.requestHeaders().get(HttpHeaderNames.AUTHORIZATION), session(request), right);
         String encoding = request.requestHeaders().get(HttpHeaderNames.CONTENT_ENCODING, "identity");

@@ -20,13 +20,18 @@ public record ListenAddress(String flag, HostPort address, InetSocketAddress soc
         return listenAddress;
     }
 
-    /** For datagrams, which carry no credentials whatever the other listeners ask for. */
-    public static ListenAddress unguarded(String flag, HostPort address, boolean insecure) {
+    /** For datagrams, which can carry a token but no certificate, and are never encrypted. */
+    public static ListenAddress forDatagrams(
+            String flag, HostPort address, AccessControl accessControl, boolean insecure) {
         ListenAddress listenAddress = resolve(flag, address);
+        if (accessControl.authenticates() && !accessControl.takesTokens()) {
+            throw new Failure(listenAddress
+                    + ": a datagram cannot show a certificate; add --access, with a token for its senders");
+        }
         if (!listenAddress.isLoopback() && !insecure) {
             throw new Failure(
                     listenAddress
-                            + " is open to other machines, and a datagram proves nothing about its sender; use a loopback address, or add --insecure");
+                            + " is open to other machines, and datagrams cross the network in clear; use a loopback address, or add --insecure");
         }
         return listenAddress;
     }

@@ -7,6 +7,8 @@ import io.evenkeel.api.memory.MemoryBudget;
 import io.evenkeel.api.memory.MemoryBudget.Share;
 import io.evenkeel.api.memory.MemoryCosts;
 import io.evenkeel.transport.listen.ConnectionLimit.Admission;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -33,7 +35,8 @@ class ConnectionLimitTest {
     }
 
     private static ListenAddress listener(String flag) {
-        return ListenAddress.unguarded(flag, new HostPort("127.0.0.1", 0), false);
+        return new ListenAddress(
+                flag, new HostPort("127.0.0.1", 0), new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
     }
 
     private static long admitted(ConnectionLimit limit, String flag, int tries) {

@@ -25,10 +25,12 @@ public final class StoredSettings {
 
     private final Folder<StoredService> services;
     private final Folder<List<Revision>> histories;
+    private final Folder<List<EncodedRevision>> encodedHistories;
 
     public StoredSettings(RoutingDb db) {
         this.services = db.folder("config", new JsonCodec<>(StoredJson::write, StoredJson::readService));
         this.histories = db.folder("config-history", new HistoryCodec());
+        this.encodedHistories = db.folder("config-history", new EncodedRevision.ListCodec());
     }
 
     public Folder<StoredService> services() {
@@ -38,6 +40,11 @@ public final class StoredSettings {
     /** By service, oldest first: the revisions that have been replaced. They are apart so that workers never load them. */
     public Folder<List<Revision>> histories() {
         return histories;
+    }
+
+    /** The same values, for a writer that only adds to them. */
+    public Folder<List<EncodedRevision>> encodedHistories() {
+        return encodedHistories;
     }
 
     /**

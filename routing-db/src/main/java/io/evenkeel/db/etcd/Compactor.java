@@ -14,7 +14,7 @@ import java.util.Optional;
  */
 final class Compactor {
     /** What Kubernetes keeps. Our watches need none: one that falls behind reads again. */
-    private static final Duration DEFAULT_AGE = Duration.ofMinutes(5);
+    static final Duration DEFAULT_AGE = Duration.ofMinutes(5);
     /** In an etcd of our own, history that takes this share of the quota goes before its age. */
     private static final double MAX_HISTORY_SHARE = 0.125;
     /** As a range's start it is before every key, and as its end after every key. */
@@ -57,9 +57,8 @@ final class Compactor {
         return outcome;
     }
 
-    /** Call it regularly, with the store's present revision. */
-    void byAge(long revision) {
-        long now = System.nanoTime();
+    /** Call it regularly, with the store's present revision and the time in monotonic nanoseconds. */
+    void byAge(long revision, long now) {
         // A store that was wiped starts again from revision 1.
         if (noted <= revision) {
             if (now - notedAt < askedAge.orElse(DEFAULT_AGE).toNanos()) {

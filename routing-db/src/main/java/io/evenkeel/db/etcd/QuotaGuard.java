@@ -49,7 +49,7 @@ final class QuotaGuard implements Loop.Step {
         Thread.sleep(PERIOD.toMillis());
         try {
             long current = revision.getAsLong();
-            compactor.byAge(current);
+            compactor.byAge(current, System.nanoTime());
             warnings.set(
                     Kind.NOT_COMPACTED,
                     askedToCompact && compactor.outcome() == Compactor.Outcome.DENIED,

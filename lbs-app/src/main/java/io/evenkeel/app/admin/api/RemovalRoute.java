@@ -6,13 +6,13 @@ import io.evenkeel.api.Names;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.db.Condition;
-import io.evenkeel.db.ConditionFailedException;
 import io.evenkeel.db.Folder;
 import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.RoutingDb;
 import io.evenkeel.db.Stored;
 import io.evenkeel.db.config.StoredService;
 import io.evenkeel.db.config.StoredSettings;
+import io.evenkeel.proxy.TableCache;
 import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ApiRequest;
 import io.evenkeel.transport.http.ApiResponse;
@@ -23,16 +23,16 @@ import java.util.Map;
 
 /** Removes a service for an operator. Only the owner writes a table, so this leaves it a request, and waits. */
 public final class RemovalRoute {
-    /** Outlasts a change of owner. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private static final Duration POLL = Duration.ofMillis(25);
 
     private final Folder<RoutingTable> tables;
+    private final TableCache watched;
     private final Folder<StoredService> settings;
     private final Folder<Long> requests;
 
-    public RemovalRoute(RoutingDb db) {
+    public RemovalRoute(RoutingDb db, TableCache watched) {
+        this.watched = watched;
         tables = db.tables();
         settings = new StoredSettings(db).services();
         requests = RemovalRequests.in(db);
@@ -53,27 +53,23 @@ public final class RemovalRoute {
                     service
                             + " has endpoints that are not silent, and its clients would lose them; add ?force if you mean it");
         }
-        long asked = requests.put(service, force ? RemovalRequests.FORCED : table.revision(), Condition.NONE);
-        try {
-            awaitOwner(table, force, asked);
-        } catch (RuntimeException e) {
-            // Left behind, the request would remove whatever table is there later.
-            var unused = withdraw(service, asked);
-            throw e;
-        }
-        return ApiResponse.json(200, Map.of("removed", service));
-    }
-
-    private void awaitOwner(Stored<RoutingTable> table, boolean force, long asked) {
-        String service = table.value().service();
         Stopwatch waited = Stopwatch.createStarted();
-        while (requests.get(service).isPresent()) {
-            if (!force && hasChanged(table) && withdraw(service, asked)) {
-                throw new HttpError(409, service + " has just changed; look at it, and try again");
-            }
-            if (waited.elapsed().compareTo(PATIENCE) >= 0) {
+        long asked = requests.put(service, force ? RemovalRequests.FORCED : table.revision(), Condition.NONE);
+        while (true) {
+            boolean pending = requests.get(service).isPresent();
+            // Checked after the read, since a request that is gone by now may have been swept.
+            if (waited.elapsed().compareTo(RemovalRequests.PATIENCE) >= 0) {
+                var unused = RemovalRequests.withdraw(requests, service, asked);
                 throw new HttpError(
-                        503, "the owner of " + service + " has not removed it; see `evenkeel status`, and try again");
+                        503,
+                        "the owner of " + service
+                                + " has not removed it in time; see `evenkeel status`, and try again");
+            }
+            if (!pending) {
+                return ApiResponse.json(200, Map.of("removed", service));
+            }
+            if (!force && hasChanged(table) && RemovalRequests.withdraw(requests, service, asked)) {
+                throw new HttpError(409, service + " has just changed; look at it, and try again");
             }
             Uninterruptibles.sleepUninterruptibly(POLL);
         }
@@ -105,18 +101,8 @@ public final class RemovalRoute {
     }
 
     private boolean hasChanged(Stored<RoutingTable> seen) {
-        return tables.get(seen.value().service())
-                .filter(now -> now.revision() != seen.revision())
+        return watched.get(seen.value().service())
+                .filter(now -> now.revision() > seen.revision())
                 .isPresent();
-    }
-
-    /** Returns false if the owner has dealt with it, or another request has replaced it. */
-    private boolean withdraw(String service, long asked) {
-        try {
-            requests.delete(service, Condition.atRevision(asked));
-            return true;
-        } catch (ConditionFailedException e) {
-            return false;
-        }
     }
 }
