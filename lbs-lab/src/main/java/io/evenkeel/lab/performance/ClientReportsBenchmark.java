@@ -33,17 +33,21 @@ public final class ClientReportsBenchmark extends Experiment {
         int clients = (int) (10_000 * scale);
         try (Lab lab = newLab()) {
             Server serve = Server.start(lab, "serve");
-            List<String> addresses = IntStream.range(0, ENDPOINTS_EACH).mapToObj(i -> "127.0.0.1:" + (1 + i)).toList();
+            List<String> addresses = IntStream.range(0, ENDPOINTS_EACH)
+                    .mapToObj(i -> "127.0.0.1:" + (1 + i))
+                    .toList();
             IntStream.range(0, SERVICES)
                     .forEach(service -> serve.configure(
-                            Services.name(service), addresses.stream().collect(Collectors.joining("', '", "endpoints: ['", "']"))));
+                            Services.name(service),
+                            addresses.stream().collect(Collectors.joining("', '", "endpoints: ['", "']"))));
             Metrics.awaitEndpoints(serve, SERVICES * ENDPOINTS_EACH);
             Node envoy = nodeOfEnvoy(lab, serve);
             System.out.printf("%n%,d clients, which each call two services of %d endpoints%n", clients, ENDPOINTS_EACH);
             header("clients", "bytes of node", "reports a second", "dropped", "cores");
             boolean met = true;
             for (Node node : List.of(envoy, envoy.toBuilder().clearExtensions().build())) {
-                try (ReportingClients reporting = new ReportingClients(serve.xds(), node, clients, SERVICES, addresses)) {
+                try (ReportingClients reporting =
+                        new ReportingClients(serve.xds(), node, clients, SERVICES, addresses)) {
                     Uninterruptibles.sleepUninterruptibly(WARM_UP);
                     Metrics before = Metrics.of(serve);
                     DoubleSupplier used = new Usage(serve.program().pid()).coresFromNow();
@@ -68,7 +72,9 @@ public final class ClientReportsBenchmark extends Experiment {
     private static Node nodeOfEnvoy(Lab lab, Server serve) throws IOException {
         Envoy envoy = Envoy.start(lab, serve.xds());
         Node.Builder node = Node.newBuilder();
-        JsonFormat.parser().ignoringUnknownFields().merge(envoy.admin("/server_info").path("node").toString(), node);
+        JsonFormat.parser()
+                .ignoringUnknownFields()
+                .merge(envoy.admin("/server_info").path("node").toString(), node);
         envoy.program().stop();
         return node.build();
     }

@@ -103,7 +103,13 @@ public final class SickEndpointBenchmark {
                 service.roundsToReturn = share(service) > 0.9 ? first(service.roundsToReturn, round) : 0;
             }
         }
-        header("one of five", "client", "rounds until under a tenth", "failed, first minute", "second minute", "rounds until back");
+        header(
+                "one of five",
+                "client",
+                "rounds until under a tenth",
+                "failed, first minute",
+                "second minute",
+                "rounds until back");
         services.forEach(service -> row(
                 service.hangs ? "hangs" : "fails",
                 service.label,
@@ -120,7 +126,8 @@ public final class SickEndpointBenchmark {
                 service.name,
                 settings + "\ncluster: {outlier_detection: {enabled: false}}\nendpoints: "
                         + backends.stream().map(Backend::address).collect(joining("', '", "['", "']")));
-        Lab.await(label + " to be published").until(() -> !serve.weights(service.name).isEmpty());
+        Lab.await(label + " to be published")
+                .until(() -> !serve.weights(service.name).isEmpty());
         services.add(service);
         return service;
     }

@@ -54,35 +54,46 @@ class TrustInClientsIT {
                   - {name: envoy, token_file: '%s', rights: [read, report_calls], services: ["*"]}
                   - {name: liar, token_file: '%s', rights: [read, report], services: [cart]}
                   - {name: viewer, token_file: '%s', rights: [read]}
-                """.formatted(own, ofEnvoy, lab.newFile("token", token("liar")), lab.newFile("token", token("viewer"))));
+                """.formatted(
+                        own, ofEnvoy, lab.newFile("token", token("liar")), lab.newFile("token", token("viewer"))));
         StoreCluster etcd = StoreCluster.etcd(1);
         lab.own(etcd::close);
-        Server one = Server.launch(lab, "serve", "--store", etcd.address(), "--name=one", "--access=" + access, "--token-file=" + own);
-        Server two = Server.start(lab, "worker", "--store", etcd.address(), "--name=two", "--access=" + access, "--token-file=" + own);
+        Server one = Server.launch(
+                lab, "serve", "--store", etcd.address(), "--name=one", "--access=" + access, "--token-file=" + own);
+        Server two = Server.start(
+                lab, "worker", "--store", etcd.address(), "--name=two", "--access=" + access, "--token-file=" + own);
         one.awaitReady();
         List<Backend> backends = Backend.fleet(lab, Protocol.HTTP1, 4);
         String file = backends.stream()
                 .map(Backend::address)
-                .collect(Collectors.joining("', '", "interval: 1s\ncluster: {outlier_detection: {enabled: false}}\nendpoints: ['", "']"));
+                .collect(Collectors.joining(
+                        "', '", "interval: 1s\ncluster: {outlier_detection: {enabled: false}}\nendpoints: ['", "']"));
         one.configure("cart", file);
         one.configure("uncalled", file);
-        Lab.await("the tables").until(() -> get(two, "/v1/services/cart").has("owner") && get(two, "/v1/services/uncalled").has("owner"));
+        Lab.await("the tables")
+                .until(() -> get(two, "/v1/services/cart").has("owner")
+                        && get(two, "/v1/services/uncalled").has("owner"));
         Server other = get(two, "/v1/services/cart").path("owner").asText().equals("one") ? two : one;
         Client client = Envoy.start(lab, other.xds(), "--token-file=" + ofEnvoy).client(Protocol.HTTP1);
         lab.own(new Repeater("traffic", Duration.ofMillis(10), () -> client.call("cart")));
-        Lab.await("Envoy's figures").until(() -> get(one, "/v1/status/cart").at("/endpoints/0/rps").asDouble() > 0);
+        Lab.await("Envoy's figures")
+                .until(() -> get(one, "/v1/status/cart").at("/endpoints/0/rps").asDouble() > 0);
 
         for (Server worker : List.of(one, two)) {
             accuse(lab, worker, "liar", backends.get(1));
             accuse(lab, worker, "viewer", backends.get(1));
         }
-        Lab.await("the viewer to be named").until(() -> get(one, "/v1/status/cart").toString().contains("viewer are ignored"));
+        Lab.await("the viewer to be named")
+                .until(() -> get(one, "/v1/status/cart").toString().contains("viewer are ignored"));
         backends.get(0).setFailing(true);
 
         Lab.await("the sick one to lose its traffic").until(() -> weight(one, backends.get(0)) < 1000);
         assertThat(weight(one, backends.get(1))).isGreaterThan(10_000);
         assertThat(WorkerStatusGrpc.newBlockingStub(dial(lab, other.reports(), "evenkeel"))
-                        .getFollowers(FollowersQuery.newBuilder().addServices("cart").addServices("uncalled").build())
+                        .getFollowers(FollowersQuery.newBuilder()
+                                .addServices("cart")
+                                .addServices("uncalled")
+                                .build())
                         .getServicesMap())
                 .as("the services that an Envoy which takes them all keeps from being removed")
                 .containsOnlyKeys("cart");
@@ -91,7 +102,10 @@ class TrustInClientsIT {
     private static void accuse(Lab lab, Server worker, String caller, Backend victim) {
         LoadStatsRequest.Builder lie = LoadStatsRequest.newBuilder();
         lie.getNodeBuilder().setId(caller + " on " + worker.xds());
-        lie.addClusterStatsBuilder().setClusterName("cart").getLoadReportIntervalBuilder().setSeconds(1);
+        lie.addClusterStatsBuilder()
+                .setClusterName("cart")
+                .getLoadReportIntervalBuilder()
+                .setSeconds(1);
         lie.getClusterStatsBuilder(0)
                 .addUpstreamLocalityStatsBuilder()
                 .setTotalIssuedRequests(1_000_000)
@@ -126,7 +140,8 @@ class TrustInClientsIT {
         HttpRequest request = HttpRequest.newBuilder(URI.create("http://" + server.http() + path))
                 .header("Authorization", "Bearer " + token("evenkeel"))
                 .build();
-        return Http.json(Futures.getUnchecked(http.sendAsync(request, HttpResponse.BodyHandlers.ofString())).body());
+        return Http.json(Futures.getUnchecked(http.sendAsync(request, HttpResponse.BodyHandlers.ofString()))
+                .body());
     }
 
     private static Channel dial(Lab lab, HostPort server, String caller) {

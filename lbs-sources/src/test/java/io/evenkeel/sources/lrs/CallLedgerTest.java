@@ -20,8 +20,12 @@ class CallLedgerTest {
     void callsWaitWhileTheyAreOpenAndHaveFailedOnceTheirCallerGivesUp() {
         report(5, 5, 0, 0);
 
-        assertThat(report(10, 0, 0, 10)).extracting(Calls::waiting, Calls::growth, Calls::failed).containsExactly(10.0, 10.0, 0.0);
-        assertThat(report(0, 0, 0, 4)).extracting(Calls::waiting, Calls::growth, Calls::failed).containsExactly(4.0, -6.0, 6.0);
+        assertThat(report(10, 0, 0, 10))
+                .extracting(Calls::waiting, Calls::growth, Calls::failed)
+                .containsExactly(10.0, 10.0, 0.0);
+        assertThat(report(0, 0, 0, 4))
+                .extracting(Calls::waiting, Calls::growth, Calls::failed)
+                .containsExactly(4.0, -6.0, 6.0);
     }
 
     @Test

@@ -49,9 +49,10 @@ class LoadStatsTest implements ServedServices {
     private final ClientCallSource source = new ClientCallSource(memory, () -> now, meters);
     private final LoadSubscription subscription = source.subscribe("cart", measured::add);
     private final CallForwarder forwarder = new CallForwarder(this, memory, meters);
-    private final LoadStatsService service = new LoadStatsService(
-            this, forwarder, (call, headers) -> () -> credential, MAX_STREAMS, () -> now, meters);
-    private final CallForwarder.OwnerLink owner = batch -> CompletableFuture.runAsync(() -> source.accept(batch), Runnable::run);
+    private final LoadStatsService service =
+            new LoadStatsService(this, forwarder, (call, headers) -> () -> credential, MAX_STREAMS, () -> now, meters);
+    private final CallForwarder.OwnerLink owner =
+            batch -> CompletableFuture.runAsync(() -> source.accept(batch), Runnable::run);
     private Server server;
     private ManagedChannel channel;
 
@@ -88,8 +89,14 @@ class LoadStatsTest implements ServedServices {
     @BeforeEach
     void start() throws IOException {
         String name = InProcessServerBuilder.generateName();
-        server = InProcessServerBuilder.forName(name).directExecutor().addService(service).build().start();
-        channel = InProcessChannelBuilder.forName(name).executor(MoreExecutors.directExecutor()).build();
+        server = InProcessServerBuilder.forName(name)
+                .directExecutor()
+                .addService(service)
+                .build()
+                .start();
+        channel = InProcessChannelBuilder.forName(name)
+                .executor(MoreExecutors.directExecutor())
+                .build();
     }
 
     @AfterEach
@@ -119,7 +126,8 @@ class LoadStatsTest implements ServedServices {
 
         assertThat(measured).singleElement().satisfies(sum -> {
             assertThat(sum.address()).isEqualTo(Address.parse("[2001:db8::1]:80"));
-            assertThat(List.of(sum.load().rps(), sum.load().eps(), sum.load().inflight())).containsExactly(30.0, 2.0, 3.0);
+            assertThat(List.of(sum.load().rps(), sum.load().eps(), sum.load().inflight()))
+                    .containsExactly(30.0, 2.0, 3.0);
             assertThat(sum.calls()).extracting(Calls::failed).containsExactly(10.0, 0.0);
         });
         assertThat(subscription.status().orElseThrow().detail()).startsWith("2 of 3 clients report");
@@ -127,14 +135,18 @@ class LoadStatsTest implements ServedServices {
 
     @Test
     void manyClientsAreKeptAsAFewGroupsAndAskedToReportLessOften() {
-        List<Client> clients = IntStream.range(0, MAX_STREAMS + 1).mapToObj(i -> new Client("client-" + i)).toList();
+        List<Client> clients = IntStream.range(0, MAX_STREAMS + 1)
+                .mapToObj(i -> new Client("client-" + i))
+                .toList();
         clients.subList(0, MAX_STREAMS).forEach(client -> client.report(grpc("cart", "10.0.0.1:80", 5, 0)));
         flush();
 
         assertThat(measured.get(0).calls()).hasSizeBetween(2, 8);
         assertThat(measured.get(0).load().rps()).isCloseTo(MAX_STREAMS, within(0.01));
-        assertThat(clients.get(0).asked.getLoadReportingInterval().getNanos()).isZero();
-        assertThat(clients.get(MAX_STREAMS - 1).asked.getLoadReportingInterval().getNanos()).isEqualTo(500_000_000);
+        assertThat(List.of(clients.get(0), clients.get(MAX_STREAMS - 1)))
+                .extracting(client -> client.asked.getLoadReportingInterval().getSeconds()
+                        + client.asked.getLoadReportingInterval().getNanos() / 1e9)
+                .containsExactly(1.0, 1.5);
         assertThat(clients.get(MAX_STREAMS).ended.getDescription()).contains("--max-streams");
     }
 
@@ -145,7 +157,10 @@ class LoadStatsTest implements ServedServices {
         new Client("b").report(grpc("cart", "10.0.0.1:80", 5, 0));
         flush();
 
-        assertThat(measured.get(0).calls()).singleElement().extracting(Calls::answered).isEqualTo(10.0);
+        assertThat(measured.get(0).calls())
+                .singleElement()
+                .extracting(Calls::answered)
+                .isEqualTo(10.0);
     }
 
     @Test
@@ -169,7 +184,8 @@ class LoadStatsTest implements ServedServices {
     @Test
     void whatIsStaleUnknownOrNoAddressIsLeftOut() {
         Client client = new Client("a");
-        client.report(grpc("cart", "10.0.0.1:80", 0, 900).mergeFrom(cluster("cart", 3600).build()));
+        client.report(grpc("cart", "10.0.0.1:80", 0, 900)
+                .mergeFrom(cluster("cart", 3600).build()));
         client.report(grpc("unknown", "10.0.0.1:80", 0, 5));
         client.report(grpc("cart", "no endpoints", 0, 5));
         client.report(grpc("cart", "10.0.0.2:80", -1, 5));
@@ -211,13 +227,19 @@ class LoadStatsTest implements ServedServices {
     @Test
     void damagedBytesAreParsedOrRefusedAsInvalid() {
         Random random = new Random(1);
-        byte[] whole = LoadStatsRequest.newBuilder().addClusterStats(grpc("cart", "10.0.0.1:80", 5, 1)).build().toByteArray();
+        byte[] whole = LoadStatsRequest.newBuilder()
+                .addClusterStats(grpc("cart", "10.0.0.1:80", 5, 1))
+                .build()
+                .toByteArray();
         int refused = 0;
         for (int i = 0; i < 2000; i++) {
             byte[] damaged = whole.clone();
             damaged[random.nextInt(damaged.length)] = (byte) random.nextInt();
             try {
-                LoadStatsReport.MARSHALLER.parse(new ByteArrayInputStream(damaged)).clusters().forEach(EndpointCounts::of);
+                LoadStatsReport.MARSHALLER
+                        .parse(new ByteArrayInputStream(damaged))
+                        .clusters()
+                        .forEach(EndpointCounts::of);
             } catch (StatusRuntimeException e) {
                 assertThat(e.getStatus().getCode()).isEqualTo(Status.Code.INVALID_ARGUMENT);
                 refused++;

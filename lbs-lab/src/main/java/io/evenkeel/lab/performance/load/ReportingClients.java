@@ -30,7 +30,8 @@ public final class ReportingClients implements AutoCloseable {
     private static final int PER_CONNECTION = 10;
     private static final MethodDescriptor<byte[], LoadStatsResponse> METHOD =
             LoadReportingServiceGrpc.getStreamLoadStatsMethod().toBuilder(
-                            new Verbatim(), LoadReportingServiceGrpc.getStreamLoadStatsMethod().getResponseMarshaller())
+                            new Verbatim(),
+                            LoadReportingServiceGrpc.getStreamLoadStatsMethod().getResponseMarshaller())
                     .build();
 
     private final Random random = new Random(1);
@@ -54,7 +55,9 @@ public final class ReportingClients implements AutoCloseable {
                         .disableRetry()
                         .build());
             }
-            open(channels.get(channels.size() - 1), node.toBuilder().setId("client-" + i).build());
+            open(
+                    channels.get(channels.size() - 1),
+                    node.toBuilder().setId("client-" + i).build());
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
     }
