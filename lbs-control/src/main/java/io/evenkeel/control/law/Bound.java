@@ -7,7 +7,7 @@ public enum Bound {
     FLOOR("It is at the floor, 1% of the mean weight, which leaves enough traffic to show a recovery."),
     MAXIMUM("It has the greatest weight there is, 16 times the mean."),
     NO_FAILURE_FIGURES(
-            "It does not report rps and eps, so its low load could be cheap failures, and it gets at most twice the mean weight."),
+            "Neither it nor its clients report its failures, so its low load could be cheap failures, and it gets at most twice the mean weight."),
     LIGHT_LOAD("The load is too light to prove that it can bear much more than the mean weight."),
     CEILING("It is given little more than it has shown it can bear, since machines do not get faster."),
     SUSPECT("As a suspect, it gets no more than it had, or than an equal share."),

@@ -1,5 +1,6 @@
 package io.evenkeel.lab.manual;
 
+import com.google.common.io.MoreFiles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Program;
@@ -51,7 +52,9 @@ final class Reader {
             if (block.getInfo().equals("sh")) {
                 Page.commands(block).forEach(command -> printed.append(type(change(command))));
             } else if (name.lookingAt()) {
-                Files.writeString(folder.resolve(name.group(1)), change(block.getLiteral()));
+                Path file = folder.resolve(name.group(1));
+                MoreFiles.createParentDirectories(file);
+                Files.writeString(file, change(block.getLiteral()));
             }
         }
         return printed.toString();

@@ -3,6 +3,7 @@ package io.evenkeel.lab.manual;
 import static io.evenkeel.lab.manual.Reader.page;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
@@ -10,6 +11,7 @@ import io.evenkeel.lab.harness.Peer;
 import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Server;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -18,16 +20,26 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(LabExtension.class)
 class WalkthroughIT {
     @Test
-    void theReadmeEndsWithAServiceBehindEnvoy(Lab lab) throws IOException {
+    void theReadmesPlainServersSurviveAHungAndAFailingOne(Lab lab) throws IOException {
+        HostPort http = Ports.free();
         Page readme = Page.read(Page.ROOT.resolve("README.md"));
+        assertThat(readerWithNothingRunning(lab, http).follow(readme.section("try-it-on-plain-servers")))
+                .contains("hello", "WEIGHT");
 
-        assertThat(readerWithNothingRunning(lab).follow(readme.section("level-a-service-of-your-own")))
-                .contains("Directory listing for /", "WEIGHT");
+        Lab.await("two of the three to lose their traffic")
+                .pollInterval(Duration.ofSeconds(1))
+                .until(() -> Http.json(Http.body(Http.get(http, "/v1/services/checkout"), 200))
+                                .path("endpoints")
+                                .valueStream()
+                                .filter(endpoint -> endpoint.path("weight").asInt() < 1000)
+                                .count()
+                        == 2);
     }
 
     @Test
     void theEnvoyPageEndsWithAnAnswerFromTheBackend(Lab lab) throws IOException {
-        assertThat(readerWithNothingRunning(lab).follow(page("start/envoy.md").section("send-a-request")))
+        assertThat(readerWithNothingRunning(lab, Ports.free())
+                        .follow(page("start/envoy.md").section("send-a-request")))
                 .contains("Directory listing for /");
     }
 
@@ -56,8 +68,8 @@ class WalkthroughIT {
         assertThat(reader.folder().resolve("config.jsonl")).content().contains("checklist");
     }
 
-    private static Reader readerWithNothingRunning(Lab lab) throws IOException {
-        String http = Ports.free().toString();
+    private static Reader readerWithNothingRunning(Lab lab, HostPort api) throws IOException {
+        String http = api.toString();
         String envoy = Ports.free().toString();
         return new Reader(
                 lab,
@@ -79,8 +91,8 @@ class WalkthroughIT {
                         Integer.toString(Ports.free().port()),
                         "\\b8082\\b",
                         Integer.toString(Ports.free().port()),
-                        "^evenkeel agent",
-                        "EVENKEEL_HTTP= evenkeel agent",
+                        "\\b8083\\b",
+                        Integer.toString(Ports.free().port()),
                         "^envoy ",
                         Peer.ENVOY.program() + " --disable-hot-restart "));
     }
