@@ -79,10 +79,11 @@ final class CallBaseline {
      * are answered. So of an endpoint that answers, only the pile's growing or draining counts.
      */
     private double stalling(CallHistory endpoint, double share) {
-        if (!hasPile(endpoint, share)) {
+        Calls latest = endpoint.latest(clients);
+        // Where the usual count is often zero, a handful passes for a pile. Beside many answers that is chance.
+        if (!hasPile(endpoint, share) || latest.waiting() < Math.sqrt(latest.answered())) {
             return 0;
         }
-        Calls latest = endpoint.latest(clients);
         double stalled = latest.answered() == 0 ? latest.waiting() : Math.abs(latest.growth());
         return stalled / (stalled + latest.answered() + 1);
     }

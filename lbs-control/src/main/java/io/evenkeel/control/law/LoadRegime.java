@@ -11,6 +11,9 @@ package io.evenkeel.control.law;
 record LoadRegime(double load, double offPeak, double upkeep, Trust trust) {
     static final double SATURATED = 0.95;
 
+    /** A typical load above this is a fraction of something that may be exceeded, such as a pod's request. */
+    private static final double UNCLIPPED = 1.05;
+
     enum Trust {
         /** Upkeep so outweighs requests that load is no guide, and weights hold. */
         NONE,
@@ -35,7 +38,7 @@ record LoadRegime(double load, double offPeak, double upkeep, Trust trust) {
 
     /** Whether what the load shows may be kept. Where there is no room left, loads are clipped and show little. */
     boolean proving() {
-        return trust.compareTo(Trust.IF_PROBE_HOLDS) >= 0 && !(load > SATURATED);
+        return trust.compareTo(Trust.IF_PROBE_HOLDS) >= 0 && !(load > SATURATED && load < UNCLIPPED);
     }
 
     /** The greatest relative difference in load that upkeep could explain. */
