@@ -1,7 +1,7 @@
 # Every role apart, with etcd, Envoy, Prometheus and Grafana, to try on one machine:
 #
 #   docker compose up --build
-#   curl -H 'Host: hello' 127.0.0.1:10000/
+#   open http://127.0.0.1:18080/, and watch the service `query` draw level
 #
 # Nothing checks who calls, so every port is published on loopback alone.
 name: evenkeel
@@ -28,6 +28,13 @@ x-role: &role
     EVENKEEL_HTTP: 0.0.0.0:18080
     EVENKEEL_REPORTS: 0.0.0.0:18001
     EVENKEEL_XDS: 0.0.0.0:18000
+
+# The fleet to level. Any server with a metrics page would do, and these are Prometheus, with nothing added.
+x-backend: &backend
+  image: prom/prometheus:v3.5.0
+  restart: unless-stopped
+  command: [--config.file=/dev/null]
+  networks: {default: {aliases: [query]}}
 
 services:
   etcd:
@@ -80,10 +87,32 @@ services:
     volumes: ["bootstrap:/bootstrap:ro"]
     ports: ["127.0.0.1:10000:10000"]
 
-  # Something to call. Each answers with its own host name.
-  hello:
-    image: traefik/whoami:v1.11
-    deploy: {replicas: 3}
+  small:
+    <<: *backend
+    environment: {GOMAXPROCS: "1"}
+
+  large:
+    <<: *backend
+    environment: {GOMAXPROCS: "2"}
+
+  # As if short of memory, it collects its garbage far more often.
+  slow:
+    <<: *backend
+    environment: {GOMAXPROCS: "1", GOGC: "10"}
+
+  traffic:
+    image: curlimages/curl:8.14.1
+    restart: unless-stopped
+    depends_on: [envoy]
+    command:
+      - --silent
+      - --output
+      - /dev/null
+      - --rate
+      - 100/s
+      - --header
+      - "Host: query"
+      - http://envoy:10000/api/v1/query?query=sum_over_time(vector(1)%5B3h:1s%5D)&n=[1-1000000000]
 
   prometheus:
     image: prom/prometheus:v3.5.0

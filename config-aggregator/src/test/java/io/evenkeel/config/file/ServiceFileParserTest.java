@@ -106,6 +106,16 @@ class ServiceFileParserTest {
     }
 
     @Test
+    void aScrapedServiceIsLevelledOnWhatItsPagesGiveUnlessItSaysOtherwise() {
+        assertThat(config("endpoints: []\nscrape: true").metrics())
+                .containsExactlyInAnyOrder(Metric.CPU, Metric.INFLIGHT, Metric.UTILIZATION);
+        assertThat(config("endpoints: []\nscrape: {gpu: busy}").metrics()).contains(Metric.GPU);
+        assertThat(parse("endpoints: []\nscrape: {gpu: busy}\nmetrics: cpu").unread())
+                .extracting(UnreadKey::field)
+                .containsExactly("scrape.gpu");
+    }
+
+    @Test
     void aLongIntervalLengthensTheDefaultExpiry() {
         assertThat(config("interval: 10s").expireAfter()).hasSeconds(60);
         assertThat(config("interval: 2m").expireAfter()).hasMinutes(6);
@@ -272,6 +282,13 @@ class ServiceFileParserTest {
                 arguments("datacenters:\n  east: {east: 80, west: 30}\n", 2, "a total of 110"),
                 arguments("cluster:\n  tls: {server_name: a, ca_file: b, key_file: c}\n", 2, "together"),
                 arguments("orca: true\n", 1, "which servers to ask"),
+                arguments("scrape: true\n", 1, "which servers to ask"),
+                arguments("endpoints: []\nscrape: {port: metrics}\n", 2, "a whole number"),
+                arguments("endpoints: []\nscrape: {path: 'http://a/metrics'}\n", 2, "the host is the endpoint's"),
+                arguments("endpoints: []\nscrape: {path: \"/a\\r\\nHost: b\"}\n", 2, "a path that starts"),
+                arguments("health_check: tcp\n", 1, "which servers to probe"),
+                arguments("kubernetes: {}\nhealth_check: tcp\n", 2, "readinessProbe"),
+                arguments("endpoints: []\nhealth_check: {http: /, grpc: a}\n", 2, "one of http, grpc and tcp"),
                 arguments("kubernetes: {}\norca: {inflight_scale: 100}\n", 2, "the name of the metric"),
                 arguments("service: a/b\n", 1, "letters, digits"));
     }

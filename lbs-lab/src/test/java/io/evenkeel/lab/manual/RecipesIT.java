@@ -60,6 +60,33 @@ class RecipesIT {
     }
 
     @Test
+    void scrapeLevelsServersThatHaveMetricsBuiltIn(Lab lab) throws IOException {
+        HostPort envoy = Ports.free();
+        Reader reader = startEvenkeel(
+                lab,
+                Map.of(
+                        "prometheus(?= --)",
+                        Peer.PROMETHEUS.program(),
+                        "scrape: true",
+                        "scrape: true\ninterval: " + INTERVAL,
+                        "^evenkeel bootstrap envoy",
+                        "evenkeel bootstrap envoy --listen " + envoy,
+                        "127.0.0.1:10000",
+                        envoy.toString(),
+                        "^envoy ",
+                        Peer.ENVOY.program() + " --disable-hot-restart "));
+
+        reader.follow(RECIPES.section("servers-with-metrics-built-in"));
+
+        Lab.await("a level service").failFast(reader::requireJobsAlive).untilAsserted(() -> {
+            JsonNode status = Http.json(Http.body(Http.get(http, "/v1/status/query"), 200));
+            assertThat(status.toString())
+                    .contains("over go_sched_gomaxprocs_threads", "prometheus_http_requests_total");
+            assertLevel(status);
+        });
+    }
+
+    @Test
     void reportersLevelJvmServersUnderPythonAndGoClients(Lab lab) throws IOException {
         Reader reader = startEvenkeel(
                 lab,

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.google.common.base.Verify;
 import io.evenkeel.lab.harness.Client;
 import io.evenkeel.lab.harness.ClientKind;
+import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Server;
@@ -89,8 +90,8 @@ class OrcaIT {
         String service = "orca-late";
         OrcaServer server = lab.own(new OrcaServer().startWithoutOrca());
         serve.configure(service, file("orca: true", server));
-        Lab.await("a warning").until(() -> serve.program().log().contains(server.address + " by orca"));
-        assertThat(serve.program().log()).contains("add gRPC's ORCA service");
+        Lab.await("a warning").until(() -> serve.program().log().contains("no load from " + server.address));
+        assertThat(Http.get(serve.http(), "/v1/status/" + service).body()).contains("add gRPC's ORCA service");
         Lab.await("the table").until(() -> serve.weights(service).equals(Map.of(server.address.toString(), 10_000)));
 
         server.stop();
@@ -133,7 +134,7 @@ class OrcaIT {
         serve.configure("misnamed", file(keys.replace("NAME", "other.internal"), server));
 
         awaitCpu(serve, "named", server, 0.5);
-        Lab.await("a warning").until(() -> serve.program().log().contains("misnamed: no load from"));
+        Lab.await("a warning").until(() -> serve.program().log().contains("misnamed: The source orca says"));
         assertThat(row(serve, "misnamed", server).has("cpu")).isFalse();
     }
 

@@ -13,6 +13,7 @@ import io.netty.resolver.DefaultAddressResolverGroup;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -73,6 +74,11 @@ public final class EndpointClient implements AutoCloseable {
                 .remoteAddress(() -> socket(to))
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0);
         return to.serverName().isPresent() ? client.secure(spec -> secure(spec, to)) : client;
+    }
+
+    public CallQueue queue(Executor thread) {
+        return new CallQueue(
+                task -> loops.onClient(LoopResources.DEFAULT_NATIVE).execute(task), thread);
     }
 
     /** Why a call failed, as a clause that quotes nothing of what the endpoint sent. */

@@ -2,6 +2,7 @@ package io.evenkeel.sources.health;
 
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.sources.HealthSource;
+import io.evenkeel.sources.dial.CallQueue;
 import io.evenkeel.sources.dial.EndpointClient;
 import io.evenkeel.sources.dial.EndpointDialer;
 import io.micrometer.core.instrument.Counter;
@@ -19,6 +20,7 @@ import reactor.core.scheduler.Schedulers;
  */
 public final class HealthCheckSource implements HealthSource {
     final Prober prober;
+    final CallQueue calls;
     final Semaphore permits;
     final Scheduler timer;
     final Executor changes;
@@ -40,6 +42,7 @@ public final class HealthCheckSource implements HealthSource {
         this.timer = Schedulers.fromExecutorService(timer);
         this.changes = changes;
         prober = new Prober(client, dialer, this.timer);
+        calls = client.queue(timer);
         permits = new Semaphore(maxEndpoints);
         passed = meters.counter("evenkeel.health.probes", "result", "passed");
         failed = meters.counter("evenkeel.health.probes", "result", "failed");

@@ -226,7 +226,7 @@ final class HealthCheckSubscription implements HealthSubscription {
         }
 
         private void after(long nanos) {
-            pending.replace(source.timer.schedule(this::probe, nanos, TimeUnit.NANOSECONDS));
+            pending.replace(source.timer.schedule(() -> source.calls.add(this::probe), nanos, TimeUnit.NANOSECONDS));
         }
     }
 }

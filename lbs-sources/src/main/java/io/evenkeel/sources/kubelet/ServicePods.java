@@ -6,6 +6,7 @@ import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.sources.kubelet.CpuReader.PodName;
+import io.evenkeel.sources.pods.CpuBasis;
 import io.evenkeel.sources.pods.PodDirectory;
 import io.evenkeel.sources.pods.PodSpec;
 import java.util.Collection;

@@ -168,7 +168,8 @@ final class ServiceSubscriber {
                             1,
                             entry.node(),
                             entry.uid(),
-                            candidate.ports());
+                            candidate.ports(),
+                            0);
                 })
                 .toList();
     }

@@ -39,6 +39,6 @@ public final class OrcaSource implements LoadSource {
 
     @Override
     public LoadSubscription subscribe(String service, Consumer<Measurement> listener) {
-        return new OrcaSubscription(this, service, listener);
+        return new OrcaSubscription(this, listener);
     }
 }

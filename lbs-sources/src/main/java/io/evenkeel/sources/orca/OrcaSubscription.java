@@ -29,7 +29,7 @@ final class OrcaSubscription implements LoadSubscription {
     private static final Duration STAGGER = Duration.ofMillis(1);
 
     private final OrcaSource source;
-    private final EndpointProblems problems;
+    private final EndpointProblems problems = new EndpointProblems(ORIGIN);
     private final Consumer<Measurement> listener;
     private boolean started;
     private int endpoints;
@@ -37,9 +37,8 @@ final class OrcaSubscription implements LoadSubscription {
     // This belongs to the shared thread.
     private final Map<Address, OrcaStream> streams = new HashMap<>();
 
-    OrcaSubscription(OrcaSource source, String service, Consumer<Measurement> listener) {
+    OrcaSubscription(OrcaSource source, Consumer<Measurement> listener) {
         this.source = source;
-        this.problems = new EndpointProblems(service, ORIGIN, source.clock);
         this.listener = listener;
     }
 

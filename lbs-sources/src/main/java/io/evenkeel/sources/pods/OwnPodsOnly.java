@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Guards a source that calls endpoints. A namespace's users can annotate a Service, write a slice with any address in it, and
  * name any port. So for a service that opted in, the source is given only addresses that Kubernetes gave to pods of that
- * namespace, and none that a pod shares with its node.
+ * namespace, and none that a pod shares with its node. Having read the pods, it also tells the source their cores.
  */
 public final class OwnPodsOnly implements LoadSource {
     private final LoadSource source;
@@ -98,12 +98,14 @@ public final class OwnPodsOnly implements LoadSource {
                 pods = directory.follow(namespace, this::follow);
             }
             pods.list(listed);
+            CpuBasis basis = CpuBasis.of(
+                    listed.stream().map(pods::spec).flatMap(Optional::stream).toList());
             List<DiscoveredEndpoint> allowed = new ArrayList<>();
             Map<Address, String> others = new HashMap<>();
             for (DiscoveredEndpoint endpoint : listed) {
                 Optional<PodSpec> spec = pods.spec(endpoint);
                 if (spec.filter(pod -> pod.owns(endpoint.address())).isPresent()) {
-                    allowed.add(endpoint);
+                    allowed.add(basis.isStated() ? endpoint.withCores(basis.cores(spec.get())) : endpoint);
                 } else if (spec.isPresent()) {
                     others.put(endpoint.address(), "pod " + endpoint.hostname() + " does not have it to itself");
                 } else if (!pods.isAwaited(endpoint)) {

@@ -15,6 +15,9 @@ final class ScrapeProblems {
     static final EndpointProblem OVER_LIMIT =
             new EndpointProblem("this worker is at its --max-polled-endpoints", "raise that, or add workers");
 
+    static final EndpointProblem TOO_BUSY =
+            new EndpointProblem("this worker cannot keep up with its pages", "lengthen `interval`, or add workers");
+
     static final EndpointProblem SEVERAL_PROCESSES = new EndpointProblem(
             "its page comes from several processes in turn, or from one that keeps restarting",
             "have the page sum up all of its processes, or run `evenkeel agent` beside it");

@@ -6,6 +6,7 @@ import io.evenkeel.api.Measurement;
 import io.evenkeel.api.SourceStatus;
 import io.evenkeel.api.memory.MemoryBudget;
 import io.evenkeel.sources.LoadSource;
+import io.evenkeel.sources.dial.CallQueue;
 import io.evenkeel.sources.dial.EndpointClient;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -32,10 +33,13 @@ public final class ScrapeSource implements LoadSource {
         /** It came, and lacks figures. */
         UNUSABLE,
         FAILED,
+        /** It was due, and the worker had not yet got round to the one before. */
+        SKIPPED,
         OVER_LIMIT
     }
 
     final EndpointClient client;
+    final CallQueue calls;
     final Semaphore permits;
     final MemoryBudget memory;
     final ScheduledExecutorService thread;
@@ -56,6 +60,7 @@ public final class ScrapeSource implements LoadSource {
             LongSupplier clock,
             MeterRegistry meters) {
         this.client = client;
+        this.calls = client.queue(thread);
         this.permits = new Semaphore(maxEndpoints);
         this.memory = memory;
         this.thread = thread;

@@ -38,6 +38,7 @@ final class ScrapedEndpoint {
     private PageFigures figures = new PageFigures();
     private String path;
     private boolean hasPermit;
+    private boolean queued;
     private boolean closed;
     private @Nullable Disposable reading;
     private @Nullable Scrape last;
@@ -67,6 +68,19 @@ final class ScrapedEndpoint {
 
     void read() {
         if (closed || reading != null) {
+            return;
+        }
+        if (queued) {
+            fail(PageResult.SKIPPED, ScrapeProblems.TOO_BUSY);
+            return;
+        }
+        queued = true;
+        source.calls.add(this::start);
+    }
+
+    private void start() {
+        queued = false;
+        if (closed) {
             return;
         }
         hasPermit = hasPermit || source.permits.tryAcquire();
@@ -123,7 +137,7 @@ final class ScrapedEndpoint {
 
     private void measure(Scrape page) {
         List<Recipe> recipes = service.chosen();
-        Load load = figures.read(page, recipes, service.cores());
+        Load load = figures.read(page, recipes, service.cores(address));
         Optional<EndpointProblem> problem = recipes.isEmpty()
                 ? Optional.of(ScrapeProblems.NOTHING_KNOWN)
                 : recipes.stream()

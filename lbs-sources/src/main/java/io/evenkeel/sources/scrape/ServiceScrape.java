@@ -47,13 +47,16 @@ final class ServiceScrape {
     private volatile List<Recipe> chosen = List.of();
     private volatile int listed;
 
+    /** Of every endpoint, or of none. */
+    private volatile Map<Address, Double> statedCores = Map.of();
+
     ServiceScrape(ScrapeSource source, ServiceConfig config, Consumer<Measurement> listener) {
         this.source = source;
         this.config = config;
         this.listener = listener;
         settings = config.scrape().orElseThrow();
         plan = new ScrapePlan(config);
-        problems = new EndpointProblems(config.service(), ScrapeSource.ORIGIN, source.clock);
+        problems = new EndpointProblems(ScrapeSource.ORIGIN);
         long interval = config.interval().toNanos();
         // A worker gains many services at once, which should not keep one beat.
         long first = ThreadLocalRandom.current().nextLong(interval / 2);
@@ -70,6 +73,10 @@ final class ServiceScrape {
 
     void list(List<DiscoveredEndpoint> found, ClusterSettings cluster) {
         listed = found.size();
+        statedCores = found.stream().allMatch(endpoint -> endpoint.cores() > 0)
+                ? found.stream()
+                        .collect(Collectors.toMap(DiscoveredEndpoint::address, DiscoveredEndpoint::cores, Math::max))
+                : Map.of();
         withoutPort.forEach(problems::clear);
         withoutPort.clear();
         Map<Address, Destination> wanted = new HashMap<>();
@@ -119,8 +126,8 @@ final class ServiceScrape {
                         settings.query(figure).isPresent() || figure == Figure.CPU || figure == Figure.UTILIZATION);
     }
 
-    double cores() {
-        return cores.get();
+    double cores(Address endpoint) {
+        return statedCores.getOrDefault(endpoint, (double) cores.get());
     }
 
     String path() {
@@ -140,8 +147,10 @@ final class ServiceScrape {
     }
 
     private String describe(Recipe recipe) {
-        return recipe.description()
-                + (recipe.inCores() ? " over " + Trouble.count(cores.get(), "assumed core", "assumed cores") : "");
+        String divisor = statedCores.isEmpty()
+                ? Trouble.count(cores.get(), "assumed core", "assumed cores")
+                : "each pod's limit or request";
+        return recipe.description() + (recipe.inCores() ? " over " + divisor : "");
     }
 
     private Optional<Integer> port(DiscoveredEndpoint endpoint) {

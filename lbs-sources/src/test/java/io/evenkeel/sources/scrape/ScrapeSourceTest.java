@@ -192,6 +192,20 @@ class ScrapeSourceTest {
     }
 
     @Test
+    void aPodsCpuIsDividedByItsOwnCores() {
+        AtomicInteger page = new AtomicInteger();
+        StubServer server = serve((request, response) -> {
+            int second = page.incrementAndGet();
+            return Answer.text("process_cpu_seconds_total " + second + " " + second * 1000)
+                    .apply(request, response);
+        });
+        update(List.of(server.listed().withCores(4)));
+
+        awaitLoad(server);
+        assertThat(heard.get(0).load().cpu()).isEqualTo(0.25);
+    }
+
+    @Test
     void aPortMayBeNamedAndItsPageIsCreditedToTheEndpoint() {
         StubServer endpoint = serve(Answer.NEVER);
         StubServer page = serve(PAGE);

@@ -1,6 +1,5 @@
-package io.evenkeel.sources.kubelet;
+package io.evenkeel.sources.pods;
 
-import io.evenkeel.sources.pods.PodSpec;
 import java.util.Collection;
 
 /**
@@ -10,11 +9,13 @@ import java.util.Collection;
  * @param usual the cores of a pod that states none
  * @param text for an operator
  */
-record CpuBasis(boolean byLimit, double usual, String text) {
+public record CpuBasis(boolean byLimit, double usual, String text) {
     /** A token request is no measure of a pod. Divided by it, upkeep would pass for a heavy load. */
     static final double LEAST_REQUEST = 0.1;
 
-    static CpuBasis of(Collection<PodSpec> pods) {
+    private static final CpuBasis ONE_CORE = new CpuBasis(false, 1, "one core");
+
+    public static CpuBasis of(Collection<PodSpec> pods) {
         if (pods.stream().allMatch(pod -> pod.limit() > 0)) {
             return new CpuBasis(true, 1, "each pod's limit");
         }
@@ -24,11 +25,16 @@ record CpuBasis(boolean byLimit, double usual, String text) {
                 .sorted()
                 .toArray();
         return requests.length == 0
-                ? new CpuBasis(false, 1, "one core")
+                ? ONE_CORE
                 : new CpuBasis(false, requests[requests.length / 2], "each pod's request");
     }
 
-    double cores(PodSpec pod) {
+    /** False where no pod says how much it has. */
+    public boolean isStated() {
+        return !equals(ONE_CORE);
+    }
+
+    public double cores(PodSpec pod) {
         return byLimit ? pod.limit() : Math.max(LEAST_REQUEST, pod.request() > 0 ? pod.request() : usual);
     }
 }
