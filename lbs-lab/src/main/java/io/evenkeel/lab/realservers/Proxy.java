@@ -2,6 +2,7 @@ package io.evenkeel.lab.realservers;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Envoy;
 import io.evenkeel.lab.harness.Http;
@@ -9,13 +10,14 @@ import io.evenkeel.lab.harness.Lab;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The Envoy in front of both fleets. It runs what {@code evenkeel bootstrap envoy} prints, with one cluster added. */
+/** The Envoy in front of both fleets. It runs what {@code evenkeel bootstrap envoy} prints, with one cluster added, and reports no calls: the law is to have CPU alone. */
 final class Proxy {
     private final Envoy envoy;
 
     Proxy(Lab lab, HostPort xds, JsonNode addedCluster) {
         envoy = Envoy.launch(lab, xds, printed -> {
-                    JsonNode bootstrap = Http.json(printed);
+                    ObjectNode bootstrap = (ObjectNode) Http.json(printed);
+                    bootstrap.remove("cluster_manager");
                     ((ArrayNode) bootstrap.at("/static_resources/clusters")).add(addedCluster);
                     return bootstrap.toString();
                 })
