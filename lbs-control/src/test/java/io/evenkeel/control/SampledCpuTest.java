@@ -2,6 +2,10 @@ package io.evenkeel.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Load;
+import io.evenkeel.api.Measurement;
+import io.evenkeel.api.Measurement.Observer;
 import io.evenkeel.control.SampledFleet.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -86,6 +90,23 @@ class SampledCpuTest {
             fleet.run(5);
             assertThat(fleet.reasons()).noneMatch(reason -> reason.contains("Clients"));
         }
+    }
+
+    @Test
+    void aPodWhoseReportsStopIsNotMisjudgedWhereItsHostCountsInAnotherUnit() {
+        Rig rig = new Rig(Rig.LISTED, Rig.PID);
+        rig.balancer.list(Rig.listed(1, 1, 1, 1), rig.now);
+        for (int round = 0; round < 60; round++) {
+            boolean stopped = round > 20;
+            for (int pod = 0; pod < 4 && round % 3 == 0; pod++) {
+                Load ofRequest = Rig.cpu(2 * rig.share(pod));
+                rig.balancer.measure(
+                        new Measurement(Rig.address(pod), "kubernetes", Observer.HOST, ofRequest), rig.now);
+            }
+            rig.play(1, 4, pod -> stopped && pod == 0 ? null : Rig.cpu(0.5 * rig.share(pod)));
+        }
+        assertThat(rig.row(0).state()).isEqualTo(Endpoint.State.ACTIVE);
+        assertThat(rig.share(0)).isBetween(0.97, 1.03);
     }
 
     private static void each(int size, Path path, Consumer<SampledFleet> check) {

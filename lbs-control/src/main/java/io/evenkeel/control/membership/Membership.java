@@ -41,6 +41,7 @@ public final class Membership {
 
     private final Map<Address, Member> byAddress = new LinkedHashMap<>();
     private final Collection<Member> members = byAddress.values();
+    private final HostScale hostScale = new HostScale();
     private final Expiry expiry;
     private final RoundTimer timer;
 
@@ -170,11 +171,12 @@ public final class Membership {
     public void measure(Measurement measurement, long now) {
         Member member = byAddress.get(measurement.address());
         Observer observer = measurement.observer();
-        if (member == null
-                || (observer == Observer.HOST && member.evidence.overrules(measurement.load(), now, interval()))) {
+        if (member == null) {
             return;
         }
-        if (measurement.restarted()) {
+        if (observer == Observer.HOST && member.evidence.overrules(measurement.load(), now, interval())) {
+            hostScale.compare(member, measurement.load());
+        } else if (measurement.restarted()) {
             // One whose reports name their instance says so itself.
             if (member.instances.isEmpty()) {
                 restart(member, now);
@@ -182,7 +184,8 @@ public final class Membership {
         } else if (observer == Observer.CLIENTS) {
             member.evidence.calls().add(measurement, now);
         } else {
-            addLoad(member, measurement.origin(), observer, measurement.load(), now);
+            Load load = observer == Observer.HOST ? hostScale.convert(member, measurement.load()) : measurement.load();
+            addLoad(member, measurement.origin(), observer, load, now);
             hear(member, member.evidence.isEmpty() ? member.reports : member.evidence.cadence(), now);
         }
     }
@@ -198,6 +201,7 @@ public final class Membership {
         if (!isListed()) {
             remove(member -> expiry.hasExpired(member, expireAfter, now));
         }
+        hostScale.update(member -> member.equals(byAddress.get(member.address)));
         long assumedPeriod = assumedPeriod();
         int reporters = 0;
         int silent = 0;

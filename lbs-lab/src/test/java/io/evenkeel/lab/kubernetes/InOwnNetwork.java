@@ -84,6 +84,8 @@ final class InOwnNetwork implements InvocationInterceptor {
 
     /** The second JVM. For each line of its input it runs a method, and writes the failure, or nothing, to a file. */
     public static void main(String[] arguments) {
+        // Only this goes to its log. Nobody reads the other, which would fill up.
+        System.setOut(System.err);
         Map<String, Object> tests = new ConcurrentHashMap<>();
         new BufferedReader(new InputStreamReader(System.in, UTF_8)).lines().forEach(line -> {
             List<String> words = Splitter.on('\t').splitToList(line);
