@@ -26,7 +26,9 @@ final class Expiry {
 
     /** Nobody else need be heard if it said goodbye, or if every call to it fails. */
     boolean hasExpired(Member member, long expireAfter, long now) {
-        boolean gone = member.saidDraining || member.evidence.calls().onlyFails(expireAfter, now);
-        return (gone ? now : heardAt) - member.heardAt >= expireAfter;
+        return now - member.heardAt >= expireAfter
+                && (heardAt - member.heardAt >= expireAfter
+                        || member.saidDraining
+                        || member.evidence.calls().onlyFails(expireAfter, now));
     }
 }

@@ -128,8 +128,10 @@ final class LoadStatsStream extends ServerCall.Listener<LoadStatsReport> {
         if (stats.getUpstreamLocalityStatsCount() > 0 && calledAt.put(name, service.clock.getAsLong()) == null) {
             memory.grow(MemoryCosts.SUBSCRIPTION);
         }
-        double seconds = stats.getLoadReportInterval().getSeconds()
-                + stats.getLoadReportInterval().getNanos() / 1e9;
+        double seconds = stats.hasLoadReportInterval()
+                ? stats.getLoadReportInterval().getSeconds()
+                        + stats.getLoadReportInterval().getNanos() / 1e9
+                : (double) period.toMillis() / 1000;
         if (!caller.mayReport().test(name)) {
             if (!rows.isEmpty()) {
                 service.ignored.increment();
