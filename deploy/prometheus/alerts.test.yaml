@@ -14,9 +14,12 @@ tests:
       - {series: 'evenkeel_store_unreadable_total{job="a", instance="w", directory="tables"}', values: 0 1x40}
       - {series: 'evenkeel_store_registrations_lost_total{job="a", instance="w", directory="workers"}', values: 0x40}
       - {series: 'evenkeel_store_registrations_displaced_total{job="a", instance="w", directory="workers"}', values: 0+1x40}
-      - {series: 'evenkeel_endpoints{job="a", instance="w", service="cart"}', values: 0x40}
-      - {series: 'evenkeel_endpoints_suspect{job="a", instance="w", service="cart"}', values: 1x40}
-      - {series: 'evenkeel_frozen{job="a", instance="w", service="cart"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="outage", severity="critical"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="endpoints_failing", severity="warning"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="no_figures", severity="warning"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="service_empty", severity="warning"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="endpoints_suspect", severity="warning"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="weights_frozen", severity="warning"}', values: 1x40}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="cart"}', values: 1.4x40}
       - {series: 'evenkeel_proxy_delivery_failures_total{job="a", instance="w"}', values: 0+60x40}
       - {series: 'evenkeel_proxy_dropped_total{job="a", instance="w", reason="expired"}', values: 0+5x40}
@@ -25,7 +28,7 @@ tests:
       - {series: 'evenkeel_xds_ack_time_seconds_bucket{job="a", instance="w", le="1.0"}', values: 0+50x40}
       - {series: 'evenkeel_xds_ack_time_seconds_bucket{job="a", instance="w", le="5.0"}', values: 0+100x40}
       - {series: 'evenkeel_xds_ack_time_seconds_bucket{job="a", instance="w", le="+Inf"}', values: 0+100x40}
-      - {series: 'evenkeel_config_refused{job="a", instance="w", service="cart"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="file_refused", severity="warning"}', values: 1x40}
       - {series: 'evenkeel_config_failing{job="a", instance="w", duty="store"}', values: 1x40}
       - {series: 'evenkeel_kubernetes_watches_down{job="a", instance="w", scope="*"}', values: 3x40}
       - {series: 'evenkeel_peer_unreachable{job="a", instance="w", datacenter="west"}', values: 1x40}
@@ -41,6 +44,9 @@ tests:
           - {labels: '{alertname="EvenkeelTableNotStored"}', value: 1}
           - {labels: '{alertname="EvenkeelStoredValueUnreadable"}', value: 1}
           - {labels: '{alertname="EvenkeelOwnershipFlapping"}', value: 1}
+          - {labels: '{alertname="EvenkeelOutage"}', value: 1}
+          - {labels: '{alertname="EvenkeelEndpointsFailing"}', value: 1}
+          - {labels: '{alertname="EvenkeelTrouble"}', value: 1}
           - {labels: '{alertname="EvenkeelServiceEmpty"}', value: 1}
           - {labels: '{alertname="EvenkeelWeightsFrozen"}', value: 1}
           - {labels: '{alertname="EvenkeelEndpointsSuspect"}', value: 1}
@@ -66,9 +72,14 @@ tests:
       - {series: 'evenkeel_store_unreadable_total{job="a", instance="w", directory="tables"}', values: 0x40}
       - {series: 'evenkeel_store_registrations_lost_total{job="a", instance="w", directory="workers"}', values: 0x12 1x28}
       - {series: 'evenkeel_store_registrations_displaced_total{job="a", instance="w", directory="workers"}', values: 0x40}
-      - {series: 'evenkeel_endpoints{job="a", instance="w", service="cart"}', values: 0 0 4x38}
-      - {series: 'evenkeel_endpoints_suspect{job="a", instance="w", service="cart"}', values: 0x12 1x4 0x23}
-      - {series: 'evenkeel_frozen{job="a", instance="w", service="cart"}', values: 0x12 1 1 0x26}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="service_empty", severity="warning"}', values: 1 1 stale}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="no_aggregator", severity="notice"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="file_gone", severity="warning"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", kind="outage", severity="critical"}', values: 0x40}
+      - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="night"}', values: 3x40}
+      - {series: 'evenkeel_idle{job="a", instance="w", service="night"}', values: 1x40}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="endpoints_suspect", severity="warning"}', values: _x12 1x4 stale}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="weights_frozen", severity="warning"}', values: _x12 1 1 stale}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="cart"}', values: 1.6x10 1.02x30}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="no-reports"}', values: NaN+0x40}
       - {series: 'evenkeel_proxy_delivery_failures_total{job="a", instance="w"}', values: 0x12 9x28}
@@ -79,7 +90,7 @@ tests:
       - {series: 'evenkeel_xds_ack_time_seconds_bucket{job="a", instance="w", le="1.0"}', values: 0+95x40}
       - {series: 'evenkeel_xds_ack_time_seconds_bucket{job="a", instance="w", le="5.0"}', values: 0+100x40}
       - {series: 'evenkeel_xds_ack_time_seconds_bucket{job="a", instance="w", le="+Inf"}', values: 0+100x40}
-      - {series: 'evenkeel_config_refused{job="a", instance="w", service="cart"}', values: 1x5 stale}
+      - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="file_refused", severity="warning"}', values: 1x5 stale}
       - {series: 'evenkeel_config_failing{job="a", instance="w", duty="store"}', values: 0x12 1 0x27}
       - {series: 'evenkeel_kubernetes_watches_down{job="a", instance="w", scope="*"}', values: 0x12 3 0x27}
       - {series: 'evenkeel_peer_unreachable{job="a", instance="w", datacenter="west"}', values: 0x12 1 0x27}

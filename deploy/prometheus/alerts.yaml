@@ -1,4 +1,5 @@
-# Clients keep their last table through all of these. "critical" means that new endpoints no longer reach them.
+# Each alert is named for a kind of trouble that the dashboard and `evenkeel status` show, and reads what they read.
+# "critical" means that calls fail, or that new endpoints no longer reach clients.
 # No rule depends on a job's name. Each runbook_url is a path in the repository and the archive: put your own
 # address before it.
 groups:
@@ -62,8 +63,24 @@ groups:
           summary: '{{ $labels.instance }} keeps losing its registration.'
           runbook_url: docs/operate/runbook.md#evenkeelownershipflapping
 
+      - alert: EvenkeelOutage
+        expr: max by (job, service) (evenkeel_trouble{kind="outage"}) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: 'Nearly all calls to {{ $labels.service }} fail.'
+          runbook_url: docs/operate/runbook.md#evenkeeloutage
+
+      - alert: EvenkeelEndpointsFailing
+        expr: max by (job, service) (evenkeel_trouble{kind="endpoints_failing"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $value }} of the endpoints of {{ $labels.service }} fail more requests than the rest.'
+          runbook_url: docs/operate/runbook.md#evenkeelendpointsfailing
+
       - alert: EvenkeelServiceEmpty
-        expr: max by (job, service) (evenkeel_endpoints) == 0
+        expr: max by (job, service) (evenkeel_trouble{kind="service_empty"}) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -71,7 +88,7 @@ groups:
           runbook_url: docs/operate/runbook.md#evenkeelserviceempty
 
       - alert: EvenkeelWeightsFrozen
-        expr: max by (job, service) (evenkeel_frozen) == 1
+        expr: max by (job, service) (evenkeel_trouble{kind="weights_frozen"}) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -79,7 +96,7 @@ groups:
           runbook_url: docs/operate/runbook.md#evenkeelweightsfrozen
 
       - alert: EvenkeelEndpointsSuspect
-        expr: max by (job, service) (evenkeel_endpoints_suspect) > 0
+        expr: max by (job, service) (evenkeel_trouble{kind="endpoints_suspect"}) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -87,7 +104,7 @@ groups:
           runbook_url: docs/operate/runbook.md#evenkeelendpointssuspect
 
       - alert: EvenkeelImbalanced
-        expr: max by (job, service) (evenkeel_max_over_avg) > 1.25
+        expr: max by (job, service) (evenkeel_max_over_avg unless evenkeel_idle == 1) > 1.25
         for: 30m
         labels: {severity: info}
         annotations:
@@ -136,11 +153,11 @@ groups:
           runbook_url: docs/operate/runbook.md#evenkeelslowdelivery
 
       - alert: EvenkeelFileRefused
-        expr: max by (job, service) (evenkeel_config_refused) == 1
+        expr: max by (job, service) (evenkeel_trouble{kind="file_refused"}) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: 'The newest file of {{ $labels.service }} was refused.'
+          summary: '{{ if $labels.service }}The newest file of {{ $labels.service }}{{ else }}A service file{{ end }} was refused.'
           runbook_url: docs/operate/runbook.md#evenkeelfilerefused
 
       - alert: EvenkeelAggregatorFailing
@@ -174,3 +191,11 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} cannot load a changed certificate, token or access file.'
           runbook_url: docs/operate/runbook.md#evenkeelcredentialsnotreloaded
+
+      # Every kind that has no alert of its own, those of later releases included. Deleting a file is no cause for one.
+      - alert: EvenkeelTrouble
+        expr: max by (job, service, kind, severity) (evenkeel_trouble{severity!="notice", kind!~"file_gone|outage|endpoints_failing|table_not_stored|service_empty|weights_frozen|endpoints_suspect|imbalanced|clients_refuse|file_refused|no_worker|worker_behind|store_unreachable|store_needs_care|stored_value_unreadable|aggregator_failing|owner_unreachable|ownership_flapping|reports_dropped|kubernetes_unwatched|datacenter_unreachable|credentials_not_reloaded"}) > 0
+        for: 10m
+        annotations:
+          summary: '{{ or $labels.service "Evenkeel" }} is in trouble: {{ $labels.kind }}.'
+          runbook_url: docs/operate/runbook.md#evenkeeltrouble

@@ -1,6 +1,6 @@
 package io.evenkeel.config;
 
-import com.google.common.collect.Maps;
+import com.google.common.base.Splitter;
 import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.api.trouble.TroubleKind;
 import io.evenkeel.config.merge.ConfigWriter.Update;
@@ -76,11 +76,19 @@ final class Telemetry {
             troubles.add(Trouble.of(
                             TroubleKind.FILE_REFUSED,
                             Trouble.count(refused.size(), "service file was", "service files were") + " refused.")
-                    .affecting(Maps.asMap(refused, error -> ""), none -> none)
+                    .affecting(byPlace(refused), reason -> reason)
                     .meanwhile("No service is affected, and none is added.")
                     .nextStep("Rename or correct each. `evenkeel check` tries a file first."));
         }
         return troubles;
+    }
+
+    /** Each error begins with its file and line. */
+    private static Map<String, String> byPlace(Set<String> errors) {
+        return errors.stream()
+                .map(error -> Splitter.on(": ").limit(2).splitToList(error))
+                .collect(Collectors.toMap(
+                        parts -> parts.get(0), parts -> parts.get(parts.size() - 1), (first, second) -> first));
     }
 
     boolean isWriter() {

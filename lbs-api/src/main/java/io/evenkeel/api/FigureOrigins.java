@@ -7,6 +7,6 @@ import java.util.List;
  *
  * @param origins as in {@link Measurement}s, in order
  * @param having how many endpoints in rotation have the figure now
- * @param lacking how many do not
+ * @param lacking how many do not, less the silent, which may have had it
  */
 public record FigureOrigins(List<String> origins, int having, int lacking) {}

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param roundRobin the max/avg that equal weights would give; null if that cannot be estimated
  * @param busiestSince since when it has been hot, or if it is not, the busiest
  * @param hot since when each endpoint has been well above the mean load
+ * @param stalling the endpoints at which clients' calls wait and do not fail, each with the fraction of its weight that it is left
  */
 public record FleetReview(
         boolean idle,
@@ -23,9 +24,10 @@ public record FleetReview(
         @Nullable Address busiest,
         long busiestSince,
         Map<Address, Long> hot,
-        Failures failures) {
+        Failures failures,
+        Map<Address, Double> stalling) {
     public static final FleetReview NONE =
-            new FleetReview(false, false, null, null, null, null, 0, Map.of(), Failures.NONE);
+            new FleetReview(false, false, null, null, null, null, 0, Map.of(), Failures.NONE, Map.of());
 
     /**
      * Which requests fail.

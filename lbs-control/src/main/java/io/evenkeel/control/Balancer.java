@@ -297,9 +297,14 @@ public final class Balancer {
                 membership.rotation(),
                 summary.spread(),
                 Pid.TOO_LITTLE_TRAFFIC.equals(idle) || Pid.TOO_LITTLE_TRAFFIC.equals(summary.holding()),
-                metric -> summary.suspects().isEmpty()
-                        ? RoundRobinEstimate.of(peers(), metric, this::measuredUnder)
-                        : null,
+                (metric, sick) -> RoundRobinEstimate.of(
+                        peers(),
+                        metric,
+                        member -> sick.contains(member.address())
+                                        || summary.suspects().containsKey(member.address())
+                                ? Double.NaN
+                                : measuredUnder(member)),
+                feedback,
                 now);
     }
 
@@ -307,6 +312,7 @@ public final class Balancer {
     public FigureOrigins origins(Figure figure) {
         Set<String> origins = new TreeSet<>();
         int endpoints = 0;
+        int lacking = 0;
         for (Member member : membership.rotation()) {
             CallEvidence calls = member.evidence().calls();
             List<String> own = member.state() != Endpoint.State.SILENT
@@ -314,9 +320,9 @@ public final class Balancer {
                     : calls.figures().has(figure) ? List.of(calls.origin()) : List.of();
             origins.addAll(own);
             endpoints += own.isEmpty() ? 0 : 1;
+            lacking += own.isEmpty() && member.state() != Endpoint.State.SILENT ? 1 : 0;
         }
-        return new FigureOrigins(
-                List.copyOf(origins), endpoints, membership.rotation().size() - endpoints);
+        return new FigureOrigins(List.copyOf(origins), endpoints, lacking);
     }
 
     /** If not, no report is awaited and nothing can freeze. */

@@ -1,11 +1,13 @@
 package io.evenkeel.control;
 
+import com.google.common.collect.Sets;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.FleetReview;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Spread;
+import io.evenkeel.control.clients.ClientFeedback;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.statistics.Sample;
 import java.util.Collections;
@@ -13,7 +15,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
+import java.util.Set;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Makes each round's {@link FleetReview} from the last. A new owner starts afresh. */
@@ -26,24 +29,29 @@ final class FleetReviewer {
     /** With no word of requests, a fleet is idle if its busiest endpoint uses less than this of its capacity. */
     private static final double IDLE = 0.03;
 
+    /** The fraction of its calls that an endpoint must leave waiting, beyond what the others do. */
+    private static final double STALLING = 0.2;
+
     private final FailingEndpoints failing = new FailingEndpoints();
     private FleetReview last = FleetReview.NONE;
 
     /**
      * @param quiet whether the round found too little traffic to learn from
-     * @param roundRobin asked only of a fleet whose load means something
+     * @param roundRobin takes the endpoints to leave out, and is asked only of a fleet whose load means something
      */
     FleetReview review(
             List<Member> rotation,
             @Nullable Spread spread,
             boolean quiet,
-            Function<Metric, @Nullable Double> roundRobin,
+            BiFunction<Metric, Set<Address>, @Nullable Double> roundRobin,
+            ClientFeedback feedback,
             long now) {
         Double rps = sum(rotation, Figure.RPS);
         FleetReview.Failures failures = failing.judge(rotation);
         boolean faint =
                 rps == null ? spread != null && spread.metric() != Metric.INFLIGHT && spread.max() < IDLE : rps == 0;
         boolean idle = (quiet || faint) && failures.extent() != FleetReview.Extent.NEARLY_ALL;
+        Map<Address, Double> stalling = stalling(rotation, feedback, failures);
         Map<Address, Long> hot = new HashMap<>();
         Address busiest = null;
         if (spread != null && !idle) {
@@ -67,14 +75,33 @@ final class FleetReviewer {
                 rps,
                 sum(rotation, Figure.EPS),
                 // A failure costs less than an answer, so load then says little of the traffic.
-                spread == null || idle || !failures.endpoints().isEmpty() || failures.extent() != FleetReview.Extent.FEW
+                spread == null || idle || failures.extent() != FleetReview.Extent.FEW
                         ? null
-                        : roundRobin.apply(spread.metric()),
+                        : roundRobin.apply(
+                                spread.metric(), Sets.union(failures.endpoints().keySet(), stalling.keySet())),
                 busiest,
                 hot.getOrDefault(busiest, busiestSince),
                 Collections.unmodifiableMap(hot),
-                failures);
+                failures,
+                stalling);
         return last;
+    }
+
+    /** One stays so until it has its weight back. */
+    private Map<Address, Double> stalling(
+            List<Member> rotation, ClientFeedback feedback, FleetReview.Failures failures) {
+        Map<Address, Double> stalling = new HashMap<>();
+        for (Member member : rotation) {
+            double waiting = member.evidence().calls().figures().value(Figure.INFLIGHT);
+            if ((waiting > 0 || last.stalling().containsKey(member.address()))
+                    && !failures.endpoints().containsKey(member.address())) {
+                feedback.verdict(member)
+                        .filter(verdict ->
+                                verdict.harm() >= STALLING || last.stalling().containsKey(member.address()))
+                        .ifPresent(verdict -> stalling.put(member.address(), verdict.fraction()));
+            }
+        }
+        return Map.copyOf(stalling);
     }
 
     /** Its own word, or failing that its clients'. */

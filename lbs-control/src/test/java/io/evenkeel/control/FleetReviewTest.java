@@ -18,6 +18,8 @@ import java.util.Map;
 import java.util.Random;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class FleetReviewTest {
     private Rig rig = new Rig();
@@ -44,6 +46,19 @@ class FleetReviewTest {
 
         assertThat(rig.share(0)).isLessThan(0.95);
         assertThat(review.roundRobin()).isCloseTo(0.6 / 0.45, within(1e-9));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"20, true", "4, false"})
+    void aFailingEndpointIsLeftOutOfTheEstimateUnlessItIsMuchOfTheFleet(int size, boolean estimated) {
+        play(
+                20,
+                size,
+                i -> new Load(
+                        0.4 * rig.share(i), null, null, null, 100 * rig.share(i), i == 0 ? 50 * rig.share(i) : 0));
+
+        assertThat(review.roundRobin() != null && Math.abs(review.roundRobin() - 1) < 0.01)
+                .isEqualTo(estimated);
     }
 
     @Test
@@ -130,7 +145,23 @@ class FleetReviewTest {
         assertThat(review.failures().extent()).isEqualTo(Extent.NEARLY_ALL);
         assertThat(review.rps()).isEqualTo(40);
         assertThat(rig.balancer.origins(Figure.RPS)).isEqualTo(new FigureOrigins(List.of("clients"), 4, 0));
-        assertThat(rig.balancer.origins(Figure.CPU)).isEqualTo(new FigureOrigins(List.of(), 0, 4));
+        assertThat(rig.balancer.origins(Figure.CPU)).isEqualTo(new FigureOrigins(List.of(), 0, 0));
+    }
+
+    @Test
+    void anEndpointAtWhichCallsPileUpIsStallingUntilItAnswersAgain() {
+        rig.play(1, 4, i -> Load.NONE);
+        for (int round = 1; round <= 6; round++) {
+            double waiting = 50 * round;
+            seenByClients(i -> i == 2 ? new Calls(1, 0, 0, 0, waiting, 50) : new Calls(1, 100, 0, 0, 1, 0));
+        }
+        assertThat(review.stalling()).containsOnlyKeys(address(2));
+        assertThat(review.failures().endpoints()).isEmpty();
+
+        for (int round = 0; round < 60; round++) {
+            seenByClients(i -> new Calls(1, 100, 0, 0, 1, 0));
+        }
+        assertThat(review.stalling()).isEmpty();
     }
 
     @Test
@@ -147,6 +178,16 @@ class FleetReviewTest {
             rig.play(1, endpoints, loads);
             review = rig.balancer.review(rig.balancer.summary(rig.now), rig.now);
         }
+    }
+
+    private void seenByClients(IntFunction<Calls> calls) {
+        play(1, 4, i -> {
+            Calls own = calls.apply(i);
+            Load seen = new Load(null, null, null, own.waiting(), own.ended() / 5, own.failed() / 5);
+            rig.balancer.measure(
+                    new Measurement(address(i), "clients", Measurement.Observer.CLIENTS, seen, List.of(own)), rig.now);
+            return Load.NONE;
+        });
     }
 
     private static Load calls(double rps, double eps) {

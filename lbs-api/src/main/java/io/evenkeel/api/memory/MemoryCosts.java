@@ -7,8 +7,8 @@ public final class MemoryCosts {
     /** A process that holds nothing. */
     public static final long IDLE_PROCESS = 48 << 20;
 
-    /** In a worker: its loop, a full load history, its meters and its xDS resources. */
-    public static final long OWNED_SERVICE = 24 << 10;
+    /** In a worker: its loop, a full load history and event log, its meters and its xDS resources. */
+    public static final long OWNED_SERVICE = 40 << 10;
 
     /** In a worker: its controllers and its last report, all that a proxy has, and part of a table being rewritten. */
     public static final long OWNED_ENDPOINT = 2560;

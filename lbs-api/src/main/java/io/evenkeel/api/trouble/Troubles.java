@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import io.evenkeel.proto.v1.TroubleStatus;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads troubles as they travel between processes. */
@@ -38,7 +39,14 @@ public final class Troubles {
     /** Its cause, and then a line for each thing affected. */
     public static String description(TroubleStatus trouble) {
         StringBuilder text = new StringBuilder(trouble.getCause());
-        trouble.getAffectedList().forEach(item -> text.append('\n').append(line(item)));
+        if (trouble.getAffectedList().stream()
+                .anyMatch(item -> !item.getDetail().isEmpty())) {
+            trouble.getAffectedList().forEach(item -> text.append('\n').append(line(item)));
+        } else if (trouble.getAffectedCount() > 0) {
+            text.append(trouble.getAffectedList().stream()
+                    .map(Troubles::line)
+                    .collect(Collectors.joining(", ", "\nAffected: ", ".")));
+        }
         int unnamed = trouble.getTotalAffected() - trouble.getAffectedCount();
         return unnamed > 0 ? text + "\nAnd " + unnamed + " more." : text.toString();
     }

@@ -43,7 +43,9 @@ public final class ServiceTroubles {
                         Endpoint::address,
                         endpoint -> table.drained().contains(endpoint.address())
                                 ? "an operator drained it"
-                                : "it said goodbye"));
+                                : table.notes().unhealthy().contains(endpoint.address())
+                                        ? "it fails its health check"
+                                        : "it said goodbye"));
         return List.of(Trouble.of(TroubleKind.SERVICE_EMPTY, "No endpoint is in rotation.")
                 .affecting(out, why -> why)
                 .meanwhile(
@@ -56,10 +58,16 @@ public final class ServiceTroubles {
                                 : "Start its servers, or remove the service if it is retired."));
     }
 
-    public static Trouble unlisted() {
-        return Trouble.of(TroubleKind.SERVICE_EMPTY, "Its endpoints have not been found.")
+    /** For a service that has settings, and no table. */
+    public static Trouble neverFilled(boolean hasList) {
+        return Trouble.of(
+                        TroubleKind.SERVICE_EMPTY,
+                        hasList ? "Its endpoints have not been found." : "No endpoint has reported.")
                 .meanwhile("Clients have nowhere to send requests.")
-                .nextStep("Check the names in its file. Its owner's log says what was looked up.");
+                .nextStep(
+                        hasList
+                                ? "Check the names in its settings. Its owner's log says what was looked up."
+                                : "Start its servers' reporters, or list its endpoints in its file.");
     }
 
     public static List<Trouble> ofFile(StoredService file) {
@@ -108,7 +116,8 @@ public final class ServiceTroubles {
         return troubles;
     }
 
-    public static List<Trouble> ofFailures(String service, FleetReview.Failures failures) {
+    public static List<Trouble> ofCalls(String service, FleetReview review) {
+        FleetReview.Failures failures = review.failures();
         List<Trouble> troubles = new ArrayList<>();
         if (failures.extent() == FleetReview.Extent.NEARLY_ALL) {
             troubles.add(Trouble.of(TroubleKind.OUTAGE, "Outage: " + percent(failures.rate()) + " of its calls fail.")
@@ -129,6 +138,16 @@ public final class ServiceTroubles {
                     .affecting(failures.endpoints(), rate -> percent(rate) + " of its requests fail")
                     .meanwhile("Calls that reach a failing endpoint still fail. The strategy `pid` lowers its weight.")
                     .nextStep("Read its log. `evenkeel drain " + service + " ADDRESS` takes it out of rotation."));
+        }
+        if (!review.stalling().isEmpty()) {
+            troubles.add(Trouble.of(
+                            TroubleKind.ENDPOINTS_STALLING,
+                            count(review.stalling().size(), "endpoint leaves", "endpoints leave")
+                                    + " clients' calls waiting.")
+                    .affecting(review.stalling(), left -> "it has " + percent(left) + " of its weight")
+                    .meanwhile("Clients send it less, and it gets its weight back as it answers.")
+                    .nextStep("Look for a hung process or dependency. `evenkeel drain " + service
+                            + " ADDRESS` takes it out of rotation."));
         }
         return troubles;
     }

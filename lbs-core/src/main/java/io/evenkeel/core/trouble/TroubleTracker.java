@@ -59,13 +59,12 @@ public final class TroubleTracker {
     public synchronized void update(List<Trouble> found) {
         long now = clock.millis();
         Map<List<String>, TroubleStatus> next = new LinkedHashMap<>();
-        for (Trouble each : found) {
-            List<String> identity = Troubles.identity(each.toProto());
-            next.computeIfAbsent(identity, same -> follow(each.toProto(), standing.get(identity), now));
-        }
+        found.forEach(trouble -> next.putIfAbsent(Troubles.identity(trouble.toProto()), trouble.toProto()));
+        // Where one trouble gives way to another, the log's last word is the one that stands.
         Maps.filterKeys(standing, identity -> !next.containsKey(identity))
                 .values()
                 .forEach(ended -> emit(TroubleEvents.ended(ended, now), false));
+        next.replaceAll((identity, trouble) -> follow(trouble, standing.get(identity), now));
         standing = next;
         if (now >= inheritedUntil) {
             inherited.values().forEach(began -> emit(TroubleEvents.notFoundAgain(began, now), false));

@@ -63,6 +63,7 @@ final class HealthRecorder {
     private @Nullable Set<Address> drained;
     private long skippedRounds;
     private long roundAt;
+    private long stoppedAt;
     private OptionalLong writingSince = OptionalLong.empty();
     private OptionalLong unevenSince = OptionalLong.empty();
 
@@ -94,6 +95,7 @@ final class HealthRecorder {
     /** Its loop has stopped. Until another starts, it shows what that one last knew. */
     synchronized void stop(@Nullable ServiceDetail figures) {
         last = figures;
+        stoppedAt = clock.getAsLong();
         writingSince = OptionalLong.empty();
         history.interrupt(clock.getAsLong());
         troubles.withdrawMeters();
@@ -172,14 +174,12 @@ final class HealthRecorder {
 
     /** Adds what is kept here to what a loop knows. With no loop, that is what the last one knew. */
     synchronized ServiceDetail detail(@Nullable ServiceDetail ofLoop) {
-        ServiceDetail.Builder detail =
-                Optional.ofNullable(ofLoop == null ? last : ofLoop)
-                        .orElse(ServiceDetail.getDefaultInstance())
-                        .toBuilder()
-                        .setHealth(health())
-                        .addAllHistory(history.points(clock.getAsLong()))
-                        .addAllEvents(log.events());
+        ServiceDetail.Builder detail = (ofLoop == null ? aged() : ofLoop.toBuilder())
+                .setHealth(health())
+                .addAllHistory(history.points(clock.getAsLong()))
+                .addAllEvents(log.events());
         review.failures().endpoints().forEach((address, rate) -> detail.putErrorRates(address.toString(), rate));
+        review.stalling().keySet().forEach(address -> detail.addStalling(address.toString()));
         review.hot().forEach((address, since) -> detail.putHotSince(address.toString(), wallTime(since)));
         return detail.build();
     }
@@ -196,9 +196,24 @@ final class HealthRecorder {
         return troubles;
     }
 
+    private ServiceDetail.Builder aged() {
+        ServiceDetail known = Objects.requireNonNullElse(last, ServiceDetail.getDefaultInstance());
+        double seconds = Duration.ofNanos(clock.getAsLong() - stoppedAt).toMillis() / 1e3;
+        ServiceDetail.Builder aged = known.toBuilder();
+        known.getLoads()
+                .getEndpointsMap()
+                .forEach((address, load) -> aged.getLoadsBuilder()
+                        .putEndpoints(
+                                address,
+                                load.toBuilder()
+                                        .setReportAgeSeconds(load.getReportAgeSeconds() + seconds)
+                                        .build()));
+        return aged;
+    }
+
     private void diagnose() {
         boolean outage = review.failures().extent() == FleetReview.Extent.NEARLY_ALL;
-        List<Trouble> found = new ArrayList<>(ServiceTroubles.ofFailures(service, review.failures()));
+        List<Trouble> found = new ArrayList<>(ServiceTroubles.ofCalls(service, review));
         found.addAll(ofInputs);
         found.addAll(ServiceTroubles.ofHealth(service, health.setTableDelaySeconds(delay()), outage));
         if (!outage && roundAt - unevenSince.orElse(roundAt) >= UNEVEN_FOR.toNanos()) {

@@ -40,6 +40,9 @@ final class ServiceLoop {
 
     private static final int SETTLING_ROUNDS = 3;
 
+    /** A file may well be written before its servers are started. */
+    private static final Duration FIRST_REPORT = Duration.ofMinutes(5);
+
     private final String service;
     private final WorkerContext context;
     private final WorkerMeters meters;
@@ -48,6 +51,7 @@ final class ServiceLoop {
 
     private final HealthRecorder recorder;
     private final Abandonment abandonment;
+    private final long startedAt;
 
     private Fence fence;
     private ServiceInputs inputs;
@@ -90,6 +94,7 @@ final class ServiceLoop {
         this.onRetired = onRetired;
         timer = new LoopTimer(context, this::onTimer);
         this.recorder = recorder;
+        startedAt = now();
         abandonment = new Abandonment(now());
         awaitsReportsUntil = now();
         builder = startFrom(last);
@@ -316,8 +321,8 @@ final class ServiceLoop {
         boolean settled = dueRounds >= SETTLING_ROUNDS;
         if (table != null) {
             troubles.addAll(ServiceTroubles.ofTable(table));
-        } else if (settled && builder.config().hasList()) {
-            troubles.add(ServiceTroubles.unlisted());
+        } else if (builder.config().hasList() ? settled : now() - startedAt >= FIRST_REPORT.toNanos()) {
+            troubles.add(ServiceTroubles.neverFilled(builder.config().hasList()));
         }
         boolean blind =
                 settled && builder.balancer().usesLoad() && !recorder.review().measured();

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Ascii;
+import com.google.common.base.CaseFormat;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.api.trouble.Severity;
+import io.evenkeel.api.trouble.TroubleKind;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
@@ -18,6 +21,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -58,6 +62,26 @@ final class MonitoringIT {
     }
 
     @Test
+    void aKindOfTroubleHasAnAlertOfItsOwnNameAndSeverityOrFallsToTheGeneralOne() {
+        List<String> own = new ArrayList<>(List.of("file_gone"));
+        for (TroubleKind kind : TroubleKind.values()) {
+            String name =
+                    "alert: Evenkeel" + CaseFormat.UPPER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, kind.name()) + "\n";
+            if (alerts.contains(name)) {
+                own.add(kind.word());
+                assertThat(find("(?s)" + name + ".*?severity: (\\w+)", alerts))
+                        .as(name)
+                        .containsExactly(
+                                kind.severity() == Severity.NOTICE
+                                        ? "info"
+                                        : Ascii.toLowerCase(kind.severity().name()));
+            }
+        }
+
+        assertThat(find("kind!~\"(.*?)\"", alerts).get(0).split("\\|", -1)).containsExactlyInAnyOrderElementsOf(own);
+    }
+
+    @Test
     void aRealPrometheusHasDataForEveryPanelAndEveryAlert(Lab lab) throws IOException {
         String program = Peer.PROMETHEUS.program();
         HostPort demo = Ports.free();
@@ -84,7 +108,9 @@ final class MonitoringIT {
                 Http.json(Files.readString(deployed("grafana/evenkeel.json"))).findValuesAsText("expr");
         assertThat(panels).isNotEmpty();
         for (String query : panels) {
-            awaitData(query.replace("$job", "demo").replace("$service", ".+").replace("$__rate_interval", "1m"));
+            awaitData(query.replace("$job", query.contains("evenkeel_trouble") ? "troubled" : "demo")
+                    .replace("$service", ".+")
+                    .replace("$__rate_interval", "1m"));
         }
         find("(" + SELECTOR + ")", alerts).forEach(this::awaitData);
         for (String alert : List.of("FileRefused", "KubernetesUnwatched", "DatacenterUnreachable")) {

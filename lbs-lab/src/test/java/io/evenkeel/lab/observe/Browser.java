@@ -9,8 +9,10 @@ import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -20,7 +22,7 @@ import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
-/** Headless Chromium, which can resolve no name, and is worked by keyboard alone. */
+/** Headless Chromium, which can resolve no name, and is worked by keyboard wherever a person could. */
 final class Browser implements Closeable {
     private static final int MOST_TABS = 100;
 
@@ -38,6 +40,9 @@ final class Browser implements Closeable {
                         "--disable-gpu",
                         "--disable-dev-shm-usage",
                         "--no-proxy-server",
+                        "--disable-background-networking",
+                        "--disable-extensions",
+                        "--in-process-gpu",
                         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                         "--window-size=1360,1200");
         options.setCapability("goog:loggingPrefs", Map.of(LogType.BROWSER, "WARNING"));
@@ -76,7 +81,40 @@ final class Browser implements Closeable {
     }
 
     void awaitText(String selector, String... parts) {
-        Lab.await(selector).untilAsserted(() -> assertThat(text(selector)).contains(parts));
+        Lab.await(selector)
+                .pollInterval(Duration.ofMillis(300))
+                .untilAsserted(() -> assertThat(text(selector)).contains(parts));
+    }
+
+    /** Goes to another view without loading the page again. */
+    void go(String place) {
+        evaluate("location.hash = arguments[0]", "#/" + place);
+    }
+
+    void back() {
+        driver.navigate().back();
+    }
+
+    void pointAt(String selector) {
+        new Actions(driver)
+                .moveToElement(driver.findElement(By.cssSelector(selector)))
+                .perform();
+    }
+
+    void resize(int width, int height) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+    }
+
+    /** The text of each element that reaches past its card or the window, or whose content reaches past it. */
+    List<String> overflowing() {
+        return ((List<?>) driver.executeAsyncScript("""
+                requestAnimationFrame(() => requestAnimationFrame(() => arguments[0](
+                  [...document.querySelectorAll("html, .card, .tile, .trouble, .rows, th, td, dialog")]
+                    .filter(e => e.checkVisibility() && e.scrollWidth > e.clientWidth + 1)
+                    .map(e => e.tagName + ": " + e.innerText.slice(0, 60)))))"""))
+                .stream().map(String::valueOf).toList();
     }
 
     Object evaluate(String expression, Object... arguments) {

@@ -1,7 +1,9 @@
 package io.evenkeel.lab.observe;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
+import io.evenkeel.lab.deploy.Tools;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Repeater;
@@ -21,14 +23,14 @@ import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.openqa.selenium.Keys;
 
-/** The tests share a browser and a server. Those that flood or end the server come last. */
+/** The tests share a browser and a server. Those that flood or leave the server come last. */
 @ExtendWith(LabExtension.class)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DashboardIT {
     private static final String MARKUP = "<img src=x><b>bold</b>";
     private static final String FIRST_COLUMN = "table[aria-label] tbody td:first-child";
     private static final String ROWS = "table[aria-label] tbody tr";
-    private static final String MAX_OVER_AVG = ".tile:first-child .figure";
+    private static final String MAX_OVER_AVG = ".tile:first-child .figure:not(.muted)";
 
     private static Server serve;
     private static Browser browser;
@@ -59,10 +61,13 @@ class DashboardIT {
             serve.configure("checkout", "{strategy: pid, interval: 400ms}");
 
             Lab.await("a level fleet").until(() -> browser.text(MAX_OVER_AVG).matches("1\\.0[0-5]"));
-            browser.awaitText("main", "rev 2", "strategy: ", "Machines saved (estimate)", "Share of weight");
+            browser.awaitText("main", "rev 2", "strategy: ", "Machines saved", "Share of weight");
             assertThat((String) browser.evaluate("document.querySelector('.plot').ariaLabel"))
                     .contains("max/avg from 2.00 to 1.0", "rev 2 marked");
             assertThat(List.of("max", "p95", "average", "p5")).allMatch(DashboardIT::isDrawn);
+            browser.awaitText(".tile:first-child", "Round robin");
+            assertThat(Double.parseDouble(browser.text(".twin .figure.muted"))).isCloseTo(2, within(0.15));
+            browser.awaitText(".figures", "CPU\treport\t6 of 6", "missing", "To add inflight, eps");
             browser.photograph("service");
 
             browser.press("/", "web-6");
@@ -80,21 +85,93 @@ class DashboardIT {
     }
 
     @Test
-    void marksASuspectAndSaysWhy() throws IOException {
-        serve.configure("stalling", "interval: 400ms");
-        try (ModelFleet fleet = ModelFleet.cpuAlone(serve, "stalling")) {
-            fleet.settleAndStall(4);
-
-            browser.open(serve, "");
-            browser.awaitText(ROWS, "trouble: 1 suspect");
-            browser.open(serve, "services/stalling?q=suspect");
-            browser.awaitText(ROWS, "10.0.0.4:8080", "active", "suspect");
-            assertThat(browser.texts(ROWS)).hasSize(1);
-            browser.awaitText(".trouble", "1 endpoint is suspect", "10.0.0.4:8080");
-            browser.photograph("suspect");
-            browser.choose("10.0.0.4:8080");
-            browser.awaitText("dialog", "It is suspect: its load");
+    void backPauseAndSharedLinksHoldTheView() {
+        serve.configure("steady", "{strategy: round_robin, interval: 400ms}");
+        try (ModelFleet fleet = new ModelFleet(serve, "steady", 1, 2)) {
+            browser.open(serve, "services/steady");
+            browser.awaitText(".legend", "max 40.0%");
+            browser.choose("10.0.0.2:8080");
+            browser.awaitText("dialog", "web-2");
             browser.press(Keys.ESCAPE);
+            Lab.await("the dialog to close").until(() -> !browser.url().contains("endpoint="));
+            browser.back();
+            browser.awaitText("dialog", "web-2");
+            browser.back();
+            Lab.await("the dialog to close").until(() -> browser.texts("dialog").isEmpty());
+
+            browser.choose("Pause");
+            browser.awaitText(".ranges", " to ");
+            String shared = browser.url();
+            String range = browser.text(".ranges span");
+            String charts = chartLabels();
+            fleet.fail(1, 0.5);
+            Commands.awaitOutput(serve, "status steady", "1 endpoint is failing");
+            browser.choose("10.0.0.2:8080");
+            browser.awaitText("dialog", "web-2");
+            assertThat(browser.text("main")).doesNotContain("failing");
+            assertThat(browser.text("#updated")).startsWith("Paused at");
+
+            browser.open(shared);
+            browser.awaitText(".trouble", "1 endpoint is failing");
+            assertThat(browser.text(".ranges span")).isEqualTo(range);
+            assertThat(chartLabels()).isEqualTo(charts);
+        }
+    }
+
+    @Test
+    void aTableKeepsTheFocusAndSaysWhenItHoldsItsOrder() {
+        serve.configure("moving", "{strategy: round_robin, interval: 400ms, expire_after: 10m}");
+        serve.report(List.of(report("moving", 1, 0.5), report("moving", 2, 0.3)));
+        browser.open(serve, "services/moving");
+        browser.awaitText(ROWS, "50.0%", "30.0%");
+        browser.pointAt(FIRST_COLUMN);
+        browser.evaluate("document.querySelector('tbody a').focus()");
+
+        serve.report(List.of(report("moving", 1, 0.2), report("moving", 2, 0.6)));
+
+        browser.awaitText(".held", "The order is held");
+        assertThat(browser.texts(ROWS).get(0)).contains("host-1", "20.0%");
+        browser.pointAt("h1");
+        browser.go("services/moving?sort=load");
+        browser.go("services/moving?sort=-host");
+        Lab.await("the other order").until(() -> browser.texts(ROWS).get(0).contains("host-2"));
+        assertThat(browser.text(".held")).isEmpty();
+        assertThat(browser.evaluate("document.activeElement.textContent")).isEqualTo("10.1.0.1:80");
+    }
+
+    @Test
+    void findsEndpointsByLabelAndFitsAnyNameAtAnyWidth() throws IOException {
+        String service = "x".repeat(200);
+        String name = "W".repeat(60);
+        serve.configure(service, """
+                endpoints:
+                  - {address: '[2001:db8:aaaa:bbbb:cccc:dddd:eeee:ffff]:65535', zone: %s, labels: {tier: gold}}
+                  - {address: '10.0.0.2:80', zone: emptied}
+                """.formatted(name));
+        Lab.await("its table").until(() -> serve.weights(service).size() == 2);
+        serve.report(List.of(Map.of(
+                "service", service, "address", "10.0.0.2:80", "hostname", "h".repeat(250), "cpu", 1e9, "rps", 1e12)));
+        assertThat(Commands.run(serve, "drain " + service + " 10.0.0.2:80").status())
+                .isZero();
+        serve.configure(service + "y", "strategy: " + name);
+
+        browser.open(serve, "services/" + service + "?q=tier%3Dgold");
+        browser.awaitText(".zones tbody tr", "emptied\tdrained");
+        assertThat(browser.texts(FIRST_COLUMN)).singleElement().asString().startsWith("[2001:db8");
+        browser.awaitText(".events", "Drained 10.0.0.2:80.");
+        Commands.awaitOutput(serve, "status " + service, "emptied", "drained", "Drained 10.0.0.2:80.");
+
+        try {
+            for (String place : List.of("services/" + service, "", "workers")) {
+                browser.go(place);
+                browser.awaitText(ROWS, place.equals("workers") ? "worker-1" : place.isEmpty() ? service + "y" : "hhh");
+                for (int width : List.of(320, 700, 1090, 1360)) {
+                    browser.resize(width, 1200);
+                    assertThat(browser.overflowing()).as("at %s px", width).isEmpty();
+                }
+            }
+        } finally {
+            browser.resize(1360, 1200);
         }
     }
 
@@ -105,12 +182,11 @@ class DashboardIT {
         serve.configure("odd", "strategy: '" + MARKUP + "'");
         try (Refuser client = new Refuser(serve.xds(), MARKUP, "odd", "no " + MARKUP)) {
             browser.open(serve, "");
-            browser.awaitText(".trouble", "1 xDS stream has refused", "odd: Its file was refused", MARKUP);
+            browser.awaitText(".trouble", "odd: Clients refuse", "no " + MARKUP, "odd: Its file was refused");
             assertThat(browser.texts("main img")).isEmpty();
             browser.photograph("trouble");
 
-            browser.press("/", "odd");
-            browser.choose("odd");
+            browser.go("services/odd");
             browser.awaitText(ROWS, "[2001:db8::1]:80", MARKUP);
             browser.choose("[2001:db8::1]:80");
             browser.awaitText("dialog", MARKUP, "It has reported no load");
@@ -176,32 +252,28 @@ class DashboardIT {
     }
 
     @Test
-    @Order(Order.DEFAULT + 2)
-    void keepsOldFiguresInSightAndSaysSoWhenTheServerIsGone() {
-        browser.open(serve, "workers");
-        browser.awaitText(ROWS, "worker-1");
-
-        serve.program().kill();
-
-        browser.awaitText("#problem", "The server does not answer. What is below is as of");
-        assertThat(browser.text("main.stale")).contains("worker-1");
-    }
-
-    @Test
     @Order(Order.DEFAULT + 3)
-    void asksForATokenWhereOneIsNeeded(Lab lab) {
+    void asksForATokenAndThenGivesTheFirstStepAsACommand(Lab lab) {
         String token = "a-token-for-the-dashboard-test-only";
         Path access = lab.newFile(
                 "access.yaml",
-                "callers: [{name: sre, rights: [read], token_file: " + lab.newFile("token", token) + "}]");
+                "callers: [{name: sre, rights: [read, report], services: [hello], token_file: "
+                        + lab.newFile("token", token) + "}]");
         browser.open(Server.start(lab, "serve", "--access", access.toString()), "");
-        browser.awaitText("#login", "Token with the read right");
+        browser.awaitText("#login", "Paste a token with the read right", "--access", "token_file");
 
         browser.press(token, Keys.ENTER);
 
         browser.awaitText("main", "No services yet");
         assertThat(browser.texts("#login")).isEmpty();
         assertThat(browser.url()).doesNotContain(token);
+
+        Tools.run(lab, "env", "TOKEN=" + token, "sh", "-c", browser.text(".command pre"));
+        browser.awaitText(ROWS, "hello");
+    }
+
+    private static String chartLabels() {
+        return (String) browser.evaluate("[...document.querySelectorAll('.plot')].map(plot => plot.ariaLabel).join()");
     }
 
     private static Map<String, Object> report(String service, int n, double cpu) {

@@ -21,6 +21,8 @@ final class ModelFleet implements Closeable {
     private final boolean reportsRps;
     private final Repeater reports;
     private volatile double[] costs;
+    private volatile Map<Integer, Double> errorRates = Map.of();
+    private volatile boolean reportsInflight;
 
     /** Endpoint N, counted from 1, is {@code web-N} at {@code 10.0.0.N:8080}. At the mean weight, a cost of 1 is 20% CPU. */
     ModelFleet(Server server, String service, double... costs) {
@@ -32,7 +34,7 @@ final class ModelFleet implements Closeable {
         this.service = service;
         this.reportsRps = reportsRps;
         this.costs = costs.clone();
-        reports = new Repeater("reports of " + service, Duration.ofMillis(200), this::report);
+        reports = new Repeater("reports of " + service, Duration.ofMillis(250), this::report);
     }
 
     /** Six endpoints that report only CPU, at about 50%. */
@@ -53,6 +55,15 @@ final class ModelFleet implements Closeable {
         costs = stalled;
     }
 
+    /** From now on all report their errors, and endpoint N fails this fraction of its requests. */
+    void fail(int n, double rate) {
+        errorRates = Map.of(n, rate);
+    }
+
+    void reportInflight() {
+        reportsInflight = true;
+    }
+
     private void report() {
         Map<String, Integer> weights = server.weights(service);
         server.report(IntStream.rangeClosed(1, costs.length)
@@ -68,6 +79,12 @@ final class ModelFleet implements Closeable {
         report.put("cpu", rps * costs[n - 1] * CPU_PER_REQUEST);
         if (reportsRps) {
             report.put("rps", rps);
+        }
+        if (!errorRates.isEmpty()) {
+            report.put("eps", rps * errorRates.getOrDefault(n, 0.0));
+        }
+        if (reportsInflight) {
+            report.put("inflight", rps * costs[n - 1] / 100);
         }
         return report;
     }

@@ -1,5 +1,7 @@
 package io.evenkeel.lab.observe;
 
+import static io.evenkeel.lab.observe.Commands.awaitOutput;
+import static io.evenkeel.lab.observe.Commands.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -10,8 +12,6 @@ import io.envoyproxy.envoy.service.status.v3.ConfigStatus;
 import io.envoyproxy.envoy.type.matcher.v3.NodeMatcher;
 import io.envoyproxy.envoy.type.matcher.v3.StringMatcher;
 import io.evenkeel.api.HostPort;
-import io.evenkeel.api.Suspicion;
-import io.evenkeel.app.Evenkeel;
 import io.evenkeel.lab.deploy.Tools;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
@@ -19,7 +19,6 @@ import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Product.Outcome;
 import io.evenkeel.lab.harness.Server;
-import io.evenkeel.testkit.StoreCluster;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
@@ -29,10 +28,7 @@ import io.grpc.health.v1.HealthGrpc;
 import io.grpc.reflection.v1.ServerReflectionGrpc;
 import io.grpc.reflection.v1.ServerReflectionRequest;
 import io.grpc.reflection.v1.ServiceResponse;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -48,6 +44,10 @@ class StatusIT {
         lab.own(new ModelFleet(serve, "uneven", 1, 1, 1, 3));
 
         awaitOutput(serve, "status uneven", "max/avg 2.00", "cpu: max 60.0%", "average 30.0%, p5 20.0%", "No trouble.");
+        assertThat(run(serve, "status uneven").out())
+                .containsPattern("cpu +report +4\n")
+                .containsPattern("eps +missing +0\n")
+                .contains("To add inflight, eps: Call it through clients");
         Lab.await("the same in the list and the metrics").untilAsserted(() -> {
             assertThat(run(serve, "status").out()).containsPattern("uneven +2\\.00 +2\\.00 +4 +0 +round_robin");
             assertThat(serve.metric("evenkeel_max_over_avg{service=\"uneven\"}"))
@@ -65,41 +65,12 @@ class StatusIT {
             assertThat(status.path("max_over_avg").asDouble()).isBetween(1.0, 1.03);
             assertThat(status.path("machines_saved").asDouble()).isCloseTo(5, within(0.5));
         });
+        awaitOutput(serve, "status uneven", "Round robin would give a max/avg of about ");
         JsonNode why = Http.json(
                 run(serve, "explain uneven 10.0.0.4:8080 --format json").out());
         assertThat(why.path("weight").asInt()).isCloseTo(4000, within(300));
         awaitOutput(
                 serve, "explain uneven 10.0.0.4:8080", "(web-4) is active", "FLEET MEDIAN", "proportional", "integral");
-    }
-
-    @Test
-    void anEndpointWhoseCpuFallsIsNamedAsSuspectByAnyProcess(Lab lab) {
-        StoreCluster etcd = StoreCluster.etcd(1);
-        lab.own(etcd::close);
-        Server owner = Server.launch(lab, "serve", "--store", etcd.address());
-        Server proxy = Server.start(lab, "proxy", "--store", etcd.address());
-        owner.awaitReady().configure("cart", "interval: 400ms");
-        String reason = Suspicion.LOAD_FELL.words();
-
-        lab.own(ModelFleet.cpuAlone(proxy, "cart")).settleAndStall(4);
-
-        awaitOutput(
-                proxy, "status", "1 suspect", "cart: 1 endpoint is suspect", "10.0.0.4:8080: " + reason, "rps, eps");
-        assertThat(run(proxy, "status cart").out().lines().filter(line -> line.contains("suspect: ")))
-                .singleElement()
-                .asString()
-                .startsWith("10.0.0.4:8080")
-                .contains("active", reason);
-        assertThat(run(proxy, "explain cart 10.0.0.4:8080").out()).contains("It is suspect: " + reason);
-        assertThat(run(proxy, "explain cart 10.0.0.3:8080").out()).doesNotContain("suspect");
-        assertThat(proxy.table("cart").orElseThrow().at("/endpoints/3/suspect").asText())
-                .isEqualTo(reason);
-        assertThat(owner.metric("evenkeel_endpoints_suspect{service=\"cart\"}")).isEqualTo(1);
-        assertThat(owner.program().log().lines())
-                .filteredOn(line -> line.contains("cart: 1 endpoint is suspect. 10.0.0.4:8080: " + reason))
-                .singleElement()
-                .asString()
-                .contains("WARN");
     }
 
     @Test
@@ -192,51 +163,10 @@ class StatusIT {
         assertThat(completed.lines()).containsExactly("explain", "--refusing");
     }
 
-    @Test
-    void aProxyShowsTheDatacenterAndSaysWhatIsDown(Lab lab) {
-        try (StoreCluster etcd = StoreCluster.etcd(1)) {
-            Server worker =
-                    Server.launch(lab, "worker", "--store", etcd.address(), "--name", "far", "--log-format", "json");
-            Server proxy = Server.start(lab, "proxy", "--store", etcd.address());
-            worker.awaitReady();
-            try (ModelFleet fleet = new ModelFleet(proxy, "cart", 1, 1);
-                    Refuser client = new Refuser(worker.xds(), "picky", "cart", "no")) {
-                awaitOutput(proxy, "status cart", "owner far", "max 20.0%");
-                awaitOutput(proxy, "explain cart 10.0.0.1:8080", "(web-1)");
-                awaitOutput(proxy, "clients", "far", "picky refused its assignments: no");
-
-                etcd.kill(0);
-                awaitOutput(proxy, "status", "cart", "routing tables are stale");
-            }
-            worker.program().kill();
-            awaitOutput(proxy, "status cart", "10.0.0.2:8080", "Worker far does not answer");
-            assertThat(worker.program().log().lines().map(Http::json))
-                    .isNotEmpty()
-                    .allMatch(line -> line.has("time") && line.has("level") && line.has("message"));
-        }
-    }
-
     private static ManagedChannel dial(Lab lab, HostPort server) {
         ManagedChannel channel = Grpc.newChannelBuilder(server.toString(), InsecureChannelCredentials.create())
                 .build();
         lab.own(channel::shutdownNow);
         return channel;
-    }
-
-    private static void awaitOutput(Server server, String command, String... parts) {
-        Lab.await(command)
-                .pollInterval(Duration.ofMillis(400))
-                .untilAsserted(() -> assertThat(run(server, command).out()).contains(parts));
-    }
-
-    /** In this JVM, which saves a second each time. */
-    private static Outcome run(Server server, String command) {
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        int status = Evenkeel.commandLine(Map.of("EVENKEEL_HTTP", server.http().toString()))
-                .setOut(new PrintWriter(out, true))
-                .setErr(new PrintWriter(err, true))
-                .execute(command.split(" "));
-        return new Outcome(status, out.toString(), err.toString());
     }
 }

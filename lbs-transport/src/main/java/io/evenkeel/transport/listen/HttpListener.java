@@ -170,12 +170,14 @@ public final class HttpListener implements Listener {
                         Mono.error(() -> new HttpError(408, "the body did not arrive within a minute")));
     }
 
-    private static Mono<ApiResponse> run(Supplier<ApiResponse> handler, Executor threads) {
+    private Mono<ApiResponse> run(Supplier<ApiResponse> handler, Executor threads) {
         try {
             return Mono.fromFuture(CompletableFuture.supplyAsync(handler, threads));
         } catch (RejectedExecutionException e) {
-            return Mono.just(ApiResponse.error(503, "this server has too many such requests waiting; try again shortly")
-                    .withHeader("Retry-After", "1"));
+            String reason = draining
+                    ? "this server is shutting down; ask another, or try again shortly"
+                    : "this server has too many such requests waiting; try again shortly";
+            return Mono.just(ApiResponse.error(503, reason).withHeader("Retry-After", "1"));
         }
     }
 

@@ -2,6 +2,7 @@ package io.evenkeel.transport.listen;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.io.ByteStreams;
@@ -21,6 +22,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -114,6 +116,26 @@ class HttpListenerTest {
 
         assertThat(send("POST /echo", "Content-Length: 1", "x")).startsWith("HTTP/1.1 503");
         assertThat(send("GET /probe", "Accept: */*", "")).endsWith("alive");
+    }
+
+    @Test
+    void aServerThatHasStoppedItsHandlersSaysThatItIsShuttingDown() throws Exception {
+        try (Socket kept = open("POST /echo", "Content-Length: 2", "x")) {
+            await().atMost(Duration.ofMinutes(1)).until(() -> memory.requests().used() > 0);
+            Thread draining =
+                    new Thread(() -> assertThatCode(() -> listener.drain(new Listener.Drain(Duration.ZERO, false)))
+                            .doesNotThrowAnyException());
+            draining.start();
+            await().atMost(Duration.ofMinutes(1)).until(() -> draining.getState() == Thread.State.TIMED_WAITING);
+            full = true;
+
+            kept.getOutputStream().write('y');
+
+            assertThat(new String(kept.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+                    .startsWith("HTTP/1.1 503")
+                    .contains("is shutting down");
+            draining.join();
+        }
     }
 
     @Test

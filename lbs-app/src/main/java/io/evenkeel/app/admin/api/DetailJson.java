@@ -5,10 +5,11 @@ import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.google.common.collect.Lists;
 import com.google.protobuf.Descriptors.FieldDescriptor;
-import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.StatusProtos;
 import io.evenkeel.api.memory.Reservation;
+import io.evenkeel.db.Stored;
 import io.evenkeel.proto.v1.EndpointLoad;
 import io.evenkeel.proto.v1.Event;
 import io.evenkeel.proto.v1.FigureStatus;
@@ -16,6 +17,7 @@ import io.evenkeel.proto.v1.Figures;
 import io.evenkeel.proto.v1.HistoryPoint;
 import io.evenkeel.proto.v1.LoadSourceStatus;
 import io.evenkeel.proto.v1.ServiceDetail;
+import io.evenkeel.proto.v1.ServiceSummary;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +27,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One service on a page. Every {@code load} is in the metric that its summary names. */
@@ -50,6 +53,8 @@ record DetailJson(
             int weight,
             String state,
             @JsonInclude(Include.NON_DEFAULT) boolean drained,
+            @JsonInclude(Include.NON_DEFAULT) boolean unhealthy,
+            @JsonInclude(Include.NON_DEFAULT) boolean stalling,
             @Nullable String suspect,
             @Nullable Double errorRate,
             @Nullable Long hotSince,
@@ -72,6 +77,7 @@ record DetailJson(
             String zone,
             int endpoints,
             int draining,
+            boolean drained,
             double weightShare,
             @Nullable Double averageLoad,
             @Nullable Double maxLoad) {}
@@ -119,14 +125,16 @@ record DetailJson(
 
     static DetailJson of(ServiceView view, ServiceDetail detail, List<Event> events, Instant now) {
         Reservation.current().grow(view.endpoints().size() * ROW_BYTES);
-        Set<Address> drained =
-                view.table() == null ? Set.of() : view.table().value().drained();
-        List<Row> rows = view.endpoints().stream()
-                .map(endpoint -> row(endpoint, drained.contains(endpoint.address()), detail))
+        Set<String> stalling = Set.copyOf(detail.getStallingList());
+        List<Row> rows = Stream.ofNullable(view.table())
+                .map(Stored::value)
+                .flatMap(table -> table.endpoints().stream().map(endpoint -> row(endpoint, table, stalling, detail)))
                 .toList();
         boolean zonal = view.table() != null && view.table().value().clients().zoneAffinity();
-        OptionalDouble saved =
-                detail.getHealth().getSummary().getIdle() ? OptionalDouble.empty() : Savings.estimate(rows, zonal);
+        ServiceSummary summary = detail.getHealth().getSummary();
+        OptionalDouble saved = summary.getIdle() || (summary.getFailing() > 0 && !summary.hasRoundRobinMaxOverAvg())
+                ? OptionalDouble.empty()
+                : Savings.estimate(rows, zonal);
         return new DetailJson(
                 SummaryJson.of(view),
                 saved.isPresent() ? saved.getAsDouble() : null,
@@ -138,7 +146,7 @@ record DetailJson(
                 rows);
     }
 
-    private static Row row(Endpoint endpoint, boolean drained, ServiceDetail detail) {
+    private static Row row(Endpoint endpoint, RoutingTable table, Set<String> stalling, ServiceDetail detail) {
         String address = endpoint.address().toString();
         EndpointLoad load = detail.getLoads().getEndpointsOrDefault(address, EndpointLoad.getDefaultInstance());
         return new Row(
@@ -148,7 +156,9 @@ record DetailJson(
                 endpoint.labels(),
                 endpoint.weight(),
                 StatusProtos.word(endpoint.state()),
-                drained,
+                table.drained().contains(endpoint.address()),
+                table.notes().unhealthy().contains(endpoint.address()),
+                stalling.contains(address),
                 load.hasSuspect() ? load.getSuspect() : null,
                 detail.getErrorRatesMap().get(address),
                 detail.getHotSinceMap().get(address),
@@ -183,6 +193,7 @@ record DetailJson(
                 members.get(0).zone(),
                 inRotation,
                 members.size() - inRotation,
+                inRotation == 0 && members.stream().noneMatch(Row::unhealthy),
                 members.stream().mapToDouble(Row::weight).sum() / Math.max(1, totalWeight),
                 loads.getCount() == 0 ? null : loads.getAverage(),
                 loads.getCount() == 0 ? null : loads.getMax());

@@ -115,7 +115,7 @@ public final class RemoteApi implements ApiClient {
                 .join();
     }
 
-    /** A server that is short of memory for a moment says so with {@code Retry-After}. */
+    /** A server that is short of memory for a moment, or is being replaced, says so with {@code Retry-After}. */
     private HttpResponse<byte[]> sendWhenThereIsRoom(HttpRequest request) throws IOException, InterruptedException {
         for (int attempt = 1; ; attempt++) {
             HttpResponse<byte[]> response = client.send(request, HttpResponse.BodyHandlers.ofByteArray());

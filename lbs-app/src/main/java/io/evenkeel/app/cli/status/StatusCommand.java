@@ -114,6 +114,12 @@ public final class StatusCommand implements Runnable {
         if (endpoint.has("error_rate")) {
             notes.add("failing: " + Formats.percent(endpoint.path("error_rate")) + " of its requests fail");
         }
+        if (endpoint.has("stalling")) {
+            notes.add("it leaves clients' calls waiting");
+        }
+        if (endpoint.has("unhealthy")) {
+            notes.add("it fails its health check");
+        }
         if (endpoint.has("suspect")) {
             notes.add("suspect: " + endpoint.path("suspect").asText());
         }
@@ -188,7 +194,7 @@ public final class StatusCommand implements Runnable {
         for (JsonNode zone : zones) {
             table.add(
                     zone.path("zone").asText(),
-                    zone.path("endpoints").asInt() == 0
+                    zone.path("drained").asBoolean()
                             ? "drained"
                             : zone.path("endpoints").asText(),
                     Formats.percent(zone.path("weight_share")),

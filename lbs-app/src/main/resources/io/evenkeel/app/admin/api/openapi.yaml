@@ -672,11 +672,12 @@ components:
           type: array
           items:
             type: object
-            required: [zone, endpoints, draining, weight_share]
+            required: [zone, endpoints, draining, drained, weight_share]
             properties:
               zone: {type: string}
               endpoints: {type: integer, description: Those in rotation.}
               draining: {type: integer, description: The rest.}
+              drained: {type: boolean, description: All of its endpoints were drained or said goodbye.}
               weight_share: {type: number}
               average_load: {type: number}
               max_load: {type: number}
@@ -702,6 +703,8 @@ components:
             properties:
               labels: {type: object, additionalProperties: {type: string}}
               drained: {type: boolean, description: Present if an operator has drained it.}
+              unhealthy: {type: boolean, description: Present if its health check keeps it out of rotation.}
+              stalling: {type: boolean, description: Present if it leaves clients' calls waiting.}
               error_rate: {type: number, description: Present if it is failing. The fraction of its requests that fail.}
               hot_since: {$ref: "#/components/schemas/Time", description: Present if its load is well above the mean.}
               load: {type: number}

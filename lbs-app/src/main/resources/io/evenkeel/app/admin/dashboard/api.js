@@ -2,6 +2,7 @@
 
 const TOKEN = "evenkeel.token";
 const TIMEOUT_MS = 30_000;
+const PROBE_TIMEOUT_MS = 2000;
 
 /** `status` is 0 if nothing answered. */
 export class ApiError extends Error {
@@ -15,6 +16,20 @@ export function signIn(token) {
   sessionStorage.setItem(TOKEN, token.trim());
 }
 
+export function hasToken() {
+  return sessionStorage.getItem(TOKEN) !== null;
+}
+
+/** A server that runs answers this at once, however slow its other answers are. */
+export function hangs() {
+  return fetch("healthz", { cache: "no-store", signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) }).then(
+    () => false,
+    (error) => error.name === "TimeoutError",
+  );
+}
+
+export const HANGING = new ApiError(0, "the server does not answer, even at /healthz: it is frozen or cut off, so open another worker or proxy");
+
 export async function get(path) {
   const token = sessionStorage.getItem(TOKEN);
   let response, text;
@@ -25,8 +40,13 @@ export async function get(path) {
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     text = await response.text();
-  } catch {
-    throw new ApiError(0, "the server does not answer");
+  } catch (error) {
+    throw new ApiError(
+      0,
+      error.name === "TimeoutError"
+        ? "the server did not answer in time"
+        : "nothing answers at this address: the server has stopped, or cannot be reached",
+    );
   }
   const isJson = response.headers.get("Content-Type")?.includes("json");
   if (response.ok && isJson) {

@@ -1,19 +1,23 @@
-// Lines over time, drawn by uPlot, with config revisions marked.
+// Lines over time, drawn by uPlot, with events marked.
 
 import uPlot from "./uplot.js";
 import { h, show } from "./dom.js";
 import { clock } from "./format.js";
 
-const HEIGHT = 230;
+const HEIGHT = 210;
+/** How near the pointer must be to a mark to read its event, in pixels. */
+const REACH = 8;
 const FONT = "system-ui, sans-serif";
 
 /**
  * `lines` each have a `label` and a `colour`, which is a variable of style.css. One that is `dashed` lets
  * another show through: in a small fleet, p95 is the max.
  * `figure` and `tick` format a value for the legend and for the axis. `range(min, max)` gives the axis its ends.
+ * `onZoom(from, to)` is told of the times that the reader has dragged across.
  */
-export function timeChart({ lines, figure, tick, range }) {
+export function timeChart({ lines, figure, tick, range, onZoom }) {
   let marks = [];
+  let span = { from: 0, to: 1 };
   const title = h("h2");
   const legend = h("ul.legend");
   const frame = h("div.plot", { role: "img" });
@@ -32,8 +36,8 @@ export function timeChart({ lines, figure, tick, range }) {
       ms: 1,
       padding: [20, 24, 0, 0],
       legend: { show: false },
-      cursor: { y: false, drag: { x: false, y: false }, sync: { key: "time" }, points: { size: 7 } },
-      scales: { y: { range: (_, min, max) => range(min, max) } },
+      cursor: { y: false, drag: { x: true, y: false, setScale: false, dist: 8 }, sync: { key: "time", filters: { pub: (type) => type.startsWith("mousemove") } }, points: { size: 7 } },
+      scales: { x: { range: () => [span.from, span.to] }, y: { range: (_, min, max) => range(min, max) } },
       axes: [
         { ...axis, size: 28, space: 90, values: (_, times) => times.map(clock) },
         { ...axis, size: 52, space: 34, values: (_, values) => values.map(tick) },
@@ -47,7 +51,7 @@ export function timeChart({ lines, figure, tick, range }) {
           points: { show: false },
         })),
       ],
-      hooks: { draw: [drawMarks], setCursor: [describe] },
+      hooks: { draw: [drawMarks], setCursor: [describe], setSelect: [zoom] },
     },
     [[], ...lines.map(() => [])],
     frame,
@@ -57,25 +61,37 @@ export function timeChart({ lines, figure, tick, range }) {
   const repaint = () => plot.redraw(false, true);
   addEventListener("theme", repaint);
 
-  function drawMarks({ ctx, bbox, scales }) {
+  function zoom({ select: { left, width } }) {
+    if (width > 0) {
+      onZoom(...[left, left + width].map((x) => Math.round(plot.posToVal(x, "x"))));
+      plot.setSelect({ width: 0, height: 0 }, false);
+    }
+  }
+
+  function drawMarks({ ctx, bbox }) {
     const pixel = uPlot.pxRatio;
-    let labelled = -Infinity;
+    const labelled = [];
     ctx.save();
-    ctx.strokeStyle = ctx.fillStyle = colour("muted");
+    const inks = { muted: colour("muted"), bad: colour("bad") };
     ctx.lineWidth = pixel;
     ctx.setLineDash([4 * pixel, 3 * pixel]);
     ctx.font = `${11 * pixel}px ${FONT}`;
     ctx.textAlign = "center";
     ctx.textBaseline = "bottom";
-    for (const mark of marks.filter(({ time }) => scales.x.min <= time && time <= scales.x.max)) {
+    // Where labels would collide, a trouble has its own, and then the later event.
+    for (const mark of marks.toReversed().sort((a, b) => (a.colour !== "bad") - (b.colour !== "bad"))) {
+      ctx.strokeStyle = ctx.fillStyle = inks[mark.colour];
       const x = plot.valToPos(mark.time, "x", true);
       ctx.beginPath();
       ctx.moveTo(x, bbox.top);
       ctx.lineTo(x, bbox.top + bbox.height);
       ctx.stroke();
-      if (Math.abs(x - labelled) > ctx.measureText(`${mark.label} `).width) {
-        ctx.fillText(mark.label, x, bbox.top - 3 * pixel);
-        labelled = x;
+      const label = mark.kind === "owner" ? "owner" : mark.label;
+      const half = ctx.measureText(` ${label} `).width / 2;
+      const middle = Math.max(half, Math.min(x, ctx.canvas.width - half));
+      if (labelled.every((other) => Math.abs(middle - other.middle) > half + other.half)) {
+        ctx.fillText(label, middle, bbox.top - 3 * pixel);
+        labelled.push({ middle, half });
       }
     }
     ctx.restore();
@@ -83,23 +99,29 @@ export function timeChart({ lines, figure, tick, range }) {
 
   /** The legend has the values under the pointer, or else the latest. */
   function describe({ cursor, data }) {
-    const at = cursor.idx ?? data[0].length - 1;
+    const at = cursor.idx ?? data[0].findLastIndex((_, i) => data.slice(1).some((column) => column[i] !== null));
+    const near = marks.filter(({ time }) => cursor.left >= 0 && Math.abs(plot.valToPos(time, "x") - cursor.left) < REACH);
+    frame.title = near.map(({ time, text }) => `${clock(time)} ${text}`).join("\n");
     show(
       legend,
-      lines.map((line, i) => h(`li.${line.colour}`, `${line.label} `, h("b", figure(data[i + 1][at])))),
+      lines.map((line, i) =>
+        h(`li.${line.colour}`, { "data-dashed": line.dashed || null }, `${line.label} `, h("b", figure(data[i + 1][at]))),
+      ),
       data[0][at] && h("li.when", clock(data[0][at])),
     );
   }
 
   return {
     element,
-    /** `columns` are the times, then one for each line. `revisions` each have a `time` and a `label`. */
-    update(heading, columns, revisions) {
-      marks = revisions;
+    /** `columns` are the times, then one for each line. `events` each have a `time`, `label`, `text` and `colour`. */
+    update(heading, columns, shown, events) {
+      span = shown;
+      marks = events.filter(({ time }) => span.from <= time && time <= span.to);
       show(title, heading);
-      const ends = (column) => `from ${figure(column[0])} to ${figure(column.at(-1))}`;
+      const known = (value) => value !== null;
+      const ends = (column) => `from ${figure(column.find(known))} to ${figure(column.findLast(known))}`;
       const drawn = lines.map((line, i) => `${line.label} ${ends(columns[i + 1])}`);
-      const marked = marks.filter(({ time }) => columns[0][0] <= time).map(({ label }) => `${label} marked`);
+      const marked = marks.map(({ label }) => `${label} marked`);
       frame.ariaLabel = `${heading}: ${[...drawn, ...marked].join(", ")}`;
       plot.setData(columns);
       describe(plot);

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { h, show } from "./dom.js";
 import { count, fixed, text } from "./format.js";
-import { badge, serviceLink, troubles } from "./parts.js";
+import { badge, serviceLink, warnings } from "./parts.js";
 import { param } from "./place.js";
 import { liveTable } from "./table.js";
 
@@ -58,18 +58,18 @@ export function clientsPage({ refresh }) {
   return {
     title: "Clients",
     element: h("div", top, table.element),
-    load() {
+    async load(held) {
       const query = new URLSearchParams({ all: true, limit: LIMIT, names: NAMES_SHOWN, node: param("q") });
       if (param("service")) {
         query.set("service", param("service"));
       }
-      return get(`v1/clients?${query}`);
+      return held?.query === `${query}` ? held : { ...(await get(`v1/clients?${query}`)), query: `${query}` };
     },
     render({ total, clients, unreachable }) {
       show(
         top,
         h("h1", param("service") ? ["Clients of ", serviceLink(param("service"))] : "Clients"),
-        troubles(unreachable.map((worker) => `Worker ${worker} does not answer, so its clients are missing.`)),
+        warnings(unreachable.map((worker) => `Worker ${worker} does not answer, so its clients are missing.`)),
         total > clients.length &&
           h("p.note", `These are ${clients.length} of ${count(total, "stream")}, refusing ones first. Search for others.`),
       );

@@ -2,7 +2,7 @@
 
 const SVG_TAGS = new Set(["svg", "rect"]);
 
-/** `h("a.big", {href}, "text")`. Attributes are optional, and false or null leaves out an attribute or a child. */
+/** `h("a.big", {href}, "text")`. Attributes are optional, and false or null leaves out an attribute or a child. So does an empty child. */
 export function h(name, ...rest) {
   const [tag, ...classes] = name.split(".");
   const element = SVG_TAGS.has(tag)
@@ -15,7 +15,7 @@ export function h(name, ...rest) {
   for (const [attribute, value] of Object.entries(attributes).filter(([, value]) => isShown(value))) {
     element.setAttribute(attribute, value);
   }
-  element.append(...rest.flat(Infinity).filter(isShown));
+  element.append(...rest.flat(Infinity).filter((child) => isShown(child) && child !== ""));
   return element;
 }
 
@@ -25,7 +25,16 @@ function isShown(value) {
 
 /** Gives `parent` these children by changing only what differs, so that focus and selected text survive an update. */
 export function show(parent, ...children) {
+  const focused = parent.contains(document.activeElement) && identity(document.activeElement);
   morph(parent, h("div", children));
+  if (focused && identity(document.activeElement) !== focused) {
+    [...parent.querySelectorAll("a, button")].find((other) => identity(other) === focused)?.focus({ preventScroll: true });
+  }
+}
+
+/** What a link or a button is to its reader, wherever an update moves it. */
+function identity(element) {
+  return `${element.tagName} ${element.closest("[data-key]")?.dataset.key} ${element.textContent.slice(0, 300)}`;
 }
 
 function morph(parent, model) {
@@ -36,10 +45,11 @@ function morph(parent, model) {
       parent.append(fresh);
     } else if (old.isEqualNode(fresh)) {
       return;
-    } else if (old instanceof Element && old.cloneNode().isEqualNode(fresh.cloneNode())) {
+    } else if (old instanceof Element && old.nodeName === fresh.nodeName) {
+      copyAttributes(old, fresh);
       morph(old, fresh);
     } else {
-      replace(old, fresh);
+      old.replaceWith(fresh);
     }
   });
   while (parent.childNodes.length > wanted.length) {
@@ -47,10 +57,11 @@ function morph(parent, model) {
   }
 }
 
-function replace(old, fresh) {
-  const focused = old === document.activeElement;
-  old.replaceWith(fresh);
-  if (focused) {
-    fresh.focus?.({ preventScroll: true });
+function copyAttributes(old, fresh) {
+  old.getAttributeNames().filter((name) => !fresh.hasAttribute(name)).forEach((name) => old.removeAttribute(name));
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) {
+      old.setAttribute(name, value);
+    }
   }
 }

@@ -2,9 +2,11 @@
 
 import { get } from "./api.js";
 import { h, show } from "./dom.js";
+import { stateOf } from "./endpoints.js";
 import * as format from "./format.js";
-import { grid, troubles } from "./parts.js";
-import { adjust, param } from "./place.js";
+import { grid, warnings } from "./parts.js";
+import { go, param } from "./place.js";
+import { troubleCards } from "./trouble.js";
 
 export function explainDialog(service) {
   const title = h("h2", { id: "why" });
@@ -12,22 +14,28 @@ export function explainDialog(service) {
   const close = h("button", { type: "button" }, "Close");
   const element = h("dialog", { "aria-labelledby": "why", closedby: "any" }, h("div.heading", title, close), content);
   close.addEventListener("click", () => element.close());
-  element.addEventListener("close", () => adjust({ endpoint: "" }));
+  element.addEventListener("close", () => !element.open && param("endpoint") && go({ endpoint: "" }));
   return {
     element,
     /** An endpoint that is gone must not take the rest of the page with it. */
-    async load() {
+    async load(held) {
       const address = param("endpoint");
+      if (held?.address === address) {
+        return held;
+      }
       const path = `v1/status/${service}/${encodeURIComponent(address)}`;
       return address && get(path).catch((error) => ({ address, error: error.message }));
     },
-    render(why) {
-      if (!why || !param("endpoint")) {
+    render(why, status) {
+      if (!param("endpoint")) {
         element.close();
+      }
+      if (!why || !param("endpoint")) {
         return;
       }
+      const row = status.endpoints.find(({ address }) => address === why.address) ?? {};
       show(title, why.address, why.hostname ? h("span.muted", ` ${why.hostname}`) : null);
-      show(content, why.error ? troubles([format.sentence(why.error)]) : [verdict(why), reports(why), step(why.step)]);
+      show(content, why.error ? warnings([format.sentence(why.error)]) : account(why, row));
       if (!element.open) {
         element.showModal();
       }
@@ -35,11 +43,26 @@ export function explainDialog(service) {
   };
 }
 
-function verdict(why) {
+function account(why, row) {
+  // The controller's terms are no help with a server that is sick.
+  const sick = why.error_rate !== undefined || why.suspect || row.stalling || why.state === "silent";
+  const labels = Object.entries(row.labels ?? {}).map(([name, value]) => `${name}=${value}`);
+  return [
+    verdict(why, row),
+    troubleCards(why.trouble_details),
+    labels.length > 0 && h("p.muted", `Labels: ${labels.join(", ")}`),
+    reports(why),
+    !sick && step(why.step),
+  ];
+}
+
+function verdict(why, row) {
   const proposals = Object.entries(why.proposals).map(([name, weight]) => `${name} ${format.fixed(weight)}`);
   return [
-    h("p", `It is ${why.state}, with weight `, h("b", format.fixed(why.weight)), ". The mean is 10,000."),
-    why.suspect ? troubles([`It is suspect: ${why.suspect}.`]) : null,
+    h("p", `It is ${stateOf({ ...row, ...why })}, with weight `, h("b", format.fixed(why.weight)), ". The mean is 10,000."),
+    why.error_rate !== undefined && h("p.bad", `${format.percent(why.error_rate)} of its requests fail.`),
+    why.suspect && h("p.bad", `It is suspect: ${why.suspect}.`),
+    row.hot_since && h("p", `It has been hot ${format.since(row.hot_since)}.`),
     h("p.note", why.rule),
     proposals.length > 1 && h("p", `Each strategy alone would give: ${proposals.join(", ")}.`),
   ];

@@ -12,12 +12,21 @@ export const METRIC_NAMES = {
   eps: "Errors/s",
 };
 
+let shownAt = Date.now();
+
+/** Ages count up to when the figures were read, so that a paused page stands still. */
+export function setNow(millis) {
+  shownAt = millis;
+}
+
+export const now = () => shownAt;
+
 export function fixed(value, decimals = 0) {
   return value?.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals }) ?? NONE;
 }
 
 export function percent(fraction, decimals = 1) {
-  return fraction == null ? NONE : `${fixed(100 * fraction, decimals)}%`;
+  return fraction == null ? NONE : `${fraction >= 1000 ? compact(100 * fraction) : fixed(100 * fraction, decimals)}%`;
 }
 
 /** The controller works in logarithms, and people think in percentages. */
@@ -26,27 +35,41 @@ export function change(logarithm) {
 }
 
 export function load(metric, value) {
-  return FRACTIONS.has(metric) ? percent(value) : fixed(value, 1);
+  return FRACTIONS.has(metric) ? percent(value) : rate(value);
+}
+
+export function rate(value) {
+  return value >= 1e7 ? compact(value) : fixed(value, value >= 1000 ? 0 : 1);
+}
+
+export function compact(value) {
+  return value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
 }
 
 /** For an axis, with no more digits than the value has. */
 export function tick(metric, value) {
-  return FRACTIONS.has(metric) ? `${+(100 * value).toFixed(2)}%` : `${+value.toFixed(2)}`;
+  return FRACTIONS.has(metric) ? `${+(100 * value).toFixed(2)}%` : compact(value);
 }
 
 export function age(seconds) {
   if (seconds == null) {
     return NONE;
   }
-  return seconds < 120 ? `${fixed(seconds)} s` : `${fixed(seconds / 60)} min`;
+  return seconds < 120 ? `${fixed(seconds)} s` : seconds < 7200 ? `${fixed(seconds / 60)} min` : `${fixed(seconds / 3600)} h`;
 }
 
 export function clock(millis) {
   return new Date(millis).toLocaleTimeString("en-GB");
 }
 
-export function moment(millis) {
-  return `${new Date(millis).toLocaleDateString("en-GB", { dateStyle: "medium" })}, ${clock(millis)}`;
+/** With its date, unless that is today. */
+export function moment(time) {
+  const day = (millis) => new Date(millis).toLocaleDateString("en-GB", { dateStyle: "medium" });
+  return day(time) === day(shownAt) ? clock(time) : `${day(time)}, ${clock(time)}`;
+}
+
+export function since(millis) {
+  return `since ${moment(millis)} (${age(Math.max(0, shownAt - millis) / 1000)})`;
 }
 
 export function count(number, noun) {

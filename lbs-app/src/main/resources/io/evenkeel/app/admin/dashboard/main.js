@@ -1,10 +1,12 @@
-// Shows the page that the URL names, and keeps it fresh. A page is {title, element, load(), render(data), close?()}.
+// Shows the page that the URL names, and keeps it fresh. A page is {title, element, load(held), render(data),
+// span?(), close?()}. While the page is paused, `held` is what it last loaded, and it asks only for what that lacks.
 
-import { signIn } from "./api.js";
+import { HANGING, hangs, signIn } from "./api.js";
 import { clientsPage } from "./clients.js";
 import { show } from "./dom.js";
-import { clock, sentence } from "./format.js";
-import { path } from "./place.js";
+import { clock, sentence, setNow } from "./format.js";
+import { adjust, path } from "./place.js";
+import { fixedSpan } from "./range.js";
 import { servicePage } from "./service.js";
 import { servicesPage } from "./services.js";
 import { workersPage } from "./workers.js";
@@ -13,15 +15,23 @@ const PERIOD_MS = 2000;
 /** A slow answer is a large one or a busy server. Either way, asking takes at most a tenth of the time. */
 const REST_FACTOR = 9;
 const LONGEST_REST_MS = 15_000;
+/** How long an answer may take before the server is probed. */
+const PROBE_AFTER_MS = 1000;
+const COPIED_MS = 1500;
 const THEME = "evenkeel.theme";
 
 const main = document.querySelector("main");
+const copied = document.getElementById("copied");
 const [problem, login, token, updated, pause, theme] = ["problem", "login", "token", "updated", "pause", "theme"].map(
   (id) => document.getElementById(id),
 );
 
-let page, pagePath, shownAt, timer;
+let page, pagePath, shown, shownAt, timer;
 let turn = 0;
+/** Whether it was Pause that fixed the charts' times in the URL. */
+let fixedByPause = false;
+
+const isPaused = () => pause.ariaPressed === "true";
 
 function open() {
   if (path() !== pagePath) {
@@ -31,12 +41,13 @@ function open() {
     const [section, service] = pagePath.split("/");
     const pages = { workers: workersPage, clients: clientsPage, services: service && servicePage };
     const known = Object.hasOwn(pages, section) && pages[section];
-    page = (known || servicesPage)({ service, refresh });
+    page = (known || servicesPage)({ service, refresh, redraw });
     document.title = `${page.title} · Evenkeel`;
     for (const link of document.querySelectorAll("nav a")) {
       link.ariaCurrent = link.dataset.page === (known ? section : "services") ? "page" : null;
     }
-    shownAt = undefined;
+    shown = shownAt = undefined;
+    fixedByPause = false;
     page.element.hidden = true;
     main.replaceChildren(page.element);
     if (!arriving) {
@@ -44,29 +55,53 @@ function open() {
       scrollTo(0, 0);
     }
   }
+  redraw();
   refresh();
+}
+
+function redraw() {
+  if (shown) {
+    page.render(shown);
+  }
+}
+
+/** Says so within seconds if the server hangs, and goes on waiting for one that is only slow. */
+async function probe(isWaiting) {
+  while (isWaiting()) {
+    await new Promise((resume) => setTimeout(resume, PROBE_AFTER_MS));
+    if (isWaiting() && (await hangs()) && isWaiting()) {
+      report(HANGING);
+    }
+  }
 }
 
 async function refresh() {
   clearTimeout(timer);
   const mine = ++turn;
   const started = performance.now();
+  const held = isPaused() ? shown : undefined;
+  let waiting = true;
+  probe(() => waiting && mine === turn);
   try {
-    const data = await page.load();
+    const data = await Promise.resolve(page.load(held)).finally(() => (waiting = false));
     if (mine !== turn) {
       return;
     }
     page.element.hidden = false;
-    page.render(data);
-    shownAt = Date.now();
-    report(null);
+    shown = data;
+    shownAt = held ? shownAt : Date.now();
+    setNow(shownAt);
+    redraw();
+    if (!held) {
+      report(null);
+    }
   } catch (error) {
     if (mine !== turn) {
       return;
     }
     report(error);
   }
-  if (pause.ariaPressed !== "true" && !document.hidden && login.hidden) {
+  if (!isPaused() && !document.hidden && login.hidden) {
     const rest = Math.min(LONGEST_REST_MS, REST_FACTOR * (performance.now() - started));
     timer = setTimeout(refresh, Math.max(PERIOD_MS, rest));
   }
@@ -77,7 +112,7 @@ function report(error) {
   const refused = error?.status === 401 || error?.status === 403;
   const since = shownAt ? ` What is below is as of ${clock(shownAt)}.` : "";
   show(problem, error && sentence(error.message) + since);
-  show(updated, shownAt && `Updated ${clock(shownAt)}`);
+  showUpdated();
   problem.hidden = !error;
   login.hidden = !refused;
   main.classList.toggle("stale", Boolean(error));
@@ -87,6 +122,10 @@ function report(error) {
   if (error && error.status === undefined) {
     reportError(error);
   }
+}
+
+function showUpdated() {
+  show(updated, shownAt && `${isPaused() ? "Paused at" : "Updated"} ${clock(shownAt)}`);
 }
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -111,11 +150,28 @@ theme.addEventListener("click", () => {
 prefersDark.addEventListener("change", applyTheme);
 
 pause.addEventListener("click", () => {
-  pause.ariaPressed = pause.ariaPressed !== "true";
-  if (pause.ariaPressed === "true") {
-    clearTimeout(timer);
-  } else {
-    refresh();
+  pause.ariaPressed = !isPaused();
+  if (isPaused() && shown && page.span && !fixedSpan()) {
+    adjust(page.span());
+    fixedByPause = true;
+  } else if (fixedByPause) {
+    adjust({ from: "", to: "" });
+    fixedByPause = false;
+  }
+  showUpdated();
+  refresh();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.dataset?.copy) {
+    // Browsers give the clipboard only to pages on HTTPS or on loopback. Elsewhere, the command is left selected.
+    if (target.previousSibling?.tagName === "PRE") {
+      getSelection().selectAllChildren(target.previousSibling);
+    }
+    if (await navigator.clipboard?.writeText(target.dataset.copy).then(() => true, () => false)) {
+      copied.hidden = false;
+      setTimeout(() => (copied.hidden = true), COPIED_MS);
+    }
   }
 });
 
@@ -127,7 +183,7 @@ login.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("visibilitychange", () => {
-  if (!document.hidden && pause.ariaPressed !== "true") {
+  if (!document.hidden && !isPaused()) {
     refresh();
   }
 });

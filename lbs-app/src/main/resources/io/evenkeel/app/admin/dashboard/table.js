@@ -2,7 +2,7 @@
 
 import { h, show } from "./dom.js";
 import { fixed } from "./format.js";
-import { adjust, param } from "./place.js";
+import { adjust, go, param } from "./place.js";
 
 const PAGE_ROWS = 50;
 const TEXT_ORDER = new Intl.Collator("en", { numeric: true });
@@ -15,6 +15,7 @@ const TEXT_ORDER = new Intl.Collator("en", { numeric: true });
 export function liveTable({ title, columns, sort, key, search, onSearch, hint, empty }) {
   let rows = [];
   let places = new Map();
+  let placedBy;
 
   const box = h("input", { type: "search", placeholder: hint, "aria-label": hint, "aria-keyshortcuts": "/" });
   const heads = columns.map((column) =>
@@ -22,30 +23,49 @@ export function liveTable({ title, columns, sort, key, search, onSearch, hint, e
   );
   const body = h("tbody");
   const range = h("span.muted");
+  const holding = h("span.held", { role: "status" });
   const previous = h("button", { type: "button" }, "Previous");
   const next = h("button", { type: "button" }, "Next");
   const element = h(
     "section.card",
-    h("div.heading", h("h2", title), box),
-    h("div.scroll", h("table", { "aria-label": title }, h("thead", h("tr", heads)), body)),
+    h("div.heading", h("h2", title), holding, box),
+    h("div.rows.wide", h("table", { "aria-label": title }, h("thead", h("tr", heads)), body)),
     h("div.pager", range, previous, next),
   );
 
   box.addEventListener("input", () => {
-    steer({ q: box.value, page: "" });
+    adjust({ q: box.value, page: "" });
+    places = new Map();
+    render();
     onSearch?.();
   });
   columns.forEach((column, i) =>
     heads[i].addEventListener("click", () => {
       const [first, second] = column.number ? [`-${column.id}`, column.id] : [column.id, `-${column.id}`];
-      steer({ sort: order() === first ? second : first, page: "" });
+      const wanted = order() === first ? second : first;
+      steer({ sort: wanted === sort ? "" : wanted, page: "" });
     }),
   );
-  previous.addEventListener("click", () => steer({ page: page(matches()) - 1 }));
-  next.addEventListener("click", () => steer({ page: page(matches()) + 1 }));
+  previous.addEventListener("click", () => turn(previous, -1));
+  next.addEventListener("click", () => turn(next, 1));
+  body.addEventListener("pointerleave", release);
+  body.addEventListener("focusout", release);
+
+  function release() {
+    if (holding.textContent) {
+      requestAnimationFrame(render);
+    }
+  }
+
+  function turn(button, step) {
+    const wanted = page(matches()) + step;
+    if (button.ariaDisabled !== "true") {
+      steer({ page: wanted > 1 ? wanted : "" });
+    }
+  }
 
   function steer(changes) {
-    adjust(changes);
+    go(changes);
     places = new Map();
     render();
   }
@@ -66,10 +86,13 @@ export function liveTable({ title, columns, sort, key, search, onSearch, hint, e
   function sorted(found) {
     const sign = order().startsWith("-") ? -1 : 1;
     const { value } = columns.find((column) => column.id === order().replace(/^-/, ""));
-    // Rows keep their places while someone is aiming at one.
-    const held = body.matches(":hover, :has(:focus-visible)");
+    // Rows keep their places while someone is aiming at one, and the table says so once that is out of order.
+    const held = placedBy === order() && body.matches(":hover, :has(:focus-visible)");
+    placedBy = order();
     const place = (row) => (held && places.get(key(row))) || rows.length + 1;
     found.sort((a, b) => place(a) - place(b) || compare(value(a), value(b), sign));
+    const unsorted = found.some((row, i) => i > 0 && compare(value(found[i - 1]), value(row), sign) > 0);
+    show(holding, unsorted && "The order is held while you are on a row.");
     places = new Map(found.map((row, index) => [key(row), index + 1]));
     return found;
   }
@@ -84,10 +107,11 @@ export function liveTable({ title, columns, sort, key, search, onSearch, hint, e
     const found = sorted(matches());
     const from = (page(found) - 1) * PAGE_ROWS;
     const shown = found.slice(from, from + PAGE_ROWS);
-    const cell = (column, row) => h(column.number ? "td.number" : "td", (column.cell ?? column.value)(row));
+    const cell = (column, row) =>
+      h(column.number ? "td.number" : "td", { "data-label": column.title }, (column.cell ?? column.value)(row));
     show(
       body,
-      shown.map((row) => h("tr", columns.map((column) => cell(column, row)))),
+      shown.map((row) => h("tr", { "data-key": key(row) }, columns.map((column) => cell(column, row)))),
       !shown.length && h("tr", h("td.empty", { colspan: columns.length }, param("q") ? "Nothing matches." : empty)),
     );
     show(range, `${fixed(from + 1)}–${fixed(from + shown.length)} of ${fixed(found.length)}`);

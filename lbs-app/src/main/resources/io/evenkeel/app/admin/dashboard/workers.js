@@ -3,9 +3,10 @@
 import { overview } from "./api.js";
 import { h, show } from "./dom.js";
 import { count, fixed } from "./format.js";
-import { badge, troubles } from "./parts.js";
+import { badge } from "./parts.js";
 import { link } from "./place.js";
 import { liveTable } from "./table.js";
+import { eventCard, troubleCards } from "./trouble.js";
 
 const COLUMNS = [
   { id: "name", title: "Worker", value: (row) => row.name },
@@ -35,6 +36,7 @@ const COLUMNS = [
 
 export function workersPage() {
   const top = h("div");
+  const bottom = h("div");
   const table = liveTable({
     title: "Workers",
     columns: COLUMNS,
@@ -46,11 +48,12 @@ export function workersPage() {
   });
   return {
     title: "Workers",
-    element: h("div", top, table.element),
-    load: overview,
+    element: h("div", top, table.element, bottom),
+    load: (held) => held ?? overview(),
     render(status) {
-      show(top, h("h1", `Workers of datacenter ${status.datacenter}`), troubles(status.troubles));
+      show(top, h("h1", `Workers of datacenter ${status.datacenter}`), h("div", troubleCards(status.trouble_details)));
       table.update(status.workers);
+      show(bottom, eventCard(status.events.filter(({ service }) => !service)));
     },
   };
 }
