@@ -35,7 +35,7 @@ class HealthCheckIT {
 
         sick.setFailing(true);
         awaitState(serve, "probed", sick.address(), "draining");
-        awaitStatus(serve, "probed", "endpoints_unhealthy", "it answered 503");
+        awaitStatus(serve, "probed", "endpoints_unhealthy", "\"unhealthy\":true", "it answered 503");
 
         sick.setFailing(false);
         awaitState(serve, "probed", sick.address(), "warming");

@@ -6,6 +6,9 @@ import com.google.common.base.Ascii;
 import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -19,6 +22,9 @@ import java.util.regex.Pattern;
  */
 public final class PageParser {
     static final int MAX_LINE = 64 << 10;
+
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long LOW_BITS = 0x7f7f7f7f7f7f7f7fL;
 
     private static final Pattern DECIMAL = Pattern.compile("[-+]?" + Tokenizer.NUMBER.pattern());
 
@@ -68,11 +74,8 @@ public final class PageParser {
     /** Takes the page's next bytes, cut anywhere. A line break within a label's value does not end the line. */
     public void feed(byte[] bytes, int count) throws IOException {
         int start = 0;
-        for (int i = 0; i < count; i++) {
+        for (int i = skip(bytes, 0, count); i < count; i = skip(bytes, i + 1, count)) {
             byte c = bytes[i];
-            if (c > '#' && c != '\\' && !escaped) {
-                continue;
-            }
             if (c == '\n' && !quoted) {
                 append(bytes, start, i);
                 endLine();
@@ -94,6 +97,31 @@ public final class PageParser {
         if (openMetrics && !ended) {
             throw new IOException("it is cut short: OpenMetrics ends with # EOF");
         }
+    }
+
+    /**
+     * Passes over bytes, eight at a time, up to the next line break, backslash or hash, keeping count of the quotes. Byte by
+     * byte, this is half the cost of a page.
+     */
+    private int skip(byte[] bytes, int from, int count) {
+        int at = from;
+        int quotes = 0;
+        long stops = 0;
+        while (stops == 0 && !escaped && at + Long.BYTES <= count) {
+            long word = (long) WORDS.get(bytes, at);
+            stops = find(word, '\n') | find(word, '\\') | find(word, '#');
+            long beforeStop = Long.lowestOneBit(stops) - 1;
+            quotes += Long.bitCount(find(word, '"') & beforeStop);
+            at += Long.numberOfTrailingZeros(stops) / Byte.SIZE;
+        }
+        quoted ^= !comment && quotes % 2 == 1;
+        return at;
+    }
+
+    /** Has the top bit set in each byte that equals {@code c}, and no other. */
+    private static long find(long word, char c) {
+        long differences = word ^ (c * 0x0101010101010101L);
+        return ~(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
     }
 
     private void append(byte[] bytes, int from, int to) {

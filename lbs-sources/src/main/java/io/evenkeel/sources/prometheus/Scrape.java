@@ -1,7 +1,8 @@
 package io.evenkeel.sources.prometheus;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.collect.Sets;
-import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.IOException;
@@ -109,12 +110,16 @@ public final class Scrape implements PageParser.Listener {
 
     /** Of the sorted labels, since some libraries write them in another order each time. */
     private static long fingerprint(PageSample sample) {
-        Hasher hash = Hashing.murmur3_128().newHasher();
+        StringBuilder text = new StringBuilder(256);
         sample.labels()
-                .forEach((name, value) -> hash.putInt(name.length())
-                        .putUnencodedChars(name)
-                        .putInt(value.length())
-                        .putUnencodedChars(value));
-        return hash.hash().asLong();
+                .forEach((name, value) -> text.append(name.length())
+                        .append(':')
+                        .append(name)
+                        .append(value.length())
+                        .append(':')
+                        .append(value));
+        return Hashing.farmHashFingerprint64()
+                .hashBytes(text.toString().getBytes(UTF_8))
+                .asLong();
     }
 }

@@ -8,6 +8,11 @@ record SeriesSelector(String metric, List<Condition> conditions) {
     record Condition(String label, Predicate<String> accepts) {}
 
     boolean matches(PageSample sample) {
-        return conditions.stream().allMatch(condition -> condition.accepts.test(sample.label(condition.label)));
+        for (Condition condition : conditions) {
+            if (!condition.accepts.test(sample.label(condition.label))) {
+                return false;
+            }
+        }
+        return true;
     }
 }

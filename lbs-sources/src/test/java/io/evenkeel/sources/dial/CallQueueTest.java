@@ -3,26 +3,26 @@ package io.evenkeel.sources.dial;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class CallQueueTest {
     @Test
-    void eachCallWaitsForATurnOfTheIoThreadAndNotForTheCallBeforeItToEnd() {
+    void callsWaitForATurnOfTheIoThreadAndNotForEarlierCallsToEnd() {
         Queue<Runnable> io = new ArrayDeque<>();
-        List<String> started = new ArrayList<>();
+        AtomicInteger started = new AtomicInteger();
         CallQueue queue = new CallQueue(io::add, Runnable::run);
 
-        List.of("a", "b", "c").forEach(call -> queue.add(() -> started.add(call)));
-        assertThat(started).containsExactly("a");
+        IntStream.range(0, 20).forEach(call -> queue.add(started::incrementAndGet));
+        assertThat(started).hasValue(1);
         io.remove().run();
-        assertThat(started).containsExactly("a", "b");
+        assertThat(started).hasValue(1 + CallQueue.EACH_TURN);
 
         io.remove().run();
         io.remove().run();
-        queue.add(() -> started.add("d"));
-        assertThat(started).containsExactly("a", "b", "c", "d");
+        queue.add(started::incrementAndGet);
+        assertThat(started).hasValue(21);
     }
 }

@@ -11,6 +11,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.sources.prometheus.Answer.Known;
 import io.evenkeel.sources.prometheus.Answer.Pending;
 import io.evenkeel.sources.prometheus.Answer.Unknown;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -209,12 +210,15 @@ class QueryTest {
 
     private static Scrape read(Query query, String page, Scrape before, long at) throws IOException {
         Scrape scrape = new Scrape(new QuerySet(List.of(query)), before, at);
-        // In pieces, so that names, escapes and characters are cut apart.
+        Scrape whole = new Scrape(new QuerySet(List.of(query)), before, at);
+        PageParser.read(new ByteArrayInputStream(page.getBytes(UTF_8)), page.endsWith("# EOF"), whole);
+        // And in pieces, so that names, escapes and characters are cut apart.
         PageParser parser = new PageParser(page.endsWith("# EOF"), scrape);
         for (List<Byte> piece : Lists.partition(Bytes.asList(page.getBytes(UTF_8)), 3)) {
             parser.feed(Bytes.toArray(piece), piece.size());
         }
         parser.finish();
+        assertThat(query.evaluate(scrape)).isEqualTo(query.evaluate(whole));
         return scrape;
     }
 }
