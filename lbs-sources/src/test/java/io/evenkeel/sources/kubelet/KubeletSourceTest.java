@@ -27,6 +27,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -221,6 +223,14 @@ class KubeletSourceTest {
                 resource_scrape_error 0
                 """)).containsExactly(entry(POD, new CpuTime(1_250_000, 1_700_000_000_002L)));
         assertThatThrownBy(() -> page("resource_scrape_error 1\n")).hasMessageContaining("no figures");
+    }
+
+    @Test
+    void aPageWithTooManyPodsIsRefused() {
+        String lines = IntStream.rangeClosed(0, ResourcePage.MAX_PODS)
+                .mapToObj(pod -> "pod_cpu_usage_seconds_total{namespace=\"shop\",pod=\"" + pod + "\"} 1 1\n")
+                .collect(Collectors.joining());
+        assertThatThrownBy(() -> page(lines)).hasMessageContaining("more than 10000 pods");
     }
 
     private static Map<PodName, CpuTime> page(String text) throws IOException {
