@@ -66,8 +66,10 @@ final class ServiceSubscriberTest {
         Address address = Address.parse("10.0.0.1:8080");
         assertThat(told)
                 .containsExactly(
-                        List.of(new DiscoveredEndpoint(address, "pod-1", "a", Map.of(), 1, "node-1", "uid-1")),
-                        List.of(new DiscoveredEndpoint(address, "pod-1", "a", Map.of(), 1, "node-1", "uid-9")));
+                        List.of(new DiscoveredEndpoint(
+                                address, "pod-1", "a", Map.of(), 1, "node-1", "uid-1", Map.of("grpc", 8080), 0)),
+                        List.of(new DiscoveredEndpoint(
+                                address, "pod-1", "a", Map.of(), 1, "node-1", "uid-9", Map.of("grpc", 8080), 0)));
     }
 
     @Test
