@@ -49,7 +49,7 @@ record NvidiaSmi(String program, Gpus gpus) implements FigureSource {
             List<String> row = COLUMNS.splitToList(line);
             if (row.size() == 3 && row.get(0).matches("[0-9]+") && gpus.includes(row.get(0), row.get(1))) {
                 Double percent = Doubles.tryParse(row.get(2));
-                if (percent == null) {
+                if (percent == null || !(percent >= 0 && percent <= 100)) {
                     throw new IOException("GPU " + row.get(0) + " gives its use as "
                             + InvalidValueException.printable(row.get(2)) + "; under MIG, use --dcgm");
                 }

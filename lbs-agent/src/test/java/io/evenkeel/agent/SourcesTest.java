@@ -172,6 +172,8 @@ class SourcesTest {
     @ParameterizedTest
     @CsvSource(delimiter = ';', textBlock = """
             0, GPU-0a-11, [N/A];          0; under MIG
+            0, GPU-0a-11, NaN;            0; gives its use as NaN
+            0, GPU-0a-11, 4e66;           0; gives its use as 4e66
             1, GPU-1b-22, 90;             0; does not list all of [0]
             No devices were found;        6; status 6: No devices were found
             """)

@@ -87,7 +87,7 @@ public record TablesFile(Path path, String origin) {
         }
         Map<String, Stored<RoutingTable>> tables = new HashMap<>();
         for (SavedFolder.Value value : folder.getValuesList()) {
-            RoutingTable table = TABLES.decode(TABLES.format(), value.getTable().toByteArray());
+            RoutingTable table = decode(value);
             tables.put(table.service(), new Stored<>(table, value.getRevision()));
         }
         Map<String, UnreadableValueException> unreadable = new HashMap<>();
@@ -99,5 +99,13 @@ public record TablesFile(Path path, String origin) {
         return Optional.of(new Saved(
                 new Changes<>(folder.getIdentity(), folder.getRevision(), tables, Set.of(), unreadable),
                 Instant.ofEpochMilli(folder.getSavedAtMillis())));
+    }
+
+    private static RoutingTable decode(SavedFolder.Value value) throws IOException {
+        try {
+            return TABLES.decode(TABLES.format(), value.getTable().toByteArray());
+        } catch (IOException | RuntimeException e) {
+            throw new IOException("has a table that this release cannot read", e);
+        }
     }
 }

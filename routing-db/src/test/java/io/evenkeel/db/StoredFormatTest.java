@@ -11,11 +11,16 @@ import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.OwnerNotes;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.db.proto.Protos.Envelope;
+import io.evenkeel.db.proto.SavedProtos.SavedFolder;
 import io.evenkeel.db.store.Delta;
 import io.evenkeel.db.store.Entry;
 import io.evenkeel.db.store.StoreKey;
 import io.evenkeel.testkit.Records;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +29,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The bytes here were written by format 1. They are never regenerated: every release must go on reading them. */
 class StoredFormatTest {
@@ -146,6 +152,22 @@ class StoredFormatTest {
                             UnreadableValueException.class,
                             e -> assertThat(e.newer()).isFalse());
         }
+    }
+
+    @Test
+    void aSavedTableThatIsSoundInItsFileButCannotBeReadIsNamed(@TempDir Path folder) throws IOException {
+        SavedFolder.Builder saved = SavedFolder.newBuilder().setOrigin("store");
+        saved.addValuesBuilder().setTable(ByteString.EMPTY);
+        Envelope envelope = Envelope.newBuilder()
+                .setFormat(1)
+                .setInline(saved.build().toByteString())
+                .build();
+        Path file =
+                Files.write(folder.resolve("tables"), Envelopes.seal(envelope).toByteArray());
+
+        assertThatThrownBy(new TablesFile(file, "store")::read)
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining("cannot read");
     }
 
     private static ByteString hex(String digits) {
