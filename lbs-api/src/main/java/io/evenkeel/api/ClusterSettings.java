@@ -35,6 +35,9 @@ public record ClusterSettings(
 
     public static final String TIMEOUT_METADATA = "timeout_ms";
 
+    /** There too, only if the service has retries of its own: how many. */
+    public static final String RETRIES_METADATA = "retries";
+
     /** In the configuration of the client library's pickers. */
     public static final String MAX_REQUESTS_KEY = "maxRequests";
 

@@ -106,10 +106,10 @@ final class Clusters {
                 .getZoneAwareLbConfigBuilder()
                 .setRoutingEnabled(Percent.newBuilder().setValue(0));
         cluster.getUpstreamConnectionOptionsBuilder().setTcpKeepalive(KEEPALIVE);
-        settings.cluster()
-                .timeout()
-                .ifPresent(timeout -> cluster.getMetadataBuilder()
-                        .putFilterMetadata(ClusterSettings.METADATA, timeoutMetadata(timeout)));
+        Struct forListener = listenerMetadata(settings.cluster());
+        if (forListener.getFieldsCount() > 0) {
+            cluster.getMetadataBuilder().putFilterMetadata(ClusterSettings.METADATA, forListener);
+        }
         return cluster.setConnectTimeout(Upstreams.duration(settings.cluster().connectTimeout()))
                 .setLbPolicy(
                         settings.picker() == Picker.P2C ? Cluster.LbPolicy.LEAST_REQUEST : Cluster.LbPolicy.ROUND_ROBIN)
@@ -118,14 +118,21 @@ final class Clusters {
                         Any.pack(Upstreams.http(settings.cluster())));
     }
 
-    /** A cluster has no timeout for a whole request, so the printed listener hands this one to the router. */
-    private static Struct timeoutMetadata(Duration timeout) {
-        Value millis = Value.newBuilder()
-                .setStringValue(Long.toString(timeout.toMillis()))
-                .build();
-        return Struct.newBuilder()
-                .putFields(ClusterSettings.TIMEOUT_METADATA, millis)
-                .build();
+    /**
+     * What the printed listener needs to know. A cluster has no timeout for a whole request, so it hands this one to the router.
+     * And it sets no limit of its own on retries that the service has chosen.
+     */
+    private static Struct listenerMetadata(ClusterSettings settings) {
+        Struct.Builder metadata = Struct.newBuilder();
+        settings.timeout()
+                .ifPresent(timeout -> metadata.putFields(ClusterSettings.TIMEOUT_METADATA, text(timeout.toMillis())));
+        settings.retries()
+                .ifPresent(retries -> metadata.putFields(ClusterSettings.RETRIES_METADATA, text(retries.attempts())));
+        return metadata.build();
+    }
+
+    private static Value text(long number) {
+        return Value.newBuilder().setStringValue(Long.toString(number)).build();
     }
 
     private static Cluster.Builder forGrpc(Cluster.Builder cluster, ClientSettings settings) {

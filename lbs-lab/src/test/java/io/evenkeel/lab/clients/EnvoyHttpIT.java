@@ -25,6 +25,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -51,11 +52,20 @@ class EnvoyHttpIT {
         backend.setSoTimeout((int) Lab.PATIENCE.dividedBy(8).toMillis());
         String plain = "endpoints: ['%s']\ncluster: {outlier_detection: {enabled: false}".formatted(address);
         Map<String, String> files = Map.of(
-                "raw", plain + "}",
-                "Raw.Capitals", plain + "}",
-                "raw-timed", plain + ", timeout: 1s}",
-                "raw-retried", plain + ", retries: {on: unavailable}}",
-                "raw-half-dead", plain.replace("']", "', '" + Ports.free() + "']") + "}");
+                "raw",
+                plain + "}",
+                "Raw.Capitals",
+                plain + "}",
+                "raw-broken",
+                plain + "}",
+                "raw-timed",
+                plain + ", timeout: 1s}",
+                "raw-retried",
+                plain + ", retries: {on: unavailable}}",
+                "raw-retried-often",
+                plain + ", retries: {attempts: 3, on: unavailable}}",
+                "raw-half-dead",
+                plain.replace("']", "', '" + Ports.free() + "']") + "}");
         files.forEach(serve::configure);
         Lab.await("the services")
                 .until(() -> files.keySet().stream()
@@ -162,6 +172,27 @@ class EnvoyHttpIT {
                 server.send(OK + "\n");
             }
             assertThat(caller.readBlock()).startsWith(method.equals("GET") ? "HTTP/1.1 200" : "HTTP/1.1 503");
+        }
+    }
+
+    /** It may be what crashes them. A service that sets its own number of retries gets those. */
+    @ParameterizedTest
+    @CsvSource({"raw-broken, 2, true", "raw-retried-often, 4, false"})
+    void aGetThatBreaksEveryConnectionIsSentOnlySoOften(String service, int times, boolean cutShort, Lab lab)
+            throws IOException {
+        RawConnection caller = call(lab, "GET / HTTP/1.1\nhost: %s\n\n".formatted(service));
+
+        for (int i = 0; i < times; i++) {
+            try (RawConnection closing = accept(lab)) {
+                assertThat(closing.readBlock()).startsWith("GET /").doesNotContain("x-evenkeel");
+            }
+        }
+
+        assertThat(caller.readBlock()).startsWith("HTTP/1.1 503");
+        if (cutShort) {
+            // Envoy had dialled for the attempt that it then refused. No other test may take that connection for its
+            // own.
+            accept(lab);
         }
     }
 

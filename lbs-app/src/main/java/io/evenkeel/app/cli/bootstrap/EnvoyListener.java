@@ -33,6 +33,29 @@ final class EnvoyListener {
     /** Envoy refuses an upgrade that it does not know, where HTTP lets a server pass it over. RE2 has no negation. */
     private static final String NOT_WEBSOCKET = "(?i)[^w].*|.*[^t]";
 
+    /**
+     * Runs before each attempt, and refuses the third that could reach a backend, since the request may be what crashes them.
+     * The router has one count for all causes, and needs more for connections that fail. An attempt that reached a backend
+     * shows in the bytes sent so far, which come in a header, followed by a colon and the service's own retries.
+     */
+    private static final String AT_MOST_TWICE = """
+            function envoy_on_request(attempt)
+              local headers = attempt:headers()
+              local sent = (headers:get('x-evenkeel-sent') or ''):match('^([1-9]%d*):$')
+              headers:remove('x-evenkeel-sent')
+              if not sent then return end
+              local method = headers:get(':method')
+              if method ~= 'GET' and method ~= 'HEAD' and method ~= 'OPTIONS' then return end
+              local notes = attempt:streamInfo():dynamicMetadata()
+              local first = notes:get('evenkeel.first_attempt')
+              if not first then
+                notes:set('evenkeel.first_attempt', 'sent', sent)
+              elseif first.sent ~= sent then
+                attempt:respond({[':status'] = '503'}, 'the connection to the backend broke twice')
+              end
+            end
+            """;
+
     private EnvoyListener() {}
 
     /** A quiet stream stays open for as long as its two ends do, and TCP keepalive finds an end that has vanished. */
@@ -67,7 +90,13 @@ final class EnvoyListener {
                       },
                       "http_filters": [%s, {
                         "name": "envoy.filters.http.router",
-                        "typed_config": {"@type": "type.googleapis.com/envoy.extensions.filters.http.router.v3.Router"}
+                        "typed_config": {
+                          "@type": "type.googleapis.com/envoy.extensions.filters.http.router.v3.Router",
+                          "upstream_http_filters": [%s, %s, {
+                            "name": "envoy.filters.http.upstream_codec",
+                            "typed_config": {"@type": "type.googleapis.com/envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec"}
+                          }]
+                        }
                       }]
                     }
                   }]}]
@@ -77,7 +106,9 @@ final class EnvoyListener {
                 ClusterSettings.MAX_HEADERS,
                 NOT_WEBSOCKET,
                 route(),
-                routerInstructions());
+                routerInstructions(),
+                bytesSent(),
+                atMostTwice());
     }
 
     /**
@@ -130,7 +161,7 @@ final class EnvoyListener {
      * <ul>
      *   <li>The service's timeout. Only the router's own covers every retry, and counts towards ejection.
      *   <li>A WebSocket outlives that timeout, since its request has been answered.
-     *   <li>A request that changes nothing is retried if its connection breaks, as one does whenever a backend closes it for
+     *   <li>A request that changes nothing is retried once if its connection breaks, as one does whenever a backend closes it for
      *       being idle just as Envoy uses it.
      * </ul>
      */
@@ -149,6 +180,29 @@ final class EnvoyListener {
                         "CLUSTER_METADATA(" + ClusterSettings.METADATA + ":" + ClusterSettings.TIMEOUT_METADATA + ")"),
                 header("x-envoy-upstream-stream-duration-ms", "CEL('upgrade' in request.headers ? '0' : '')"),
                 header("x-envoy-retry-on", "CEL(request.method in ['GET', 'HEAD', 'OPTIONS'] ? 'reset' : '')"));
+    }
+
+    private static ObjectNode bytesSent() {
+        String retries = "CLUSTER_METADATA(" + ClusterSettings.METADATA + ":" + ClusterSettings.RETRIES_METADATA + ")";
+        return json("""
+                {
+                  "name": "envoy.filters.http.header_mutation",
+                  "typed_config": {
+                    "@type": "type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation",
+                    "mutations": {"request_mutations": [%s]}
+                  }
+                }""", header("x-evenkeel-sent", "UPSTREAM_HEADER_BYTES_SENT%:%" + retries));
+    }
+
+    private static ObjectNode atMostTwice() {
+        return json("""
+                {
+                  "name": "envoy.filters.http.lua",
+                  "typed_config": {
+                    "@type": "type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua",
+                    "default_source_code": {"inline_string": %s}
+                  }
+                }""", AT_MOST_TWICE);
     }
 
     private static ObjectNode header(String name, String command) {
