@@ -17,6 +17,7 @@ import io.evenkeel.app.cli.status.ExplainCommand;
 import io.evenkeel.app.cli.status.StatusCommand;
 import io.evenkeel.transport.process.Failure;
 import io.evenkeel.transport.process.FlagConverter;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -47,15 +48,28 @@ public final class Evenkeel {
         // gRPC logs through java.util.logging.
         SLF4JBridgeHandler.removeHandlersForRootLogger();
         SLF4JBridgeHandler.install();
-        // The agent must stay small, so it loads no other command, and the launcher leaves their libraries out.
-        boolean agent = args.length > 0 && args[0].equals("agent");
-        CommandLine command = agent ? commandLine(System.getenv(), AgentCommand.class) : commandLine(System.getenv());
-        System.exit(command.execute(args));
+        System.exit(commandLine(System.getenv(), neededFor(args)).execute(args));
     }
 
     public static CommandLine commandLine(Map<String, String> environment) {
-        return commandLine(
-                environment,
+        return commandLine(environment, commands());
+    }
+
+    /** Reading every command's flags would take a good part of a start, so one that is named is read alone. */
+    private static List<Class<?>> neededFor(String[] args) {
+        String name = args.length == 0 ? "" : args[0];
+        if (name.equals("agent")) {
+            // The launcher leaves out the other commands' libraries.
+            return List.of(AgentCommand.class);
+        }
+        List<Class<?>> named = commands().stream()
+                .filter(command -> command.getAnnotation(Command.class).name().equals(name))
+                .toList();
+        return named.isEmpty() || named.contains(CompletionCommand.class) ? commands() : named;
+    }
+
+    private static List<Class<?>> commands() {
+        return List.of(
                 RoleCommand.Serve.class,
                 RoleCommand.Worker.class,
                 RoleCommand.Proxy.class,
@@ -74,7 +88,7 @@ public final class Evenkeel {
                 CompletionCommand.class);
     }
 
-    private static CommandLine commandLine(Map<String, String> environment, Class<?>... commands) {
+    private static CommandLine commandLine(Map<String, String> environment, List<Class<?>> commands) {
         CommandLine root = new CommandLine(new Evenkeel());
         for (Class<?> command : commands) {
             root.addSubcommand(command);

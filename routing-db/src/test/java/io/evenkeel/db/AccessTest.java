@@ -33,6 +33,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -45,10 +46,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 class AccessTest {
     static final String PASSWORD = "correct horse";
 
+    /** For the tests that only read them, since an RSA key takes a second to make. */
+    private static Certificates shared;
+
     private final Rig rig = new Rig();
 
     @TempDir
     Path folder;
+
+    @BeforeAll
+    static void makeCertificates(@TempDir Path own) throws IOException {
+        shared = Certificates.create(own, "127.0.0.1");
+    }
 
     @AfterEach
     void close() throws Exception {
@@ -128,7 +137,7 @@ class AccessTest {
 
     @Test
     void aFileThatCannotBeUsedIsNamedAtTheStart() throws IOException {
-        Certificates files = Certificates.create(folder, "127.0.0.1");
+        Certificates files = shared;
         Optional<Path> certificate = Optional.of(files.clientCertificate());
         Optional<Path> key = Optional.of(files.clientKey());
         Map.of(
@@ -152,7 +161,7 @@ class AccessTest {
 
     @Test
     void aCertificateAndItsKeyMayShareAFileThatWasSavedOnWindows() throws IOException {
-        Certificates files = Certificates.create(folder, "127.0.0.1");
+        Certificates files = shared;
         String both = Files.readString(files.clientCertificate()) + Files.readString(files.clientKey());
         Optional<Path> file =
                 Optional.of(Files.writeString(folder.resolve("both.pem"), "\uFEFF" + both.replace("\n", "\r\n")));
@@ -163,7 +172,7 @@ class AccessTest {
     @ParameterizedTest
     @ValueSource(strings = {"", " ", "\uFEFF", "\n\uFEFF", "\n  ", "\r\n", "\n# The issuer\n"})
     void everyCertificateOfAChainIsReadHoweverItsFilesWereJoined(String between) throws IOException {
-        Certificates files = Certificates.create(folder, "127.0.0.1");
+        Certificates files = shared;
         String chain = Files.readString(files.clientCertificate()).strip() + between + Files.readString(files.ca());
 
         assertThat(SecretFiles.certificates("chain", Files.writeString(folder.resolve("chain"), chain)))
@@ -172,7 +181,7 @@ class AccessTest {
 
     @Test
     void aChainThatIsCutOrDamagedAnywhereIsRefusedOrReadWhole() throws IOException {
-        Certificates files = Certificates.create(folder, "127.0.0.1");
+        Certificates files = shared;
         String leaf = Files.readString(files.clientCertificate());
         String chain = leaf + Files.readString(files.ca()).strip();
 
@@ -193,7 +202,7 @@ class AccessTest {
 
     @Test
     void aCertificateThatIsCommentedOutStaysOut() throws IOException {
-        Certificates files = Certificates.create(folder, "127.0.0.1");
+        Certificates files = shared;
         String text =
                 Files.readString(files.clientCertificate()).replaceAll("(?m)^", "# ") + Files.readString(files.ca());
 
@@ -203,10 +212,9 @@ class AccessTest {
 
     @Test
     void theKeyOfAnotherCertificateIsRefused() throws IOException {
-        Certificates ours = Certificates.create(folder.resolve("ours"), "127.0.0.1");
         Certificates theirs = Certificates.create(folder.resolve("theirs"), "127.0.0.1");
-        StoreTls mixed =
-                new StoreTls(Optional.empty(), Optional.of(ours.clientCertificate()), Optional.of(theirs.clientKey()));
+        StoreTls mixed = new StoreTls(
+                Optional.empty(), Optional.of(shared.clientCertificate()), Optional.of(theirs.clientKey()));
 
         assertThatThrownBy(mixed::keyManagers).hasMessageContaining("the key of the first certificate");
     }

@@ -45,20 +45,26 @@ public final class Product {
         return new Outcome(program.awaitExit(), out.join(), program.log());
     }
 
-    /** What {@code evenkeel bootstrap CLIENT FLAGS…} prints. It runs in this JVM, which saves a second for each client. */
-    public static String bootstrap(Lab lab, String client, List<String> flags) {
+    /** Like {@link #run}, but in this JVM, which saves a second or two. Paths must be absolute. */
+    public static Outcome runHere(String... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
         int status = Evenkeel.commandLine(Map.of())
                 .setOut(new PrintWriter(out, true))
                 .setErr(new PrintWriter(err, true))
-                .execute(Stream.concat(Stream.of("bootstrap", client), flags.stream())
-                        .toArray(String[]::new));
-        if (status != 0) {
-            throw new IllegalStateException(err.toString());
+                .execute(arguments);
+        return new Outcome(status, out.toString(), err.toString());
+    }
+
+    /** What {@code evenkeel bootstrap CLIENT FLAGS…} prints. */
+    public static String bootstrap(Lab lab, String client, List<String> flags) {
+        Outcome printed = runHere(
+                Stream.concat(Stream.of("bootstrap", client), flags.stream()).toArray(String[]::new));
+        if (printed.status() != 0) {
+            throw new IllegalStateException(printed.err());
         }
-        lab.newFile(client + "-bootstrap.json", out.toString());
-        return out.toString();
+        lab.newFile(client + "-bootstrap.json", printed.out());
+        return printed.out();
     }
 
     private static List<String> command(Path launcher, List<String> arguments) {

@@ -36,7 +36,7 @@ class WeightsIT {
         FixedService service = FixedService.of(lab, serve, GRPC, 4);
         service.publish(1, 1, 1, 1);
         Client client = kind.start(lab, serve.xds());
-        Traffic traffic = Traffic.start(lab, client, service.name(), Duration.ofMillis(2));
+        Traffic traffic = Traffic.start(lab, client, service.name(), Duration.ofMillis(5));
         service.awaitShares(client, 1, 1, 1, 1);
 
         service.publish(1, 1, 1, 7);

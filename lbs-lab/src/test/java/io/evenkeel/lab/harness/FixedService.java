@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 /** A service whose file lists its backends with fixed weights, and the judge of whether a client obeys them. */
 public record FixedService(Server server, String name, List<Backend> backends) {
@@ -15,6 +16,9 @@ public record FixedService(Server server, String name, List<Backend> backends) {
      * obeys the weights is 2 points out less than once in a million runs.
      */
     private static final int CALLS_FOR_TWO_POINTS = 15_000;
+
+    /** Shares are looked at this often, so that a client whose shares are plainly right need not make all those calls. */
+    private static final int CALLS_BETWEEN_LOOKS = 2_500;
 
     private static final AtomicInteger NAMES = new AtomicInteger();
 
@@ -47,9 +51,22 @@ public record FixedService(Server server, String name, List<Backend> backends) {
 
     /** Each backend's share of the client's traffic is within 2 points of its weight's, and no call fails. */
     public void assertShares(Client client, int... weights) {
-        Tally tally = client.send(name, CALLS_FOR_TWO_POINTS);
-        assertThat(tally.failures()).isEmpty();
-        assertThat(tally.shares(backends)).as(tally.toString()).containsExactly(percent(weights), within(2.0));
+        double[] wanted = percent(weights);
+        Tally tally = new Tally();
+        do {
+            tally.add(client.send(name, CALLS_BETWEEN_LOOKS));
+            assertThat(tally.failures()).isEmpty();
+        } while (tally.served() < CALLS_FOR_TWO_POINTS && !isPlainlyRight(tally, wanted));
+        assertThat(tally.shares(backends)).as(tally.toString()).containsExactly(wanted, within(2.0));
+    }
+
+    /** A client that is 3 points out gets past each look about once in 300 runs, and past the full count once in 100. */
+    private boolean isPlainlyRight(Tally tally, double[] wanted) {
+        double[] shares = tally.shares(backends);
+        return IntStream.range(0, wanted.length).allMatch(i -> {
+            double deviation = Math.sqrt(wanted[i] * (100 - wanted[i]) / tally.served());
+            return Math.abs(shares[i] - wanted[i]) <= Math.min(2, 3 - 2.75 * deviation);
+        });
     }
 
     /**

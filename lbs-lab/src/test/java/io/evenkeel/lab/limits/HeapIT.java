@@ -114,7 +114,11 @@ class HeapIT {
         for (int i = 0; i < 100; i++) {
             Http.body(post(serve, reports("s" + i, 1000)), 202);
         }
-        Lab.await("every table").until(() -> listedEndpoints(serve).equals("100000"));
+        for (int i = 0; i < 100; i++) {
+            String service = "s" + i;
+            Lab.await("the table of " + service)
+                    .until(() -> serve.weights(service).size() == 1000);
+        }
 
         assertThat(atOnce(Stream.generate(() -> (Supplier<String>) () -> listedEndpoints(serve))
                         .limit(16)))

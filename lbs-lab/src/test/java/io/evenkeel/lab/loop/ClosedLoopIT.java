@@ -42,8 +42,8 @@ class ClosedLoopIT {
         Client client = kind.start(lab, serve.xds());
         Tally all = client.awaitReaching(service, backends);
 
-        // 1.4 is 7 standard deviations below 1.6 for a client that picks at random.
-        Tally before = client.send(service, 8_000);
+        // 1.4 is 5 standard deviations below 1.6 for a client that picks at random.
+        Tally before = client.send(service, 4_000);
         all.add(before);
         assertThat(maxOverAvg(before.shares(backends))).isGreaterThan(1.4);
 

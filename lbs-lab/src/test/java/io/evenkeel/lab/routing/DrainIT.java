@@ -39,8 +39,7 @@ class DrainIT {
                 .toList();
         clients.forEach(client -> client.awaitReaching(service.name(), service.backends()));
 
-        assertThat(command(lab, serve, "drain", service.name(), drained.address())
-                        .status())
+        assertThat(command(serve, "drain", service.name(), drained.address()).status())
                 .isZero();
         clients.forEach(client -> awaitAvoiding(client, service.name(), drained));
         long calls = drained.calls();
@@ -59,8 +58,7 @@ class DrainIT {
                 .until(() -> Http.get(serve.http(), "/v1/config/" + service.name())
                         .body()
                         .matches("(?s).*\"(1d|24h)\".*"));
-        assertThat(command(lab, serve, "undrain", service.name(), drained.address())
-                        .status())
+        assertThat(command(serve, "undrain", service.name(), drained.address()).status())
                 .isZero();
         for (Client client : clients) {
             assertThat(client.awaitReaching(service.name(), List.of(drained)).failures())
@@ -81,17 +79,16 @@ class DrainIT {
         String last = service.backends().get(0).address();
         Client client = ClientKind.ENVOY.start(lab, serve.xds(), "--services=" + service.name());
 
-        Product.Outcome refused = command(lab, serve, "drain", service.name(), last);
+        Product.Outcome refused = command(serve, "drain", service.name(), last);
         assertThat(refused.status()).isEqualTo(1);
         assertThat(refused.err()).contains("last endpoint", "--force").hasLineCount(1);
         assertThat(client.send(service.name(), 20).failures()).isEmpty();
 
-        assertThat(command(lab, serve, "drain", service.name(), last, "--force").status())
+        assertThat(command(serve, "drain", service.name(), last, "--force").status())
                 .isZero();
         Lab.await("calls to fail").until(() -> client.call(service.name()) instanceof Answer.Failed);
 
-        assertThat(command(lab, serve, "undrain", service.name(), last).status())
-                .isZero();
+        assertThat(command(serve, "undrain", service.name(), last).status()).isZero();
         client.awaitReaching(service.name(), service.backends());
     }
 
@@ -148,10 +145,8 @@ class DrainIT {
         assertThat(all.failures()).isEmpty();
     }
 
-    private static Product.Outcome command(Lab lab, Server serve, String... arguments) {
-        return Product.run(
-                lab,
-                Stream.concat(Stream.of(arguments), Stream.of("--http=" + serve.http()))
-                        .toArray(String[]::new));
+    private static Product.Outcome command(Server serve, String... arguments) {
+        return Product.runHere(Stream.concat(Stream.of(arguments), Stream.of("--http=" + serve.http()))
+                .toArray(String[]::new));
     }
 }

@@ -56,7 +56,7 @@ class ReleaseIT {
                 .map(client -> Traffic.start(lab, client, SERVICE, Duration.ofMillis(10)))
                 .toList();
 
-        List<ReportLoad> loads = Loads.start(lab, proxy);
+        List<ReportLoad> loads = Loads.start(lab, proxy, Duration.ofMillis(100));
         for (Server role : roles) {
             role.handOver();
             assertThat(role.program().log()).doesNotContain("ERROR", "Exception");
@@ -71,12 +71,12 @@ class ReleaseIT {
                                 .asInt()
                         == clients.size());
         for (Backend old : backends) {
-            assertThat(command(lab, proxy, "drain", old, "--wait").out()).contains("all 2 clients have acknowledged");
+            assertThat(command(proxy, "drain", old, "--wait").out()).contains("all 2 clients have acknowledged");
             old.close();
             Backend fresh = Backend.start(lab, GRPC, HostPort.parse("address", old.address()));
             clients.forEach(
                     client -> assertThat(client.send(SERVICE, 30).served(fresh)).isZero());
-            assertThat(command(lab, proxy, "undrain", fresh).status()).isZero();
+            assertThat(command(proxy, "undrain", fresh).status()).isZero();
             clients.forEach(client -> assertThat(
                             client.awaitReaching(SERVICE, List.of(fresh)).failures())
                     .isEmpty());
@@ -98,13 +98,13 @@ class ReleaseIT {
 
         envoy.program().pause();
         Lab.await("the drain to be published").untilAsserted(() -> {
-            Product.Outcome stuck = command(lab, serve, "drain", leaving, "--wait", "--timeout=1s");
+            Product.Outcome stuck = command(serve, "drain", leaving, "--wait", "--timeout=1s");
             assertThat(stuck.status()).isEqualTo(1);
             assertThat(stuck.err()).contains("1 of 1 clients", "frozen").hasLineCount(1);
         });
 
         envoy.program().resume();
-        assertThat(command(lab, serve, "drain", leaving, "--wait").out())
+        assertThat(command(serve, "drain", leaving, "--wait").out())
                 .contains("was drained already", "has acknowledged");
     }
 
@@ -125,9 +125,8 @@ class ReleaseIT {
         reporter.start();
     }
 
-    private static Product.Outcome command(Lab lab, Server server, String verb, Backend backend, String... flags) {
-        return Product.run(
-                lab,
+    private static Product.Outcome command(Server server, String verb, Backend backend, String... flags) {
+        return Product.runHere(
                 Stream.concat(Stream.of(verb, SERVICE, backend.address(), "--http=" + server.http()), Stream.of(flags))
                         .toArray(String[]::new));
     }

@@ -42,6 +42,10 @@ class UpgradeIT {
     private static final Duration BETWEEN_REPORTS = Duration.ofMillis(200);
 
     private Path released;
+
+    /** A takeover's test has to ask the old process for its last count before this ends. */
+    private String drain = "10s";
+
     private int probes;
     /** By the workers that have been replaced. */
     private double acceptedBefore;
@@ -94,6 +98,7 @@ class UpgradeIT {
     /** As in containers. An owner that stops takes its figures with it, so reports are followed between the restarts. */
     @Test
     void aReleasedDatacenterIsRestartedOneProcessAtATimeWithNoFailedCallAndReportsReachEveryOwner(Lab lab) {
+        drain = "1s";
         Datacenter old = datacenter(lab);
         Traffic traffic = traffic(lab, old.a, old.proxy);
 
@@ -137,7 +142,7 @@ class UpgradeIT {
 
     private Server launch(Lab lab, String role, String... flags) {
         Stream<String> common =
-                Stream.of("--drain=10s", "--takeover=" + lab.newPath("s").getFileName());
+                Stream.of("--drain=" + drain, "--takeover=" + lab.newPath("s").getFileName());
         return Server.launchFrom(
                 lab, released, role, Stream.concat(common, Stream.of(flags)).toArray(String[]::new));
     }
