@@ -1,5 +1,8 @@
 package io.evenkeel.control;
 
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import com.google.common.primitives.Ints;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -53,7 +56,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +74,8 @@ public final class Balancer {
     private static final long GATHER_NANOS_PER_ENDPOINT = 10_000;
 
     private static final String NO_REPORTS = "waiting for load reports";
+    private static final String ONLY_CALLS =
+            "no load is measured, so only an endpoint that fails or stalls clients' calls loses weight";
     private static final String NO_LOAD = "every endpoint is idle, or reports none of the service's metrics";
     private static final Set<String> STRATEGIES_WITHOUT_LOAD = Set.of("static", "round_robin");
 
@@ -298,12 +302,11 @@ public final class Balancer {
                 summary.spread(),
                 Pid.TOO_LITTLE_TRAFFIC.equals(idle) || Pid.TOO_LITTLE_TRAFFIC.equals(summary.holding()),
                 (metric, sick) -> RoundRobinEstimate.of(
+                        membership.rotation(),
                         peers(),
+                        signals.under(membership.rotation()),
                         metric,
-                        member -> sick.contains(member.address())
-                                        || summary.suspects().containsKey(member.address())
-                                ? Double.NaN
-                                : measuredUnder(member)),
+                        Sets.union(sick, summary.suspects().keySet())::contains),
                 feedback,
                 now);
     }
@@ -469,18 +472,20 @@ public final class Balancer {
                 decision == null ? null : decision.suspicion());
     }
 
-    /** The groups within which weights share out the traffic. */
-    private List<List<Member>> peers() {
+    /** The rows of each group within which weights share out the traffic. */
+    private List<int[]> peers() {
+        if (!config.clients().zoneAffinity()) {
+            return Lists.transform(pools, Pool::rows);
+        }
         return pools.stream()
-                .flatMap(pool -> config.clients().zoneAffinity()
-                        ? pool.members().stream().collect(Collectors.groupingBy(Member::zone)).values().stream()
-                        : Stream.of(pool.members()))
+                .flatMap(pool -> Arrays.stream(pool.rows())
+                        .boxed()
+                        .collect(Collectors.groupingBy(
+                                row -> membership.rotation().get(row).zone()))
+                        .values()
+                        .stream())
+                .map(Ints::toArray)
                 .toList();
-    }
-
-    private double measuredUnder(Member member) {
-        Signal signal = signals.latest(member);
-        return signal.isMeasured() ? Math.exp(signal.under()) : Double.NaN;
     }
 
     /** Why none of these pools is being levelled; null if any is. */
@@ -490,6 +495,11 @@ public final class Balancer {
         }
         if (!usesLoad()) {
             return null;
+        }
+        if (NO_REPORTS.equals(idle)
+                && membership.rotation().stream()
+                        .anyMatch(member -> !member.evidence().calls().figures().isEmpty())) {
+            return ONLY_CALLS;
         }
         Pid pid = blend.pid().orElse(null);
         if (idle != null

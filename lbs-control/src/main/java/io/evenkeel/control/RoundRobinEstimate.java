@@ -1,14 +1,12 @@
 package io.evenkeel.control;
 
+import io.evenkeel.api.Address;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.Metric;
 import io.evenkeel.control.membership.Member;
-import java.util.Arrays;
-import java.util.Collection;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import java.util.function.ToDoubleFunction;
-import java.util.stream.IntStream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,32 +26,38 @@ final class RoundRobinEstimate {
     /**
      * Null for requests in flight, which are not in proportion to traffic, and while too many endpoints must be left out.
      *
-     * @param groups endpoints that would get equal shares
-     * @param weight the one under which a member's load was measured; NaN if that is not known, or if it is sick
+     * @param groups the rows of endpoints that would get equal shares
+     * @param under by row, the log of the weight under which the load was measured; NaN if that is not known
      */
-    static @Nullable Double of(Collection<List<Member>> groups, Metric metric, ToDoubleFunction<Member> weight) {
+    static @Nullable Double of(
+            List<Member> rotation, List<int[]> groups, double[] under, Metric metric, Predicate<Address> sick) {
         if (metric == Metric.INFLIGHT) {
             return null;
         }
         DoubleSummaryStatistics loads = new DoubleSummaryStatistics();
         int all = 0;
-        for (List<Member> group : groups) {
-            List<Member> measured = group.stream()
-                    .filter(member -> !Double.isNaN(LoadSpread.load(member, metric)))
-                    .toList();
-            double[] weights = measured.stream().mapToDouble(weight).toArray();
-            double meanWeight =
-                    Arrays.stream(weights).filter(Double::isFinite).average().orElse(1);
-            double meanRps = IntStream.range(0, weights.length)
-                    .filter(i -> Double.isFinite(weights[i]))
-                    .mapToDouble(i -> rps(measured.get(i)))
-                    .average()
-                    .orElse(0);
-            all += weights.length;
-            for (int i = 0; i < weights.length; i++) {
-                double share = nearerToOne(weights[i] / meanWeight, rps(measured.get(i)) / meanRps);
+        for (int[] rows : groups) {
+            double[] load = new double[rows.length];
+            double[] weight = new double[rows.length];
+            double[] rps = new double[rows.length];
+            int size = 0;
+            double weights = 0;
+            double requests = 0;
+            for (int row : rows) {
+                Member member = rotation.get(row);
+                load[size] = LoadSpread.load(member, metric);
+                all += Double.isNaN(load[size]) ? 0 : 1;
+                if (!Double.isNaN(load[size] + under[row]) && !sick.test(member.address())) {
+                    weight[size] = Math.exp(under[row]);
+                    rps[size] = member.reading().figures().value(Figure.RPS);
+                    weights += weight[size];
+                    requests += rps[size++];
+                }
+            }
+            for (int i = 0; i < size; i++) {
+                double share = nearerToOne(weight[i] * size / weights, rps[i] * size / requests);
                 if (share >= LEAST_SHARE) {
-                    loads.accept(LoadSpread.load(measured.get(i), metric) / share);
+                    loads.accept(load[i] / share);
                 }
             }
         }
@@ -67,9 +71,5 @@ final class RoundRobinEstimate {
         return Double.isNaN(byRequests)
                 ? byWeight
                 : Math.max(Math.min(byWeight, byRequests), Math.min(1, Math.max(byWeight, byRequests)));
-    }
-
-    private static double rps(Member member) {
-        return member.reading().figures().value(Figure.RPS);
     }
 }

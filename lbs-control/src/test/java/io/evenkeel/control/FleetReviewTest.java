@@ -162,6 +162,7 @@ class FleetReviewTest {
             seenByClients(i -> new Calls(1, 100, 0, 0, 1, 0));
         }
         assertThat(review.stalling()).isEmpty();
+        assertThat(rig.balancer.summary(rig.now).holding()).startsWith("no load is measured");
     }
 
     @Test

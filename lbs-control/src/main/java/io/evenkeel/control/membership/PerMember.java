@@ -43,6 +43,11 @@ public final class PerMember<S> {
         return row >= 0 && members.get(row).equals(member) ? states.get(row) : null;
     }
 
+    /** Like {@link #get}, with no search if the member is still at that row. */
+    public @Nullable S get(Member member, int row) {
+        return row < members.size() && members.get(row).equals(member) ? states.get(row) : get(member);
+    }
+
     public List<S> states() {
         return states;
     }

@@ -13,6 +13,7 @@ import io.evenkeel.control.pools.Pool;
 import io.evenkeel.control.signals.Signal.Freshness;
 import io.evenkeel.control.signals.Signal.Health;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,6 +82,16 @@ public final class Signals {
     /** As of the last round that had news. */
     public Signal latest(Member member) {
         return Objects.requireNonNullElse(latest.get(member), Signal.NONE);
+    }
+
+    /** By row, the log of the weight under which each member's load was last measured; NaN if it was not. */
+    public double[] under(List<Member> rotation) {
+        double[] under = new double[rotation.size()];
+        Arrays.setAll(under, row -> {
+            Signal signal = latest.get(rotation.get(row), row);
+            return signal != null && signal.isMeasured() ? signal.under() : Double.NaN;
+        });
+        return under;
     }
 
     /** The medians that the last round compared a pool's endpoints with. */

@@ -18,14 +18,12 @@ final class FigureSources {
 
     /** Has each figure that some endpoint gives, and each that the service's weights could use. */
     static List<FigureStatus> of(
-            ServiceConfig config,
-            boolean usesLoad,
-            Function<Figure, FigureOrigins> origins,
-            List<SourceStatus> sources) {
+            ServiceConfig config, Function<Figure, FigureOrigins> origins, List<SourceStatus> sources) {
+
         List<FigureStatus> figures = new ArrayList<>();
         for (Figure figure : Figure.ALL) {
             FigureOrigins known = origins.apply(figure);
-            boolean wanted = usesLoad
+            boolean wanted = !config.isStatic()
                     && (figure == Figure.RPS
                             || figure == Figure.EPS
                             || config.metrics().stream().anyMatch(metric -> metric.figure() == figure));

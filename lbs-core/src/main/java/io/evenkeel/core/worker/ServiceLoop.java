@@ -174,7 +174,7 @@ final class ServiceLoop {
         List<SourceStatus> sources = stopped ? List.of() : builder.sources();
         return ServiceDetail.newBuilder()
                 .setLoads(StatusProtos.loads(status()))
-                .addAllFigures(FigureSources.of(builder.config(), balancer.usesLoad(), balancer::origins, sources))
+                .addAllFigures(FigureSources.of(builder.config(), balancer::origins, sources))
                 .addAllSources(Lists.transform(sources, FigureSources::describe))
                 .build();
     }
