@@ -6,10 +6,8 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.FleetReview.Extent;
 import io.evenkeel.api.FleetReview.Failures;
-import io.evenkeel.control.evidence.CallEvidence;
 import io.evenkeel.control.evidence.Reading;
 import io.evenkeel.control.membership.Member;
-import io.evenkeel.control.membership.PerMember;
 import io.evenkeel.control.statistics.Sample;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -37,18 +35,16 @@ final class FailingEndpoints {
         }
     }
 
-    private final PerMember<Tally> byClients = new PerMember<>();
     private Failures last = Failures.NONE;
 
-    /** Call once a round. */
-    Failures judge(List<Member> rotation) {
-        List<Tally> seen = byClients.of(rotation, member -> Tally.NONE);
+    /** Call once a round. {@code byClients} has each member's recent calls. */
+    Failures judge(List<Member> rotation, List<Calls> byClients) {
         List<Tally> tallies = new ArrayList<>(rotation.size());
         double requests = 0;
         double failures = 0;
         for (int row = 0; row < rotation.size(); row++) {
-            seen.set(row, add(seen.get(row), rotation.get(row).evidence().calls()));
-            Tally tally = worse(own(rotation.get(row)), seen.get(row));
+            Calls seen = byClients.get(row);
+            Tally tally = worse(own(rotation.get(row)), new Tally(seen.ended(), seen.failed()));
             tallies.add(tally);
             requests += tally.requests;
             failures += tally.failures;
@@ -65,7 +61,7 @@ final class FailingEndpoints {
         boolean proven = all.failures >= EVIDENCE;
         if (last.extent() == Extent.NEARLY_ALL
                 ? all.rate() > NEARLY_ALL / 2 && usual > MANY
-                : proven && all.rate() >= NEARLY_ALL) {
+                : proven && all.rate() >= NEARLY_ALL && usual > MANY) {
             return new Failures(Extent.NEARLY_ALL, all.rate(), Map.of());
         }
         Map<Address, Double> failing = new HashMap<>();
@@ -103,16 +99,5 @@ final class FailingEndpoints {
     /** A server does not count the calls that never reach it, and not every client reports. */
     private static Tally worse(Tally own, Tally byClients) {
         return own.requests < 1 || (byClients.failures >= EVIDENCE && byClients.rate() > own.rate()) ? byClients : own;
-    }
-
-    private static Tally add(Tally before, CallEvidence calls) {
-        if (calls.news().isEmpty()) {
-            return calls.figures().value(Figure.RPS) > 0 ? before : Tally.NONE;
-        }
-        return new Tally(
-                before.requests / 2
-                        + calls.news().stream().mapToDouble(Calls::ended).sum(),
-                before.failures / 2
-                        + calls.news().stream().mapToDouble(Calls::failed).sum());
     }
 }

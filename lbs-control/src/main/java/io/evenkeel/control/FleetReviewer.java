@@ -47,9 +47,13 @@ final class FleetReviewer {
             ClientFeedback feedback,
             long now) {
         Double rps = sum(rotation, Figure.RPS);
-        FleetReview.Failures failures = failing.judge(rotation);
-        boolean faint =
-                rps == null ? spread != null && spread.metric() != Metric.INFLIGHT && spread.max() < IDLE : rps == 0;
+        FleetReview.Failures failures = failing.judge(rotation, feedback.calls(rotation));
+        // Clients that report may be only a part, so their having made no calls does not outweigh the load.
+        boolean counted =
+                rotation.stream().anyMatch(member -> member.reading().figures().has(Figure.RPS));
+        boolean faint = (counted || spread == null)
+                ? rps != null && rps == 0
+                : spread.metric() != Metric.INFLIGHT && spread.max() < IDLE && (rps == null || rps == 0);
         boolean idle = (quiet || faint) && failures.extent() != FleetReview.Extent.NEARLY_ALL;
         Map<Address, Double> stalling = stalling(rotation, feedback, failures);
         Map<Address, Long> hot = new HashMap<>();

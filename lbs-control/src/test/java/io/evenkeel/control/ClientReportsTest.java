@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.evenkeel.api.Calls;
 import io.evenkeel.api.Figure;
+import io.evenkeel.api.FleetReview;
 import io.evenkeel.api.Load;
 import io.evenkeel.control.strategy.Strategies;
 import java.util.Arrays;
@@ -155,6 +156,7 @@ class ClientReportsTest {
             fleet.add(1000).lie = lie;
 
             assertThat(fleet.play(30)).isEqualTo(1);
+            assertThat(review(fleet.rig).failures()).isEqualTo(FleetReview.Failures.NONE);
         }
     }
 
@@ -233,6 +235,14 @@ class ClientReportsTest {
         fleet.play(40);
 
         assertThat(IntStream.range(0, 4).mapToDouble(rig::share).toArray()).containsExactly(speeds, within(0.02));
+        fleet.callers.clear();
+        fleet.add(1e-9);
+        fleet.play(1);
+        assertThat(review(rig).idle()).isFalse();
+    }
+
+    private static FleetReview review(Rig rig) {
+        return rig.balancer.review(rig.balancer.summary(rig.now), rig.now);
     }
 
     @Test

@@ -68,4 +68,8 @@ public final class AggregatorOptions {
                                 new BackupFolder(backups != null ? backups : data.resolve("backups"), backupsKept)),
                 backupEvery);
     }
+
+    boolean hasFolder() {
+        return folder != null;
+    }
 }

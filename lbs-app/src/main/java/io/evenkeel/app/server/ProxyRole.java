@@ -20,7 +20,6 @@ import io.evenkeel.core.trouble.WorkerEvents;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
-import io.evenkeel.db.TablesFile;
 import io.evenkeel.db.config.StoredSettings;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proxy.FleetLimit;
@@ -68,6 +67,7 @@ final class ProxyRole {
     private final StatusClient status;
     private final ConfigView settings;
     private final AggregatorWatch aggregators;
+    private final boolean expectsFiles;
     private final Proxy proxy;
     private final FleetLimit fleet;
     private final TableCache tables = new TableCache();
@@ -75,8 +75,9 @@ final class ProxyRole {
     private volatile Optional<GroupMember> self = Optional.empty();
     private volatile Optional<Predicate<List<Report>>> successor = Optional.empty();
 
-    ProxyRole(ProcessContext context, Optional<WorkerRole> worker, Optional<TablesFile> tablesFile) {
+    ProxyRole(ProcessContext context, Optional<WorkerRole> worker, Roles roles) {
         this.context = context;
+        expectsFiles = roles.expectsFiles();
         local = worker.map(WorkerRole::owner);
         status = context.lifetime.own(new StatusClient(worker.map(WorkerRole::status), context::dial));
         settings = context.lifetime.own(new ConfigView(
@@ -96,7 +97,7 @@ final class ProxyRole {
             tables.apply(changes);
             fleet.apply(changes);
         };
-        saved = tablesFile.map(file -> new SavedTables(file, readers, context.meters));
+        saved = roles.tablesFile().map(file -> new SavedTables(file, readers, context.meters));
         followStore(worker, saved.isPresent() ? saved.get() : readers);
         worker.ifPresent(role -> role.checkClientsThrough(status));
         followTroubles(worker);
@@ -158,7 +159,8 @@ final class ProxyRole {
 
     private void followTroubles(Optional<WorkerRole> worker) {
         Diagnostics diagnostics = context.diagnostics;
-        diagnostics.troubles.add(aggregators);
+        diagnostics.troubles.add(
+                () -> aggregators.get().stream().filter(absence -> expectsFiles).toList());
         saved.ifPresent(copy -> diagnostics.addOwn(() -> copy.trouble().stream()
                 .map(text -> Trouble.of(TroubleKind.SAVED_TABLES, text))
                 .toList()));

@@ -35,6 +35,11 @@ public record Roles(
                         new TablesFile(folder.resolve("tables"), process.datacenter + " " + process.store.describe()));
     }
 
+    /** Whoever starts {@code serve} with no folder means to have no files. Separate roles may have lost their aggregator. */
+    boolean expectsFiles() {
+        return aggregator.map(AggregatorOptions::hasFolder).orElse(true);
+    }
+
     private boolean isServe() {
         return worker.isPresent() && aggregator.isPresent();
     }

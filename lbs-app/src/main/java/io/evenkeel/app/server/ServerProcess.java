@@ -36,7 +36,7 @@ public final class ServerProcess {
     public ServerProcess(Roles roles, Lifetime lifetime) throws InterruptedException {
         context = new ProcessContext(roles, lifetime);
         worker = roles.worker().map(options -> new WorkerRole(context, options));
-        Optional<ProxyRole> proxy = roles.proxy().map(options -> new ProxyRole(context, worker, roles.tablesFile()));
+        Optional<ProxyRole> proxy = roles.proxy().map(options -> new ProxyRole(context, worker, roles));
         self = ProcessIdentity.of(roles, context.listeners);
         worker.ifPresent(role -> proxy.orElseThrow().setLocalWorker(self));
         Optional<Aggregator> aggregator = openAggregator(roles);

@@ -21,9 +21,12 @@ final class CallHistory {
     private final Map<Long, Calls> recent = new HashMap<>(2);
     private List<Calls> latest = List.of();
 
-    /** Call in each round in which its pool has news, even with none. */
+    /** Call in each round in which its pool has news, or has no client left, even with none. */
     void add(List<Calls> news) {
         latest = news;
+        if (recent.isEmpty() && news.isEmpty()) {
+            return;
+        }
         recent.replaceAll((client, past) -> faded(past, latest(other -> other == client)));
         recent.values().removeIf(past -> past.ended() < FORGOTTEN);
         news.forEach(calls -> recent.merge(calls.client(), calls, Calls::plus));
@@ -36,6 +39,18 @@ final class CallHistory {
     /** Of the last few rounds, with the older counting for less. */
     Calls recent(LongPredicate clients) {
         return sum(recent.values(), clients);
+    }
+
+    /** The recent calls, less those of the one client whose absence most lowers the rate of failure, if others have called. */
+    Calls undisputed() {
+        Calls least = recent(client -> true);
+        for (long accuser : least.failed() > 0 ? clients() : Set.<Long>of()) {
+            Calls others = recent(client -> !Calls.overlap(client, accuser));
+            least = others.ended() >= 1 && others.failed() * least.ended() < least.failed() * others.ended()
+                    ? others
+                    : least;
+        }
+        return least;
     }
 
     /** Of the last round alone. */

@@ -3,6 +3,7 @@ package io.evenkeel.control.clients;
 import static com.google.common.primitives.Doubles.constrainToRange;
 
 import io.evenkeel.control.checkpoint.CallLimitState;
+import java.util.List;
 
 /** The fraction of its weight that one endpoint is left, for how it treats its callers. */
 final class CallLimit {
@@ -49,6 +50,7 @@ final class CallLimit {
 
     /** For a round in which no client of its pool reports. */
     void relax() {
+        history.add(List.of());
         harm = 0;
         cut = Math.max(0, cut - SLOW_RISE);
     }

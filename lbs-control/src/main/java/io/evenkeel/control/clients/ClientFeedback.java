@@ -136,6 +136,11 @@ public final class ClientFeedback {
                 .map(limit -> new Verdict(limit.fraction(), limit.harm()));
     }
 
+    /** By row, each member's recent calls, as far as no single client can make them look worse. */
+    public List<Calls> calls(List<Member> rotation) {
+        return Lists.transform(of(rotation), limit -> limit.history.undisputed());
+    }
+
     public List<CallLimitState> snapshot(List<Member> rotation) {
         return Lists.transform(of(rotation), CallLimit::snapshot);
     }
