@@ -87,15 +87,15 @@ services:
     volumes: ["bootstrap:/bootstrap:ro"]
     ports: ["127.0.0.1:10000:10000"]
 
-  small:
+  # The more often one collects its garbage, the more each request costs it.
+  fast:
     <<: *backend
-    environment: {GOMAXPROCS: "1"}
+    environment: {GOMAXPROCS: "1", GOGC: "400"}
 
-  large:
+  medium:
     <<: *backend
-    environment: {GOMAXPROCS: "2"}
+    environment: {GOMAXPROCS: "1", GOGC: "75"}
 
-  # As if short of memory, it collects its garbage far more often.
   slow:
     <<: *backend
     environment: {GOMAXPROCS: "1", GOGC: "10"}

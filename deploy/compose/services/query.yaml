@@ -1,4 +1,4 @@
-# The name stands for every container that has it, so `docker compose up --scale small=2` needs no edit here.
+# The name stands for every container that has it, so `docker compose up --scale slow=2` needs no edit here.
 endpoints: ["query:9090"]
 scrape: true
 health_check: {http: /-/ready}

@@ -81,7 +81,7 @@ class RecipesIT {
         Lab.await("a level service").failFast(reader::requireJobsAlive).untilAsserted(() -> {
             JsonNode status = Http.json(Http.body(Http.get(http, "/v1/status/query"), 200));
             assertThat(status.toString())
-                    .contains("over go_sched_gomaxprocs_threads", "prometheus_http_requests_total");
+                    .contains("cpu from process_cpu_seconds_total", "prometheus_http_requests_total");
             assertLevel(status);
         });
     }
