@@ -49,9 +49,11 @@ final class FailingEndpoints {
             requests += tally.requests;
             failures += tally.failures;
         }
-        last = requests < 1 || (failures == 0 && last.endpoints().isEmpty())
-                ? Failures.NONE
-                : judge(rotation, tallies, new Tally(requests, failures));
+        // With no traffic nothing fails, but silence is no recovery.
+        boolean calm = last.endpoints().isEmpty()
+                ? failures == 0
+                : requests < 1 && rotation.stream().noneMatch(member -> member.state() == Endpoint.State.SILENT);
+        last = calm ? Failures.NONE : judge(rotation, tallies, new Tally(requests, failures));
         return last;
     }
 
@@ -69,8 +71,8 @@ final class FailingEndpoints {
             Member member = rotation.get(row);
             Tally tally = tallies.get(row);
             Double was = last.endpoints().get(member.address());
-            if (was != null && tally.requests < EVIDENCE && member.state() != Endpoint.State.SILENT) {
-                // It has lost its traffic, and has had no chance to show a recovery.
+            if (was != null && tally.requests < EVIDENCE) {
+                // It has lost its traffic or is silent, and has had no chance to show a recovery.
                 failing.put(member.address(), was);
             } else if (was == null ? beginsToFail(tally, usual) : excess(tally, usual) > MARGIN / 2) {
                 failing.put(member.address(), tally.rate());

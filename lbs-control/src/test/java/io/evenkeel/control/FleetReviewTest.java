@@ -84,12 +84,15 @@ class FleetReviewTest {
     }
 
     @Test
-    void aFailingEndpointStaysNamedWithNoTrafficAndUntilItShowsSuccesses() {
+    void aFailingEndpointStaysNamedThroughIdlenessAndSilenceUntilItShowsSuccesses() {
         play(3, 4, i -> calls(100, i == 1 ? 40 : 0));
         assertThat(review.failures().endpoints().get(address(1))).isCloseTo(0.4, within(0.01));
         assertThat(review.eps()).isEqualTo(40);
 
         play(30, 4, i -> i == 1 ? calls(0, 0) : calls(100, 0));
+        assertThat(review.failures().endpoints()).containsOnlyKeys(address(1));
+
+        play(6, 4, i -> null);
         assertThat(review.failures().endpoints()).containsOnlyKeys(address(1));
 
         play(3, 4, i -> calls(100, 0));

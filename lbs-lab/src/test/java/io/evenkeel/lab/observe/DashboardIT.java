@@ -243,7 +243,7 @@ class DashboardIT {
 
             browser.open(serve, "services/wide");
             browser.awaitText(".pager", "1–50 of 10,000");
-            assertThat(browser.texts(ROWS).get(0)).contains("host-7777", "90.0%");
+            browser.awaitText(ROWS + ":first-child", "host-7777", "90.0%");
             browser.photograph("wide");
             browser.open(serve, "services/wide?sort=host&page=200");
             browser.awaitText(".pager", "9,951–10,000 of 10,000");
