@@ -1,30 +1,22 @@
 package io.evenkeel.control;
 
-import com.google.common.collect.Lists;
-import com.google.common.collect.Sets;
-import com.google.common.primitives.Ints;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.DiscoveredEndpoint;
-import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.FigureOrigins;
 import io.evenkeel.api.FleetReview;
-import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
-import io.evenkeel.api.Spread;
 import io.evenkeel.control.checkpoint.BalancerState;
 import io.evenkeel.control.checkpoint.ZonesState;
 import io.evenkeel.control.clients.ClientFeedback;
-import io.evenkeel.control.evidence.CallEvidence;
-import io.evenkeel.control.evidence.Evidence;
 import io.evenkeel.control.law.Fleet;
 import io.evenkeel.control.law.Pid;
 import io.evenkeel.control.membership.Member;
@@ -48,13 +40,10 @@ import io.evenkeel.control.zones.Zones;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -73,11 +62,7 @@ public final class Balancer {
     /** Building a table takes time in proportion to its size, so a large service gathers changes for longer. */
     private static final long GATHER_NANOS_PER_ENDPOINT = 10_000;
 
-    private static final String NO_REPORTS = "waiting for load reports";
-    private static final String ONLY_CALLS =
-            "no load is measured, so only an endpoint that fails or stalls clients' calls loses weight";
     private static final String NO_LOAD = "every endpoint is idle, or reports none of the service's metrics";
-    private static final Set<String> STRATEGIES_WITHOUT_LOAD = Set.of("static", "round_robin");
 
     private final Membership membership;
     private final ClientFeedback feedback;
@@ -101,7 +86,7 @@ public final class Balancer {
     private @Nullable String heldBecause;
 
     /** Why the last round had nothing to act on, if it had not. */
-    private @Nullable String idle = NO_REPORTS;
+    private @Nullable String idle = BalancerView.NO_REPORTS;
 
     /** {@code published} is the table that the last owner left, from which this one carries on. */
     public Balancer(ServiceConfig config, Strategies strategies, @Nullable RoutingTable published, long now) {
@@ -279,65 +264,32 @@ public final class Balancer {
 
     /** Takes time and memory in proportion to the number of endpoints. */
     public ServiceStatus status(long now) {
-        Map<Address, Load> loads = new HashMap<>();
-        Map<Address, Duration> ages = new HashMap<>();
-        for (Member member : membership.all()) {
-            anyAge(member, now).ifPresent(age -> {
-                loads.put(member.address(), latest(member));
-                ages.put(member.address(), age);
-            });
-        }
-        return status(now, loads, ages);
+        return view().status(now);
     }
 
     /** The status without its figures for each endpoint, which is far cheaper. */
     public ServiceStatus summary(long now) {
-        return status(now, Map.of(), Map.of());
+        return view().summary(now);
     }
 
     /** Call once after each round that was due, with its {@link #summary}. A balancer that nobody watches need not. */
     public FleetReview review(ServiceStatus summary, long now) {
-        return reviewer.review(
-                membership.rotation(),
-                summary.spread(),
-                Pid.TOO_LITTLE_TRAFFIC.equals(idle) || Pid.TOO_LITTLE_TRAFFIC.equals(summary.holding()),
-                (metric, sick) -> RoundRobinEstimate.of(
-                        membership.rotation(),
-                        peers(),
-                        signals.under(membership.rotation()),
-                        metric,
-                        Sets.union(sick, summary.suspects().keySet())::contains),
-                feedback,
-                now);
+        return view().review(reviewer, summary, now);
     }
 
     /** Where a figure now comes from, and how many endpoints in rotation have it. */
     public FigureOrigins origins(Figure figure) {
-        Set<String> origins = new TreeSet<>();
-        int endpoints = 0;
-        int lacking = 0;
-        for (Member member : membership.rotation()) {
-            CallEvidence calls = member.evidence().calls();
-            List<String> own = member.state() != Endpoint.State.SILENT
-                    ? member.evidence().origins(figure)
-                    : calls.figures().has(figure) ? List.of(calls.origin()) : List.of();
-            origins.addAll(own);
-            endpoints += own.isEmpty() ? 0 : 1;
-            lacking += own.isEmpty() && member.state() != Endpoint.State.SILENT ? 1 : 0;
-        }
-        return new FigureOrigins(List.copyOf(origins), endpoints, lacking);
+        return view().origins(figure);
     }
 
     /** If not, no report is awaited and nothing can freeze. */
     public boolean usesLoad() {
-        return config.strategy().entrySet().stream()
-                .anyMatch(part -> part.getValue() > 0 && !STRATEGIES_WITHOUT_LOAD.contains(part.getKey()));
+        return view().usesLoad();
     }
 
     /** Empty unless the address is in the table. */
     public Optional<Explanation> explain(Address address, long now) {
-        Member member = membership.find(address);
-        return member == null ? Optional.empty() : publisher.row(address).map(row -> explain(member, row, now));
+        return view().explain(address, now);
     }
 
     /** Runs the stages after membership. {@code coverage} is null between rounds. */
@@ -390,7 +342,7 @@ public final class Balancer {
             return null;
         }
         if (!coverage.anyNews()) {
-            idle = coverage.reporters() == 0 ? NO_REPORTS : idle;
+            idle = coverage.reporters() == 0 ? BalancerView.NO_REPORTS : idle;
             return null;
         }
         RoundSignals measured = signals.measure(rotation, pools, inForce, config.metrics());
@@ -424,116 +376,8 @@ public final class Balancer {
         return allowed;
     }
 
-    private ServiceStatus status(long now, Map<Address, Load> loads, Map<Address, Duration> ages) {
-        List<Member> rotation = membership.rotation();
-        Spread spread = LoadSpread.of(rotation, config.metrics());
-        return new ServiceStatus(
-                holding(pools),
-                skippedRounds,
-                loads,
-                ages,
-                rotation.stream()
-                        .flatMap(member -> age(member, now).stream())
-                        .max(Comparator.naturalOrder())
-                        .orElse(null),
-                spread,
-                zones.crossZoneShare(),
-                blend.pid().map(Pid::suspects).orElse(Map.of()));
-    }
-
-    private Explanation explain(Member member, Endpoint row, long now) {
-        Pool pool = pools.stream()
-                .filter(candidate -> candidate.members().contains(member))
-                .findAny()
-                .orElse(null);
-        Pid.Decision decision = pool == null
-                ? null
-                : blend.pid().flatMap(pid -> pid.decision(pool, member)).orElse(null);
-        return new Explanation(
-                row,
-                latest(member),
-                anyAge(member, now).orElse(null),
-                member.reading().figures(),
-                signals.typical(pool == null ? "" : pool.name()),
-                decision == null ? null : decision.step(),
-                pool == null
-                        ? Reasons.outOfRotation(member)
-                        : new Reasons(
-                                        config,
-                                        member,
-                                        pool,
-                                        signals.latest(member),
-                                        SlowStart.warmth(pools, blend.follow(membership.rotation()))[
-                                                membership.rotation().indexOf(member)],
-                                        feedback.verdict(member).orElse(null),
-                                        holding(List.of(pool)),
-                                        decision)
-                                .text(),
-                decision == null ? null : decision.suspicion());
-    }
-
-    /** The rows of each group within which weights share out the traffic. */
-    private List<int[]> peers() {
-        if (!config.clients().zoneAffinity()) {
-            return Lists.transform(pools, Pool::rows);
-        }
-        return pools.stream()
-                .flatMap(pool -> Arrays.stream(pool.rows())
-                        .boxed()
-                        .collect(Collectors.groupingBy(
-                                row -> membership.rotation().get(row).zone()))
-                        .values()
-                        .stream())
-                .map(Ints::toArray)
-                .toList();
-    }
-
-    /** Why none of these pools is being levelled; null if any is. */
-    private @Nullable String holding(List<Pool> some) {
-        if (!blend.faults().isEmpty()) {
-            return String.join("; ", blend.faults());
-        }
-        if (!usesLoad()) {
-            return null;
-        }
-        if (NO_REPORTS.equals(idle)
-                && membership.rotation().stream()
-                        .anyMatch(member -> !member.evidence().calls().figures().isEmpty())) {
-            return ONLY_CALLS;
-        }
-        Pid pid = blend.pid().orElse(null);
-        if (idle != null
-                || pid == null
-                || some.isEmpty()
-                || some.stream().anyMatch(pool -> pid.holding(pool).isEmpty())) {
-            return idle;
-        }
-        return pid.holding(some.get(0)).orElseThrow();
-    }
-
-    /** Of a silent endpoint, what clients see now is worth more than what it last said. */
-    private static Load latest(Member member) {
-        Load known = member.evidence().latest();
-        Load seen = member.evidence().calls().figures();
-        return member.state() == Endpoint.State.SILENT
-                ? Load.of(figure -> (seen.has(figure) ? seen : known).value(figure))
-                : known;
-    }
-
-    /** For one that gives no figures itself, that of its clients' last. */
-    private static Optional<Duration> anyAge(Member member, long now) {
-        CallEvidence calls = member.evidence().calls();
-        return age(member, now)
-                .or(() -> calls.figures().isEmpty()
-                        ? Optional.empty()
-                        : Optional.of(Duration.ofNanos(Math.max(0, calls.age(now)))));
-    }
-
-    /** Of its last report of load. The caller may have read its clock just before that came. */
-    private static Optional<Duration> age(Member member, long now) {
-        Evidence evidence = member.evidence();
-        return evidence.isEmpty()
-                ? Optional.empty()
-                : Optional.of(Duration.ofNanos(Math.max(0, evidence.cadence().since(now))));
+    private BalancerView view() {
+        return new BalancerView(
+                config, membership, pools, feedback, signals, zones, blend, publisher, idle, skippedRounds);
     }
 }
