@@ -1,6 +1,5 @@
 package io.evenkeel.sources.prometheus;
 
-import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import io.evenkeel.api.InvalidValueException;
 import java.util.ArrayList;
@@ -34,6 +33,7 @@ final class QueryParser {
             "max", values -> values.filter(value -> !Double.isNaN(value)).max().orElse(Double.NaN));
 
     private final Tokenizer tokens;
+    private final LabelPatterns patterns = new LabelPatterns();
     private final boolean zeroIfNone;
 
     private QueryParser(String text, boolean zeroIfNone) {
@@ -152,7 +152,7 @@ final class QueryParser {
 
     private Predicate<String> pattern() {
         try {
-            return Pattern.compile(tokens.queryString(), Pattern.DOTALL)::matches;
+            return patterns.compile(tokens.queryString())::matches;
         } catch (PatternSyntaxException e) {
             throw tokens.unexpected("a regular expression (" + e.getDescription() + ")");
         }

@@ -138,6 +138,14 @@ class QueryTest {
         assertThat(evaluate("a{b=~'(x|y)*', b!~'(.*x){20}z'}", page)).isEqualTo(1);
     }
 
+    @Test
+    void aRegularExpressionMayHaveOrdinaryCountsAndIgnoreCase() throws IOException {
+        String page = "a{id=\"123E4567-e89b-12d3-a456-426614174000\"} 1";
+
+        assertThat(evaluate("a{id=~'(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}'}", page))
+                .isEqualTo(1);
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = ';', quoteCharacter = '`', textBlock = """
             ``;                   a metric or a number at the end
@@ -146,6 +154,11 @@ class QueryTest {
             calls{code=500};      a value in quotes at character 12
             calls{code="5;        a closing quote
             calls{code=~"("};     a regular expression
+            a{b=~"((c{999}){999}){999}"};  a regular expression (too large
+            a{b=~"c{1,99}\\\\Q\\\\E{0,99}"};  a regular expression (too large
+            a{b=~"c{999}", d!~"c{999}"};   a regular expression (too large
+            a{b=~"(?i)\u1c80"};            a regular expression (only one in ASCII
+            a{b=~"(?si:[a-\\\\x{100}])"};   a regular expression (only one in ASCII
             (a + b;               ')' at the end
             sum by (code) (a);    +, -, * or / at character 5
             """)
