@@ -317,18 +317,18 @@ class ClientReportsTest {
         assertThat(rig.weights()).containsOnly(10_000);
     }
 
-    @ParameterizedTest
-    @CsvSource({"0, 3", "1, 0"})
-    void silentEndpointsThatRegisteredThemselvesExpireOnlyIfTheirCallsFailToo(double failing, int left) {
+    @Test
+    void aFleetWhoseReportsAreCutOffOutlastsErrorsThatAllOfItHas() {
         Callers fleet = new Callers(new Rig(), 3, 1);
         fleet.own = i -> Rig.cpu(0.5);
         fleet.add(30);
         fleet.play(5);
         fleet.own = i -> null;
-        Arrays.fill(fleet.failing, failing);
-
         fleet.play(14);
 
-        assertThat(fleet.rig.last.table().endpoints()).hasSize(left);
+        Arrays.fill(fleet.failing, 1);
+        fleet.play(3);
+
+        assertThat(fleet.rig.last.table().endpoints()).hasSize(3);
     }
 }

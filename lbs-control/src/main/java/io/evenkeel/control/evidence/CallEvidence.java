@@ -6,7 +6,6 @@ import io.evenkeel.api.Measurement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 
 /**
  * What clients have seen of one endpoint. It is kept apart from the endpoint's other evidence, since it shows neither that the
@@ -22,9 +21,6 @@ public final class CallEvidence {
     private List<Calls> news = List.of();
     private long heardAt;
 
-    /** Of the last call that failed, if none has been answered since. */
-    private OptionalLong failedAt = OptionalLong.empty();
-
     public void add(Measurement measurement, long now) {
         origin = measurement.origin();
         figures = measurement.load();
@@ -33,11 +29,6 @@ public final class CallEvidence {
             pending = new ArrayList<>();
         }
         pending.addAll(measurement.calls());
-        if (measurement.calls().stream().anyMatch(calls -> calls.answered() > 0)) {
-            failedAt = OptionalLong.empty();
-        } else if (measurement.calls().stream().anyMatch(calls -> calls.failed() > 0)) {
-            failedAt = OptionalLong.of(now);
-        }
     }
 
     /** Makes this round's {@link #news}. */
@@ -57,11 +48,6 @@ public final class CallEvidence {
     /** The sums over all clients that report; none if they have stopped. */
     public Load figures() {
         return figures;
-    }
-
-    /** Whether a call has failed within this time, and none has been answered since. */
-    public boolean onlyFails(long within, long now) {
-        return failedAt.isPresent() && now - failedAt.getAsLong() <= within;
     }
 
     /** How long ago the {@link #figures} came. */

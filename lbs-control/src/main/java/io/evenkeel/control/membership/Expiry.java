@@ -24,11 +24,11 @@ final class Expiry {
         member.heardAt = now;
     }
 
-    /** Nobody else need be heard if it said goodbye, or if every call to it fails. */
+    /**
+     * Nobody else need be heard if it said goodbye. Failing calls prove less: their cause may be the callers' or a shared
+     * dependency's, and an endpoint whose reports cannot get through has no way back.
+     */
     boolean hasExpired(Member member, long expireAfter, long now) {
-        return now - member.heardAt >= expireAfter
-                && (heardAt - member.heardAt >= expireAfter
-                        || member.saidDraining
-                        || member.evidence.calls().onlyFails(expireAfter, now));
+        return now - member.heardAt >= expireAfter && (heardAt - member.heardAt >= expireAfter || member.saidDraining);
     }
 }
