@@ -195,6 +195,9 @@ final class HealthCheckSubscription implements HealthSubscription {
                 overLimit = !hasPermit;
                 if (overLimit) {
                     source.overLimit.increment();
+                    if (states.skip(address)) {
+                        tell();
+                    }
                     after(check.interval().toNanos());
                     return;
                 }

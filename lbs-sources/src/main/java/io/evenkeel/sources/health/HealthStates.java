@@ -38,6 +38,9 @@ final class HealthStates {
 
         boolean proberProven;
 
+        /** It was added to the list, and waits for its first pass. */
+        boolean waiting;
+
         boolean isOut() {
             return passesNeeded > 0;
         }
@@ -68,11 +71,26 @@ final class HealthStates {
         int before = inRotation;
         endpoints.keySet().retainAll(listed);
         recount();
-        int passesNeeded = 2 * inRotation > before ? 1 : 0;
+        boolean canWait = 2 * inRotation > before;
         for (Address address : Sets.difference(listed, endpoints.keySet()).immutableCopy()) {
-            endpoints.computeIfAbsent(address, key -> new ProbeHistory()).passesNeeded = passesNeeded;
+            ProbeHistory newcomer = new ProbeHistory();
+            newcomer.waiting = canWait;
+            newcomer.passesNeeded = canWait ? 1 : 0;
+            endpoints.put(address, newcomer);
         }
         recount();
+    }
+
+    /** For one that cannot be probed. Returns whether it has joined the rotation, as a newcomer does without a check. */
+    boolean skip(Address address) {
+        ProbeHistory endpoint = of(address);
+        boolean joins = endpoint.waiting;
+        if (joins) {
+            endpoint.waiting = false;
+            endpoint.passesNeeded = 0;
+            inRotation++;
+        }
+        return joins;
     }
 
     void begin(Address address) {
@@ -99,8 +117,11 @@ final class HealthStates {
             endpoint.failures = Math.min(endpoint.failures + 1, HURRIED_FAILURES);
             endpoint.cause = failure;
             endpoint.passedFrom = 0;
-            endpoint.passesNeeded = wasOut || endpoint.proberProven ? PASSES_TO_RETURN : 0;
+            // Under a broken check, a list that is replaced bit by bit would otherwise dwindle to its last few.
+            boolean spared = endpoint.waiting && endpoint.failures >= FAILURES_TO_LEAVE && !isEnough(passing.size());
+            endpoint.passesNeeded = (wasOut && !spared) || endpoint.proberProven ? PASSES_TO_RETURN : 0;
         }
+        endpoint.waiting &= endpoint.isOut();
         inRotation += Boolean.compare(wasOut, endpoint.isOut());
         if (endpoint.isPassing()) {
             passing.add(endpoint);

@@ -108,6 +108,30 @@ class HealthStatesTest {
         assertThat(states.out()).isEmpty();
     }
 
+    @Test
+    void aNewcomerThatFailsJoinsOnlyIfNearlyAllDo() {
+        states.list(Set.copyOf(FLEET.subList(1, 5)));
+        states.list(first(5));
+        IntStream.range(0, 5).forEach(round -> probe(5, 1));
+        assertThat(states.out()).containsExactly(FIRST);
+
+        IntStream.range(0, 3).forEach(round -> probe(5, 5));
+        assertThat(states.out()).isEmpty();
+        assertThat(states.spared()).hasSize(5);
+
+        IntStream.range(0, 2).forEach(round -> probe(5, 1));
+        assertThat(states.out()).containsExactly(FIRST);
+    }
+
+    @Test
+    void withoutProbesANewcomerJoinsAndOneThatLeftStaysOut() {
+        HealthStates inherited = new HealthStates(first(3), first(1));
+        inherited.list(first(4));
+
+        assertThat(FLEET.subList(0, 4).stream().filter(inherited::skip)).containsExactly(FLEET.get(3));
+        assertThat(inherited.out()).containsExactly(FIRST);
+    }
+
     /** Probes each in turn. The first ones are dead. */
     private void probe(int size, int dead) {
         for (int i = 0; i < size; i++) {
