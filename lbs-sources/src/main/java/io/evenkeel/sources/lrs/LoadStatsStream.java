@@ -42,8 +42,8 @@ final class LoadStatsStream extends ServerCall.Listener<LoadStatsReport> {
     /** By service, when it last said that it had. */
     private final Map<String, Long> calledAt = new HashMap<>();
 
-    /** Its host and its node's id. Null until its first message. */
-    private @Nullable String self;
+    /** A hash of its host and its node's id, which may be of any length. Null until its first message. */
+    private @Nullable Long self;
 
     private boolean closed;
 
@@ -74,13 +74,12 @@ final class LoadStatsStream extends ServerCall.Listener<LoadStatsReport> {
             return;
         }
         if (self == null) {
-            self = (remote() instanceof InetSocketAddress socket ? socket.getHostString() : "") + " " + report.nodeId();
+            String host = remote() instanceof InetSocketAddress socket ? socket.getHostString() : "";
+            self = hash(host + " " + report.nodeId());
             askForReports();
         }
         ClientCredential caller = credential.get();
-        long client = Hashing.farmHashFingerprint64()
-                .hashString(caller.name().isEmpty() ? self : caller.name(), UTF_8)
-                .asLong();
+        long client = caller.name().isEmpty() ? self : hash(caller.name());
         try {
             report.clusters().forEach(cluster -> take(cluster, caller, client));
             service.reports.increment();
@@ -159,6 +158,10 @@ final class LoadStatsStream extends ServerCall.Listener<LoadStatsReport> {
         return cluster.length()
                 + MemoryCosts.SUBSCRIPTION
                         * (1 + Objects.requireNonNull(ledgers.get(cluster)).size());
+    }
+
+    private static long hash(String name) {
+        return Hashing.farmHashFingerprint64().hashString(name, UTF_8).asLong();
     }
 
     private @Nullable SocketAddress remote() {
