@@ -21,7 +21,9 @@ final class ScrapeKeys {
         Value value = top.get("scrape");
         return value.isMapping()
                 ? Optional.of(settings(value, top))
-                : value.bool().filter(on -> on).map(on -> ScrapeSettings.DEFAULTS);
+                : value.bool("true, false, or keys, such as {port: 9090, path: /metrics}")
+                        .filter(on -> on)
+                        .map(on -> ScrapeSettings.DEFAULTS);
     }
 
     /** A model server's load shows in its cache, and whoever writes a query for a figure means it to count. */

@@ -112,11 +112,16 @@ public final class Value {
     }
 
     public Optional<Boolean> bool() {
-        return scalar("true or false")
+        return bool("true or false");
+    }
+
+    /** The same, for a key that has other forms too. {@code expected} names them all. */
+    public Optional<Boolean> bool(String expected) {
+        return scalar(expected)
                 .flatMap(text -> Spelling.same(text, YES)
                         .map(word -> true)
                         .or(() -> Spelling.same(text, NO).map(word -> false))
-                        .or(() -> refuse("true or false", null)));
+                        .or(() -> refuse(expected, null)));
     }
 
     public Optional<Duration> duration(Duration min, Duration max) {

@@ -24,7 +24,7 @@ final class ScrapeProblems {
 
     static final EndpointProblem NOTHING_KNOWN = new EndpointProblem(
             "its page has none of the metrics that are recognised",
-            "write a query in `scrape.cpu`, `scrape.utilization` or `scrape.inflight`");
+            WHERE + ", or write a query in `scrape.cpu`, `scrape.utilization` or `scrape.inflight`");
 
     private ScrapeProblems() {}
 
