@@ -12,6 +12,9 @@ import java.util.List;
  */
 public record Measurement(
         Address address, String origin, Observer observer, Load load, List<Calls> calls, boolean restarted) {
+    /** The origin of what {@link Observer#CLIENTS} see. */
+    public static final String CLIENTS_ORIGIN = "clients";
+
     /** Who took the figures. Where several give the same one, the first of these counts. */
     public enum Observer {
         /** The endpoint, or an agent beside it. */

@@ -2,6 +2,8 @@ package io.evenkeel.core.worker;
 
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.FigureOrigins;
+import io.evenkeel.api.Measurement;
+import io.evenkeel.api.Metric;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.SourceStatus;
 import io.evenkeel.api.trouble.Trouble;
@@ -24,6 +26,7 @@ final class FigureSources {
         for (Figure figure : Figure.ALL) {
             FigureOrigins known = origins.apply(figure);
             boolean wanted = !config.isStatic()
+                    && !(known.having() == 0 && isOptional(figure, config))
                     && (figure == Figure.RPS
                             || figure == Figure.EPS
                             || config.metrics().stream().anyMatch(metric -> metric.figure() == figure));
@@ -50,16 +53,27 @@ final class FigureSources {
         return (source.remedy().isEmpty() ? status : status.setRemedy(source.remedy())).build();
     }
 
+    /** {@code scrape} adds utilization to the metrics in case the pages are a model server's. Others need only CPU. */
+    private static boolean isOptional(Figure figure, ServiceConfig config) {
+        return figure == Figure.UTILIZATION
+                && config.metrics().contains(Metric.CPU)
+                && config.scrape()
+                        .filter(scrape -> scrape.query(figure).isEmpty())
+                        .isPresent();
+    }
+
     private static String step(Figure figure, ServiceConfig config, List<SourceStatus> sources) {
-        if (figure == Figure.RPS || figure == Figure.EPS || figure == Figure.INFLIGHT) {
-            return "Call it through clients set up by `evenkeel bootstrap envoy` or `evenkeel bootstrap grpc`, which report their calls.";
-        }
+        boolean ofCalls = figure == Figure.RPS || figure == Figure.EPS || figure == Figure.INFLIGHT;
         Optional<String> remedy = sources.stream()
+                .filter(source -> source.origin().equals(Measurement.CLIENTS_ORIGIN) == ofCalls)
                 .map(SourceStatus::remedy)
                 .filter(text -> !text.isEmpty())
                 .findFirst();
         if (remedy.isPresent()) {
             return Trouble.sentence(remedy.get());
+        }
+        if (ofCalls) {
+            return "Call it through clients set up by `evenkeel bootstrap envoy` or `evenkeel bootstrap grpc`, which report their calls.";
         }
         if (!config.hasList()) {
             return "Add `" + figure + "` to its endpoints' reports, as `evenkeel agent` can.";

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * window, and is not held while the listener runs.
  */
 final class ClientCallSubscription implements LoadSubscription {
-    private static final String ORIGIN = "clients";
+    private static final String ORIGIN = Measurement.CLIENTS_ORIGIN;
 
     /** A window ends with a batch, so it may end a little early, or it would always be one batch too long. */
     private static final double EARLY = 0.9;
