@@ -64,7 +64,12 @@ public final class AnnotationParser {
             return new ServiceFile(place, "", service, null, List.of(size), false);
         }
         Document document = Document.parse(content);
-        Fields top = ServiceFileParser.top(document);
+        Fields top = document.root()
+                .fields(
+                        ServiceFileParser.KEYS,
+                        ServiceFileParser.KEYS.stream()
+                                .filter(ALLOWED::contains)
+                                .toList());
         List<String> refused = ServiceFileParser.KEYS.stream()
                 .filter(key -> !ALLOWED.contains(key) && !top.get(key).isAbsent())
                 .toList();

@@ -84,7 +84,7 @@ public final class ServiceFileParser {
     /** Never throws on bad content. */
     public ServiceFile parse(String path, byte[] content) {
         Document document = Document.parse(content);
-        Fields top = top(document);
+        Fields top = document.root().fields(KEYS.toArray(String[]::new));
         Optional<String> service = document.isReadable() ? service(top.get("service"), path) : Optional.empty();
         ServiceConfig config = settings(top, ServiceConfig.defaults(service.orElse("unnamed")));
         config.orca().ifPresent(on -> DiscoveryKeys.requireList(top, top.get("orca")));
@@ -109,10 +109,6 @@ public final class ServiceFileParser {
         } catch (IOException e) {
             return ServiceFile.unreadable(entry.path(), FileTree.reason(e));
         }
-    }
-
-    static Fields top(Document document) {
-        return document.root().fields(KEYS.toArray(String[]::new));
     }
 
     private static Optional<String> service(Value value, String path) {

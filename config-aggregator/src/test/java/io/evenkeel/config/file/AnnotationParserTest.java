@@ -41,7 +41,7 @@ class AnnotationParserTest {
             interval: 10ms | interval: got "10ms", expected at least 1s
             cluster: {outlier_detection: {interval: 1ms}} | cluster.outlier_detection.interval: got "1ms"
             cluster: {circuit_breakers: {max_connections: 10001}} | cluster.circuit_breakers.max_connections: got "10001"
-            stratgy: pid | got "stratgy"
+            stratgy: pid | got "stratgy", expected a known key (strategy, metrics, orca, scrape, interval,
             """)
     void whatReachesBeyondTheServiceIsRefusedAsAMistakeInAFileIs(String line, String message) {
         ServiceFile read = parse("picker: p2c\n" + line);

@@ -183,7 +183,11 @@ public final class Value {
 
     /** For a mapping whose keys we choose. Reports every other key. */
     public Fields fields(String... keys) {
-        List<String> known = List.of(keys);
+        return fields(List.of(keys), List.of(keys));
+    }
+
+    /** The same, where the caller goes on to refuse some of the keys, and so only the rest are {@code suggested}. */
+    public Fields fields(List<String> known, List<String> suggested) {
         Map<String, Value> present = new LinkedHashMap<>();
         mapping().forEach((key, entry) -> {
             if (known.contains(key)) {
@@ -192,8 +196,8 @@ public final class Value {
                 key(key, entry)
                         .report(
                                 key,
-                                "a known key (" + String.join(", ", known) + ")",
-                                Spelling.nearest(key, known).orElse(null));
+                                "a known key (" + String.join(", ", suggested) + ")",
+                                Spelling.nearest(key, suggested).orElse(null));
             }
         });
         return new Fields(this, known, present);
