@@ -318,7 +318,7 @@ class ClientReportsTest {
     }
 
     @Test
-    void aFleetWhoseReportsAreCutOffOutlastsErrorsThatAllOfItHas() {
+    void aSilentFleetOutlastsASpellOfErrorsButExpiresOnceEveryCallHasLongFailed() {
         Callers fleet = new Callers(new Rig(), 3, 1);
         fleet.own = i -> Rig.cpu(0.5);
         fleet.add(30);
@@ -330,5 +330,9 @@ class ClientReportsTest {
         fleet.play(3);
 
         assertThat(fleet.rig.last.table().endpoints()).hasSize(3);
+
+        fleet.play(11);
+
+        assertThat(fleet.rig.last.table().endpoints()).isEmpty();
     }
 }

@@ -21,6 +21,11 @@ public final class CallEvidence {
     private List<Calls> news = List.of();
     private long heardAt;
 
+    // The first and the last of a run of failed calls that no answer has ended.
+    private boolean failing;
+    private long firstFailedAt;
+    private long lastFailedAt;
+
     public void add(Measurement measurement, long now) {
         origin = measurement.origin();
         figures = measurement.load();
@@ -29,6 +34,13 @@ public final class CallEvidence {
             pending = new ArrayList<>();
         }
         pending.addAll(measurement.calls());
+        if (measurement.calls().stream().anyMatch(calls -> calls.answered() > 0)) {
+            failing = false;
+        } else if (measurement.calls().stream().anyMatch(calls -> calls.failed() > 0)) {
+            firstFailedAt = failing ? firstFailedAt : now;
+            lastFailedAt = now;
+            failing = true;
+        }
     }
 
     /** Makes this round's {@link #news}. */
@@ -48,6 +60,11 @@ public final class CallEvidence {
     /** The sums over all clients that report; none if they have stopped. */
     public Load figures() {
         return figures;
+    }
+
+    /** Whether calls have gone on failing for this long, with not one answered. */
+    public boolean hasOnlyFailedFor(long time) {
+        return failing && lastFailedAt - firstFailedAt >= time;
     }
 
     /** How long ago the {@link #figures} came. */

@@ -25,10 +25,13 @@ final class Expiry {
     }
 
     /**
-     * Nobody else need be heard if it said goodbye. Failing calls prove less: their cause may be the callers' or a shared
-     * dependency's, and an endpoint whose reports cannot get through has no way back.
+     * Nobody else need be heard if it said goodbye, or if its calls have done nothing but fail for as long. A shorter run may be
+     * a shared dependency's fault, and an endpoint whose reports cannot get through would have no way back.
      */
     boolean hasExpired(Member member, long expireAfter, long now) {
-        return now - member.heardAt >= expireAfter && (heardAt - member.heardAt >= expireAfter || member.saidDraining);
+        return now - member.heardAt >= expireAfter
+                && (heardAt - member.heardAt >= expireAfter
+                        || member.saidDraining
+                        || member.evidence.calls().hasOnlyFailedFor(expireAfter));
     }
 }

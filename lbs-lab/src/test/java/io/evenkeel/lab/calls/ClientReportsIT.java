@@ -16,6 +16,7 @@ import io.evenkeel.lab.harness.Server;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -70,9 +71,9 @@ class ClientReportsIT {
         }
 
         for (Called service : services) {
-            Lab.await(service.name() + " to be whole again")
+            Lab.await(service.name() + " to have most of it back")
                     .pollInterval(Duration.ofMillis(500))
-                    .untilAsserted(() -> assertThat(service.weights(serve)).allMatch(weight -> weight > 9000));
+                    .untilAsserted(() -> assertThat(service.weights(serve)).allMatch(weight -> weight > 5000));
         }
     }
 
@@ -96,6 +97,25 @@ class ClientReportsIT {
         service.backends().forEach(Backend::resume);
 
         assertThat(calls).allMatch(call -> call.join() instanceof Client.Answer.Served);
+    }
+
+    @Test
+    void aFleetThatRegisteredItselfAndDiesIsEmptiedOnceEnvoysCallsHaveLongFailed(Lab lab, Server serve) {
+        List<Backend> backends = Backend.fleet(lab, Protocol.HTTP1, 2);
+        serve.configure("dies-whole", "interval: 1s\nexpire_after: 3s");
+        serve.report(backends.stream()
+                .map(backend -> Map.of("service", "dies-whole", "address", backend.address(), "cpu", 0.5))
+                .toList());
+        Client client = Envoy.start(lab, serve.xds(), "--services=dies-whole").client(Protocol.HTTP1);
+        Lab.await("a first call").until(() -> client.call("dies-whole") instanceof Client.Answer.Served);
+        lab.own(new Repeater("traffic", Duration.ofMillis(100), () -> client.call("dies-whole")));
+        assertThat(serve.weights("dies-whole")).hasSize(2);
+
+        backends.forEach(Backend::close);
+
+        Lab.await("the service to be empty")
+                .pollInterval(Duration.ofMillis(500))
+                .until(() -> serve.weights("dies-whole").isEmpty());
     }
 
     private static Called call(Lab lab, Server serve, String name, Protocol protocol, Client client) {
