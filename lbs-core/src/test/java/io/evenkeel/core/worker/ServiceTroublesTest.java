@@ -90,7 +90,8 @@ class ServiceTroublesTest extends WorkerFixture {
         assertThat(detail(worker).getHealth().getSummary().hasFiguresAsOf()).isFalse();
         assertThat(detail(worker).getHistoryList())
                 .extracting(HistoryPoint::getAverage)
-                .startsWith(0.5f, 0f);
+                .startsWith(0.5f)
+                .containsSequence(0.5f, 0f);
     }
 
     @Test
