@@ -57,9 +57,7 @@ final class FigureSources {
     private static boolean isOptional(Figure figure, ServiceConfig config) {
         return figure == Figure.UTILIZATION
                 && config.metrics().contains(Metric.CPU)
-                && config.scrape()
-                        .filter(scrape -> scrape.query(figure).isEmpty())
-                        .isPresent();
+                && config.scrape().isPresent();
     }
 
     private static String step(Figure figure, ServiceConfig config, List<SourceStatus> sources) {
