@@ -12,6 +12,8 @@ import io.evenkeel.control.statistics.Sample;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.Map;
 
 /** Says who fails requests, for operators. A verdict stands until it is clearly wrong, so that it does not flap. */
@@ -37,6 +39,9 @@ final class FailingEndpoints {
 
     private Failures last = Failures.NONE;
 
+    /** Those that were well when most last failed. They need not prove it again. */
+    private Set<Address> well = Set.of();
+
     /** Call once a round. {@code byClients} has each member's recent calls. */
     Failures judge(List<Member> rotation, List<Calls> byClients) {
         List<Tally> tallies = new ArrayList<>(rotation.size());
@@ -54,18 +59,20 @@ final class FailingEndpoints {
                 ? failures == 0
                 : requests < 1 && rotation.stream().noneMatch(member -> member.state() == Endpoint.State.SILENT);
         last = calm ? Failures.NONE : judge(rotation, tallies, new Tally(requests, failures));
+        well = last.endpoints().isEmpty() ? Set.of() : well;
         return last;
     }
 
     private Failures judge(List<Member> rotation, List<Tally> tallies, Tally all) {
         // The lower quartile, so that the healthy are the standard even when most endpoints fail.
-        double usual = Sample.of(tallies, Tally::rate).quantile(0.25);
+        double quartile = Sample.of(tallies, Tally::rate).quantile(0.25);
         boolean proven = all.failures >= EVIDENCE;
         if (last.extent() == Extent.NEARLY_ALL
-                ? all.rate() > NEARLY_ALL / 2 && usual > MANY
-                : proven && all.rate() >= NEARLY_ALL && usual > MANY) {
+                ? all.rate() > NEARLY_ALL / 2 && quartile > MANY
+                : proven && all.rate() >= NEARLY_ALL && quartile > MANY) {
             return new Failures(Extent.NEARLY_ALL, all.rate(), Map.of());
         }
+        double usual = quartile < MANY ? quartile : standard(rotation, tallies, quartile);
         Map<Address, Double> failing = new HashMap<>();
         for (int row = 0; row < rotation.size(); row++) {
             Member member = rotation.get(row);
@@ -80,6 +87,24 @@ final class FailingEndpoints {
         }
         boolean many = last.extent() == Extent.MANY ? usual > MANY / 2 : proven && usual >= MANY;
         return new Failures(many ? Extent.MANY : Extent.FEW, all.rate(), Map.copyOf(failing));
+    }
+
+    /** Where even the quartile fails, the few that are well are the standard, if there are any. */
+    private double standard(List<Member> rotation, List<Tally> tallies, double quartile) {
+        Set<Address> found = new HashSet<>();
+        Tally together = Tally.NONE;
+        for (int row = 0; row < rotation.size(); row++) {
+            Address address = rotation.get(row).address();
+            Tally tally = tallies.get(row);
+            // Four standard deviations, whatever the rate.
+            double chance = 2 / Math.sqrt(tally.requests);
+            if (tally.rate() < quartile / 4 && (well.contains(address) || tally.rate() + chance < quartile)) {
+                found.add(address);
+                together = new Tally(together.requests + tally.requests, together.failures + tally.failures);
+            }
+        }
+        well = found;
+        return found.isEmpty() ? quartile : together.rate();
     }
 
     private static boolean beginsToFail(Tally tally, double usual) {

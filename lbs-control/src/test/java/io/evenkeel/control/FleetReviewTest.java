@@ -127,6 +127,25 @@ class FleetReviewTest {
     }
 
     @Test
+    void oneEndpointThatIsWellShowsAllTheOthersToBeFailing() {
+        play(3, 5, i -> calls(100, i == 4 ? 0 : 100));
+
+        assertThat(review.failures().extent()).isEqualTo(Extent.FEW);
+        assertThat(review.failures().endpoints()).hasSize(4).doesNotContainKey(address(4));
+    }
+
+    @Test
+    void chanceMakesNoEndpointTheStandardForAFleetThatFailsAlike() {
+        Random random = new Random(7);
+        play(3, 40, i -> calls(2, 1));
+        for (int round = 0; round < 200; round++) {
+            play(1, 40, i -> calls(2, random.ints(10, 0, 2).sum() / 5.0));
+
+            assertThat(review.failures().extent()).isEqualTo(Extent.MANY);
+        }
+    }
+
+    @Test
     void silenceIsAnOutageOnlyIfClientsCallsFail() {
         play(3, 4, i -> calls(100, 0));
         play(4, 4, i -> null);

@@ -121,13 +121,13 @@ public final class ServiceTroubles {
         List<Trouble> troubles = new ArrayList<>();
         if (failures.extent() == FleetReview.Extent.NEARLY_ALL) {
             troubles.add(Trouble.of(TroubleKind.OUTAGE, "Outage: " + percent(failures.rate()) + " of its calls fail.")
-                    .meanwhile("Clients' calls fail, and no weights can help, since no endpoint is well.")
+                    .meanwhile("Clients' calls fail. Weights can help only if some endpoint is well.")
                     .nextStep(
                             "See whether its servers run, and what they depend on. Roll back if a release went out."));
         } else if (failures.extent() == FleetReview.Extent.MANY) {
             troubles.add(Trouble.of(
                             TroubleKind.REQUESTS_FAILING,
-                            percent(failures.rate()) + " of its calls fail, at every endpoint alike.")
+                            percent(failures.rate()) + " of its calls fail, and even its better endpoints fail many.")
                     .meanwhile("Errors that the whole fleet has move no traffic.")
                     .nextStep("Look at what its servers depend on, and at what callers send."));
         }
