@@ -33,7 +33,7 @@ public record FleetReview(
      * Which requests fail.
      *
      * @param rate the fraction of the service's requests that fail
-     * @param endpoints the same for each endpoint that fails more than the others do
+     * @param endpoints the same for each endpoint that fails more than the others do, or in an outage fails most
      */
     public record Failures(Extent extent, double rate, Map<Address, Double> endpoints) {
         public static final Failures NONE = new Failures(Extent.FEW, 0, Map.of());

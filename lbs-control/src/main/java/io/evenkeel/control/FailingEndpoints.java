@@ -11,10 +11,10 @@ import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.statistics.Sample;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.HashSet;
-import java.util.Set;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Says who fails requests, for operators. A verdict stands until it is clearly wrong, so that it does not flap. */
 final class FailingEndpoints {
@@ -70,14 +70,16 @@ final class FailingEndpoints {
         if (last.extent() == Extent.NEARLY_ALL
                 ? all.rate() > NEARLY_ALL / 2 && quartile > MANY
                 : proven && all.rate() >= NEARLY_ALL && quartile > MANY) {
-            return new Failures(Extent.NEARLY_ALL, all.rate(), Map.of());
+            return new Failures(Extent.NEARLY_ALL, all.rate(), inOutage(rotation, tallies));
         }
+        // An outage names endpoints on little evidence, so its verdicts end with it.
+        Map<Address, Double> before = last.extent() == Extent.NEARLY_ALL ? Map.of() : last.endpoints();
         double usual = quartile < MANY ? quartile : standard(rotation, tallies, quartile);
         Map<Address, Double> failing = new HashMap<>();
         for (int row = 0; row < rotation.size(); row++) {
             Member member = rotation.get(row);
             Tally tally = tallies.get(row);
-            Double was = last.endpoints().get(member.address());
+            Double was = before.get(member.address());
             if (was != null && tally.requests < EVIDENCE) {
                 // It has lost its traffic or is silent, and has had no chance to show a recovery.
                 failing.put(member.address(), was);
@@ -87,6 +89,20 @@ final class FailingEndpoints {
         }
         boolean many = last.extent() == Extent.MANY ? usual > MANY / 2 : proven && usual >= MANY;
         return new Failures(many ? Extent.MANY : Extent.FEW, all.rate(), Map.copyOf(failing));
+    }
+
+    /** Those that fail most of their requests, or did when they last had any: Envoy stops calling some. */
+    private Map<Address, Double> inOutage(List<Member> rotation, List<Tally> tallies) {
+        Map<Address, Double> failing = new HashMap<>();
+        for (int row = 0; row < rotation.size(); row++) {
+            Address address = rotation.get(row).address();
+            double rate = tallies.get(row).rate();
+            double known = Double.isNaN(rate) ? last.endpoints().getOrDefault(address, 0.0) : rate;
+            if (known > NEARLY_ALL / 2) {
+                failing.put(address, known);
+            }
+        }
+        return Map.copyOf(failing);
     }
 
     /** Where even the quartile fails, the few that are well are the standard, if there are any. */

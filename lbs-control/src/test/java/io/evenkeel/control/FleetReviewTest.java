@@ -127,6 +127,16 @@ class FleetReviewTest {
     }
 
     @Test
+    void anOutageNamesItsEndpointsWithOrWithoutTrafficUntilItEnds() {
+        play(3, 4, i -> calls(100, 100));
+        play(60, 4, i -> i == 0 ? calls(0, 0) : calls(100, 100));
+        assertThat(review.failures().endpoints()).hasSize(4);
+
+        play(20, 4, i -> i == 0 ? calls(0, 0) : calls(100, 0));
+        assertThat(review.failures().endpoints()).isEmpty();
+    }
+
+    @Test
     void oneEndpointThatIsWellShowsAllTheOthersToBeFailing() {
         play(3, 5, i -> calls(100, i == 4 ? 0 : 100));
 

@@ -131,7 +131,8 @@ public final class ServiceTroubles {
                     .meanwhile("Errors that the whole fleet has move no traffic.")
                     .nextStep("Look at what its servers depend on, and at what callers send."));
         }
-        if (!failures.endpoints().isEmpty()) {
+        if (failures.extent() != FleetReview.Extent.NEARLY_ALL
+                && !failures.endpoints().isEmpty()) {
             troubles.add(Trouble.of(
                             TroubleKind.ENDPOINTS_FAILING,
                             count(failures.endpoints().size(), "endpoint is", "endpoints are") + " failing.")

@@ -228,8 +228,8 @@ class TroubleIT {
         backends.forEach(Backend::close);
 
         awaitEverywhere("dying: Outage: 100% of its calls fail.", "Clients' calls fail");
-        awaitOutput(proxy, "status dying", "silent", "Outage");
-        assertThat(run(proxy, "status dying").out().split("Trouble:", -1)[1]).doesNotContain("frozen", "silent");
+        awaitOutput(proxy, "status dying", "failing: ", "silent", "Outage");
+        assertThat(run(proxy, "status dying").out().split("Trouble:", -1)[1]).doesNotContain("frozen", "silent", "failing");
         browser.go("services/dying");
         browser.awaitText(ROWS, "failing");
         browser.photograph("outage");

@@ -114,6 +114,9 @@ public final class StatusCommand implements Runnable {
         if (endpoint.has("error_rate")) {
             notes.add("failing: " + Formats.percent(endpoint.path("error_rate")) + " of its requests fail");
         }
+        if (endpoint.has("error_rate") && endpoint.path("state").asText().equals("silent")) {
+            notes.add("silent");
+        }
         if (endpoint.has("stalling")) {
             notes.add("it leaves clients' calls waiting");
         }

@@ -628,7 +628,7 @@ components:
         report_age_seconds: {type: number, description: Of the oldest report.}
         cross_zone_share: {type: number, description: "An estimate, under zone affinity."}
         idle: {type: boolean, description: There is too little traffic for max/avg to mean anything.}
-        failing: {type: integer, description: How many endpoints fail more requests than the others.}
+        failing: {type: integer, description: "How many endpoints fail more requests than the others, or in an outage fail most."}
         rps: {type: number, description: The sum over the endpoints that have the figure.}
         eps: {type: number}
         round_robin_max_over_avg: {type: number, description: An estimate. Absent if none can be made.}

@@ -33,10 +33,10 @@ export function endpointTable(service) {
   });
   const stateCell = (row) => {
     const state = stateOf(row);
-    const outage = service().trouble_details.some(({ kind }) => kind === "outage");
     return [
-      outage && row.eps > 0 ? badge("failing", "bad") : badge(state, STATE_TONES[state] ?? "plain"),
+      badge(state, STATE_TONES[state] ?? "plain"),
       state === "failing" && h("span.bad", ` ${format.percent(row.error_rate, 0)}`),
+      state !== "silent" && row.state === "silent" && [" ", badge("silent", "warn")],
       row.suspect && h("span", { title: row.suspect }, " ", badge("suspect", "bad")),
     ];
   };
