@@ -1,6 +1,5 @@
 package io.evenkeel.app.admin.api;
 
-import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.core.trouble.EventLog;
@@ -15,8 +14,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -32,11 +32,12 @@ public final class ConfigView implements AutoCloseable {
 
     private final Folder<StoredService> folder;
     private final Map<String, StoredService> services = new ConcurrentHashMap<>();
-    private final Map<String, List<Trouble>> troubles = new ConcurrentSkipListMap<>();
+    private final Map<String, List<Trouble>> troubles = new ConcurrentHashMap<>();
     private final Consumer<Event> onRevision;
     private final AtomicBoolean waited = new AtomicBoolean();
     private final CountDownLatch read = new CountDownLatch(1);
     private @Nullable StoreSubscription watch;
+    private Set<String> given = Set.of();
 
     /** {@code onRevision} is told of each revision as it is replaced. */
     public ConfigView(Folder<StoredService> folder, Consumer<Event> onRevision) {
@@ -53,12 +54,16 @@ public final class ConfigView implements AutoCloseable {
         return read.getCount() == 0 ? Optional.of(Collections.unmodifiableMap(services)) : Optional.empty();
     }
 
-    /** What is wrong with the files of these services. Does not block. */
+    /**
+     * What is wrong with the files of these services. A trouble that was given once is given until it is mended, so that a change
+     * of owner does not pass for its end. Does not block, and has one caller at a time.
+     */
     public List<Trouble> troubles(Predicate<String> wanted) {
         follow();
-        return Maps.filterKeys(troubles, wanted::test).values().stream()
-                .flatMap(List::stream)
-                .toList();
+        Map<String, List<Trouble>> now = new TreeMap<>(troubles);
+        now.keySet().removeIf(service -> !given.contains(service) && !wanted.test(service));
+        given = now.keySet();
+        return now.values().stream().flatMap(List::stream).toList();
     }
 
     /** That of the settings in effect, if any are stored. */
