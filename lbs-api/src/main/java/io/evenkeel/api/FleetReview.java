@@ -1,5 +1,6 @@
 package io.evenkeel.api;
 
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,14 @@ public record FleetReview(
         Map<Address, Double> stalling) {
     public static final FleetReview NONE =
             new FleetReview(false, false, null, null, null, null, 0, Map.of(), Failures.NONE, Map.of());
+
+    /** Keeps the start of what was hot already, for a review that was made with no knowledge of the one before. */
+    public FleetReview following(FleetReview earlier) {
+        Map<Address, Long> starts = new HashMap<>(hot);
+        starts.replaceAll(earlier.hot::getOrDefault);
+        long since = busiest == null ? busiestSince : starts.getOrDefault(busiest, busiestSince);
+        return new FleetReview(idle, measured, rps, eps, roundRobin, busiest, since, starts, failures, stalling);
+    }
 
     /**
      * Which requests fail.

@@ -105,9 +105,10 @@ final class HealthRecorder {
     synchronized void round(Round round, ServiceStatus status, FleetReview latest) {
         boolean skipped = round.outcome() == Round.Outcome.SKIPPED && status.holding() != null;
         skippedRounds += skipped ? 1 : 0;
-        review = latest;
+        // A loop that starts again, as after an outage of the store, has a new reviewer.
+        review = latest.following(review);
         roundAt = clock.getAsLong();
-        ServiceSummary summary = StatusProtos.summary(status, latest, this::wallTime)
+        ServiceSummary summary = StatusProtos.summary(status, review, this::wallTime)
                 .setSkippedRounds(skippedRounds)
                 .build();
         health.setSummary(summary)

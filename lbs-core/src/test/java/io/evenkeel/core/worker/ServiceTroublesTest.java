@@ -95,6 +95,23 @@ class ServiceTroublesTest extends WorkerFixture {
     }
 
     @Test
+    void aHotEndpointKeepsItsStartOverALapsedLease() throws Exception {
+        Worker worker = publishing();
+        heatOne(worker);
+        long since = detail(worker).getHotSinceOrThrow(ONE.toString());
+
+        worker.onOwnership(Optional.empty());
+        now.addAndGet(Duration.ofHours(1).toNanos());
+        worker.onTables(tables());
+        worker.onOwnership(Optional.of(join()));
+        heatOne(worker);
+
+        // The test's clock has run an hour ahead of the wall's, so the same moment now reads that much earlier.
+        assertThat(detail(worker).getHotSinceOrThrow(ONE.toString()))
+                .isLessThan(since - Duration.ofMinutes(30).toMillis());
+    }
+
+    @Test
     void theNextOwnerReadsTheLogWhichGoesWithItsService() {
         Worker first = publishing();
         drain(first, Set.of(ONE));
@@ -133,6 +150,16 @@ class ServiceTroublesTest extends WorkerFixture {
         now.addAndGet(Duration.ofMinutes(1).toNanos());
         logWriter.run();
         assertThat(writes.count()).isEqualTo(burst + 1);
+    }
+
+    private void heatOne(Worker worker) {
+        int points = detail(worker).getHistoryCount();
+        soon().until(() -> {
+            worker.accept(List.of(reports(0.9).get(0), reports(0.3).get(1)));
+            now.addAndGet(Duration.ofSeconds(1).toNanos());
+            ServiceDetail detail = detail(worker);
+            return detail.getHistoryCount() > points && detail.containsHotSince(ONE.toString());
+        });
     }
 
     private void drain(Worker worker, Set<Address> addresses) {
