@@ -17,7 +17,6 @@ import io.evenkeel.proto.v1.Figures;
 import io.evenkeel.proto.v1.HistoryPoint;
 import io.evenkeel.proto.v1.LoadSourceStatus;
 import io.evenkeel.proto.v1.ServiceDetail;
-import io.evenkeel.proto.v1.ServiceSummary;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -131,10 +130,7 @@ record DetailJson(
                 .flatMap(table -> table.endpoints().stream().map(endpoint -> row(endpoint, table, stalling, detail)))
                 .toList();
         boolean zonal = view.table() != null && view.table().value().clients().zoneAffinity();
-        ServiceSummary summary = detail.getHealth().getSummary();
-        OptionalDouble saved = summary.getIdle() || (summary.getFailing() > 0 && !summary.hasRoundRobinMaxOverAvg())
-                ? OptionalDouble.empty()
-                : Savings.estimate(rows, zonal);
+        OptionalDouble saved = Savings.of(detail.getHealth().getSummary(), rows, zonal);
         return new DetailJson(
                 SummaryJson.of(view),
                 saved.isPresent() ? saved.getAsDouble() : null,

@@ -2,6 +2,7 @@ package io.evenkeel.app.admin.api;
 
 import com.google.common.math.Quantiles;
 import io.evenkeel.app.admin.api.DetailJson.Row;
+import io.evenkeel.proto.v1.ServiceSummary;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalDouble;
@@ -16,10 +17,25 @@ final class Savings {
     /** An endpoint held this far under the mean is sick or mostly idle load, and says nothing about size. */
     private static final double LEAST_RELATIVE_WEIGHT = 0.1;
 
+    /** Two max/avg that differ by less than this read the same. */
+    private static final double SAME = 0.005;
+
     private Savings() {}
 
+    /** Claims nothing where the owner finds that load does not follow weight. */
+    static OptionalDouble of(ServiceSummary summary, List<Row> endpoints, boolean zoneAffinity) {
+        boolean compared = summary.hasRoundRobinMaxOverAvg();
+        if (summary.getIdle() || (!compared && summary.getFailing() + summary.getSuspects() > 0)) {
+            return OptionalDouble.empty();
+        }
+        boolean noGain = compared && summary.getRoundRobinMaxOverAvg() < summary.getMaxOverAvg() + SAME;
+        return estimate(endpoints, zoneAffinity).stream()
+                .map(saved -> noGain ? Math.min(0, saved) : saved)
+                .findAny();
+    }
+
     /** Empty without two loaded endpoints. Under zone affinity, weights compare only within a zone. */
-    static OptionalDouble estimate(List<Row> endpoints, boolean zoneAffinity) {
+    private static OptionalDouble estimate(List<Row> endpoints, boolean zoneAffinity) {
         List<Double> now = new ArrayList<>();
         List<Double> unweighted = new ArrayList<>();
         for (List<Row> peers : endpoints.stream()
