@@ -158,6 +158,8 @@ class DashboardIT {
         browser.open(serve, "services/" + service + "?q=tier%3Dgold");
         browser.awaitText(".zones tbody tr", "emptied\tdrained");
         assertThat(browser.texts(FIRST_COLUMN)).singleElement().asString().startsWith("[2001:db8");
+        browser.go("services/" + service + "?q=emptied");
+        Lab.await("the search by zone").until(() -> browser.texts(FIRST_COLUMN).equals(List.of("10.0.0.2:80")));
         browser.awaitText(".events", "Drained 10.0.0.2:80.");
         Commands.awaitOutput(serve, "status " + service, "emptied", "drained", "Drained 10.0.0.2:80.");
 

@@ -83,9 +83,10 @@ class TroubleIT {
 
     @Test
     void aFileThatNamesNoServiceIsRefusedOnTheFirstScreen() throws IOException {
-        aggregator.configure("bad name!", FAST);
+        aggregator.configure("bad name!", "unknown: key");
 
         awaitEverywhere("1 service file was refused.", "bad name!.yaml");
+        assertThat(run(proxy, "status").out()).contains("; bad name!.yaml");
 
         Files.delete(Path.of(aggregator.flag("--config"), "bad name!.yaml"));
         awaitOutput(proxy, "status", "Ended: file refused");
@@ -124,6 +125,19 @@ class TroubleIT {
             assertThat(run(proxy, "status night").out()).contains("Idle; cpu").doesNotContain("max/avg", "Trouble");
         }
         remove("night");
+    }
+
+    @Test
+    void aServiceThatFailsManyCallsEverywhereIsNotShownAsRunning() {
+        aggregator.configure("erring", FAST);
+        try (ModelFleet fleet = new ModelFleet(proxy, "erring", 2)) {
+            fleet.fail(1, 0.5);
+
+            awaitOutput(proxy, "status", "requests failing, see below");
+            browser.go("?q=erring");
+            browser.awaitText(ROWS, "erring\trequests failing");
+        }
+        remove("erring");
     }
 
     @Test
@@ -229,7 +243,8 @@ class TroubleIT {
 
         awaitEverywhere("dying: Outage: 100% of its calls fail.", "Clients' calls fail");
         awaitOutput(proxy, "status dying", "failing: ", "silent", "Outage");
-        assertThat(run(proxy, "status dying").out().split("Trouble:", -1)[1]).doesNotContain("frozen", "silent", "failing");
+        assertThat(run(proxy, "status dying").out().split("Trouble:", -1)[1])
+                .doesNotContain("frozen", "silent", "failing");
         browser.go("services/dying");
         browser.awaitText(ROWS, "failing");
         browser.photograph("outage");
@@ -253,6 +268,8 @@ class TroubleIT {
             String[] words = {"These figures are old", "The routing DB cannot be reached", "1.50", "60.0%"};
             browser.awaitText("main", words);
             awaitOutput(proxy, "status steady", words);
+            assertThat(browser.text("main")).doesNotContain("The oldest report");
+            assertThat(run(proxy, "explain steady 10.0.0.1:8080").err()).contains("the routing DB cannot be reached");
             browser.photograph("store-down");
             etcd.start(0);
 

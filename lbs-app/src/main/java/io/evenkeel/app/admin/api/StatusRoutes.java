@@ -208,10 +208,18 @@ public record StatusRoutes(
                                 .filter(trouble -> bearsOn(address, trouble))
                                 .sorted(Troubles.WORST_FIRST)
                                 .toList()))
-                .orElseThrow(() -> new HttpError(
-                        503,
-                        "only the owner, " + owner.name() + " at " + owner.address()
-                                + ", knows why, and it did not say; try again shortly"));
+                .orElseThrow(() -> unexplained(owner));
+    }
+
+    private HttpError unexplained(GroupMember owner) {
+        boolean storeIsDown = local.troubles().get().stream()
+                .anyMatch(trouble -> Troubles.is(TroubleKind.STORE_UNREACHABLE, trouble));
+        return new HttpError(
+                503,
+                "only the owner, " + owner.name() + " at " + owner.address() + ", knows why, and it did not say; "
+                        + (storeIsDown
+                                ? "owners stop while the routing DB cannot be reached, and `evenkeel status` has their last figures"
+                                : "try again shortly"));
     }
 
     /** One that names endpoints bears only on those. */

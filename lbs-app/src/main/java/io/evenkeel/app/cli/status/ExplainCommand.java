@@ -7,6 +7,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.Names;
+import io.evenkeel.api.trouble.TroubleKind;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.Printer;
 import io.evenkeel.app.cli.TextTable;
@@ -50,6 +51,7 @@ public final class ExplainCommand implements Runnable {
             if (why.has("step")
                     && !why.has("error_rate")
                     && !why.has("suspect")
+                    && !TroubleText.has(why, TroubleKind.ENDPOINTS_STALLING)
                     && !why.path("state").asText().equals("silent")) {
                 out.line("\n" + step(why.path("step")));
             }

@@ -2,6 +2,7 @@ package io.evenkeel.app.cli.status;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.api.Names;
+import io.evenkeel.api.trouble.TroubleKind;
 import io.evenkeel.api.trouble.Troubles;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.app.cli.Printer;
@@ -97,16 +98,21 @@ public final class StatusCommand implements Runnable {
     }
 
     private static String note(JsonNode service) {
-        String old = service.has("figures_as_of") ? "old figures; " : "";
-        if (service.path("troubles").isEmpty()) {
-            return old
-                    + (service.path("idle").asBoolean()
-                            ? "idle"
-                            : service.path("holding").asText());
-        }
+        List<String> notes = new ArrayList<>(service.has("figures_as_of") ? List.of("old figures") : List.of());
         int suspects = service.path("suspects").asInt();
-        String worst = Troubles.title(service.at("/trouble_details/0/kind").asText("trouble"));
-        return old + (suspects > 0 ? Formats.count(suspects, "suspect") + "; " : "") + worst + ", see below";
+        if (suspects > 0) {
+            notes.add(Formats.count(suspects, "suspect"));
+        }
+        if (!service.path("troubles").isEmpty()) {
+            notes.add(Troubles.title(service.at("/trouble_details/0/kind").asText("trouble")) + ", see below");
+        } else if (TroubleText.has(service, TroubleKind.REQUESTS_FAILING)) {
+            notes.add("requests failing, see below");
+        } else if (service.path("idle").asBoolean()) {
+            notes.add("idle");
+        } else if (service.has("holding")) {
+            notes.add(service.path("holding").asText());
+        }
+        return String.join("; ", notes);
     }
 
     private static String endpointNote(JsonNode endpoint) {

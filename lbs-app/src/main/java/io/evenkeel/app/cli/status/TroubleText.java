@@ -1,6 +1,7 @@
 package io.evenkeel.app.cli.status;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.evenkeel.api.trouble.TroubleKind;
 import io.evenkeel.app.cli.Formats;
 import io.evenkeel.transport.http.Json;
 import java.time.Duration;
@@ -39,6 +40,11 @@ final class TroubleText {
                         .toList();
     }
 
+    static boolean has(JsonNode answer, TroubleKind kind) {
+        return in(answer, "").stream()
+                .anyMatch(trouble -> trouble.path("kind").asText().equals(kind.word()));
+    }
+
     /** The worst comes last, where a long answer cannot scroll it away. */
     static String troubles(List<JsonNode> all) {
         StringBuilder text = new StringBuilder(all.isEmpty() ? "\nNo trouble." : "");
@@ -61,7 +67,7 @@ final class TroubleText {
         lines.add((service.isEmpty() ? "" : service + ": ")
                 + trouble.path("cause").asText());
         for (JsonNode item : trouble.path("affected")) {
-            String detail = item.path("detail").asText();
+            String detail = item.path("detail").asText().replace("\n", "; ");
             lines.add("- " + Formats.oneLine(item.path("name").asText() + (detail.isEmpty() ? "" : ": " + detail)));
         }
         int unnamed = trouble.path("total_affected").asInt()

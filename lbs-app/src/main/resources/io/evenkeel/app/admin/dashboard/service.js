@@ -135,6 +135,7 @@ function figures(status) {
       h("p", h("b", `To add ${lacking.map(({ figure }) => figure).join(", ")}: `), prose(step)),
     ),
     status.report_age_seconds !== undefined &&
+      !status.figures_as_of &&
       h(
         "p.muted",
         `The oldest report is ${format.age(status.report_age_seconds)} old. `,

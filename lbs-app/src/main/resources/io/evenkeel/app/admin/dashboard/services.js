@@ -44,6 +44,10 @@ function describeState(service) {
   if (service.figures_as_of) {
     return badge("old figures", "warn");
   }
+  const errors = service.trouble_details.find(({ kind }) => kind === "requests_failing");
+  if (errors) {
+    return troubleBadge(errors);
+  }
   if (service.skipped_rounds === undefined || service.version === undefined) {
     return h("span.muted", service.version === undefined ? "no endpoints yet" : "not known");
   }
@@ -129,7 +133,7 @@ function allTroubles(status) {
     more > 0 &&
       h(
         "p.note",
-        `${format.fixed(more)} more are on their services' pages. `,
+        more === 1 ? "1 more is on its service's page. " : `${format.fixed(more)} more are on their services' pages. `,
         troubled > 0 && h("a", { href: link("", { q: "trouble" }) }, "List the services in trouble"),
       ),
   ];
