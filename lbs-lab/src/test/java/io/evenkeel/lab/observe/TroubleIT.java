@@ -260,7 +260,8 @@ class TroubleIT {
             browser.go("services/steady");
             browser.awaitText(".legend", "max 60.0%");
             long first = status("steady").at("/history/time/0").asLong();
-            Server owner = workers.get(owner("steady"));
+            String name = owner("steady");
+            Server owner = workers.get(name);
 
             etcd.kill(0);
             Lab.await("the lease to lapse").until(() -> owner.metric("evenkeel_services_owned") == 0);
@@ -281,7 +282,7 @@ class TroubleIT {
             browser.awaitText(".events", "Ended: store unreachable");
             assertThat(browser.evaluate("document.querySelector('.plot').ariaLabel")
                             .toString())
-                    .contains("rev 1 marked", "store unreachable marked");
+                    .contains("owner " + name + " marked", "store unreachable marked");
         }
         remove("steady");
     }
