@@ -142,7 +142,7 @@ class TroubleIT {
 
     @Test
     void theHottestEndpointHasAStartAndEachUnitHasItsChart() throws IOException {
-        aggregator.configure("units", "{strategy: round_robin, metrics: [cpu], " + FAST + "}");
+        configureFirst("units", "{strategy: round_robin, metrics: [cpu], " + FAST + "}");
         try (ModelFleet fleet = new ModelFleet(proxy, "units", 1, 1, 3)) {
             fleet.reportInflight();
             browser.go("services/units");
@@ -255,7 +255,7 @@ class TroubleIT {
     @Test
     @Order(Order.DEFAULT + 1)
     void theLastFiguresStayWhileEtcdIsDownAndTheHistoryGoesOn() throws IOException {
-        aggregator.configure("steady", "{strategy: round_robin, " + FAST + "}");
+        configureFirst("steady", "{strategy: round_robin, " + FAST + "}");
         try (ModelFleet fleet = new ModelFleet(proxy, "steady", 1, 3)) {
             browser.go("services/steady");
             browser.awaitText(".legend", "max 60.0%");
@@ -357,6 +357,12 @@ class TroubleIT {
         proxy.program().stop();
         browser.awaitText("#problem", "the server has stopped");
         assertThat(run(proxy, "status").err()).contains("nothing answers");
+    }
+
+    /** A report that reached the owner before the file would be levelled by the default strategy. */
+    private static void configureFirst(String service, String settings) {
+        aggregator.configure(service, settings);
+        awaitOutput(proxy, "status " + service, "became its owner");
     }
 
     /** On the first screen, and in {@code status}. */
