@@ -25,6 +25,9 @@ public final class ScrapeBenchmark extends Experiment {
     @Option(names = "--time", description = "How long to measure. Default: 30s.")
     private Duration time = Duration.ofSeconds(30);
 
+    @Option(names = "--routes", description = "Each adds 4 kB to a page. Default: ${DEFAULT-VALUE}.")
+    private int routes = 30;
+
     @Option(names = "--tls", description = "Serve the pages over TLS.")
     private boolean tls;
 
@@ -36,7 +39,7 @@ public final class ScrapeBenchmark extends Experiment {
     protected boolean run(double scale) throws IOException {
         int count = (int) (2000 * scale);
         try (Lab lab = newLab()) {
-            MetricsPages pages = lab.own(new MetricsPages(lab, count, tls));
+            MetricsPages pages = lab.own(new MetricsPages(lab, count, routes, tls));
             Server serve = Server.start(
                     lab, "serve", "--endpoint-tls-ca", pages.authority().toString());
             int services = 0;

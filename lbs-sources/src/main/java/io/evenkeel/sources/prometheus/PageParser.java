@@ -9,6 +9,7 @@ import java.io.InputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -53,6 +54,9 @@ public final class PageParser {
     private boolean quoted;
     private boolean escaped;
     private boolean ended;
+
+    /** How the last unwanted line began, up to the end of its name. The series of a metric stand together. */
+    private byte[] unwanted = {};
 
     /** Give it the page with {@link #feed}, and then call {@link #finish}. */
     public PageParser(boolean openMetrics, Listener listener) {
@@ -150,11 +154,20 @@ public final class PageParser {
 
     /** Most lines of a page start with the name of another metric, and need no closer look. */
     private boolean mayBeWanted() {
+        int known = unwanted.length;
+        if (known > 0 && known <= length && Arrays.equals(line, 0, known, unwanted, 0, known)) {
+            return false;
+        }
         int end = 0;
         while (end < length && line[end] > '#' && line[end] != '{') {
             end++;
         }
-        return end == 0 || (end < length && line[end] < 0) || wanted.contains(text(end));
+        if (end == 0 || (end < length && line[end] < 0) || wanted.contains(text(end))) {
+            return true;
+        }
+        // With the byte after the name, or a longer name would pass for this one.
+        unwanted = end < length ? Arrays.copyOf(line, end + 1) : unwanted;
+        return false;
     }
 
     private String text(int end) {

@@ -52,9 +52,10 @@ public final class Scrape implements PageParser.Listener {
     @Override
     public void sample(PageSample sample) throws IOException {
         present.add(sample.metric());
+        long id = fingerprint(sample);
         for (SeriesSelector selector : queries.selectors(sample.metric())) {
             if (selector.matches(sample)) {
-                keep(selector, sample);
+                keep(selector, id, sample);
             }
         }
     }
@@ -93,8 +94,7 @@ public final class Scrape implements PageParser.Listener {
         return series.getOrDefault(selector, Map.of()).values();
     }
 
-    private void keep(SeriesSelector selector, PageSample sample) throws IOException {
-        long id = fingerprint(sample);
+    private void keep(SeriesSelector selector, long id, PageSample sample) throws IOException {
         Map<Long, SeriesState> states = series.computeIfAbsent(selector, key -> new HashMap<>());
         SeriesState twin = states.get(id);
         // Of two lines of one series, Prometheus takes the second only if it is stamped later.

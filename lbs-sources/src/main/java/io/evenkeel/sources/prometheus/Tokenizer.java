@@ -36,7 +36,7 @@ final class Tokenizer {
     }
 
     boolean isAtQuote() {
-        return isAt("\"") || isAt("'") || isAt("`");
+        return !atEnd() && "\"'`".indexOf(text.charAt(at)) >= 0;
     }
 
     boolean take(String token) {
@@ -89,6 +89,12 @@ final class Tokenizer {
             throw unexpected("a value in quotes");
         }
         char quote = text.charAt(at++);
+        int end = text.indexOf(quote, at);
+        String plain = end < 0 ? null : text.substring(at, end);
+        if (plain != null && plain.indexOf('\\') < 0) {
+            at = end + 1;
+            return plain;
+        }
         StringBuilder value = new StringBuilder();
         while (at < text.length()) {
             char c = text.charAt(at++);

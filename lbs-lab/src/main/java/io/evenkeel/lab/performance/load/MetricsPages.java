@@ -33,7 +33,7 @@ import reactor.netty.http.server.HttpServer;
 
 /**
  * Many servers on loopback, with the page that Micrometer writes for a busy web service: the JVM's metrics, and a histogram for
- * each of 30 routes and 2 statuses. All serve the same one, compressed beforehand, so that they cost little themselves.
+ * each route and 2 statuses. All serve the same one, compressed beforehand, so that they cost little themselves.
  */
 public final class MetricsPages implements Closeable {
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
@@ -43,13 +43,13 @@ public final class MetricsPages implements Closeable {
     private final Disposable traffic;
     private volatile byte[] page;
 
-    public MetricsPages(Lab lab, int count, boolean tls) throws IOException {
+    public MetricsPages(Lab lab, int count, int routes, boolean tls) throws IOException {
         List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new ProcessorMetrics(), new UptimeMetrics())
                 .forEach(binder -> binder.bindTo(meters));
         LongTaskTimer.builder("http.server.requests.active").register(meters);
         Duration[] buckets =
                 IntStream.range(0, 10).mapToObj(i -> Duration.ofMillis(5L << i)).toArray(Duration[]::new);
-        for (int i = 0; i < 60; i++) {
+        for (int i = 0; i < 2 * routes; i++) {
             requests.add(Timer.builder("http.server.requests")
                     .tags("error", "none", "exception", "none", "method", "GET", "outcome", "SUCCESS")
                     .tags("status", i % 2 == 0 ? "200" : "404", "uri", "/api/v1/things-" + i / 2 + "/{id}")
