@@ -7,6 +7,8 @@ import io.evenkeel.api.Calls;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.FleetReview;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.Measurement;
+import io.evenkeel.control.evidence.CallEvidence;
 import io.evenkeel.control.strategy.Strategies;
 import java.util.Arrays;
 import java.util.List;
@@ -302,6 +304,28 @@ class ClientReportsTest {
                 .orElseThrow();
 
         assertThat(next.round(Rig.INTERVAL).table().endpoints().get(0).weight()).isLessThan(500);
+    }
+
+    @Test
+    void callsDoNotPileUpWhileNoRoundRuns() {
+        CallEvidence evidence = new CallEvidence();
+        for (int client = 0; client < 1000; client++) {
+            evidence.add(
+                    new Measurement(
+                            Rig.address(0),
+                            "clients",
+                            Measurement.Observer.CLIENTS,
+                            Load.NONE,
+                            List.of(new Calls(client, 1, 0, 0, 0, 0))),
+                    client);
+        }
+        evidence.close(1000, Rig.INTERVAL);
+
+        assertThat(evidence.news())
+                .hasSizeLessThan(50)
+                .last()
+                .extracting(Calls::client)
+                .isEqualTo(999L);
     }
 
     @Test

@@ -32,7 +32,7 @@ final class MeteredTroubles implements Supplier<List<Trouble>> {
 
     private static final Rule FLAPPING = new Rule(
             TroubleKind.OWNERSHIP_FLAPPING,
-            "directory",
+            "",
             30,
             300,
             "A process keeps losing its registration.",
@@ -130,7 +130,8 @@ final class MeteredTroubles implements Supplier<List<Trouble>> {
                         .nextStep(rule.nextStep));
             }
         });
-        return troubles;
+        // Several series may show one trouble, as when a process loses all of its registrations.
+        return troubles.stream().distinct().toList();
     }
 
     private boolean lasts(Meter meter, Signs signs, Rule rule) {

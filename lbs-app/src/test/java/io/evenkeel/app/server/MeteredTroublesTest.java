@@ -45,6 +45,20 @@ class MeteredTroublesTest {
         assertThat(after(15)).isEmpty();
     }
 
+    @Test
+    void losingSeveralRegistrationsIsOneTrouble() {
+        List<String> shown = List.of();
+        for (int i = 0; i < 4; i++) {
+            meters.counter("evenkeel.store.registrations.lost", "directory", "workers")
+                    .increment();
+            meters.counter("evenkeel.store.registrations.lost", "directory", "uploads")
+                    .increment();
+            shown = after(10);
+        }
+
+        assertThat(shown).containsExactly("A process keeps losing its registration.");
+    }
+
     private List<String> after(int seconds) {
         now.addAndGet(TimeUnit.SECONDS.toNanos(seconds));
         return troubles.get().stream()

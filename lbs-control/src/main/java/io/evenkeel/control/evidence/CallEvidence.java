@@ -15,6 +15,9 @@ public final class CallEvidence {
     /** Clients report at least this often, whatever the service's interval. */
     private static final long SLOWEST_PERIOD = Duration.ofSeconds(5).toNanos();
 
+    /** No round runs while a table cannot be stored, and what has waited for several is of no use. */
+    private static final int MAX_PENDING = 32;
+
     private String origin = "";
     private Load figures = Load.NONE;
     private List<Calls> pending = List.of();
@@ -30,7 +33,7 @@ public final class CallEvidence {
         origin = measurement.origin();
         figures = measurement.load();
         heardAt = now;
-        if (pending.isEmpty()) {
+        if (pending.isEmpty() || pending.size() >= MAX_PENDING) {
             pending = new ArrayList<>();
         }
         pending.addAll(measurement.calls());

@@ -137,7 +137,8 @@ public final class ServiceTroubles {
                             TroubleKind.ENDPOINTS_FAILING,
                             count(failures.endpoints().size(), "endpoint is", "endpoints are") + " failing.")
                     .affecting(failures.endpoints(), rate -> percent(rate) + " of its requests fail")
-                    .meanwhile("Calls that reach a failing endpoint still fail. The strategy `pid` lowers its weight.")
+                    .meanwhile(
+                            "Calls that reach a failing endpoint still fail. `pid` lowers its weight, unless over three quarters fail.")
                     .nextStep("Read its log. `evenkeel drain " + service + " ADDRESS` takes it out of rotation."));
         }
         if (!review.stalling().isEmpty()) {
