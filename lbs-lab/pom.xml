@@ -106,8 +106,8 @@
               junit.jupiter.execution.parallel.mode.default = same_thread
               junit.jupiter.execution.parallel.mode.classes.default = concurrent
               junit.jupiter.execution.parallel.config.strategy = fixed
-              junit.jupiter.execution.parallel.config.fixed.parallelism = 4
-              junit.jupiter.execution.parallel.config.fixed.max-pool-size = 4
+              junit.jupiter.execution.parallel.config.fixed.parallelism = 3
+              junit.jupiter.execution.parallel.config.fixed.max-pool-size = 3
               junit.jupiter.testclass.order.default = io.evenkeel.lab.harness.LongestFirst
             </configurationParameters>
           </properties>

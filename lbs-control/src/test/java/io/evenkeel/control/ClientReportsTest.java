@@ -88,6 +88,18 @@ class ClientReportsTest {
     }
 
     @Test
+    void twoCallsARoundAreEnoughInTheEnd() {
+        Callers fleet = new Callers(rig, 4, 1);
+        fleet.add(1.6).timeout = 1;
+        fleet.hang(0);
+        fleet.failing[1] = 1;
+
+        fleet.play(24);
+
+        assertThat(List.of(rig.share(0), rig.share(1))).allMatch(share -> share < 0.2);
+    }
+
+    @Test
     void aFewFailuresCostAPartOfTheWeight() {
         Callers fleet = new Callers(rig, 10, 1);
         fleet.add(2000);

@@ -10,9 +10,10 @@ import java.util.function.LongPredicate;
 
 /** Each client's recent calls to one endpoint. */
 final class CallHistory {
+    /** What is left of a client's word after a round in which it made no call. */
     private static final double MEMORY = 0.5;
 
-    /** The past counts for no more calls than the present or this, so that a busy past cannot hide a hang. */
+    /** The past counts for as many calls as the present, or this. So few calls add up, and a busy past cannot hide a hang. */
     private static final double FEW_CALLS = 10;
 
     private static final double FORGOTTEN = 0.1;
@@ -59,7 +60,7 @@ final class CallHistory {
     }
 
     private static Calls faded(Calls past, Calls present) {
-        double kept = Math.min(MEMORY, Math.max(FEW_CALLS, present.ended()) / past.ended());
+        double kept = Math.min(present.ended() > 0 ? 1 : MEMORY, Math.max(FEW_CALLS, present.ended()) / past.ended());
         return new Calls(past.client(), kept * past.answered(), kept * past.failed(), kept * past.excused(), 0, 0);
     }
 

@@ -16,6 +16,7 @@ public final class LongestFirst implements ClassOrderer {
             "HeapIT",
             "EtcdFaultsIT",
             "ClusterSettingsIT",
+            "ClosedLoopIT",
             "UpgradeIT",
             "RecipesIT",
             "KubernetesIT",

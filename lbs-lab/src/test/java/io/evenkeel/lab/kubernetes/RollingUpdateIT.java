@@ -72,7 +72,7 @@ final class RollingUpdateIT {
         for (ClientKind kind : List.of(ClientKind.ENVOY, ClientKind.JAVA)) {
             Client client = kind.start(lab, server.xds());
             assertThat(client.awaitReaching("cart.default", old).failures()).isEmpty();
-            traffic.add(Traffic.start(lab, client, "cart.default", Duration.ofMillis(2)));
+            traffic.add(Traffic.start(lab, client, "cart.default", Duration.ofMillis(5)));
         }
 
         cluster.kubectl("rollout", "restart", "deployment/cart");

@@ -51,7 +51,7 @@ class ClosedLoopIT {
 
         // A lucky stretch of traffic is not enough: the published weights must be level too.
         Lab.await("a level fleet").pollInterval(Duration.ofMillis(1)).untilAsserted(() -> {
-            Tally latest = client.send(service, 8_000);
+            Tally latest = client.send(service, 4_000);
             all.add(latest);
             Map<String, Integer> weights = serve.weights(service);
             assertThat(maxOverAvg(latest.shares(backends))).isLessThanOrEqualTo(1.05);
