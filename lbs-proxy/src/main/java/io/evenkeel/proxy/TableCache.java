@@ -56,8 +56,9 @@ public final class TableCache {
     }
 
     /**
-     * Passes the reports on, less those that would register a service or an endpoint too many. For those it then throws an
-     * {@link OverLimitException}, so that the reporter hears of it. This view lags, so the owner holds the same limits.
+     * Passes the reports on. If they would register a service or an endpoint too many, it passes only those of known endpoints,
+     * so that one runaway request cannot use up the limit, and throws an {@link OverLimitException}. This view lags, so the
+     * owner holds the same limits.
      */
     public void admit(List<Report> reports, Consumer<List<Report>> next) {
         if (tables.size() + reports.size() <= Limits.SERVICES
@@ -72,16 +73,28 @@ public final class TableCache {
             if (table == null) {
                 return addWithin(newServices, report.service(), Limits.SERVICES - tables.size());
             }
-            List<Address> known = Lists.transform(table.value().endpoints(), Endpoint::address);
-            int room = Limits.ENDPOINTS_PER_SERVICE - known.size();
+            int room = Limits.ENDPOINTS_PER_SERVICE - table.value().endpoints().size();
             return room >= reports.size()
-                    || Collections.binarySearch(known, report.address()) >= 0
+                    || isKnown(report)
                     || addWithin(
                             joining.computeIfAbsent(report.service(), service -> new HashSet<>()),
                             report.address(),
                             room);
         };
-        Admission.pass(reports, fits, next, this::whyRefused);
+        Optional<Report> tooMany = reports.stream().filter(fits.negate()).findFirst();
+        Admission.pass(
+                reports,
+                report -> tooMany.isEmpty() || isKnown(report),
+                next,
+                first -> whyRefused(tooMany.orElseThrow()));
+    }
+
+    private boolean isKnown(Report report) {
+        Stored<RoutingTable> table = tables.get(report.service());
+        return table != null
+                && Collections.binarySearch(
+                                Lists.transform(table.value().endpoints(), Endpoint::address), report.address())
+                        >= 0;
     }
 
     private static <T> boolean addWithin(Set<T> set, T item, int limit) {

@@ -23,7 +23,7 @@ class TableCacheTest {
     private final List<Report> passedOn = new ArrayList<>();
 
     @Test
-    void aServiceOrAnEndpointTooManyIsRefusedAndTheRestOfItsBatchGoesOn() {
+    void aServiceOrAnEndpointTooManyIsRefusedAndOnlyTheKnownOfItsBatchGoOn() {
         Map<String, Stored<RoutingTable>> tables = new HashMap<>();
         for (int i = 0; i < Limits.SERVICES; i++) {
             tables.put("s" + i, table("s" + i, i == 0 ? Limits.ENDPOINTS_PER_SERVICE : 0));
@@ -38,7 +38,7 @@ class TableCacheTest {
                         List.of(Rig.report("s0", Limits.ENDPOINTS_PER_SERVICE, 0), joining), passedOn::addAll))
                 .hasMessageContaining("split the service");
 
-        assertThat(passedOn).containsExactly(known, joining);
+        assertThat(passedOn).containsExactly(known);
     }
 
     private static Stored<RoutingTable> table(String service, int endpoints) {

@@ -101,7 +101,8 @@ class OpenServerIT {
     @Test
     void aServiceTooManyIsRefusedWithItsRequest(Server server) {
         assertThat(Http.body(post(server, Limits.SERVICES + 1, i -> report("crowd-" + i, "127.0.0.1:1")), 429))
-                .contains("limit of " + Limits.SERVICES);
+                .contains("limit of " + Limits.SERVICES)
+                .doesNotContain("were taken");
         assertThat(server.table("crowd-0")).isEmpty();
     }
 
@@ -113,7 +114,8 @@ class OpenServerIT {
         assertThat(Http.body(
                         post(server, Limits.ENDPOINTS_PER_SERVICE, i -> report("overfull", "127.0.0.1:" + (i + 2))),
                         429))
-                .contains("limit of " + Limits.ENDPOINTS_PER_SERVICE);
+                .contains("limit of " + Limits.ENDPOINTS_PER_SERVICE)
+                .doesNotContain("were taken");
         assertThat(server.weights("overfull")).hasSize(1);
     }
 

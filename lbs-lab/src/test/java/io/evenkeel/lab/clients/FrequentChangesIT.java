@@ -60,6 +60,9 @@ class FrequentChangesIT {
                             + CALLS_PER_CHANGE * weights.get(backends.get(i).address()) / sum);
         }
 
+        // The shared server would run a hundred rounds a second for the rest of the suite.
+        serve.configure(service, "interval: 1h");
+
         assertThat(tally.failures()).isEmpty();
         assertThat(expected[3]).isGreaterThan(2 * expected[0]);
         for (int i = 0; i < backends.size(); i++) {
