@@ -25,7 +25,8 @@ public record ServiceConfig(
         ClientSettings clients,
         Optional<OrcaSettings> orca,
         Optional<ScrapeSettings> scrape,
-        Optional<HealthCheckSettings> healthCheck) {
+        Optional<HealthCheckSettings> healthCheck,
+        CapacitySettings capacity) {
 
     public static final Duration DEFAULT_INTERVAL = Duration.ofSeconds(5);
     public static final Duration DEFAULT_EXPIRE_AFTER = Duration.ofSeconds(60);
@@ -59,7 +60,8 @@ public record ServiceConfig(
                 clients,
                 Optional.empty(),
                 Optional.empty(),
-                Optional.empty());
+                Optional.empty(),
+                CapacitySettings.DEFAULTS);
     }
 
     public ServiceConfig withDiscovery(Discovery other) {
@@ -74,7 +76,8 @@ public record ServiceConfig(
                 clients,
                 orca,
                 scrape,
-                healthCheck);
+                healthCheck,
+                capacity);
     }
 
     /** Whether a source lists the endpoints. If not, they register by reporting. */

@@ -31,6 +31,7 @@ public final class AnnotationParser {
             "interval",
             "expire_after",
             "slow_start",
+            "capacity",
             "subset",
             "picker",
             "zone_affinity",

@@ -46,6 +46,7 @@ public final class ServiceFileParser {
             "interval",
             "expire_after",
             "slow_start",
+            "capacity",
             "subset",
             "picker",
             "zone_affinity",
@@ -145,7 +146,8 @@ public final class ServiceFileParser {
                 clients(top),
                 OrcaKeys.read(top),
                 scrape,
-                HealthCheckKeys.read(top));
+                HealthCheckKeys.read(top),
+                CapacityKeys.read(top));
     }
 
     private static ClientSettings clients(Fields top) {

@@ -99,6 +99,7 @@ class ServiceFileKeysTest {
             "//a",
             "vLLM",
             "TCP",
+            "None",
             "50%");
 
     /** A mapping that the schema describes, and a valid file with that mapping at {@code X}. {@code prefix} leads to its keys. */

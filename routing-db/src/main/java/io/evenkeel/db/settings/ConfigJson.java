@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.evenkeel.api.CapacitySettings;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.HealthCheckSettings;
 import io.evenkeel.api.HostPort;
@@ -58,6 +59,9 @@ public final class ConfigJson {
         put(json, "interval", config.interval());
         put(json, "expire_after", config.expireAfter());
         put(json, "slow_start", config.slowStart());
+        if (!config.capacity().equals(CapacitySettings.DEFAULTS)) {
+            put(json, "capacity", config.capacity());
+        }
         return json.setAll(write(config.clients()).<ObjectNode>without("level"));
     }
 
@@ -77,8 +81,10 @@ public final class ConfigJson {
                 json.optional("scrape")
                         .map(scrape -> SectionJson.read(scrape, ScrapeSettings.class, ScrapeSettings.DEFAULTS)),
                 json.optional("health_check")
-                        .map(check ->
-                                SectionJson.read(check, HealthCheckSettings.class, HealthCheckSettings.DEFAULTS)));
+                        .map(check -> SectionJson.read(check, HealthCheckSettings.class, HealthCheckSettings.DEFAULTS)),
+                json.optional("capacity")
+                        .map(plan -> SectionJson.read(plan, CapacitySettings.class, CapacitySettings.DEFAULTS))
+                        .orElse(CapacitySettings.DEFAULTS));
     }
 
     /** The settings for clients on their own, as a routing table carries them. */
