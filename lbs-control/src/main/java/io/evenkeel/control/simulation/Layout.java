@@ -9,11 +9,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The address, zone and shard of each endpoint of a model fleet, by its number. A deploy changes only the port. */
+/** The address, host, zone and shard of each endpoint of a model fleet, by its number. A deploy changes only the port. */
 final class Layout {
     private static final int FIRST_PORT = 8080;
 
     private final List<Address> addresses = new ArrayList<>();
+    private final List<String> hosts = new ArrayList<>();
     private final Map<Address, Integer> numbers = new HashMap<>();
     private final String[] zones;
     private final boolean zoned;
@@ -23,6 +24,7 @@ final class Layout {
         for (int i = 0; i < count; i++) {
             addresses.add(Address.parse("10." + (i >> 16) + "." + (i >> 8 & 255) + "." + (i & 255) + ":" + FIRST_PORT));
             numbers.put(addresses.get(i), i);
+            hosts.add("host-" + i);
         }
         shards = Math.max(1, routing.shards().size());
         List<Scenario.Zone> parts = routing.zones();
@@ -50,6 +52,16 @@ final class Layout {
         Address old = addresses.get(endpoint);
         addresses.set(endpoint, Address.parse(old.ip() + ":" + (old.port() + 1)));
         numbers.put(addresses.get(endpoint), endpoint);
+    }
+
+    /** Gives it a new host too. */
+    void replace(int endpoint) {
+        move(endpoint);
+        hosts.set(endpoint, "host-" + endpoint + "-" + address(endpoint).port());
+    }
+
+    String host(int endpoint) {
+        return hosts.get(endpoint);
     }
 
     int shardOf(int endpoint) {

@@ -28,6 +28,8 @@ final class ModelServer {
     private int starts;
     private int roundsToCold = -1;
     private double coldness;
+    private double busy;
+    private double load;
     private Load report = Load.NONE;
 
     // As a reporter has smoothed them.
@@ -93,20 +95,30 @@ final class ModelServer {
         return capacity;
     }
 
-    /** Serves one round's traffic, and returns the true CPU. */
-    double serve(double offered) {
+    /** The true CPU in the last round. */
+    double busy() {
+        return busy;
+    }
+
+    /** What that would have been with no limit. */
+    double load() {
+        return load;
+    }
+
+    /** Serves one round's traffic. */
+    void serve(double offered) {
         coldness = roundsToCold == 0 ? 1 : coldness;
         roundsToCold = Math.max(-1, roundsToCold - 1);
         Scenario.Costs costs = scenario.servers().costs();
         double work = offered * (1 - errors * (1 - costs.error())) * (1 + coldness * (costs.cold() - 1)) / capacity;
         coldness = Math.max(0, coldness - 1.0 / costs.coldRounds());
-        double busy = Math.min(1, background + Math.min(work, WORKER_HEADROOM / stall));
+        load = background + work;
+        busy = Math.min(1, background + Math.min(work, WORKER_HEADROOM / stall));
         double waiting = Math.pow(Math.min(busy, 0.97), steepness);
         double uptake = traffic == 0 ? 1 : 1 / (1 + scenario.reports().lag());
         cpu += uptake * (busy - cpu);
         inflight += uptake * (workers * work * stall / (1 - waiting) - inflight);
         traffic += uptake * (offered - traffic);
-        return busy;
     }
 
     Load report(RandomGenerator random) {

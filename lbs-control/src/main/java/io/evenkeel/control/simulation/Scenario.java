@@ -67,8 +67,15 @@ public record Scenario(
      * @param curve a factor on demand for each round, repeated as needed
      */
     public record Clients(int count, int subset, double utilization, double swing, int delay, List<Double> curve) {
+        private static final int SWING_ROUNDS = 60;
+
         public Clients {
             curve = List.copyOf(curve);
+        }
+
+        /** The factor that the curve and the swing put on demand. */
+        double demandIn(int round) {
+            return curve.get(round % curve.size()) * (1 + swing * Math.sin(2 * Math.PI * (round + 1) / SWING_ROUNDS));
         }
     }
 

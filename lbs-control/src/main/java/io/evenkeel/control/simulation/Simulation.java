@@ -19,6 +19,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -35,7 +36,6 @@ public final class Simulation {
     private static final String SERVICE = "simulated";
     private static final String SHARD = "shard";
     private static final long INTERVAL = ServiceConfig.DEFAULT_INTERVAL.toNanos();
-    private static final int SWING_ROUNDS = 60;
 
     private final Scenario scenario;
     private final List<Event> events;
@@ -59,6 +59,11 @@ public final class Simulation {
     private int round;
 
     public Simulation(Scenario scenario, Strategies strategies, Map<String, Double> strategy, long seed) {
+        this(scenario, strategies, strategy, seed, scenario.servers().count());
+    }
+
+    /** Endpoints from number {@code running} on are absent until they {@link #start}. */
+    Simulation(Scenario scenario, Strategies strategies, Map<String, Double> strategy, long seed, int running) {
         this.scenario = scenario;
         events = scenario.events().stream().flatMap(Simulation::inSteps).toList();
         random = new SplittableRandom(seed);
@@ -74,6 +79,7 @@ public final class Simulation {
                     : new RoutedClients(scenario, layout, random);
         }
         holdBackJoiners();
+        IntStream.range(running, servers.size()).forEach(this::stop);
         firstDemand = scenario.clients().utilization()
                 * present().mapToDouble(i -> servers.get(i).capacity()).sum();
         demand = firstDemand;
@@ -88,19 +94,29 @@ public final class Simulation {
 
     /** Plays one round: events, then traffic, then reports, then the control step. */
     public Frame step() {
+        boolean published = play();
+        double[] cpu = servers.stream()
+                .mapToDouble(server -> server.isPresent() ? server.busy() : Double.NaN)
+                .toArray();
+        ModelClients.Split requests = Objects.requireNonNull(split);
+        return new Frame(
+                layout, requests.byEndpoint(), cpu, i -> servers.get(i).isSick(), requests.crossing(), published);
+    }
+
+    /** A {@link #step} without its frame. Returns whether it led to a new table. */
+    @CanIgnoreReturnValue
+    boolean play() {
         List<Event> due = events.stream().filter(event -> event.at() == round).toList();
         due.forEach(this::apply);
-        ModelClients.Split requests = route();
-        double[] shares = requests.byEndpoint();
-        List<Double> curve = scenario.clients().curve();
-        double traffic = demand * curve.get(round % curve.size());
+        double[] shares = route().byEndpoint();
+        double traffic = demand * scenario.clients().demandIn(round);
         round++;
-        traffic *= 1 + scenario.clients().swing() * Math.sin(2 * Math.PI * round / SWING_ROUNDS);
         due.forEach(this::announce);
-        double[] cpu = new double[servers.size()];
-        for (int i = 0; i < cpu.length; i++) {
+        for (int i = 0; i < servers.size(); i++) {
             ModelServer server = servers.get(i);
-            cpu[i] = server.isPresent() ? server.serve(traffic * shares[i]) : Double.NaN;
+            if (server.isPresent()) {
+                server.serve(traffic * shares[i]);
+            }
             if (server.isReporting() && (round + i) % scenario.reports().every() == 0) {
                 report(i, server.report(random), false);
             }
@@ -110,7 +126,29 @@ public final class Simulation {
         for (long at = now(); (at += balancer.untilDue(at).toNanos()) < now() + INTERVAL; ) {
             published |= publish(at);
         }
-        return new Frame(layout, shares, cpu, i -> servers.get(i).isSick(), requests.crossing(), published);
+        return published;
+    }
+
+    /** The last round's work over the endpoint's capacity, which may be above 1; or 0 if it is absent. */
+    double load(int endpoint) {
+        return servers.get(endpoint).isPresent() ? servers.get(endpoint).load() : 0;
+    }
+
+    /** An absent endpoint appears, as a machine that the balancer has never seen. */
+    void start(int endpoint) {
+        layout.replace(endpoint);
+        servers.get(endpoint).undergo(Kind.UNMUTE, 0);
+        apply(new Event(round, Kind.JOIN, endpoint, 1, 0));
+    }
+
+    /** It says goodbye, and serves what clients still send it. */
+    void drain(int endpoint) {
+        report(endpoint, Load.NONE, true);
+        servers.get(endpoint).undergo(Kind.MUTE, 0);
+    }
+
+    void stop(int endpoint) {
+        apply(new Event(round, Kind.LEAVE, endpoint, 1, 0));
     }
 
     /** With each restart or deploy as its single steps. */
@@ -206,7 +244,7 @@ public final class Simulation {
                 new Report(
                         SERVICE,
                         layout.address(endpoint),
-                        "host-" + endpoint,
+                        layout.host(endpoint),
                         layout.zoneOf(endpoint),
                         instance,
                         load,

@@ -1,13 +1,23 @@
 package io.evenkeel.app.cli.simulate;
 
+import static io.evenkeel.app.cli.simulate.Findings.rounded;
+
+import com.google.common.collect.Lists;
 import io.evenkeel.control.simulation.Result;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalDouble;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code simulate} found. As JSON, this is the command's output. */
-record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> strategies) {
-    static final List<String> HEADINGS = List.of(
+/** How level each strategy keeps a fleet. */
+record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> strategies) implements Findings {
+    private static final int EVEN_STEPS = 15;
+
+    private static final List<String> HEADINGS = List.of(
             "strategy",
             "max/avg",
             "p95/avg",
@@ -18,7 +28,7 @@ record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> 
             "publishing",
             "cross-zone");
 
-    static final String LEGEND = """
+    private static final String LEGEND = """
             Max/avg and p95/avg are of true CPU. They and publishing (the rounds that sent a new table)
             are means over the last third of the run. At peak is max/avg in the busiest rounds. Sick share
             is the most that a sick endpoint had, over an equal share. Settled means that max/avg stays at
@@ -52,12 +62,12 @@ record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> 
                     result.machinesSaved(baseline),
                     rounded(result.publishing()),
                     rounded(result.crossZoneShare()),
-                    result.maxOverAvg().stream().map(Row::rounded).toList(),
-                    result.p95OverAvg().stream().map(Row::rounded).toList());
+                    rounded(result.maxOverAvg()),
+                    rounded(result.p95OverAvg()));
         }
 
         /** One for each of {@link #HEADINGS}. */
-        List<String> cells() {
+        private List<String> cells() {
             return List.of(
                     strategy,
                     ratio(maxOverAvg),
@@ -70,16 +80,39 @@ record Comparison(String fleet, int endpoints, int rounds, long seed, List<Row> 
                     Math.round(100 * crossZoneShare) + "%");
         }
 
-        private static double rounded(double figure) {
-            return Math.round(figure * 1e4) / 1e4;
+        private String at(int round) {
+            return ratio(maxOverAvgByRound.get(round)) + " (" + ratio(p95OverAvgByRound.get(round)) + ")";
         }
     }
 
-    String title() {
-        return fleet + ": " + endpoints + " endpoints, " + rounds + " rounds, seed " + seed;
+    @Override
+    public Page page() {
+        return new Page(
+                fleet + ": " + endpoints + " endpoints, " + rounds + " rounds, seed " + seed,
+                "max/avg (p95/avg)",
+                new Table(
+                        Findings.line("round", strategies, Row::strategy),
+                        shownRounds().stream()
+                                .map(round -> Findings.line(Integer.toString(round), strategies, row -> row.at(round)))
+                                .toList()),
+                new Table(HEADINGS, Lists.transform(strategies, Row::cells)),
+                LEGEND,
+                List.of(chart("max/avg", Row::maxOverAvgByRound), chart("p95/avg", Row::p95OverAvgByRound)));
     }
 
-    static String ratio(double figure) {
+    /** Closely spaced at first, where most happens. */
+    private SortedSet<Integer> shownRounds() {
+        SortedSet<Integer> shown = new TreeSet<>(List.of(0, 2, 4, 6, 8, rounds - 1));
+        IntStream.range(0, EVEN_STEPS).forEach(step -> shown.add(step * rounds / EVEN_STEPS));
+        return shown.headSet(rounds);
+    }
+
+    private Chart chart(String name, Function<Row, List<Double>> figures) {
+        return new Chart(
+                name, "round", strategies.stream().map(figures).toList(), 1, 1.1, OptionalDouble.of(Result.LEVEL));
+    }
+
+    private static String ratio(double figure) {
         return String.format(Locale.ROOT, "%.3f", figure);
     }
 }

@@ -20,6 +20,9 @@ import java.util.stream.IntStream;
 
 /** Reads measured speeds or demand from one column of a CSV file, whose first line names its columns. */
 final class CsvTrace {
+    static final List<String> KEYS = List.of("file", "column", "skip", "rows");
+
+    private static final String USUAL_COLUMN = "value";
     private static final CsvMapper CSV = CsvMapper.builder()
             .enable(CsvParser.Feature.WRAP_AS_ARRAY, CsvParser.Feature.SKIP_EMPTY_LINES, CsvParser.Feature.TRIM_SPACES)
             .build();
@@ -33,17 +36,23 @@ final class CsvTrace {
      * @param beside the file that the path is relative to
      */
     static List<Double> read(Value value, Path beside, int mostRows, double least) {
-        Value path = value;
-        String column = "value";
-        int skip = 0;
-        int rows = mostRows;
-        if (value.isMapping()) {
-            Fields fields = value.fields("file", "column", "skip", "rows");
-            path = fields.get("file").required("the path of a CSV file");
-            column = fields.get("column").text().orElse(column);
-            skip = fields.get("skip").integer(0, Integer.MAX_VALUE).orElse(0);
-            rows = fields.get("rows").integer(1, mostRows).orElse(mostRows);
-        }
+        return value.isMapping()
+                ? read(value.fields(KEYS.toArray(String[]::new)), beside, mostRows, least)
+                : read(value, beside, USUAL_COLUMN, 0, mostRows, least);
+    }
+
+    /** The same, from a mapping that has at least the {@link #KEYS}. */
+    static List<Double> read(Fields fields, Path beside, int mostRows, double least) {
+        return read(
+                fields.get("file").required("the path of a CSV file"),
+                beside,
+                fields.get("column").text().orElse(USUAL_COLUMN),
+                fields.get("skip").integer(0, Integer.MAX_VALUE).orElse(0),
+                fields.get("rows").integer(1, mostRows).orElse(mostRows),
+                least);
+    }
+
+    private static List<Double> read(Value path, Path beside, String column, int skip, int rows, double least) {
         String name = path.text().orElse(null);
         if (name == null) {
             return List.of();
@@ -93,7 +102,7 @@ final class CsvTrace {
         return figures;
     }
 
-    private static List<Double> scale(List<Double> figures, double least) {
+    static List<Double> scale(List<Double> figures, double least) {
         double greatest = Collections.max(figures);
         return figures.stream()
                 .map(figure -> Math.max(least, figure / greatest))

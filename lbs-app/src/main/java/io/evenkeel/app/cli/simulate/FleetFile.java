@@ -1,14 +1,17 @@
 package io.evenkeel.app.cli.simulate;
 
+import io.evenkeel.api.Durations;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.yaml.Document;
 import io.evenkeel.api.yaml.Fields;
 import io.evenkeel.api.yaml.Value;
+import io.evenkeel.control.simulation.Autoscaling;
 import io.evenkeel.control.simulation.Scenario;
 import io.evenkeel.control.simulation.Scenario.Kind;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -24,6 +27,17 @@ final class FleetFile {
     private static final int MAX_SUBSET = 1000;
     private static final double MAX_PART = 1_000_000;
     private static final long MAX_CONNECTIONS = 20_000_000;
+    private static final String NOT_AUTOSCALED = "nothing: it is not modelled together with autoscale";
+    private static final List<String> ENDPOINT_KEYS = List.of(
+            "count",
+            "hardware",
+            "speeds",
+            "workers",
+            "by_cores",
+            "background",
+            "least_background",
+            "error_cost",
+            "warm_up");
 
     private FleetFile() {}
 
@@ -32,7 +46,7 @@ final class FleetFile {
      *
      * @param file the document's own path, beside which its traces are looked for
      */
-    static Scenario read(Document document, Path file) {
+    static Experiment read(Document document, Path file) {
         Fields top = document.root()
                 .fields(
                         "endpoints",
@@ -43,8 +57,19 @@ final class FleetFile {
                         "zone_affinity",
                         "zones",
                         "shards",
-                        "events");
-        Scenario.Servers servers = servers(top.get("endpoints"), file);
+                        "events",
+                        "autoscale");
+        Fields endpoints = top.get("endpoints").fields(ENDPOINT_KEYS.toArray(String[]::new));
+        int count =
+                endpoints.get("count").integer(1, Limits.ENDPOINTS_PER_SERVICE).orElse(100);
+        Optional<Autoscaling> autoscaling =
+                top.get("autoscale").ifPresent().map(keys -> AutoscaleKeys.read(keys, count));
+        boolean autoscaled = autoscaling.isPresent();
+        if (autoscaled) {
+            List.of("zone_affinity", "zones", "shards").forEach(key -> refuse(top.get(key), NOT_AUTOSCALED));
+        }
+        Scenario.Servers servers =
+                servers(endpoints, count, autoscaling.map(Autoscaling::max).orElse(count), file);
         Scenario.Routing routing = routing(top, servers.count());
         Set<Metric> metrics = top.get("metrics").oneOrMany().stream()
                 .flatMap(item -> item.keyword(Metric.class).stream())
@@ -53,36 +78,36 @@ final class FleetFile {
         if (events.size() > MAX_EVENTS) {
             top.get("events").reject(events.size() + " events", "at most " + MAX_EVENTS);
         }
-        return new Scenario(
+        Scenario scenario = new Scenario(
                 servers,
-                clients(top.get("clients"), servers.count(), routing, file),
+                clients(top.get("clients"), count, routing, autoscaled, file),
                 reports(top.get("reports")),
                 metrics.isEmpty() ? ServiceConfig.defaults("any").metrics() : metrics,
                 routing,
                 events.stream()
-                        .flatMap(event ->
-                                event(event, servers.count(), routing.zones().size()).stream())
+                        .flatMap(event -> event(event, count, routing.zones().size(), autoscaled).stream())
                         .toList());
+        return autoscaled ? new Experiment.Autoscaled(scenario, autoscaling.get()) : new Experiment.Levelling(scenario);
     }
 
-    private static Scenario.Servers servers(Value value, Path file) {
-        Fields fields = value.fields(
-                "count",
-                "hardware",
-                "speeds",
-                "workers",
-                "by_cores",
-                "background",
-                "least_background",
-                "error_cost",
-                "warm_up");
-        int count = fields.get("count").integer(1, Limits.ENDPOINTS_PER_SERVICE).orElse(100);
+    /** A time, as a number of rounds. */
+    static Optional<Integer> rounds(Value value, int fewest, Duration longest) {
+        Duration round = ServiceConfig.DEFAULT_INTERVAL;
+        Optional<Duration> time = value.duration(round.multipliedBy(fewest), longest);
+        if (time.isPresent() && time.get().toMillis() % round.toMillis() != 0) {
+            value.reject("a multiple of " + Durations.format(round) + ", which is one round");
+        }
+        return time.map(given -> (int) given.dividedBy(round));
+    }
+
+    /** {@code most} is how many there can come to be. */
+    private static Scenario.Servers servers(Fields fields, int count, int most, Path file) {
         List<Double> hardware = fields.get("hardware").oneOrMany().stream()
                 .flatMap(item -> item.number(0.01, 100).stream())
                 .toList();
         if (!fields.get("speeds").isAbsent()) {
             refuse(fields.get("hardware"), "nothing: speeds gives the hardware");
-            hardware = CsvTrace.read(fields.get("speeds"), file, count, 0.01);
+            hardware = CsvTrace.read(fields.get("speeds"), file, most, 0.01);
         }
         double background = fields.get("background").number(0, 1).orElse(0.0);
         Fields warmUp = fields.get("warm_up").fields("cost", "rounds");
@@ -112,16 +137,17 @@ final class FleetFile {
                 fields.get("failures").bool().orElse(requests));
     }
 
-    private static Scenario.Clients clients(Value value, int endpoints, Scenario.Routing routing, Path file) {
+    private static Scenario.Clients clients(
+            Value value, int endpoints, Scenario.Routing routing, boolean autoscaled, Path file) {
         Fields fields = value.fields("count", "subset", "utilization", "swing", "delay", "demand");
-        List<Double> curve =
-                fields.get("demand").isAbsent() ? List.of() : CsvTrace.read(fields.get("demand"), file, MAX_ROUNDS, 0);
         int count = fields.get("count").integer(1, 1_000_000).orElse(1000);
         int subset = fields.get("subset").integer(1, endpoints).orElse(0);
         if (!routing.equals(Scenario.Routing.NONE)) {
             refuse(
                     fields.get("subset"),
                     "nothing: with subset, zone_affinity, zones or shards at the top, clients take their endpoints from the service");
+        } else if (autoscaled) {
+            refuse(fields.get("subset"), NOT_AUTOSCALED + "; subset at the top of the file is");
         } else if ((long) count * subset > MAX_CONNECTIONS) {
             fields.get("subset").reject("count times subset of at most " + MAX_CONNECTIONS);
         }
@@ -131,7 +157,7 @@ final class FleetFile {
                 fields.get("utilization").number(0.0001, 2).orElse(0.5),
                 fields.get("swing").number(0, 1).orElse(0.0),
                 fields.get("delay").integer(0, 100).orElse(1),
-                curve.isEmpty() ? List.of(1.0) : curve);
+                DemandCurve.read(fields.get("demand"), file, autoscaled));
     }
 
     private static Scenario.Routing routing(Fields top, int endpoints) {
@@ -164,7 +190,7 @@ final class FleetFile {
                 shards);
     }
 
-    private static Optional<Scenario.Event> event(Value event, int endpoints, int zones) {
+    private static Optional<Scenario.Event> event(Value event, int endpoints, int zones, boolean autoscaled) {
         Fields fields = event.fields("at", "kind", "first", "count", "zone", "value");
         int at = fields.get("at")
                 .required("the round in which it happens")
@@ -176,6 +202,9 @@ final class FleetFile {
                 .required("what happens, such as stall")
                 .keyword(Kind.class)
                 .map(kind -> {
+                    if (autoscaled && kind != Kind.DEMAND && kind != Kind.CAPACITY) {
+                        fields.get("kind").reject("demand or capacity: no other is modelled together with autoscale");
+                    }
                     if (kind != Kind.CROWD) {
                         refuse(fields.get("zone"), "nothing: only a crowd has a zone");
                     }
@@ -218,7 +247,7 @@ final class FleetFile {
         return number.orElse(0.0);
     }
 
-    private static void refuse(Value value, String expected) {
+    static void refuse(Value value, String expected) {
         if (!value.isAbsent()) {
             value.reject(expected);
         }

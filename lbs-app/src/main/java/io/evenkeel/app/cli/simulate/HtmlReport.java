@@ -1,19 +1,17 @@
 package io.evenkeel.app.cli.simulate;
 
 import com.google.common.html.HtmlEscapers;
-import io.evenkeel.control.simulation.Result;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Function;
 
-/** A comparison as one page, with no script and no outside request, so that it can be attached to a review. */
+/** Findings as one page, with no script and no outside request, so that it can be attached to a review. */
 final class HtmlReport {
     private static final int WIDTH = 800;
     private static final int HEIGHT = 240;
 
-    /** Each strategy has a dash as well as a colour, so that the lines can be told apart without it. */
+    /** Each line has a dash as well as a colour, so that they can be told apart without it. */
     private static final String STYLE = """
             :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
             body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem }
@@ -31,73 +29,78 @@ final class HtmlReport {
             """;
 
     private final StringBuilder page = new StringBuilder();
-    private final Comparison comparison;
+    private final Findings.Page findings;
 
-    private HtmlReport(Comparison comparison) {
-        this.comparison = comparison;
+    private HtmlReport(Findings.Page findings) {
+        this.findings = findings;
     }
 
-    static String of(Comparison comparison) {
-        return new HtmlReport(comparison).write();
+    static String of(Findings.Page findings) {
+        return new HtmlReport(findings).write();
     }
 
     private String write() {
-        String title = escape(comparison.title());
+        String title = escape(findings.title());
         page.append("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n")
                 .append("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n")
                 .append("<title>" + title + "</title>\n<style>\n" + STYLE + "</style>\n<h1>" + title + "</h1>\n");
         summary();
-        chart("max/avg", Comparison.Row::maxOverAvgByRound);
-        chart("p95/avg", Comparison.Row::p95OverAvgByRound);
+        findings.charts().forEach(this::chart);
         return page.append("</html>\n").toString();
     }
 
     private void summary() {
         page.append("<table>\n<tr>");
-        Comparison.HEADINGS.forEach(heading -> page.append("<th scope=\"col\">" + heading + "</th>"));
-        for (int i = 0; i < comparison.strategies().size(); i++) {
-            List<String> cells = comparison.strategies().get(i).cells();
+        findings.summary().headings().forEach(heading -> page.append("<th scope=\"col\">" + heading + "</th>"));
+        for (int i = 0; i < findings.summary().rows().size(); i++) {
+            List<String> cells = findings.summary().rows().get(i);
             page.append("</tr>\n<tr><th scope=\"row\"><svg width=\"36\" height=\"10\" aria-hidden=\"true\">")
                     .append("<polyline class=\"s" + i + "\" points=\"0,5 30,5\"/></svg>")
                     .append(escape(cells.get(0)) + "</th>");
             cells.stream().skip(1).forEach(cell -> page.append("<td>" + cell + "</td>"));
         }
-        page.append("</tr>\n</table>\n<p>" + Comparison.LEGEND + "</p>\n");
+        page.append("</tr>\n</table>\n<p>" + escape(findings.legend()) + "</p>\n");
     }
 
-    private void chart(String name, Function<Comparison.Row, List<Double>> figures) {
-        List<List<Double>> series =
-                comparison.strategies().stream().map(figures).toList();
+    private void chart(Findings.Chart chart) {
+        List<? extends List<? extends Number>> series = chart.lines();
+        int points = series.get(0).size();
         var range = series.stream()
                 .flatMap(List::stream)
-                .mapToDouble(Double::doubleValue)
+                .mapToDouble(Number::doubleValue)
                 .summaryStatistics();
-        double step = tick(Math.max(range.getMax(), 1.1) - Math.min(range.getMin(), 1));
-        double bottom = step * Math.floor(Math.min(range.getMin(), 1) / step + 1e-9);
-        int steps = (int) Math.ceil((Math.max(range.getMax(), 1.1) - bottom) / step);
+        range.accept(chart.low());
+        range.accept(chart.high());
+        chart.mark().ifPresent(range);
+        double step = tick(range.getMax() - range.getMin());
+        double bottom = step * Math.floor(range.getMin() / step + 1e-9);
+        int steps = (int) Math.ceil((range.getMax() - bottom) / step);
         double perUnit = HEIGHT / (steps * step);
-        double perRound = (double) WIDTH / Math.max(1, comparison.rounds() - 1);
-        page.append("<h2>" + name + " by round</h2>\n<svg role=\"img\" aria-label=\"" + name + " by round\"")
+        double perPoint = (double) WIDTH / Math.max(1, points - 1);
+        String name = escape(chart.name() + " by " + chart.step());
+        page.append("<h2>" + name + "</h2>\n<svg role=\"img\" aria-label=\"" + name + "\"")
                 .append(" viewBox=\"-45 -15 " + (WIDTH + 85) + " " + (HEIGHT + 45) + "\">\n");
         for (int i = 0; i <= steps; i++) {
             double y = HEIGHT - i * step * perUnit;
             rule("grid", y);
             label(-8, y + 4, "end", plain(bottom + i * step));
         }
-        int every = (int) Math.max(1, tick(comparison.rounds()));
-        for (int round = 0; round < comparison.rounds(); round += every) {
-            label(round * perRound, HEIGHT + 20, "middle", Integer.toString(round));
+        int every = (int) Math.max(1, tick(points));
+        for (int point = 0; point < points; point += every) {
+            label(point * perPoint, HEIGHT + 20, "middle", Integer.toString(point));
         }
-        double level = HEIGHT - (Result.LEVEL - bottom) * perUnit;
-        rule("level", level);
-        label(WIDTH + 6, level + 4, "start", plain(Result.LEVEL));
+        chart.mark().ifPresent(mark -> {
+            double y = HEIGHT - (mark - bottom) * perUnit;
+            rule("level", y);
+            label(WIDTH + 6, y + 4, "start", plain(mark));
+        });
         for (int i = series.size() - 1; i >= 0; i--) {
             page.append("<polyline class=\"s" + i + "\" points=\"");
-            for (int round = 0; round < comparison.rounds(); round++) {
-                double y = HEIGHT - (series.get(i).get(round) - bottom) * perUnit;
-                page.append(pixels(round * perRound) + "," + pixels(y) + " ");
+            for (int point = 0; point < points; point++) {
+                double y = HEIGHT - (series.get(i).get(point).doubleValue() - bottom) * perUnit;
+                page.append(pixels(point * perPoint) + "," + pixels(y) + " ");
             }
-            page.append("\"><title>" + escape(comparison.strategies().get(i).strategy()) + "</title></polyline>\n");
+            page.append("\"><title>" + escape(findings.summary().rows().get(i).get(0)) + "</title></polyline>\n");
         }
         page.append("</svg>\n");
     }

@@ -4,9 +4,6 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.yaml.Document;
 import io.evenkeel.app.admin.config.InstalledStrategies;
 import io.evenkeel.app.cli.PrintingCommand;
-import io.evenkeel.control.simulation.Result;
-import io.evenkeel.control.simulation.Scenario;
-import io.evenkeel.control.simulation.Simulation;
 import io.evenkeel.control.strategy.Strategies;
 import io.evenkeel.transport.http.Json;
 import io.evenkeel.transport.process.Failure;
@@ -22,8 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -48,10 +43,10 @@ public final class SimulateCommand extends PrintingCommand implements Callable<I
             "cpu-only-stall",
             "idle-then-launch",
             "rolling-deploy",
-            "hot-shard");
+            "hot-shard",
+            "autoscaled");
 
     private static final int MAX_STRATEGIES = 8;
-    private static final Map<String, Double> BASELINE = Map.of("round_robin", 100.0);
 
     enum Format {
         TABLE,
@@ -70,11 +65,14 @@ public final class SimulateCommand extends PrintingCommand implements Callable<I
             names = "--strategy",
             paramLabel = "NAME",
             description = "A strategy, or a blend such as pid=30,round_robin=70. Repeat it to compare."
-                    + " Default: pid, capacity and round_robin.")
+                    + " Default: pid and round_robin, and for a fleet of fixed size also capacity.")
     private List<String> chosen = List.of();
 
-    @Option(names = "--rounds", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
-    private int rounds = 150;
+    @Option(
+            names = "--rounds",
+            paramLabel = "N",
+            description = "Default: 150; for an autoscaled fleet, its whole demand curve.")
+    private @Nullable Integer rounds;
 
     @Option(names = "--seed", paramLabel = "N", description = "Decides the fleet and the noise. Default: 1.")
     private long seed = 1;
@@ -90,47 +88,38 @@ public final class SimulateCommand extends PrintingCommand implements Callable<I
 
     @Override
     public Integer call() {
-        if (rounds < 1 || rounds > FleetFile.MAX_ROUNDS) {
+        if (rounds != null && (rounds < 1 || rounds > FleetFile.MAX_ROUNDS)) {
             throw wrongUsage("--rounds", rounds, "a number from 1 to " + FleetFile.MAX_ROUNDS);
         }
         if (chosen.size() > MAX_STRATEGIES) {
             throw wrongUsage("--strategy", chosen.size() + " strategies", "at most " + MAX_STRATEGIES);
         }
+        Document document = Document.parse(readFleet());
+        Experiment experiment = FleetFile.read(document, Path.of(fleet));
         Strategies strategies = InstalledStrategies.load();
         Map<String, Map<String, Double>> blends = new LinkedHashMap<>();
-        for (String text : chosen.isEmpty() ? List.of("pid", "capacity", "round_robin") : chosen) {
+        for (String text : chosen.isEmpty() ? experiment.strategies() : chosen) {
             blends.put(text, blend(text, strategies));
         }
-        byte[] yaml = readFleet();
-        Document document = Document.parse(yaml);
-        Scenario scenario = FleetFile.read(document, Path.of(fleet));
         if (!document.problems().isEmpty()) {
             document.problems().forEach(problem -> err().println(problem.describe(fleet)));
             return ExitCode.SOFTWARE;
         }
-        write(showFleet ? document.text() : render(compare(scenario, strategies, blends)));
+        Experiment.Options options = new Experiment.Options(
+                InvalidValueException.printable(fleet),
+                strategies,
+                blends,
+                Objects.requireNonNullElse(rounds, experiment.rounds()),
+                seed);
+        write(showFleet ? document.text() : render(experiment.play(options)));
         return ExitCode.OK;
     }
 
-    private Comparison compare(Scenario scenario, Strategies strategies, Map<String, Map<String, Double>> blends) {
-        Map<Map<String, Double>, Result> results =
-                Stream.concat(blends.values().stream(), Stream.of(BASELINE)).distinct().toList().parallelStream()
-                        .collect(Collectors.toMap(
-                                blend -> blend,
-                                blend -> Result.of(new Simulation(scenario, strategies, blend, seed), rounds)));
-        Result baseline = Objects.requireNonNull(results.get(BASELINE));
-        List<Comparison.Row> rows = new ArrayList<>();
-        blends.forEach((name, blend) ->
-                rows.add(Comparison.Row.of(name, Objects.requireNonNull(results.get(blend)), baseline)));
-        return new Comparison(
-                InvalidValueException.printable(fleet), scenario.servers().count(), rounds, seed, rows);
-    }
-
-    private String render(Comparison comparison) {
+    private String render(Findings findings) {
         return switch (format) {
-            case TABLE -> TextReport.of(comparison);
-            case JSON -> Json.pretty(comparison) + "\n";
-            case HTML -> HtmlReport.of(comparison);
+            case TABLE -> TextReport.of(findings.page());
+            case JSON -> Json.pretty(findings) + "\n";
+            case HTML -> HtmlReport.of(findings.page());
         };
     }
 

@@ -22,13 +22,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class SimulateCommandTest {
+    private static final List<String> OTHER_KINDS = List.of("autoscaled");
+
     @TempDir
     Path folder;
 
     record Run(int status, String out, String err) {}
 
     static List<String> fleets() {
-        return SimulateCommand.FLEETS;
+        return SimulateCommand.FLEETS.stream()
+                .filter(fleet -> !OTHER_KINDS.contains(fleet))
+                .toList();
     }
 
     @ParameterizedTest
@@ -164,7 +168,7 @@ class SimulateCommandTest {
         assertThat(run.err()).contains(remedy).hasLineCount(1);
     }
 
-    private static Run simulate(String... arguments) {
+    static Run simulate(String... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
         CommandLine program = Evenkeel.commandLine(Map.of());
