@@ -176,6 +176,7 @@ class ArchitectureTest {
                         PURE,
                         new String[] {
                             "io.evenkeel.api",
+                            "io.evenkeel.proto.v1.capacity",
                             "java.lang",
                             "java.lang.invoke",
                             "java.lang.runtime",

@@ -14,6 +14,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.control.capacity.CapacityEstimator;
 import io.evenkeel.control.checkpoint.BalancerState;
 import io.evenkeel.control.checkpoint.ZonesState;
 import io.evenkeel.control.clients.ClientFeedback;
@@ -72,6 +73,7 @@ public final class Balancer {
     private final Blend blend;
     private final Publisher publisher;
     private final FleetReviewer reviewer = new FleetReviewer();
+    private final CapacityEstimator capacity = new CapacityEstimator();
 
     private ServiceConfig config;
     private Set<Map<String, String>> shards = Set.of();
@@ -274,7 +276,12 @@ public final class Balancer {
 
     /** Call once after each round that was due, with its {@link #summary}. A balancer that nobody watches need not. */
     public FleetReview review(ServiceStatus summary, long now) {
-        return view().review(reviewer, summary, now);
+        return view().review(reviewer, capacity, summary, now);
+    }
+
+    /** It learns from each {@link #review}. */
+    public CapacityEstimator capacity() {
+        return capacity;
     }
 
     /** Where a figure now comes from, and how many endpoints in rotation have it. */

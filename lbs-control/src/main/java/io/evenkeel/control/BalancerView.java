@@ -13,6 +13,8 @@ import io.evenkeel.api.Load;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.api.Spread;
+import io.evenkeel.control.capacity.CapacityEstimator;
+import io.evenkeel.control.capacity.FleetSample;
 import io.evenkeel.control.clients.ClientFeedback;
 import io.evenkeel.control.evidence.CallEvidence;
 import io.evenkeel.control.evidence.Evidence;
@@ -74,17 +76,15 @@ record BalancerView(
         return status(now, Map.of(), Map.of());
     }
 
-    FleetReview review(FleetReviewer reviewer, ServiceStatus summary, long now) {
+    FleetReview review(FleetReviewer reviewer, CapacityEstimator capacity, ServiceStatus summary, long now) {
         return reviewer.review(
                 membership.rotation(),
                 summary.spread(),
                 Pid.TOO_LITTLE_TRAFFIC.equals(idle) || Pid.TOO_LITTLE_TRAFFIC.equals(summary.holding()),
-                (metric, sick) -> RoundRobinEstimate.of(
-                        membership.rotation(),
-                        peers(),
-                        signals.under(membership.rotation()),
-                        metric,
-                        Sets.union(sick, summary.suspects().keySet())::contains),
+                (sick, failing) -> {
+                    capacity.observe(sample(Sets.union(sick, summary.suspects().keySet()), failing), now);
+                    return capacity.roundRobinMaxOverAvg();
+                },
                 feedback,
                 now);
     }
@@ -161,6 +161,14 @@ record BalancerView(
                                         decision)
                                 .text(),
                 decision == null ? null : decision.suspicion());
+    }
+
+    private FleetSample sample(Set<Address> sick, boolean failing) {
+        List<Member> rotation = membership.rotation();
+        double[] weights = signals.under(rotation);
+        double[] published = publisher.published(rotation);
+        Arrays.setAll(weights, row -> Double.isNaN(weights[row]) ? published[row] : weights[row]);
+        return new FleetSample(config, rotation, pools, peers(), weights, sick, failing, usesLoad());
     }
 
     /** The rows of each group within which weights share out the traffic. */

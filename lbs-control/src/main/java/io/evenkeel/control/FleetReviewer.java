@@ -37,13 +37,13 @@ final class FleetReviewer {
 
     /**
      * @param quiet whether the round found too little traffic to learn from
-     * @param roundRobin takes the endpoints to leave out, and is asked only of a fleet whose load means something
+     * @param roundRobin takes the sick endpoints, and whether many requests fail at all of them; it is asked every round
      */
     FleetReview review(
             List<Member> rotation,
             @Nullable Spread spread,
             boolean quiet,
-            BiFunction<Metric, Set<Address>, @Nullable Double> roundRobin,
+            BiFunction<Set<Address>, Boolean, @Nullable Double> roundRobin,
             ClientFeedback feedback,
             long now) {
         Double rps = sum(rotation, Figure.RPS);
@@ -70,6 +70,9 @@ final class FleetReviewer {
                 busiest = busiest == null && load == spread.max() ? member.address() : busiest;
             }
         }
+        // A failure costs less than an answer, so load then says little of the traffic.
+        boolean manyFail = failures.extent() != FleetReview.Extent.FEW;
+        Double unweighted = roundRobin.apply(Sets.union(failures.endpoints().keySet(), stalling.keySet()), manyFail);
         long busiestSince = Objects.equals(busiest, last.busiest()) ? last.busiestSince() : now;
         last = new FleetReview(
                 idle,
@@ -78,11 +81,7 @@ final class FleetReviewer {
                                 || !member.evidence().calls().figures().isEmpty()),
                 rps,
                 sum(rotation, Figure.EPS),
-                // A failure costs less than an answer, so load then says little of the traffic.
-                spread == null || idle || failures.extent() != FleetReview.Extent.FEW
-                        ? null
-                        : roundRobin.apply(
-                                spread.metric(), Sets.union(failures.endpoints().keySet(), stalling.keySet())),
+                spread == null || spread.metric() == Metric.INFLIGHT || idle || manyFail ? null : unweighted,
                 busiest,
                 hot.getOrDefault(busiest, busiestSince),
                 Collections.unmodifiableMap(hot),
