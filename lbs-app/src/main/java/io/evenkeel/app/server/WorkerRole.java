@@ -9,6 +9,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Owner;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Selector;
+import io.evenkeel.core.capacity.Capacities;
 import io.evenkeel.core.datacenter.PeerDatacenters;
 import io.evenkeel.core.shards.RequestedShards;
 import io.evenkeel.core.shards.ShardIndex;
@@ -44,6 +45,7 @@ import io.evenkeel.transport.process.Lifetime;
 import io.grpc.ManagedChannel;
 import io.grpc.ServerServiceDefinition;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -89,6 +91,9 @@ final class WorkerRole {
         EndpointCalls calls = new EndpointCalls(context, options.endpointCalls);
         ClientCallSource fromClients =
                 new ClientCallSource(context.sockets.memory().clients(), System::nanoTime, context.meters);
+        Capacities capacities = new Capacities(context.db, System::nanoTime, InstantSource.system(), context.meters);
+        lifetime.repeat("capacity-store", Capacities.PERIOD, capacities::sync);
+        lifetime.repeat("capacity-expiry", Capacities.PERIOD, capacities::expire);
         worker = new Worker(
                 new WorkerContext(
                         context.db.tables(),
@@ -105,6 +110,7 @@ final class WorkerRole {
                         lifetime.scheduler("round", Runtime.getRuntime().availableProcessors()),
                         lifetime.scheduler("table-write", CONCURRENT_WRITES)),
                 new ServiceLogs(context.db, context.diagnostics.logWriter, System::nanoTime),
+                capacities,
                 context.fleet,
                 context.meters);
         lifetime.repeat("event-log-sweep", ServiceLogs.SWEEP_PERIOD, worker::sweepLogs);

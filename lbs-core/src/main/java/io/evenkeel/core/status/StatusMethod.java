@@ -17,6 +17,8 @@ import io.evenkeel.proto.v1.ServiceQuery;
 import io.evenkeel.proto.v1.ServicesQuery;
 import io.evenkeel.proto.v1.TroubleList;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
+import io.evenkeel.proto.v1.capacity.CapacityByService;
+import io.evenkeel.proto.v1.capacity.CapacityQuery;
 import io.grpc.MethodDescriptor;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -33,6 +35,8 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
             new StatusMethod<>(WorkerStatusGrpc.getListLoadsMethod(), StatusService::listLoads);
     public static final StatusMethod<EndpointQuery, ExplainAnswer> EXPLAIN =
             new StatusMethod<>(WorkerStatusGrpc.getExplainMethod(), StatusService::explain);
+    public static final StatusMethod<CapacityQuery, CapacityByService> CAPACITY =
+            new StatusMethod<>(WorkerStatusGrpc.getGetCapacityMethod(), StatusService::capacity);
     public static final StatusMethod<LagQuery, Lag> LAG =
             new StatusMethod<>(WorkerStatusGrpc.getGetLagMethod(), StatusService::lag);
     public static final StatusMethod<ClientQuery, ClientList> CLIENTS =
@@ -45,5 +49,5 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
             (service, query) -> service.clients().followers(query));
 
     static final List<StatusMethod<?, ?>> ALL =
-            List.of(OVERVIEW, SERVICE, LOADS, LIST_LOADS, EXPLAIN, LAG, CLIENTS, TROUBLES, FOLLOWERS);
+            List.of(OVERVIEW, SERVICE, LOADS, LIST_LOADS, EXPLAIN, CAPACITY, LAG, CLIENTS, TROUBLES, FOLLOWERS);
 }

@@ -23,6 +23,8 @@ import io.evenkeel.proto.v1.ServiceQuery;
 import io.evenkeel.proto.v1.ServicesQuery;
 import io.evenkeel.proto.v1.TroubleList;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
+import io.evenkeel.proto.v1.capacity.CapacityByService;
+import io.evenkeel.proto.v1.capacity.CapacityQuery;
 import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
@@ -93,6 +95,12 @@ public record StatusService(
                 .map(StatusProtos::explanation)
                 .ifPresent(answer::setExplanation);
         return answer.build();
+    }
+
+    CapacityByService capacity(CapacityQuery query) {
+        CapacityByService answer = worker.capacities().statuses(query.getService());
+        Reservation.current().grow(answer.getServicesCount() * MemoryCosts.LISTED_ROW);
+        return answer;
     }
 
     Lag lag(LagQuery query) {

@@ -11,6 +11,7 @@ import io.evenkeel.api.StatusProtos;
 import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
+import io.evenkeel.core.capacity.ServiceCapacity;
 import io.evenkeel.core.trouble.ServiceTroubles;
 import io.evenkeel.core.worker.WorkerMeters.WriteOutcome;
 import io.evenkeel.db.Fence;
@@ -50,6 +51,7 @@ final class ServiceLoop {
     private final LoopTimer timer;
 
     private final HealthRecorder recorder;
+    private final ServiceCapacity capacity;
     private final Abandonment abandonment;
     private final long startedAt;
 
@@ -85,6 +87,7 @@ final class ServiceLoop {
             WorkerContext context,
             WorkerMeters meters,
             HealthRecorder recorder,
+            ServiceCapacity capacity,
             BiConsumer<String, ServiceLoop> onRetired) {
         this.service = inputs.service();
         this.inputs = inputs;
@@ -94,6 +97,7 @@ final class ServiceLoop {
         this.onRetired = onRetired;
         timer = new LoopTimer(context, this::onTimer);
         this.recorder = recorder;
+        this.capacity = capacity;
         startedAt = now();
         abandonment = new Abandonment(now());
         awaitsReportsUntil = now();
@@ -174,6 +178,7 @@ final class ServiceLoop {
         List<SourceStatus> sources = stopped ? List.of() : builder.sources();
         return ServiceDetail.newBuilder()
                 .setLoads(StatusProtos.loads(status()))
+                .setCapacity(capacity.status())
                 .addAllFigures(FigureSources.of(builder.config(), balancer::origins, sources))
                 .addAllSources(Lists.transform(sources, FigureSources::describe))
                 .build();
@@ -309,6 +314,7 @@ final class ServiceLoop {
         if (due) {
             ServiceStatus summary = builder.balancer().summary(now());
             recorder.round(round, summary, builder.balancer().review(summary, start));
+            capacity.round(builder.balancer().capacity(), builder.config().interval(), start);
         }
         dueRounds += due ? 1 : 0;
         recorder.table(builder.table(), troubles());

@@ -12,6 +12,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.api.memory.FleetRoom;
+import io.evenkeel.core.capacity.Capacities;
 import io.evenkeel.core.trouble.ServiceLogs;
 import io.evenkeel.db.Changes;
 import io.evenkeel.db.Condition;
@@ -71,6 +72,7 @@ public final class Worker implements Owner, AutoCloseable {
     private final WorkerMeters meters;
     private final MeterRegistry registry;
     private final ServiceLogs logs;
+    private final Capacities capacities;
     private final Map<String, RunningService> running = new ConcurrentHashMap<>();
 
     /** Of services that have stopped here and may come back, as when a lease has lapsed. Their last figures are still shown. */
@@ -99,8 +101,10 @@ public final class Worker implements Owner, AutoCloseable {
     private boolean suspended;
     private boolean closed;
 
-    public Worker(WorkerContext context, ServiceLogs logs, FleetRoom room, MeterRegistry registry) {
+    public Worker(
+            WorkerContext context, ServiceLogs logs, Capacities capacities, FleetRoom room, MeterRegistry registry) {
         this.logs = logs;
+        this.capacities = capacities;
         this.registry = registry;
 
         this.context = context;
@@ -175,6 +179,11 @@ public final class Worker implements Owner, AutoCloseable {
     /** Run it every {@link ServiceLogs#SWEEP_PERIOD}. Blocks. */
     public void sweepLogs() {
         logs.sweep(this::isGone);
+        capacities.sweep(this::isGone);
+    }
+
+    public Capacities capacities() {
+        return capacities;
     }
 
     private synchronized boolean isGone(String service) {
@@ -376,6 +385,7 @@ public final class Worker implements Owner, AutoCloseable {
                     context,
                     meters,
                     recorder(service, ownership),
+                    capacities.open(service),
                     this::retired);
             Optional.ofNullable(checkpoints.remove(service)).ifPresent(loop::restore);
             running.put(service, new RunningService(loop, meters.adopt(service, loop)));
@@ -425,6 +435,7 @@ public final class Worker implements Owner, AutoCloseable {
         if (released != null) {
             released.loop().stop();
             released.withdrawMeters().run();
+            capacities.close(service);
             HealthRecorder recorder = released.loop().recorder();
             // A handover is brief, and must not wait for every endpoint's figures to be copied.
             recorder.stop(ownership == null && !closed ? released.loop().detail() : null);

@@ -13,6 +13,7 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
 import io.evenkeel.api.memory.FleetRoom;
 import io.evenkeel.control.strategy.Strategies;
+import io.evenkeel.core.capacity.Capacities;
 import io.evenkeel.core.datacenter.PeerDatacenters;
 import io.evenkeel.core.trouble.LogWriter;
 import io.evenkeel.core.trouble.ServiceLogs;
@@ -37,6 +38,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -192,6 +194,7 @@ abstract class WorkerFixture {
                         threads,
                         writes),
                 new ServiceLogs(db, logWriter, now::get),
+                new Capacities(db, now::get, InstantSource.system(), meters),
                 room,
                 meters);
         workers.add(worker);

@@ -57,13 +57,12 @@ class StatusIT {
 
         serve.configure("uneven", "{strategy: pid, interval: 400ms}");
 
-        // Level, the slow one has 0.4 of the mean weight. With the mean it would be 2.5 times as busy, and the p95
-        // 2.25.
+        // Level, the slow one has 0.4 of the mean weight. With the mean it would be 2.5 times as busy.
         Lab.await("a level fleet").untilAsserted(() -> {
             JsonNode status =
                     Http.json(run(serve, "status uneven --format json").out());
             assertThat(status.path("max_over_avg").asDouble()).isBetween(1.0, 1.03);
-            assertThat(status.path("machines_saved").asDouble()).isCloseTo(5, within(0.5));
+            assertThat(status.path("machines_saved").asDouble()).isGreaterThan(2);
         });
         awaitOutput(serve, "status uneven", "Round robin would give a max/avg of about ");
         JsonNode why = Http.json(

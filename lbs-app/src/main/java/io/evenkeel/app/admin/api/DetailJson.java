@@ -129,11 +129,9 @@ record DetailJson(
                 .map(Stored::value)
                 .flatMap(table -> table.endpoints().stream().map(endpoint -> row(endpoint, table, stalling, detail)))
                 .toList();
-        boolean zonal = view.table() != null && view.table().value().clients().zoneAffinity();
-        OptionalDouble saved = Savings.of(detail.getHealth().getSummary(), rows, zonal);
         return new DetailJson(
                 SummaryJson.of(view),
-                saved.isPresent() ? saved.getAsDouble() : null,
+                detail.getCapacity().hasMachinesSaved() ? detail.getCapacity().getMachinesSaved() : null,
                 detail.getFiguresList(),
                 detail.getSourcesList(),
                 events,
