@@ -12,6 +12,7 @@ import io.evenkeel.app.cli.drain.UndrainCommand;
 import io.evenkeel.app.cli.role.AgentCommand;
 import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.cli.simulate.SimulateCommand;
+import io.evenkeel.app.cli.status.CapacityCommand;
 import io.evenkeel.app.cli.status.ClientsCommand;
 import io.evenkeel.app.cli.status.ExplainCommand;
 import io.evenkeel.app.cli.status.StatusCommand;
@@ -79,6 +80,7 @@ public final class Evenkeel {
                 ConfigCommand.class,
                 StatusCommand.class,
                 ExplainCommand.class,
+                CapacityCommand.class,
                 ClientsCommand.class,
                 DrainCommand.class,
                 UndrainCommand.class,

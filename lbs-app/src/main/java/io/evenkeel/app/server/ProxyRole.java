@@ -7,6 +7,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.api.trouble.TroubleKind;
+import io.evenkeel.app.admin.api.CapacityRoutes;
 import io.evenkeel.app.admin.api.ClientRoutes;
 import io.evenkeel.app.admin.api.ConfigView;
 import io.evenkeel.app.admin.api.DrainProgressRoute;
@@ -129,6 +130,7 @@ final class ProxyRole {
                                                 context.diagnostics.journal.log()::events),
                                         Clock.systemUTC())
                                 .all(),
+                        new CapacityRoutes(tables, settings, status).all(),
                         new ClientRoutes(status).all(),
                         List.of(
                                 new DrainProgressRoute(tables, status).route(),

@@ -187,6 +187,39 @@ paths:
               schema: {$ref: "#/components/schemas/Explanation"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/capacity:
+    get:
+      tags: [status]
+      operationId: listCapacity
+      summary: What every fleet can hold, and how many endpoints it needs
+      x-right: read
+      responses:
+        "200":
+          description: First those that would not survive their peak, then by what they can spare, then the unknown. Shards are left out.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [services]
+                properties:
+                  services: {type: array, items: {$ref: "#/components/schemas/ServiceCapacity"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/capacity/{service}:
+    parameters: [$ref: "#/components/parameters/service"]
+    get:
+      tags: [status]
+      operationId: getCapacity
+      summary: What one fleet can hold, and how many endpoints it needs
+      x-right: read
+      responses:
+        "200":
+          description: What is not known is null, with the cause in `reason`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ServiceCapacity"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/clients:
     get:
       tags: [status]
@@ -638,6 +671,54 @@ components:
         troubles: {$ref: "#/components/schemas/Texts", description: "In words, without the notices."}
         trouble_details: {$ref: "#/components/schemas/Troubles"}
 
+    ServiceCapacity:
+      allOf: [$ref: "#/components/schemas/Capacity"]
+      required: [service]
+      properties:
+        service: {type: string}
+        shards:
+          type: array
+          description: Present if clients divide the service into shards.
+          items:
+            allOf: [$ref: "#/components/schemas/Capacity"]
+            required: [shard]
+            properties:
+              shard: {type: string, description: Its labels. Empty for the endpoints that are in none.}
+
+    Capacity:
+      type: object
+      required: [demand_rps, peak_rps, capacity_rps, endpoints, endpoints_needed, reason]
+      properties:
+        demand_rps: {type: [number, "null"], description: The median of the last five rounds.}
+        peak_rps: {type: [number, "null"]}
+        capacity_rps: {type: [number, "null"], description: The demand at which the busiest endpoint is at the target.}
+        surviving_rps: {type: [number, "null"], description: The same after the loss that `survive` names.}
+        endpoints: {type: integer, description: In rotation.}
+        endpoints_needed: {type: [integer, "null"], description: "For the peak, after that loss."}
+        endpoints_needed_now: {type: [integer, "null"], description: The same for the present demand.}
+        endpoints_spare: {type: [integer, "null"], description: Negative if it is short.}
+        endpoints_unavailable: {type: [integer, "null"], description: "Sick or silent. They hold nothing, and are needed on top."}
+        survives_peak: {type: [boolean, "null"]}
+        safe_target: {type: [number, "null"], description: The mean load that an autoscaler may aim for.}
+        round_robin_safe_target: {type: [number, "null"], description: The same under equal weights.}
+        machines_saved: {type: [number, "null"], description: "The endpoints between those two targets, at the peak."}
+        imbalance: {type: [number, "null"], description: The max/avg that is allowed for.}
+        upkeep: {type: [number, "null"], description: The mean endpoint's load without requests.}
+        target: {type: [number, "null"]}
+        survive: {enum: [zone, endpoint, none, null], description: The loss that is in fact allowed for.}
+        peak_window_seconds: {type: [integer, "null"], description: "`capacity.window`, or less if demand has not been watched so long."}
+        requests_from: {enum: [endpoints, clients, null]}
+        limit:
+          type: [object, "null"]
+          description: What the last squeeze found.
+          required: [address, age_seconds]
+          properties:
+            address: {type: string}
+            rps: {type: number}
+            load: {type: number}
+            age_seconds: {type: integer}
+        reason: {type: [string, "null"], description: Why `capacity_rps` or `endpoints_needed` is null.}
+
     Detail:
       allOf: [$ref: "#/components/schemas/Summary"]
       required: [datacenter, datacenter_troubles, datacenter_trouble_details, figures, sources, events, zones, history, endpoints]
@@ -645,7 +726,7 @@ components:
         datacenter: {type: string}
         datacenter_troubles: {$ref: "#/components/schemas/Texts"}
         datacenter_trouble_details: {$ref: "#/components/schemas/Troubles"}
-        machines_saved: {type: number, description: An estimate.}
+        machines_saved: {type: number, description: "As under /v1/capacity. Until that knows, a first estimate."}
         figures:
           type: array
           description: Those that the service has, and those that it could use.
