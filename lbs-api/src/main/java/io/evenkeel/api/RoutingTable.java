@@ -7,6 +7,7 @@ import com.google.common.collect.Maps;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -19,6 +20,7 @@ import java.util.Set;
  * @param drained the operator's drains that this table obeys, whether or not those endpoints are in it
  * @param optedIn whether the service opted in at its source, as by a Kubernetes annotation. The next owner must know that
  *     even if it cannot reach the source.
+ * @param raised present while a squeeze test runs
  */
 public record RoutingTable(
         String service,
@@ -28,7 +30,8 @@ public record RoutingTable(
         Map<String, List<Endpoint>> remote,
         Set<Address> drained,
         boolean optedIn,
-        OwnerNotes notes) {
+        OwnerNotes notes,
+        Optional<RaisedWeight> raised) {
 
     public RoutingTable {
         Names.requireName("service", service);
@@ -47,7 +50,7 @@ public record RoutingTable(
             Map<String, List<Endpoint>> remote,
             Set<Address> drained,
             boolean optedIn) {
-        this(service, clients, endpoints, spill, remote, drained, optedIn, OwnerNotes.NONE);
+        this(service, clients, endpoints, spill, remote, drained, optedIn, OwnerNotes.NONE, Optional.empty());
     }
 
     public RoutingTable(String service, ClientSettings clients, List<Endpoint> endpoints) {

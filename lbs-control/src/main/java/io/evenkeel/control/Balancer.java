@@ -289,6 +289,11 @@ public final class Balancer {
         return view().origins(figure);
     }
 
+    /** As of the last round. */
+    public List<Pool> pools() {
+        return pools;
+    }
+
     /** If not, no report is awaited and nothing can freeze. */
     public boolean usesLoad() {
         return view().usesLoad();

@@ -8,13 +8,16 @@ import com.google.common.collect.Maps;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.OwnerNotes;
+import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.proto.Protos.Table;
 import io.evenkeel.db.settings.ConfigJson;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -54,6 +57,12 @@ final class TableCodec implements Codec<RoutingTable> {
                 .drainedInstances()
                 .forEach((address, instance) -> stored.putDrainedInstances(address.toString(), instance));
         table.notes().unhealthy().forEach(address -> stored.addUnhealthy(address.toString()));
+        table.raised()
+                .ifPresent(raised -> stored.getRaisedBuilder()
+                        .setAddress(raised.address().toString())
+                        .setFactor(raised.factor())
+                        .setLastsMillis((int) raised.lasts().toMillis())
+                        .setSerial(raised.serial()));
         return stored.build().toByteArray();
     }
 
@@ -69,7 +78,8 @@ final class TableCodec implements Codec<RoutingTable> {
                         stored.getRemoteMap(), rows -> Lists.transform(rows.getRowsList(), TableCodec::decode)),
                 addresses(stored.getDrainedList()),
                 stored.getAnnotated(),
-                notes(stored));
+                notes(stored),
+                stored.hasRaised() ? Optional.of(decode(stored.getRaised())) : Optional.empty());
     }
 
     private static OwnerNotes notes(Table stored) {
@@ -101,6 +111,14 @@ final class TableCodec implements Codec<RoutingTable> {
                 .setInstance(endpoint.instance())
                 .setSaidGoodbye(endpoint.saidGoodbye());
         return (endpoint.ramp() == 1 ? row : row.setRamp(endpoint.ramp())).build();
+    }
+
+    private static RaisedWeight decode(Table.Raised raised) {
+        return new RaisedWeight(
+                Address.parse(raised.getAddress()),
+                raised.getFactor(),
+                Duration.ofMillis(raised.getLastsMillis()),
+                raised.getSerial());
     }
 
     private static Endpoint decode(Table.Row row) {

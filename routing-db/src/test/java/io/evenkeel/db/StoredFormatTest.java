@@ -10,6 +10,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.OwnerNotes;
+import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.proto.SavedProtos.SavedFolder;
@@ -21,9 +22,11 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -79,6 +82,17 @@ class StoredFormatTest {
     void aTableOfFormatOneIsRead() {
 
         assertThat(read(hex(SMALL), new TableCodec())).isEqualTo(TABLE);
+    }
+
+    @Test
+    void aRaisedWeightIsStoredBesideTheRows() throws IOException {
+        RoutingTable squeezed = Records.with(
+                TABLE,
+                "raised",
+                Optional.of(new RaisedWeight(Address.parse("10.0.0.1:8080"), 1.5, Duration.ofSeconds(15), -7)));
+        TableCodec codec = new TableCodec();
+
+        assertThat(codec.decode(codec.format(), codec.encode(squeezed))).isEqualTo(squeezed);
     }
 
     @Test

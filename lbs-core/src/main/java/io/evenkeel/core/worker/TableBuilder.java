@@ -6,6 +6,7 @@ import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.Measurement;
 import io.evenkeel.api.OwnerNotes;
+import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
@@ -59,6 +60,7 @@ final class TableBuilder implements AutoCloseable {
 
     private boolean hasFile;
     private boolean hadClients;
+    private Optional<RaisedWeight> raised = Optional.empty();
 
     /** Its file or its opt-in has gone, and no endpoint has outlasted that. */
     private boolean withdrawn;
@@ -170,7 +172,11 @@ final class TableBuilder implements AutoCloseable {
             configure(inputs, now);
         }
         boolean hold = context.tables().isShortOfSpace();
-        balancer.hold(hold ? "the routing DB is short of space" : null);
+        balancer.hold(
+                hold
+                        ? "the routing DB is short of space"
+                        : raised.map(test -> "a squeeze test of " + test.address() + " is running, or has just ended")
+                                .orElse(null));
         Round round = balancer.round(now);
         needsRebuild |= remoteReweighted && !hold;
         remoteReweighted &= hold;
@@ -202,6 +208,12 @@ final class TableBuilder implements AutoCloseable {
     /** Whether it was declared, and no endpoint is left of that. */
     boolean isWithdrawn() {
         return withdrawn && !isDeclared() && rows().isEmpty();
+    }
+
+    /** While one is present, the balancer learns nothing. */
+    void raise(Optional<RaisedWeight> next) {
+        raised = next;
+        noteChanges();
     }
 
     boolean hadClients() {
@@ -252,6 +264,7 @@ final class TableBuilder implements AutoCloseable {
                 && !(table.optedIn() == isOptedIn()
                         && table.clients().equals(config.clients())
                         && table.drained().equals(drains.addresses())
+                        && table.raised().equals(raised)
                         && table.notes().equals(notes()));
     }
 
@@ -283,7 +296,8 @@ final class TableBuilder implements AutoCloseable {
                 remote,
                 drains.addresses(),
                 isOptedIn(),
-                notes());
+                notes(),
+                raised);
     }
 
     private void measure(Measurement measurement) {

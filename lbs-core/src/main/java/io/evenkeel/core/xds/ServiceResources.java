@@ -2,10 +2,12 @@ package io.evenkeel.core.xds;
 
 import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
 import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.ClientClass;
 import io.evenkeel.control.routing.Routes;
 import io.evenkeel.control.routing.Selector;
+import io.evenkeel.control.squeeze.RaisedTables;
 import java.lang.ref.SoftReference;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +24,9 @@ final class ServiceResources {
     private final RoutingTable table;
     private final XdsVersion version;
     private final String datacenter;
+    /** Whether the table's raised weight is in force. */
+    private final boolean raised;
+
     private final Map<RoutesKey, Optional<Routes>> routes = new ConcurrentHashMap<>();
     private final Map<String, Optional<Selector>> shards = new ConcurrentHashMap<>();
 
@@ -29,7 +34,7 @@ final class ServiceResources {
     private volatile SoftReference<@Nullable Map<Object, EncodedResource>> built = new SoftReference<>(null);
 
     /** {@code forPeer}: another datacenter does its own routing, and wants all of this one's endpoints and no others. */
-    private record RoutesKey(String name, boolean forPeer) {}
+    private record RoutesKey(String name, boolean forPeer, boolean raised) {}
 
     private record AssignmentKey(RoutesKey view, ClientNode.ClientKind kind, ClientClass clients) {}
 
@@ -41,9 +46,14 @@ final class ServiceResources {
             Set<String> pickers) {}
 
     ServiceResources(RoutingTable table, XdsVersion version, String datacenter) {
+        this(table, version, datacenter, false);
+    }
+
+    ServiceResources(RoutingTable table, XdsVersion version, String datacenter, boolean raised) {
         this.table = table;
         this.version = version;
         this.datacenter = datacenter;
+        this.raised = raised;
     }
 
     /** {@code name} is this service's, perhaps with labels. Null if those are malformed. */
@@ -57,7 +67,7 @@ final class ServiceResources {
                             new SettingsKey(type, name, client.kind(), client.source(), client.pickers()),
                             ServiceResources::build);
         }
-        RoutesKey view = new RoutesKey(name, client.kind() == ClientNode.ClientKind.PEER);
+        RoutesKey view = new RoutesKey(name, client.kind() == ClientNode.ClientKind.PEER, raised && canBackOff(client));
         Routes all = keep(routes, view, ServiceResources::routes).orElse(null);
         if (all == null) {
             return null;
@@ -74,7 +84,21 @@ final class ServiceResources {
     }
 
     ServiceResources at(XdsVersion other) {
-        return new ServiceResources(table, other, datacenter);
+        return new ServiceResources(table, other, datacenter, raised);
+    }
+
+    /** The table's, whether or not it is in force. */
+    Optional<RaisedWeight> raisedWeight() {
+        return table.raised();
+    }
+
+    boolean isRaised() {
+        return raised;
+    }
+
+    /** At the same version: what a client is sent is decided by digests. */
+    ServiceResources lowered() {
+        return new ServiceResources(table, version, datacenter);
     }
 
     /** Whether anything but the assignments can differ between the two. */
@@ -99,9 +123,15 @@ final class ServiceResources {
                                 .containsAll(selector.labels().entrySet())));
     }
 
+    /** Another datacenter would store a raised weight with no deadline, and Node is sent new weights too seldom. */
+    private static boolean canBackOff(ClientNode client) {
+        return client.kind() != ClientNode.ClientKind.PEER && client.kind() != ClientNode.ClientKind.GRPC_NODE;
+    }
+
     private Optional<Routes> routes(RoutesKey view) {
-        RoutingTable seen =
-                view.forPeer() ? new RoutingTable(table.service(), ClientSettings.DEFAULTS, table.endpoints()) : table;
+        RoutingTable seen = view.forPeer()
+                ? new RoutingTable(table.service(), ClientSettings.DEFAULTS, table.endpoints())
+                : view.raised() ? RaisedTables.apply(table) : table;
         return Selector.parse(view.name()).map(selector -> new Routes(seen, datacenter, selector));
     }
 

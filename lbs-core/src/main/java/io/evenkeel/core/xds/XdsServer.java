@@ -5,6 +5,7 @@ import io.envoyproxy.envoy.config.core.v3.Node;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.db.Changes;
@@ -12,6 +13,7 @@ import io.evenkeel.db.UnreadableValues;
 import io.evenkeel.db.store.StoreUnavailableException;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.HashMap;
@@ -19,11 +21,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
 import org.pcollections.PMap;
 import org.slf4j.Logger;
@@ -50,6 +54,7 @@ public final class XdsServer {
     private final XdsContext context;
     private final LongSupplier storeRevision;
     private final int maxStreams;
+    private final Counter expiredSqueezes;
 
     /** Tables of the previous store that this one has not replaced yet. They are served meanwhile. */
     private final Set<String> carriedOver = new HashSet<>();
@@ -74,6 +79,7 @@ public final class XdsServer {
         this.context = new XdsContext(datacenter, pushThread, scheduler, meters);
         this.storeRevision = storeRevision;
         this.maxStreams = maxStreams;
+        expiredSqueezes = meters.counter("evenkeel.squeezes.expired");
         scheduler.after(REWIND_CHECK_PERIOD, this::checkForRewind);
     }
 
@@ -126,10 +132,13 @@ public final class XdsServer {
         Set<String> removed = Set.copyOf(Sets.difference(changes.removed(), carriedOver));
         Set<String> reshaped = new HashSet<>(removed);
         changes.put().forEach((name, stored) -> {
-            ServiceResources next = new ServiceResources(
-                    stored.value(), new XdsVersion(identity, stored.revision()), context.datacenter());
-            put.put(name, next);
             ServiceResources before = services.get(name);
+            ServiceResources next = new ServiceResources(
+                    stored.value(),
+                    new XdsVersion(identity, stored.revision()),
+                    context.datacenter(),
+                    raise(stored.value(), before, newStore));
+            put.put(name, next);
             if (before == null || before.differsInSettings(next)) {
                 reshaped.add(name);
             }
@@ -145,6 +154,43 @@ public final class XdsServer {
                 new Catalog(new XdsVersion(identity, changes.revision()), inGracePeriod, known, unknown),
                 Set.copyOf(Sets.difference(changes.put().keySet(), reshaped)),
                 reshaped);
+    }
+
+    /**
+     * Starts the deadline of a table's raised weight, and returns whether that is in force. One in a store's first batch, or
+     * in saved tables, may be of any age, so it waits for its renewal.
+     */
+    private boolean raise(RoutingTable table, @Nullable ServiceResources before, boolean newStore) {
+        RaisedWeight raised = table.raised().orElse(null);
+        if (raised == null || raised.factor() == 1 || newStore) {
+            return false;
+        }
+        if (before != null && before.raisedWeight().equals(table.raised())) {
+            return before.isRaised();
+        }
+        String service = table.service();
+        context.scheduler().after(raised.lasts(), () -> lower(service, raised));
+        return true;
+    }
+
+    private synchronized void lower(String name, RaisedWeight expired) {
+        Catalog catalog = Objects.requireNonNull(context.catalog());
+        ServiceResources service = catalog.services().get(name);
+        if (service != null && service.isRaised() && service.raisedWeight().equals(Optional.of(expired))) {
+            LOG.warn(
+                    "{}: the squeeze test of {} was not renewed, so it has its usual weight again",
+                    name,
+                    expired.address());
+            expiredSqueezes.increment();
+            context.publish(
+                    new Catalog(
+                            catalog.version(),
+                            catalog.inGracePeriod(),
+                            catalog.services().plus(name, service.lowered()),
+                            catalog.unknown()),
+                    Set.of(name),
+                    Set.of());
+        }
     }
 
     private synchronized void endGrace(String identity) {
