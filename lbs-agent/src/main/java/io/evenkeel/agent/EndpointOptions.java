@@ -1,5 +1,6 @@
 package io.evenkeel.agent;
 
+import com.google.common.base.Splitter;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.HostPort;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -40,6 +42,13 @@ final class EndpointOptions {
 
     @Option(names = "--zone", paramLabel = "ZONE", description = "The zone that it runs in.")
     private String zone = "";
+
+    @Option(
+            names = "--label",
+            paramLabel = "NAME=VALUE",
+            split = ",",
+            description = "A label, for a split or a shard. Repeat it for more.")
+    private List<String> labels = new ArrayList<>();
 
     @Option(
             names = "--hostname",
@@ -150,7 +159,8 @@ final class EndpointOptions {
                 Names.requireName("--service", Objects.requireNonNullElse(service, "")),
                 EndpointIdentity.resolve("--address", address != null ? address : HostPort.parse("--address", "")),
                 Names.requireText("--hostname", hostname != null ? hostname : EndpointIdentity.localHostname()),
-                Names.requireText("--zone", zone));
+                Names.requireText("--zone", zone),
+                labels());
         ReportSender.requireInterval("--interval", interval);
         if (samples < 1 || samples > 100) {
             throw new InvalidValueException("--samples", samples, "a number from 1 to 100");
@@ -260,5 +270,16 @@ final class EndpointOptions {
         if (value != null && !present) {
             throw new InvalidValueException(flag, value, other + " beside it");
         }
+    }
+
+    private Map<String, String> labels() {
+        Map<String, String> byName = new HashMap<>();
+        for (String label : labels) {
+            List<String> parts = Splitter.on('=').limit(2).trimResults().splitToList(label);
+            if (parts.size() < 2 || byName.put(parts.get(0), parts.get(1)) != null) {
+                throw new InvalidValueException("--label", label, "NAME=VALUE, such as version=v2, and each name once");
+            }
+        }
+        return Names.requireLabels("--label", byName);
     }
 }

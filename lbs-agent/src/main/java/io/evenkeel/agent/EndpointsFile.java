@@ -1,5 +1,7 @@
 package io.evenkeel.agent;
 
+import com.google.common.base.Joiner;
+import com.google.common.base.Strings;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.yaml.Document;
 import io.evenkeel.api.yaml.Fields;
@@ -66,6 +68,13 @@ final class EndpointsFile {
             String flag = ((OptionSpec) option).longestName();
             Value value = fields.get(key(flag));
             Object inherited = command.findOption(flag).getValue();
+            if (inherited instanceof List<?> items) {
+                // An entry's labels replace the command's.
+                String joined = value.isAbsent()
+                        ? Joiner.on(',').join(items)
+                        : value.isMapping() ? pairs(value) : value.text().orElse("");
+                return Strings.emptyToNull(joined);
+            }
             return (option.type() == boolean.class ? value.bool().map(String::valueOf) : value.text())
                     .orElse(Objects.toString(inherited, null));
         });
@@ -82,6 +91,13 @@ final class EndpointsFile {
                     .reject(e.value(), FLAG.matcher(e.expected()).replaceAll(flag -> key(flag.group())));
         }
         return Optional.empty();
+    }
+
+    private static String pairs(Value mapping) {
+        return mapping.entries().stream()
+                .map(entry -> entry.key().text().orElse("") + "="
+                        + entry.value().text().orElse(""))
+                .collect(Collectors.joining(","));
     }
 
     private static String key(String flag) {

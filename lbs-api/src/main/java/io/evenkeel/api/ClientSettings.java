@@ -1,6 +1,8 @@
 package io.evenkeel.api;
 
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
 
@@ -18,7 +20,9 @@ public record ClientSettings(
         boolean zoneAffinity,
         Map<String, Map<String, Double>> datacenters,
         boolean level,
-        ClusterSettings cluster) {
+        ClusterSettings cluster,
+        Optional<SplitSettings> split,
+        Optional<OverflowSettings> overflow) {
 
     public static final ClientSettings DEFAULTS =
             new ClientSettings(Picker.WEIGHTED, OptionalInt.empty(), false, Map.of(), false, ClusterSettings.DEFAULTS);
@@ -28,13 +32,46 @@ public record ClientSettings(
                 .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, row -> Map.copyOf(row.getValue())));
     }
 
-    /** Where the clients of a datacenter send their traffic. Without a row of its own, it keeps all of it. */
-    public Map<String, Double> splitFrom(String datacenter) {
-        return datacenters.getOrDefault(datacenter, Map.of(datacenter, 100.0));
+    /** With no split and no overflow. */
+    public ClientSettings(
+            Picker picker,
+            OptionalInt subset,
+            boolean zoneAffinity,
+            Map<String, Map<String, Double>> datacenters,
+            boolean level,
+            ClusterSettings cluster) {
+        this(picker, subset, zoneAffinity, datacenters, level, cluster, Optional.empty(), Optional.empty());
+    }
+
+    /**
+     * Where the clients of a datacenter send their traffic, in percent. Without a row of its own, it keeps all of it. Those that it
+     * may overflow to stand by, at 0.
+     */
+    public Map<String, Double> percentFrom(String datacenter) {
+        Map<String, Double> row = new HashMap<>(datacenters.getOrDefault(datacenter, Map.of(datacenter, 100.0)));
+        overflow.ifPresent(settings -> settings.from(datacenter).forEach(other -> row.putIfAbsent(other, 0.0)));
+        return row;
+    }
+
+    public String sideOf(Map<String, String> labels) {
+        return split.isPresent() ? split.get().sideOf(labels) : SplitSettings.REST;
+    }
+
+    /** Whether a client that prefers idle endpoints could upset shares that must hold. */
+    public boolean hasPools() {
+        return split.isPresent() || overflow.isPresent();
     }
 
     public ClientSettings withLevel(boolean changed) {
-        return new ClientSettings(picker, subset, zoneAffinity, datacenters, changed, cluster);
+        return new ClientSettings(picker, subset, zoneAffinity, datacenters, changed, cluster, split, overflow);
+    }
+
+    public ClientSettings withSplit(Optional<SplitSettings> changed) {
+        return new ClientSettings(picker, subset, zoneAffinity, datacenters, level, cluster, changed, overflow);
+    }
+
+    public ClientSettings withOverflow(Optional<OverflowSettings> changed) {
+        return new ClientSettings(picker, subset, zoneAffinity, datacenters, level, cluster, split, changed);
     }
 
     /** How a client chooses an endpoint for a request. */

@@ -1,6 +1,7 @@
 package io.evenkeel.api;
 
 import java.util.Map;
+import java.util.Set;
 
 /**
  * One row of a routing table.
@@ -12,6 +13,7 @@ import java.util.Map;
  *     one; 0 while that is not known
  * @param instance the {@link DiscoveredEndpoint#fingerprint} of the server that was listed at the address
  * @param saidGoodbye whether its own last report took it out of rotation, whatever an operator has done
+ * @param reportedLabels the names of those that came from its reports, which a list does not take away
  */
 public record Endpoint(
         Address address,
@@ -24,7 +26,8 @@ public record Endpoint(
         double ramp,
         int provenWeight,
         int instance,
-        boolean saidGoodbye) {
+        boolean saidGoodbye,
+        Set<String> reportedLabels) {
 
     /** The mean weight of the endpoints in rotation. */
     public static final int MEAN_WEIGHT = 10_000;
@@ -32,6 +35,7 @@ public record Endpoint(
     public Endpoint {
         labels = Map.copyOf(labels);
         proposals = Map.copyOf(proposals);
+        reportedLabels = Set.copyOf(reportedLabels);
         if (weight < 0 || (weight == 0) != (state == State.DRAINING)) {
             throw new InvalidValueException("weight", weight, "0 when out of rotation, and positive otherwise");
         }
@@ -47,7 +51,7 @@ public record Endpoint(
             State state,
             Map<String, Integer> proposals,
             double ramp) {
-        this(address, hostname, zone, labels, weight, state, proposals, ramp, 0, 0, false);
+        this(address, hostname, zone, labels, weight, state, proposals, ramp, 0, 0, false, Set.of());
     }
 
     /** A warm endpoint with nothing but a weight. */

@@ -5,6 +5,7 @@ public final class Limits {
     public static final int SERVICES = 20_000;
     public static final int ENDPOINTS_PER_SERVICE = 50_000;
     public static final int REPORTS_PER_REQUEST = 50_000;
+    public static final int LABELS_PER_REPORT = 16;
     public static final int REPORT_REQUEST_BYTES = 16 << 20;
 
     public static final int SETTINGS_ANNOTATION_BYTES = 4 << 10;

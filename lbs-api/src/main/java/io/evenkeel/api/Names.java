@@ -1,6 +1,7 @@
 package io.evenkeel.api;
 
 import com.google.common.base.CharMatcher;
+import java.util.Map;
 
 /** The rules for names and short texts. */
 public final class Names {
@@ -28,6 +29,23 @@ public final class Names {
                     "1 to " + MAX_LENGTH + " letters, digits, '.', '_' or '-', starting with a letter or digit");
         }
         return name;
+    }
+
+    /** For the labels of a report. */
+    public static Map<String, String> requireLabels(String field, Map<String, String> labels) {
+        if (labels.isEmpty()) {
+            return Map.of();
+        }
+        if (labels.size() > Limits.LABELS_PER_REPORT) {
+            throw new InvalidValueException(field, labels.size() + " labels", "at most " + Limits.LABELS_PER_REPORT);
+        }
+        labels.forEach((name, value) -> {
+            if (requireText(field, name).isEmpty()) {
+                throw new InvalidValueException(field, "=" + value, "a name for each label");
+            }
+            requireText(field, value);
+        });
+        return Map.copyOf(labels);
     }
 
     /** For host names, zones and labels, which are shown and passed on but never interpreted. May be empty. */

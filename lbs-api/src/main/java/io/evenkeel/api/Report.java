@@ -6,6 +6,7 @@ import io.evenkeel.proto.v1.ReportBatch;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,7 @@ public record Report(
         String hostname,
         String zone,
         String instance,
+        Map<String, String> labels,
         Load load,
         boolean draining,
         @Nullable Instant time) {
@@ -35,6 +37,20 @@ public record Report(
         Names.requireText("hostname", hostname);
         Names.requireText("zone", zone);
         Names.requireText("instance", instance);
+        labels = Names.requireLabels("labels", labels);
+    }
+
+    /** One without labels. */
+    public Report(
+            String service,
+            Address address,
+            String hostname,
+            String zone,
+            String instance,
+            Load load,
+            boolean draining,
+            @Nullable Instant time) {
+        this(service, address, hostname, zone, instance, Map.of(), load, draining, time);
     }
 
     public static Report of(String service, Address address, Load load) {
@@ -67,6 +83,7 @@ public record Report(
                 report.getHostname(),
                 report.getZone(),
                 report.getInstance(),
+                report.getLabelsMap(),
                 Load.of(figure -> figure(report, figure)),
                 report.getDraining(),
                 report.hasTime() ? instant(report.getTime()) : null);
@@ -87,6 +104,7 @@ public record Report(
                 .setInstance(instance)
                 .setDraining(draining);
 
+        labels.forEach(proto::putLabels);
         for (Figure figure : Figure.ALL) {
             if (load.has(figure)) {
                 set(proto, figure, load.value(figure));

@@ -30,14 +30,14 @@ public record RoutingTable(
         Map<String, List<Endpoint>> remote,
         Set<Address> drained,
         boolean optedIn,
+        Shares shares,
         OwnerNotes notes,
         Optional<RaisedWeight> raised) {
 
     public RoutingTable {
         Names.requireName("service", service);
         endpoints = inOrder(endpoints);
-        spill = ImmutableSortedMap.copyOf(
-                Maps.transformValues(spill, row -> ImmutableSortedMap.<String, Double>copyOf(row)));
+        spill = Shares.sorted(spill);
         remote = ImmutableSortedMap.copyOf(Maps.transformValues(remote, RoutingTable::inOrder));
         drained = ImmutableSortedSet.copyOf(drained);
     }
@@ -50,11 +50,42 @@ public record RoutingTable(
             Map<String, List<Endpoint>> remote,
             Set<Address> drained,
             boolean optedIn) {
-        this(service, clients, endpoints, spill, remote, drained, optedIn, OwnerNotes.NONE, Optional.empty());
+        this(
+                service,
+                clients,
+                endpoints,
+                spill,
+                remote,
+                drained,
+                optedIn,
+                Shares.NONE,
+                OwnerNotes.NONE,
+                Optional.empty());
     }
 
     public RoutingTable(String service, ClientSettings clients, List<Endpoint> endpoints) {
         this(service, clients, endpoints, Map.of(), Map.of(), Set.of(), false);
+    }
+
+    public RoutingTable withShares(Shares other) {
+        return new RoutingTable(service, clients, endpoints, spill, remote, drained, optedIn, other, notes, raised);
+    }
+
+    /** What other datacenters may call: this one's endpoints, but for those of a side that is to have no traffic. */
+    public RoutingTable forPeers() {
+        return new RoutingTable(
+                service,
+                ClientSettings.DEFAULTS,
+                endpoints.stream()
+                        .filter(endpoint -> shares.of(clients.sideOf(endpoint.labels())) > 0)
+                        .toList());
+    }
+
+    /** Each side of a split has a spill of its own, since its endpoints lie otherwise. */
+    public Map<String, Map<String, Double>> spillOf(String side) {
+        Shares.Side named =
+                side.equals(SplitSettings.REST) ? null : shares.sides().get(side);
+        return named == null ? spill : named.spill();
     }
 
     private static List<Endpoint> inOrder(List<Endpoint> endpoints) {

@@ -177,6 +177,7 @@ class ArchitectureTest {
                         new String[] {
                             "io.evenkeel.api",
                             "io.evenkeel.proto.v1.capacity",
+                            "io.evenkeel.proto.v1.pools",
                             "java.lang",
                             "java.lang.invoke",
                             "java.lang.runtime",

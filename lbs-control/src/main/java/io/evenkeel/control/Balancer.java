@@ -16,7 +16,6 @@ import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.capacity.CapacityEstimator;
 import io.evenkeel.control.checkpoint.BalancerState;
-import io.evenkeel.control.checkpoint.ZonesState;
 import io.evenkeel.control.clients.ClientFeedback;
 import io.evenkeel.control.law.Fleet;
 import io.evenkeel.control.law.Pid;
@@ -25,7 +24,8 @@ import io.evenkeel.control.membership.Membership;
 import io.evenkeel.control.membership.ReportCoverage;
 import io.evenkeel.control.membership.ReportResult;
 import io.evenkeel.control.pools.Pool;
-import io.evenkeel.control.pools.ShardPools;
+import io.evenkeel.control.pools.PoolLoad;
+import io.evenkeel.control.pools.Pools;
 import io.evenkeel.control.pools.SlowStart;
 import io.evenkeel.control.publish.Candidate;
 import io.evenkeel.control.publish.Publisher;
@@ -33,11 +33,14 @@ import io.evenkeel.control.signals.Noise;
 import io.evenkeel.control.signals.RoundSignals;
 import io.evenkeel.control.signals.Signal;
 import io.evenkeel.control.signals.Signals;
+import io.evenkeel.control.split.Split;
 import io.evenkeel.control.statistics.Weights;
 import io.evenkeel.control.strategy.Blend;
 import io.evenkeel.control.strategy.Proposal;
 import io.evenkeel.control.strategy.Strategies;
-import io.evenkeel.control.zones.Zones;
+import io.evenkeel.control.zones.ZoneAffinity;
+import io.evenkeel.proto.v1.pools.DatacenterLoad;
+import io.evenkeel.proto.v1.pools.SplitStatus;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
@@ -51,14 +54,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * One service's control loop, as a state machine: settings, endpoints and reports go in, and routing tables come out.
  *
- * <pre>evidence → membership → pools → clients → signals → zones → law → slow start → publish</pre>
+ * <pre>evidence → membership → pools → clients → signals → zones → law → slow start → split → publish</pre>
  *
  * <p>The caller owns the thread, the clock and the I/O. After each batch of inputs it asks {@link #untilDue}, calls
  * {@link #round} when that time has passed, and publishes the round's table if it is a new one. Every {@code now} is in
  * nanoseconds on one monotonic clock. Not thread-safe.
  */
 public final class Balancer {
-    private static final int CHECKPOINT_FORMAT = 1;
+    private static final int CHECKPOINT_FORMAT = 2;
 
     /** Building a table takes time in proportion to its size, so a large service gathers changes for longer. */
     private static final long GATHER_NANOS_PER_ENDPOINT = 10_000;
@@ -69,7 +72,8 @@ public final class Balancer {
     private final ClientFeedback feedback;
     private final Signals signals;
     private final Noise noise;
-    private final Zones zones;
+    private final ZoneAffinity zones;
+    private final Split split;
     private final Blend blend;
     private final Publisher publisher;
     private final FleetReviewer reviewer = new FleetReviewer();
@@ -77,12 +81,13 @@ public final class Balancer {
 
     private ServiceConfig config;
     private Set<Map<String, String>> shards = Set.of();
-    private List<Pool> pools;
+    private Pools pools;
 
     /** By row, the fraction of its weight that slow start and its clients allow each member. */
     private double[] warmth;
 
     private long refreshedAt;
+    private long roundAt;
     private boolean changed;
     private long skippedRounds;
     private @Nullable String heldBecause;
@@ -95,17 +100,23 @@ public final class Balancer {
         this.config = config;
         membership = new Membership(config, published, now);
         List<Member> rotation = membership.rotation();
-        pools = ShardPools.partition(rotation, shards);
+        pools = Pools.of(rotation, shards, config.clients());
         signals = new Signals();
         noise = new Noise();
         blend = new Blend(strategies);
         blend.configure(config);
-        feedback =
-                new ClientFeedback(rotation, pools, config.strategy(), SlowStart.warmth(pools, blend.follow(rotation)));
+        feedback = new ClientFeedback(
+                rotation,
+                pools.levelled(),
+                config.strategy(),
+                SlowStart.warmth(pools.levelled(), blend.follow(rotation)));
         warmth = allowed(blend.follow(rotation));
         publisher = new Publisher(published, rotation);
-        zones = new Zones(config, rotation, published, ZonesState.getDefaultInstance());
+        zones = new ZoneAffinity(config, pools, published, Map.of());
+        split = new Split(published, membership.members());
+        followSplit(now);
         refreshedAt = now;
+        roundAt = now;
         changed = published != null && !published.clients().equals(config.clients());
     }
 
@@ -121,15 +132,18 @@ public final class Balancer {
         shards = state.getShardsList().stream()
                 .map(shard -> Map.copyOf(shard.getLabelsMap()))
                 .collect(Collectors.toUnmodifiableSet());
-        pools = ShardPools.partition(rotation, shards);
+        pools = Pools.of(rotation, shards, config.clients());
         signals = new Signals(state.getTrafficMap());
         noise = new Noise(state.getNoise());
-        blend = new Blend(strategies, state.getBlend(), rotation, pools);
+        blend = new Blend(strategies, state.getBlend(), rotation, pools.levelled());
         feedback = new ClientFeedback(rotation, state.getCallLimitsList());
         warmth = allowed(blend.follow(rotation));
         publisher = new Publisher(published, rotation);
-        zones = new Zones(config, rotation, published, state.getZones());
+        zones = new ZoneAffinity(config, pools, published, state.getZonesMap());
+        split = new Split(published, membership.members());
+        followSplit(now);
         refreshedAt = now;
+        roundAt = now;
         skippedRounds = state.getSkippedRounds();
         idle = state.hasHolding() ? state.getHolding() : null;
         changed = blend.configure(config)
@@ -163,7 +177,7 @@ public final class Balancer {
      * that are waiting are applied first, so that every stage has the same members.
      */
     public ByteString checkpoint(long now) {
-        decide(membership.settle(now), null);
+        decide(membership.settle(now), null, now);
         BalancerState.Builder state = BalancerState.newBuilder()
                 .setFormat(CHECKPOINT_FORMAT)
                 .setService(config.service())
@@ -171,7 +185,7 @@ public final class Balancer {
                 .addAllCallLimits(feedback.snapshot(membership.rotation()))
                 .putAllTraffic(signals.snapshot())
                 .setNoise(noise.snapshot())
-                .setZones(zones.snapshot())
+                .putAllZones(zones.snapshot())
                 .setBlend(blend.snapshot())
                 .setTableFingerprint(publisher.fingerprint())
                 .setSkippedRounds(skippedRounds);
@@ -260,7 +274,7 @@ public final class Balancer {
     public Round round(long now) {
         refreshedAt = now;
         ReportCoverage coverage = now - membership.nextRound() >= 0 ? membership.beginRound(now) : null;
-        Round.Outcome outcome = decide(membership.settle(now), coverage);
+        Round.Outcome outcome = decide(membership.settle(now), coverage, now);
         return new Round(publisher.table(), outcome, blend.faults());
     }
 
@@ -284,6 +298,17 @@ public final class Balancer {
         return capacity;
     }
 
+    /** How the sides of its split compare; empty if it has none. */
+    public Optional<SplitStatus> split() {
+        return split.status(config);
+    }
+
+    /** How full the service is here, as of the last round. It has no endpoints while that is not known. */
+    public DatacenterLoad load(long now) {
+        return PoolLoad.of(membership.rotation(), publisher::weight, config, roundAt)
+                .describe(now - roundAt, reviewer.manyFail());
+    }
+
     /** Where a figure now comes from, and how many endpoints in rotation have it. */
     public FigureOrigins origins(Figure figure) {
         return view().origins(figure);
@@ -291,7 +316,7 @@ public final class Balancer {
 
     /** As of the last round. */
     public List<Pool> pools() {
-        return pools;
+        return pools.levelled();
     }
 
     /** If not, no report is awaited and nothing can freeze. */
@@ -306,19 +331,25 @@ public final class Balancer {
 
     /** Runs the stages after membership. {@code coverage} is null between rounds. */
     @CanIgnoreReturnValue
-    private Round.Outcome decide(boolean membersChanged, @Nullable ReportCoverage coverage) {
+    private Round.Outcome decide(boolean membersChanged, @Nullable ReportCoverage coverage, long now) {
         List<Member> rotation = membership.rotation();
         changed |= membersChanged;
         if (changed) {
-            pools = ShardPools.partition(rotation, shards);
-            zones.follow(config, rotation);
+            pools = Pools.of(rotation, shards, config.clients());
+            zones.follow(config, pools);
+            followSplit(now);
+        }
+        // Even while weights are held, or most endpoints are silent: that may be the canary's doing.
+        if (coverage != null) {
+            roundAt = now;
+            split.step(config, publisher::weight, now);
         }
         // Clients are heard even while endpoints are silent, since a hung one is.
         boolean limited = coverage != null
                 && heldBecause == null
                 && feedback.step(
                         rotation,
-                        pools,
+                        pools.levelled(),
                         publisher.published(rotation),
                         member -> signals.latest(member).penalty());
         warmth = allowed(blend.follow(rotation));
@@ -326,8 +357,10 @@ public final class Balancer {
         if (membership.isKnown()) {
             publish(
                     rotation,
-                    blend.weigh(new Fleet(rotation, pools, config.metrics(), warmth, survey, noise.deviation())),
-                    limited || (survey != null && idle == null));
+                    blend.weigh(
+                            new Fleet(rotation, pools.levelled(), config.metrics(), warmth, survey, noise.deviation())),
+                    limited || (survey != null && idle == null),
+                    now);
         }
         changed = false;
         if (coverage == null) {
@@ -357,33 +390,39 @@ public final class Balancer {
             idle = coverage.reporters() == 0 ? BalancerView.NO_REPORTS : idle;
             return null;
         }
-        RoundSignals measured = signals.measure(rotation, pools, inForce, config.metrics());
+        RoundSignals measured = signals.measure(rotation, pools.levelled(), inForce, config.metrics());
         if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
             idle = NO_LOAD;
             return null;
         }
-        measured = feedback.complete(measured, rotation, pools, config.metrics());
-        RoundSignals survey = zones.learn(rotation, measured, inForce, warmth, config.metrics(), noise.deviation());
-        noise.learn(rotation, pools, survey, publisher.published(rotation));
+        measured = feedback.complete(measured, rotation, pools.levelled(), config.metrics());
+        RoundSignals survey =
+                zones.learn(rotation, pools, measured, inForce, warmth, config.metrics(), noise.deviation());
+        noise.learn(rotation, pools.levelled(), survey, publisher.published(rotation));
         idle = survey.quiet().contains(false) ? null : Pid.TOO_LITTLE_TRAFFIC;
         return survey;
     }
 
-    private void publish(List<Member> rotation, Proposal proposal, boolean stepped) {
+    private void publish(List<Member> rotation, Proposal proposal, boolean stepped, long now) {
         warmth = allowed(proposal.weights());
         double[] weights = new double[rotation.size()];
         Arrays.setAll(weights, row -> proposal.weights()[row] * warmth[row]);
         Weights.normalise(weights);
         double spillMove = zones.plan(weights);
-        Candidate candidate =
-                new Candidate(config, membership.members(), rotation, proposal, weights, zones::planned, spillMove);
+        split.scale(weights, now);
+        Candidate candidate = new Candidate(
+                config, membership.members(), rotation, proposal, weights, split.planned(), zones::planned, spillMove);
         if (publisher.offer(candidate, noise.deviation(), stepped, changed)) {
             zones.published();
         }
     }
 
+    private void followSplit(long now) {
+        split.follow(config, membership.members(), pools.sides(), publisher::weight, now);
+    }
+
     private double[] allowed(double[] weights) {
-        double[] allowed = SlowStart.warmth(pools, weights);
+        double[] allowed = SlowStart.warmth(pools.levelled(), weights);
         feedback.limit(membership.rotation(), Strategies.measuredPart(config.strategy()), allowed);
         return allowed;
     }

@@ -10,8 +10,10 @@ import io.evenkeel.api.Figure;
 import io.evenkeel.api.FigureOrigins;
 import io.evenkeel.api.FleetReview;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.api.Shares;
 import io.evenkeel.api.Spread;
 import io.evenkeel.control.capacity.CapacityEstimator;
 import io.evenkeel.control.capacity.FleetSample;
@@ -22,11 +24,12 @@ import io.evenkeel.control.law.Pid;
 import io.evenkeel.control.membership.Member;
 import io.evenkeel.control.membership.Membership;
 import io.evenkeel.control.pools.Pool;
+import io.evenkeel.control.pools.Pools;
 import io.evenkeel.control.pools.SlowStart;
 import io.evenkeel.control.publish.Publisher;
 import io.evenkeel.control.signals.Signals;
 import io.evenkeel.control.strategy.Blend;
-import io.evenkeel.control.zones.Zones;
+import io.evenkeel.control.zones.ZoneAffinity;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -47,10 +50,10 @@ import org.jspecify.annotations.Nullable;
 record BalancerView(
         ServiceConfig config,
         Membership membership,
-        List<Pool> pools,
+        Pools pools,
         ClientFeedback feedback,
         Signals signals,
-        Zones zones,
+        ZoneAffinity zones,
         Blend blend,
         Publisher publisher,
         @Nullable String idle,
@@ -117,9 +120,10 @@ record BalancerView(
 
     private ServiceStatus status(long now, Map<Address, Load> loads, Map<Address, Duration> ages) {
         List<Member> rotation = membership.rotation();
+        RoutingTable table = publisher.table();
         Spread spread = LoadSpread.of(rotation, config.metrics());
         return new ServiceStatus(
-                holding(pools),
+                holding(pools.levelled()),
                 skippedRounds,
                 loads,
                 ages,
@@ -128,12 +132,12 @@ record BalancerView(
                         .max(Comparator.naturalOrder())
                         .orElse(null),
                 spread,
-                zones.crossZoneShare(),
+                zones.crossZoneShare(table == null ? Shares.NONE : table.shares()),
                 blend.pid().map(Pid::suspects).orElse(Map.of()));
     }
 
     private Explanation explain(Member member, Endpoint row, long now) {
-        Pool pool = pools.stream()
+        Pool pool = pools.levelled().stream()
                 .filter(candidate -> candidate.members().contains(member))
                 .findAny()
                 .orElse(null);
@@ -154,7 +158,7 @@ record BalancerView(
                                         member,
                                         pool,
                                         signals.latest(member),
-                                        SlowStart.warmth(pools, blend.follow(membership.rotation()))[
+                                        SlowStart.warmth(pools.levelled(), blend.follow(membership.rotation()))[
                                                 membership.rotation().indexOf(member)],
                                         feedback.verdict(member).orElse(null),
                                         holding(List.of(pool)),
@@ -168,15 +172,15 @@ record BalancerView(
         double[] weights = signals.under(rotation);
         double[] published = publisher.published(rotation);
         Arrays.setAll(weights, row -> Double.isNaN(weights[row]) ? published[row] : weights[row]);
-        return new FleetSample(config, rotation, pools, peers(), weights, sick, failing, usesLoad());
+        return new FleetSample(config, rotation, pools.shards(), peers(), weights, sick, failing, usesLoad());
     }
 
     /** The rows of each group within which weights share out the traffic. */
     private List<int[]> peers() {
         if (!config.clients().zoneAffinity()) {
-            return Lists.transform(pools, Pool::rows);
+            return Lists.transform(pools.levelled(), Pool::rows);
         }
-        return pools.stream()
+        return pools.levelled().stream()
                 .flatMap(pool -> Arrays.stream(pool.rows())
                         .boxed()
                         .collect(Collectors.groupingBy(

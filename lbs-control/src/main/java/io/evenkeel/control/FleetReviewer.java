@@ -90,6 +90,11 @@ final class FleetReviewer {
         return last;
     }
 
+    /** Whether, at the last review, many requests failed even at the better endpoints. */
+    boolean manyFail() {
+        return last.failures().extent() != FleetReview.Extent.FEW;
+    }
+
     /** One stays so until it has its weight back. */
     private Map<Address, Double> stalling(
             List<Member> rotation, ClientFeedback feedback, FleetReview.Failures failures) {

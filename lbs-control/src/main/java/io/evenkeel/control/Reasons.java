@@ -96,10 +96,12 @@ record Reasons(
         }
         boolean byQueue = signal.queue() > signal.busy()
                 || Double.isNaN(member.reading().figures().greatestFraction(config.metrics()));
-        String among = pool.name().isEmpty()
-                ? ""
-                : ", among the " + pool.size() + " endpoints that clients of the shard "
-                        + InvalidValueException.printable(pool.name()) + " share";
+        String among = !pool.shard().isEmpty()
+                ? ", among the " + pool.size() + " endpoints that clients of the shard "
+                        + InvalidValueException.printable(pool.shard()) + " share"
+                : config.clients().split().isPresent()
+                        ? ", among the " + pool.size() + " endpoints on its side of the split"
+                        : "";
         return List.of(
                 "The controller is levelling its " + (byQueue ? "requests in flight" : "load") + among + ".",
                 pid.bound().words());

@@ -100,9 +100,10 @@ class CheckpointTest {
                         "noise.previous",
                         "membership.timer",
                         "membership.members",
-                        "warmth")
+                        "warmth",
+                        "roundAt")
                 .ignoringFieldsMatchingRegexes(
-                        "zones\\.(zones|capacity|planned|shown|applied|renamed).*",
+                        "zones\\.bySide\\.[^.]*\\.(zones|capacity|planned|shown|applied|renamed).*",
                         ".*\\.evidence\\.(reading|varies|repeats|slow.*)",
                         ".*\\.(awaited|controller|probe|holding)",
                         ".*\\.(trailing|signal|warmth|change|leastShare|mostShare|mostShareReason|bound)")
@@ -148,7 +149,7 @@ class CheckpointTest {
         rig.balance(10, 1, 2);
         ByteString good = rig.balancer.checkpoint(rig.now);
         ByteString later =
-                BalancerState.parseFrom(good).toBuilder().setFormat(2).build().toByteString();
+                BalancerState.parseFrom(good).toBuilder().setFormat(3).build().toByteString();
 
         assertThat(resume(rig, rig.config, good, 0)).isPresent();
         assertThat(resume(rig, rig.config, ByteString.fromHex("0000000500000008"), 0))

@@ -167,7 +167,7 @@ public final class FleetLimit implements FleetRoom {
     }
 
     private boolean tryAdmit(Report report) {
-        return tryAdmit(report.service(), report.address(), bytesOf(report.hostname(), report.zone(), Map.of()));
+        return tryAdmit(report.service(), report.address(), bytesOf(report.hostname(), report.zone(), report.labels()));
     }
 
     private synchronized boolean tryAdmit(String service, Address address, long bytes) {

@@ -131,9 +131,27 @@ public final class ReportJson {
                         parser.getText(),
                         "only these fields: " + String.join(", ", FIELDS.keySet()));
             }
-            report.setField(field, value(field));
+            if (field.isMapField()) {
+                labels(report);
+            } else {
+                report.setField(field, value(field));
+            }
         }
         return report.build();
+    }
+
+    private void labels(LoadReport.Builder report) throws IOException {
+        require(parser.currentToken() == JsonToken.START_OBJECT, "labels", "an object, such as {\"version\": \"v2\"}");
+        while (parser.nextToken() == JsonToken.FIELD_NAME) {
+            String name = parser.currentName();
+            require(
+                    report.getLabelsCount() < Limits.LABELS_PER_REPORT,
+                    "labels",
+                    "at most " + Limits.LABELS_PER_REPORT + " labels");
+            if (parser.nextToken() != JsonToken.VALUE_NULL) {
+                report.putLabels(name, text("labels." + InvalidValueException.printable(name)));
+            }
+        }
     }
 
     private Object value(FieldDescriptor field) throws IOException {

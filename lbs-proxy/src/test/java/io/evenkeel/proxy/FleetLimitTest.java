@@ -54,7 +54,18 @@ class FleetLimitTest {
         rows.set(
                 0,
                 new Endpoint(
-                        rows.get(0).address(), "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 0, 0, 0, true));
+                        rows.get(0).address(),
+                        "",
+                        "",
+                        Map.of(),
+                        0,
+                        Endpoint.State.DRAINING,
+                        Map.of(),
+                        0,
+                        0,
+                        0,
+                        true,
+                        Set.of()));
         RoutingTable table = new RoutingTable("cart", ClientSettings.DEFAULTS, rows);
         fleet.apply(new Changes<>("store", 1, Map.of("cart", new Stored<>(table, 1)), Set.of(), Map.of()));
 

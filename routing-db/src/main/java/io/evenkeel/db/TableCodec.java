@@ -10,6 +10,7 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.OwnerNotes;
 import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.Shares;
 import io.evenkeel.db.proto.Protos.Table;
 import io.evenkeel.db.settings.ConfigJson;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Routing tables as {@code stored.proto} has them. Enum constants have the same names on both sides. */
@@ -43,9 +45,16 @@ final class TableCodec implements Codec<RoutingTable> {
                 .setAnnotatedSettings(table.notes().optInSettings())
                 .setClients(ConfigJson.write(table.clients()).toString());
         table.endpoints().forEach(endpoint -> stored.addEndpoints(encode(endpoint)));
-        table.spill()
-                .forEach((zone, shares) -> stored.putSpill(
-                        zone, Table.Shares.newBuilder().putAllByZone(shares).build()));
+        stored.putAllSpill(encode(table.spill())).putAllOverflow(table.shares().overflow());
+        table.shares()
+                .sides()
+                .forEach((name, side) -> stored.putSides(
+                        name,
+                        Table.Side.newBuilder()
+                                .setShare(side.share())
+                                .setCutBecause(side.cutBecause())
+                                .putAllSpill(encode(side.spill()))
+                                .build()));
         table.remote()
                 .forEach((datacenter, endpoints) -> stored.putRemote(
                         datacenter,
@@ -78,8 +87,25 @@ final class TableCodec implements Codec<RoutingTable> {
                         stored.getRemoteMap(), rows -> Lists.transform(rows.getRowsList(), TableCodec::decode)),
                 addresses(stored.getDrainedList()),
                 stored.getAnnotated(),
+                shares(stored),
                 notes(stored),
                 stored.hasRaised() ? Optional.of(decode(stored.getRaised())) : Optional.empty());
+    }
+
+    private static Map<String, Table.Shares> encode(Map<String, Map<String, Double>> spill) {
+        return Maps.transformValues(
+                spill, row -> Table.Shares.newBuilder().putAllByZone(row).build());
+    }
+
+    private static Shares shares(Table stored) {
+        return new Shares(
+                Maps.transformValues(
+                        stored.getSidesMap(),
+                        side -> new Shares.Side(
+                                side.getShare(),
+                                side.getCutBecause(),
+                                Maps.transformValues(side.getSpillMap(), Table.Shares::getByZoneMap))),
+                stored.getOverflowMap());
     }
 
     private static OwnerNotes notes(Table stored) {
@@ -109,7 +135,8 @@ final class TableCodec implements Codec<RoutingTable> {
                 .putAllProposals(endpoint.proposals())
                 .setProvenWeight(endpoint.provenWeight())
                 .setInstance(endpoint.instance())
-                .setSaidGoodbye(endpoint.saidGoodbye());
+                .setSaidGoodbye(endpoint.saidGoodbye())
+                .addAllReportedLabels(new TreeSet<>(endpoint.reportedLabels()));
         return (endpoint.ramp() == 1 ? row : row.setRamp(endpoint.ramp())).build();
     }
 
@@ -135,6 +162,7 @@ final class TableCodec implements Codec<RoutingTable> {
                 row.hasRamp() ? row.getRamp() : 1,
                 row.getProvenWeight(),
                 row.getInstance(),
-                row.getSaidGoodbye());
+                row.getSaidGoodbye(),
+                Set.copyOf(row.getReportedLabelsList()));
     }
 }

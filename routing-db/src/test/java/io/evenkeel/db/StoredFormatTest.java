@@ -138,7 +138,8 @@ class StoredFormatTest {
     @Test
     void whatTheNextOwnerMustKnowIsStored() {
         Address address = Address.parse("10.0.0.1:1");
-        Endpoint row = new Endpoint(address, "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 0, 0, -7, true);
+        Endpoint row =
+                new Endpoint(address, "", "", Map.of(), 0, Endpoint.State.DRAINING, Map.of(), 0, 0, -7, true, Set.of());
         RoutingTable table = Records.with(
                 Records.with(TABLE, "endpoints", List.of(row)),
                 "notes",

@@ -35,6 +35,7 @@ public final class AnnotationParser {
             "subset",
             "picker",
             "zone_affinity",
+            "split",
             "cluster");
 
     /** Each round may write to the routing DB and push to every client, and each look for outliers takes a client's time. */

@@ -7,6 +7,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Limits;
 import io.evenkeel.api.Metric;
 import io.evenkeel.api.Names;
+import io.evenkeel.api.OverflowSettings;
 import io.evenkeel.api.ScrapeSettings;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.yaml.Document;
@@ -50,10 +51,12 @@ public final class ServiceFileParser {
             "subset",
             "picker",
             "zone_affinity",
+            "split",
             "datacenters",
+            "overflow",
             "cluster");
 
-    private static final int MAX_DATACENTERS = 64;
+    static final int MAX_DATACENTERS = 64;
     /** Endpoints report about once an interval, so a default any shorter would remove them between two reports. */
     private static final int EXPIRY_INTERVALS = 3;
 
@@ -90,6 +93,7 @@ public final class ServiceFileParser {
         ServiceConfig config = settings(top, ServiceConfig.defaults(service.orElse("unnamed")));
         config.orca().ifPresent(on -> DiscoveryKeys.requireList(top, top.get("orca")));
         config.scrape().ifPresent(on -> DiscoveryKeys.requireList(top, top.get("scrape")));
+        OverflowKeys.requireFraction(top, config);
         List<Problem> problems = document.problems();
         // A broken file without a `service:` key may have lost or misspelt it, so its name proves nothing.
         boolean certain = problems.isEmpty() || !top.get("service").isAbsent();
@@ -155,6 +159,7 @@ public final class ServiceFileParser {
         Value subset = top.get("subset");
         boolean zoneAffinity = top.get("zone_affinity").bool().orElse(defaults.zoneAffinity());
         Map<String, Map<String, Double>> datacenters = datacenters(top.get("datacenters"));
+        Optional<OverflowSettings> overflow = OverflowKeys.read(top);
         return new ClientSettings(
                 top.get("picker").keyword(ClientSettings.Picker.class).orElse(defaults.picker()),
                 subset.is("all")
@@ -165,7 +170,9 @@ public final class ServiceFileParser {
                 zoneAffinity,
                 datacenters,
                 defaults.level(),
-                ClusterKeys.read(top.get("cluster"), zoneAffinity || !datacenters.isEmpty()));
+                ClusterKeys.read(top.get("cluster"), zoneAffinity || !datacenters.isEmpty() || overflow.isPresent()),
+                SplitKeys.read(top),
+                overflow);
     }
 
     private Optional<Map<String, Double>> strategy(Value value) {

@@ -48,7 +48,8 @@ class ServiceFileKeysTest {
             SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_7).getSchema(ServiceFileParser.schema());
 
     /** A valid value for each key that its section cannot do without. */
-    private static final Map<String, String> NEEDED = Map.of("address", "'a:1'", "server_name", "a", "ca_file", "a");
+    private static final Map<String, String> NEEDED = Map.of(
+            "address", "'a:1'", "server_name", "a", "ca_file", "a", "label", "a", "percent", "{a: 1}", "to", "[a]");
 
     /** Each is tried in every place. None is wrong only in a way that a schema cannot express, such as a sum. */
     private static final List<String> VALUES = List.of(

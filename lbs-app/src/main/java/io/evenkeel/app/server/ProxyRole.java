@@ -100,7 +100,7 @@ final class ProxyRole {
         };
         saved = roles.tablesFile().map(file -> new SavedTables(file, readers, context.meters));
         followStore(worker, saved.isPresent() ? saved.get() : readers);
-        worker.ifPresent(role -> role.checkClientsThrough(status));
+        worker.ifPresent(role -> role.askOthersThrough(status));
         followTroubles(worker);
         // Ends after the listeners, and before the watches: it must still follow owners as it flushes.
         context.lifetime.own(() -> proxy.close(FLUSH_TIMEOUT));

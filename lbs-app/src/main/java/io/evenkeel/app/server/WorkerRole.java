@@ -14,6 +14,7 @@ import io.evenkeel.core.datacenter.PeerDatacenters;
 import io.evenkeel.core.shards.RequestedShards;
 import io.evenkeel.core.shards.ShardIndex;
 import io.evenkeel.core.shards.ShardRecorder;
+import io.evenkeel.core.status.DatacenterLoadService;
 import io.evenkeel.core.status.FollowerPoll;
 import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.core.status.StatusService;
@@ -79,6 +80,7 @@ final class WorkerRole {
     private final Folder<Set<Address>> drains;
     private final Folder<Long> removals;
     private final ShardRecorder shards;
+    private final DatacenterLoadService loads;
     private final WorkerMembership membership;
 
     WorkerRole(ProcessContext context, WorkerOptions options) {
@@ -136,12 +138,14 @@ final class WorkerRole {
                 workerInput, context.readiness.requireFirst("the routing tables have not been read", worker::onTables));
         shards = followShards(workerInput);
         membership = new WorkerMembership(context.db.group(ProcessContext.WORKERS), this::onOwnership);
+        loads = new DatacenterLoadService(lifetime.scheduler("datacenter-load", 2));
         context.listenGrpc(
                 "--xds",
                 new GrpcListener.Offer(
                         ImmutableList.<ServerServiceDefinition>builder()
                                 .addAll(xds.services())
                                 .add(clientCalls.loadStats().bindService())
+                                .add(loads.bindService())
                                 .build(),
                         method -> Right.READ,
                         MAX_XDS_REQUEST_BYTES,
@@ -268,7 +272,8 @@ final class WorkerRole {
         context.beforeDrain.repeat("removal-sweep", RemovalRequests.SWEEP_PERIOD, RemovalRequests.sweeper(removals));
     }
 
-    void checkClientsThrough(StatusClient workers) {
+    void askOthersThrough(StatusClient workers) {
+        loads.askThrough(workers);
         FollowerPoll poll = new FollowerPoll(workers);
         context.lifetime.repeat("client-check", Worker.CLIENT_CHECK_PERIOD, () -> worker.checkClients(poll::ask));
     }

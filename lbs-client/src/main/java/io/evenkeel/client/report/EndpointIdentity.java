@@ -6,13 +6,20 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.util.Map;
 
 /** Who is reporting. {@code hostname} and {@code zone} may be empty. */
-public record EndpointIdentity(String service, Address address, String hostname, String zone) {
+public record EndpointIdentity(
+        String service, Address address, String hostname, String zone, Map<String, String> labels) {
     public EndpointIdentity {
         Names.requireName("service", service);
         Names.requireText("hostname", hostname);
         Names.requireText("zone", zone);
+        labels = Names.requireLabels("labels", labels);
+    }
+
+    public EndpointIdentity(String service, Address address, String hostname, String zone) {
+        this(service, address, hostname, zone, Map.of());
     }
 
     /** The endpoint's address. A host name is looked up once, here. */

@@ -184,6 +184,7 @@ public final class ReportSender implements AutoCloseable {
                 identity.hostname(),
                 identity.zone(),
                 instance,
+                identity.labels(),
                 load,
                 draining,
                 lastTime);

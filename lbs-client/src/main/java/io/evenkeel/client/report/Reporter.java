@@ -12,6 +12,8 @@ import io.grpc.ManagedChannel;
 import io.grpc.ServerInterceptor;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Random;
@@ -59,7 +61,8 @@ public final class Reporter implements AutoCloseable {
                 settings.service,
                 EndpointIdentity.resolve("address", HostPort.parse("address", settings.address)),
                 settings.hostname.orElseGet(EndpointIdentity::localHostname),
-                settings.zone);
+                settings.zone,
+                settings.labels);
         Optional<CpuMeter> cpu = settings.measuresCpu
                 ? Optional.of(new CpuMeter(new OwnProcess(), settings.cores, System::nanoTime))
                 : Optional.empty();
@@ -181,6 +184,7 @@ public final class Reporter implements AutoCloseable {
         private final String reports;
         private final String service;
         private final String address;
+        private final Map<String, String> labels = new HashMap<>();
         private Access access = Access.PLAINTEXT;
         private String zone = "";
         private Optional<String> hostname = Optional.empty();
@@ -207,6 +211,13 @@ public final class Reporter implements AutoCloseable {
         @CanIgnoreReturnValue
         public Builder zone(String zone) {
             this.zone = zone;
+            return this;
+        }
+
+        /** For a split or a shard, as in {@code label("version", "v2")}. */
+        @CanIgnoreReturnValue
+        public Builder label(String name, String value) {
+            labels.put(name, value);
             return this;
         }
 

@@ -1,5 +1,7 @@
 package io.evenkeel.control.membership;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.DiscoveredEndpoint;
@@ -35,6 +37,7 @@ public final class Member {
     String hostname = "";
     String zone = "";
     Map<String, String> labels = Map.of();
+    private Map<String, String> reportedLabels = Map.of();
     List<String> instances = List.of();
 
     /** The reporter's own time of its last report. */
@@ -81,6 +84,7 @@ public final class Member {
         hostname = row.hostname();
         zone = row.zone();
         labels = row.labels();
+        reportedLabels = Map.copyOf(Maps.filterKeys(labels, row.reportedLabels()::contains));
         saidDraining = row.weight() == 0;
         saidGoodbye = row.saidGoodbye();
         instance = row.instance();
@@ -98,13 +102,14 @@ public final class Member {
         hostname = state.getHostname();
         zone = state.getZone();
         labels = Map.copyOf(state.getLabelsMap());
+        reportedLabels = Map.copyOf(Maps.filterKeys(labels, state.getReportedLabelsList()::contains));
         if (state.hasListing()) {
             MemberState.Listing listed = state.getListing();
             listing = new DiscoveredEndpoint(
                     address,
                     listed.getHostname(),
                     listed.getZone(),
-                    labels,
+                    listedLabels(),
                     listed.getWeight(),
                     listed.getNode(),
                     listed.getInstance());
@@ -142,6 +147,11 @@ public final class Member {
 
     public Map<String, String> labels() {
         return labels;
+    }
+
+    /** The names of those that only its reports give. */
+    public Set<String> reportedLabels() {
+        return reportedLabels.isEmpty() ? Set.of() : reportedLabels.keySet();
     }
 
     public double staticWeight() {
@@ -229,6 +239,7 @@ public final class Member {
         next.hostname = hostname;
         next.zone = zone;
         next.labels = labels;
+        next.reportedLabels = reportedLabels;
         next.instances = instances;
         next.saidDraining = saidDraining;
         next.saidGoodbye = saidGoodbye;
@@ -238,6 +249,9 @@ public final class Member {
     /** Returns whether a table would show a difference. */
     boolean take(Report report) {
         reporterTime = report.time();
+        // A new process may be another build, so it keeps none of the labels of the last.
+        boolean relabelled =
+                (!report.labels().isEmpty() || isRestartedBy(report)) && label(listedLabels(), report.labels());
         if (!report.instance().isEmpty() && !instances.contains(report.instance())) {
             instances = Stream.concat(Stream.of(report.instance()), instances.stream())
                     .limit(INSTANCES_KEPT)
@@ -246,7 +260,7 @@ public final class Member {
         boolean changed = saidDraining != report.draining() || saidGoodbye != report.draining();
         saidDraining = report.draining();
         saidGoodbye = report.draining();
-        return describe(report.hostname(), report.zone()) || changed;
+        return describe(report.hostname(), report.zone()) || changed || relabelled;
     }
 
     void take(DiscoveredEndpoint next) {
@@ -255,8 +269,15 @@ public final class Member {
         listing = next;
         awaitsListing = false;
         instance = next.fingerprint();
-        labels = next.labels();
+        label(next.labels(), reportedLabels);
         describe("", "");
+    }
+
+    void unlist() {
+        listing = null;
+        awaitsListing = false;
+        instance = 0;
+        labels = reportedLabels;
     }
 
     MemberState snapshot(long now) {
@@ -267,6 +288,7 @@ public final class Member {
                 .setHostname(hostname)
                 .setZone(zone)
                 .putAllLabels(labels)
+                .addAllReportedLabels(reportedLabels())
                 .addAllInstances(instances)
                 .setHeardAge(now - heardAt)
                 .setSaidDraining(saidDraining)
@@ -287,6 +309,28 @@ public final class Member {
                     .setInstance(listing.instance());
         }
         return (reporterTime == null ? state : state.setReporterTime(reporterTime.toString())).build();
+    }
+
+    /** From the labels in force, since after a change of owner the listing may be yet to come. */
+    private Map<String, String> listedLabels() {
+        return Maps.filterKeys(labels, name -> !reportedLabels.containsKey(name));
+    }
+
+    /** Where both have a name, the listing wins. Returns whether anything changed. */
+    @CanIgnoreReturnValue
+    private boolean label(Map<String, String> listed, Map<String, String> reported) {
+        Map<String, String> own = Maps.filterKeys(reported, name -> !listed.containsKey(name));
+        if (own.equals(reportedLabels) && listed.equals(listedLabels())) {
+            return false;
+        }
+        labels = own.isEmpty()
+                ? Map.copyOf(listed)
+                : ImmutableMap.<String, String>builder()
+                        .putAll(listed)
+                        .putAll(own)
+                        .buildOrThrow();
+        reportedLabels = Map.copyOf(own);
+        return true;
     }
 
     /** A listing overrules a report. */

@@ -320,10 +320,7 @@ public final class Membership {
     private void adapt(boolean wasListed, long now) {
         if (wasListed && !isListed()) {
             for (Member member : members) {
-                member.listing = null;
-                member.awaitsListing = false;
-                member.instance = 0;
-                member.labels = Map.of();
+                member.unlist();
                 member.heardAt = now;
             }
             changed = true;

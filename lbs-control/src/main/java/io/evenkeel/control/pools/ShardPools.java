@@ -4,6 +4,7 @@ import com.google.common.collect.Maps;
 import com.google.common.graph.GraphBuilder;
 import com.google.common.graph.Graphs;
 import com.google.common.graph.MutableGraph;
+import io.evenkeel.api.SplitSettings;
 import io.evenkeel.control.membership.Member;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,6 +52,7 @@ public final class ShardPools {
         return rows.entrySet().stream()
                 .map(pool -> new Pool(
                         pool.getKey(),
+                        SplitSettings.REST,
                         pool.getValue().stream().map(rotation::get).toList(),
                         pool.getValue().stream().mapToInt(row -> row).toArray()))
                 .toList();

@@ -22,10 +22,7 @@ public final class SlowStart {
     public static double[] warmth(List<Pool> pools, double[] weights) {
         double[] warmth = new double[weights.length];
         for (Pool pool : pools) {
-            double warmest = 0;
-            for (Member member : pool.members()) {
-                warmest = Math.max(warmest, byRamp(member));
-            }
+            double warmest = warmest(pool);
             double total = 0;
             double withheld = 0;
             for (int i = 0; i < pool.size(); i++) {
@@ -41,6 +38,15 @@ public final class SlowStart {
             }
         }
         return warmth;
+    }
+
+    /** How far the warmest of a pool has come, as a fraction of its weight; 0 if the pool is empty. */
+    public static double warmest(Pool pool) {
+        double warmest = 0;
+        for (Member member : pool.members()) {
+            warmest = Math.max(warmest, byRamp(member));
+        }
+        return warmest;
     }
 
     private static double byRamp(Member member) {

@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,21 +28,25 @@ public final class Publisher {
 
     private static final double SMALL_MOVE = 0.001;
     private static final double ROUNDING = 0.0001;
+    private static final double MEAN = (double) Endpoint.MEAN_WEIGHT;
     private static final int STEPS_BETWEEN_SMALL_MOVES = 8;
 
     /** Each round, reports are assumed to come this much of the way to showing the published weights. */
     private static final double UPTAKE = 0.5;
 
-    /** A member's row in the table, with the logs of its weight there and of the one that clients are thought to use. */
+    /** A member's row in the table, with the logs of its weight there and of the one that clients are thought to use. Under a
+     * split those are relative to its side's mean, since the law has no say between sides. */
     private static final class Shown {
         @Nullable
         Endpoint row;
 
+        double mean;
         double published;
         double inForce;
 
-        void set(Endpoint next) {
-            published = Math.log((double) next.weight() / Endpoint.MEAN_WEIGHT);
+        void set(Endpoint next, double meanOfSide) {
+            mean = meanOfSide;
+            published = Math.log(next.weight() / mean);
             inForce = row == null ? published : inForce;
             row = next;
         }
@@ -71,6 +76,11 @@ public final class Publisher {
         return found < 0 ? Optional.empty() : Optional.of(rows.get(found));
     }
 
+    /** A member's weight in the table; 0 if it has none. */
+    public double weight(Member member) {
+        return row(member.address()).map(Endpoint::weight).orElse(0);
+    }
+
     /** Lets a round's time pass, and returns by row the log of the weight that clients are thought to be using. */
     public double[] advance(List<Member> rotation) {
         List<Shown> rows = rows(rotation);
@@ -96,7 +106,11 @@ public final class Publisher {
         double large = constrainToRange(0.75 * noise, LARGE_MOVE, 8 * LARGE_MOVE);
         double weightMove = largestMove(next, rows);
         double move = Math.max(weightMove, next.spillMove());
-        if (!changed && move <= (overdue ? SMALL_MOVE : large) && !(overdue && hasOtherNews(next, rows, SMALL_MOVE))) {
+        boolean otherSides = table != null && !next.hasSidesOf(table);
+        if (!changed
+                && !otherSides
+                && move <= (overdue ? SMALL_MOVE : large)
+                && !(overdue && hasOtherNews(next, rows, SMALL_MOVE))) {
             return false;
         }
         // Weights that came back from a table must not change by being rounded a second time.
@@ -104,11 +118,11 @@ public final class Publisher {
         RoutingTable before = table;
         boolean newSpill = before == null
                 || !still
+                || otherSides
                 || next.spillMove() > SMALL_MOVE
                 || !before.clients().equals(next.config().clients());
         RoutingTable built = next.toTable(
-                row -> still ? rows.get(row).row : null,
-                before == null || newSpill ? next.spill().get() : before.spill());
+                row -> still ? rows.get(row).row : null, before == null || newSpill ? next.spill() : before::spillOf);
         if (!built.equals(before)) {
             // After an upheaval the small moves that finish it follow closely, then ever more slowly.
             patience = move > UPHEAVAL * large ? 1 : Math.min(patience + 1, STEPS_BETWEEN_SMALL_MOVES);
@@ -140,6 +154,13 @@ public final class Publisher {
     private void show(RoutingTable next, List<Member> rotation) {
         table = next;
         List<Shown> rows = rows(rotation);
+        Map<String, Double> means = next.clients().split().isEmpty()
+                ? Map.of()
+                : next.endpoints().stream()
+                        .filter(endpoint -> endpoint.weight() > 0)
+                        .collect(Collectors.groupingBy(
+                                endpoint -> next.clients().sideOf(endpoint.labels()),
+                                Collectors.averagingInt(Endpoint::weight)));
         // Both are in order of address. A table from the store may differ in its members.
         int i = 0;
         for (Endpoint endpoint : next.endpoints()) {
@@ -149,7 +170,7 @@ public final class Publisher {
             if (i < rows.size()
                     && endpoint.weight() > 0
                     && rotation.get(i).address().equals(endpoint.address())) {
-                rows.get(i).set(endpoint);
+                rows.get(i).set(endpoint, means.getOrDefault(next.clients().sideOf(endpoint.labels()), MEAN));
             }
         }
     }
@@ -163,7 +184,7 @@ public final class Publisher {
             if (row == null || row.state() != member.state() || row.ramp() != member.ramp()) {
                 return Double.POSITIVE_INFINITY;
             }
-            largest = Math.max(largest, move(next.weights()[i], row.weight()));
+            largest = Math.max(largest, move(next.weights()[i], row.weight(), rows.get(i).mean));
         }
         return largest;
     }
@@ -178,7 +199,7 @@ public final class Publisher {
                 return true;
             }
             for (Map.Entry<String, Integer> before : row.proposals().entrySet()) {
-                if (move(requireNonNull(proposals.get(before.getKey()))[i], before.getValue()) > threshold) {
+                if (move(requireNonNull(proposals.get(before.getKey()))[i], before.getValue(), MEAN) > threshold) {
                     return true;
                 }
             }
@@ -187,7 +208,7 @@ public final class Publisher {
     }
 
     /** A difference of 1 may be rounding, and a light endpoint's moves matter little to anyone. */
-    private static double move(double weight, int shown) {
-        return (Math.abs(Candidate.toInteger(weight) - shown) - 1.0) / Math.max(shown, Endpoint.MEAN_WEIGHT / 2);
+    private static double move(double weight, int shown, double mean) {
+        return (Math.abs(Candidate.toInteger(weight) - shown) - 1.0) / Math.max(shown, mean / 2);
     }
 }

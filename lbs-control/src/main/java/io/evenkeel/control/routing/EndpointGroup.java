@@ -5,12 +5,12 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Endpoints that a client treats alike: a datacenter's, or those of its own that are in or outside its zone.
+ * Endpoints that a client treats alike: a pool's, or those of them that are in or outside its zone.
  *
  * @param endpoints never empty
  * @param zone the client's, unless the reach is {@code ALL}
  */
-record EndpointGroup(String datacenter, Reach reach, String zone, List<Endpoint> endpoints) {
+record EndpointGroup(RoutedPool pool, Reach reach, String zone, List<Endpoint> endpoints) {
     enum Reach {
         ALL,
         NEAR,
@@ -21,18 +21,19 @@ record EndpointGroup(String datacenter, Reach reach, String zone, List<Endpoint>
         }
     }
 
-    boolean has(String itsDatacenter, Endpoint endpoint) {
-        return itsDatacenter.equals(datacenter) && reach.covers(zone, endpoint);
+    @SuppressWarnings("ReferenceEquality") // Comparing their contents would take as long as they are large.
+    boolean has(RoutedPool its, Endpoint endpoint) {
+        return its == pool && reach.covers(zone, endpoint);
     }
 
     /**
      * Divides a subset's entries by the groups' claims, with Sainte-Laguë's method, under which one more endpoint moves one
-     * entry at most. Every group gets one, even if that makes the subset larger.
+     * entry at most. Every group gets {@code least}, or all that it has, even if that makes the subset larger.
      */
-    static int[] apportion(int entries, List<EndpointGroup> groups, double[] claims) {
+    static int[] apportion(int entries, int least, List<EndpointGroup> groups, double[] claims) {
         int[] sizes = new int[groups.size()];
-        Arrays.fill(sizes, 1);
-        for (int left = entries - sizes.length; left > 0; left--) {
+        Arrays.setAll(sizes, i -> Math.min(least, groups.get(i).endpoints().size()));
+        for (int left = entries - Arrays.stream(sizes).sum(); left > 0; left--) {
             int next = -1;
             for (int i = 0; i < sizes.length; i++) {
                 if (sizes[i] < groups.get(i).endpoints().size()

@@ -8,13 +8,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
  * Endpoints on a circle, from which subsets are cut: a client takes those that follow its own point.
  *
- * <p>Each zone's endpoints stand at equal distances, in the order of their hashes. So every endpoint is in about as many
+ * <p>Each zone's endpoints, or under a split those of each side there, stand at equal distances, in the order of their hashes. So every endpoint is in about as many
  * subsets as any other, and every subset has each zone in proportion. When one joins or leaves, the others of its zone
  * slide by less than one place, which changes a subset at its ends alone. Points that were simply hashed would cover the
  * fleet unevenly, and a shuffle for each client would not survive a change.
@@ -28,17 +27,17 @@ final class Ring {
      */
     static final int COUNT = 4;
 
-    private record Place(double point, String datacenter, Endpoint endpoint) {}
+    private record Place(double point, RoutedPool pool, Endpoint endpoint) {}
 
     private record Ranked(long hash, Endpoint endpoint) {}
 
     private final List<Place> places = new ArrayList<>();
     private final double[] points;
 
-    Ring(int number, Map<String, List<Endpoint>> byDatacenter) {
-        byDatacenter.forEach((datacenter, endpoints) -> endpoints.stream()
+    Ring(int number, List<RoutedPool> pools) {
+        pools.forEach(pool -> pool.endpoints().stream()
                 .collect(Collectors.groupingBy(Endpoint::zone))
-                .forEach((zone, members) -> lay(number, datacenter, zone, members)));
+                .forEach((zone, members) -> lay(number, pool, zone, members)));
         places.sort(Comparator.comparingDouble(Place::point)
                 .thenComparing(place -> place.endpoint().address()));
         points = places.stream().mapToDouble(Place::point).toArray();
@@ -59,24 +58,24 @@ final class Ring {
         List<Endpoint> subset = new ArrayList<>(size);
         for (int i = start; subset.size() < size; i++) {
             Place place = places.get(i % points.length);
-            if (group.has(place.datacenter(), place.endpoint())) {
+            if (group.has(place.pool(), place.endpoint())) {
                 subset.add(place.endpoint());
             }
         }
         return subset;
     }
 
-    private void lay(int number, String datacenter, String zone, List<Endpoint> members) {
+    private void lay(int number, RoutedPool pool, String zone, List<Endpoint> members) {
         List<Ranked> order = members.stream()
                 .map(endpoint -> new Ranked(hash(number + " " + endpoint.address()), endpoint))
                 .sorted(Comparator.comparingLong(Ranked::hash))
                 .toList();
         // A zone that stands just after a gap is in more subsets. Every second ring mirrors the gaps, to even that out.
-        double phase = fraction(hash(number / 2 + " " + datacenter + " " + zone));
+        double phase = fraction(hash(number / 2 + " " + pool.datacenter() + " " + zone + pool.side()));
         phase = number % 2 == 0 ? phase : 1 - phase;
         for (int rank = 0; rank < order.size(); rank++) {
             places.add(new Place(
-                    (rank + phase) / order.size(), datacenter, order.get(rank).endpoint()));
+                    (rank + phase) / order.size(), pool, order.get(rank).endpoint()));
         }
     }
 

@@ -28,6 +28,7 @@ public final class RaisedTables {
                 table.remote(),
                 table.drained(),
                 table.optedIn(),
+                table.shares(),
                 table.notes(),
                 Optional.empty());
     }

@@ -9,6 +9,7 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.control.checkpoint.ZonesState;
 import io.evenkeel.control.membership.Member;
+import io.evenkeel.control.pools.Pool;
 import io.evenkeel.control.signals.RoundSignals;
 import io.evenkeel.control.signals.Signal;
 import java.util.ArrayList;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * demand of each zone's clients, and {@link Spill} fits demand to capacity. A change of capacity is thus answered in the
  * very table that brings it.
  */
-public final class Zones {
+final class Zones {
     /** Switched on under traffic, affinity comes in over this many rounds, so that demand is known before it bites. */
     private static final int OPENING_ROUNDS = 24;
 
@@ -64,15 +65,17 @@ public final class Zones {
     private Spill applied = planned;
 
     /** Carries on from the spill in the table that clients have, if there is one, and from a predecessor's estimates. */
-    public Zones(ServiceConfig config, List<Member> rotation, @Nullable RoutingTable published, ZonesState state) {
+    Zones(ServiceConfig config, Pool side, @Nullable RoutingTable published, ZonesState state) {
         on = config.clients().zoneAffinity();
-        follow(config, rotation);
+        follow(config, side);
         if (published != null && !names.isEmpty()) {
             Map<String, Double> weights = published.endpoints().stream()
+                    .filter(endpoint ->
+                            published.clients().sideOf(endpoint.labels()).equals(side.side()))
                     .collect(Collectors.groupingBy(Endpoint::zone, Collectors.summingDouble(Endpoint::weight)));
             Arrays.setAll(capacity, i -> Math.max(1, weights.getOrDefault(names.get(i), 0.0)));
             normalise(capacity);
-            shown = Spill.of(published.spill(), names);
+            shown = Spill.of(published.spillOf(side.side()), names);
             applied = shown;
             // Spill that even demand does not explain was learned.
             learned = Spill.least(demand, capacity, 1).distance(shown, demand, capacity) > 0.001;
@@ -85,17 +88,19 @@ public final class Zones {
         }
     }
 
-    public void follow(ServiceConfig config, List<Member> rotation) {
+    void follow(ServiceConfig config, Pool side) {
         boolean affinity = config.clients().zoneAffinity();
         boolean underTraffic =
-                affinity && !on && rotation.stream().anyMatch(member -> member.isMeasured(config.metrics()));
-        opening = underTraffic ? 1 : on ? opening : OPENING_ROUNDS;
+                affinity && !on && side.members().stream().anyMatch(member -> member.isMeasured(config.metrics()));
+        opening = on ? opening : OPENING_ROUNDS;
         on = affinity;
         Map<String, List<Integer>> byName = on
-                ? IntStream.range(0, rotation.size())
+                ? IntStream.range(0, side.size())
                         .boxed()
                         .collect(Collectors.groupingBy(
-                                row -> rotation.get(row).zone(), TreeMap::new, Collectors.toList()))
+                                i -> side.members().get(i).zone(),
+                                TreeMap::new,
+                                Collectors.mapping(i -> side.rows()[i], Collectors.toList())))
                 : Map.of();
         if (byName.size() > Limits.ZONES_PER_SERVICE) {
             byName = Map.of();
@@ -108,14 +113,23 @@ public final class Zones {
             zones.get(i).rows = byName.getOrDefault(names.get(i), List.of());
         }
         if (underTraffic) {
-            // So far clients have kept next to nothing at home.
-            shown = Spill.least(demand, capacity, 1.0 / OPENING_ROUNDS);
-            applied = shown;
+            open();
         }
     }
 
+    /** Begins from where clients keep next to nothing at home. */
+    void open() {
+        opening = 1;
+        shown = Spill.least(demand, capacity, 1.0 / OPENING_ROUNDS);
+        applied = shown;
+    }
+
+    boolean hasLearned() {
+        return learned;
+    }
+
     /** Lets a round's time pass. */
-    public void advance() {
+    void advance() {
         opening = Math.min(opening + 1, OPENING_ROUNDS);
         applied = names.isEmpty() ? applied : applied.toward(shown, UPTAKE);
     }
@@ -125,7 +139,7 @@ public final class Zones {
      *
      * @param inForce by row, the log of the weight that clients are thought to be using
      */
-    public RoundSignals learn(
+    RoundSignals learn(
             List<Member> rotation,
             RoundSignals survey,
             double[] inForce,
@@ -159,7 +173,7 @@ public final class Zones {
     }
 
     /** Fits the spill to these weights of the members in rotation, and returns how far it is from the published one. */
-    public double plan(double[] weights) {
+    double plan(double[] weights) {
         double renaming = renamed ? 1 : 0;
         if (zones.size() < 2) {
             return renaming;
@@ -175,12 +189,12 @@ public final class Zones {
     }
 
     /** The spill last planned, as a routing table has it. */
-    public Map<String, Map<String, Double>> planned() {
+    Map<String, Map<String, Double>> planned() {
         return planned.rows(names);
     }
 
     /** Notes that the planned spill is now the published one. */
-    public void published() {
+    void published() {
         shown = planned;
         renamed = false;
         // Before any traffic is seen, no report can be trailing an earlier spill.
@@ -188,11 +202,12 @@ public final class Zones {
     }
 
     /** Null without affinity. */
-    public @Nullable Double crossZoneShare() {
+    @Nullable
+    Double crossZoneShare() {
         return names.isEmpty() ? null : shown.crossing(demand);
     }
 
-    public ZonesState snapshot() {
+    ZonesState snapshot() {
         ZonesState.Builder state = ZonesState.newBuilder().setOpening(opening);
         for (int i = 0; learned && i < names.size(); i++) {
             state.putDemand(names.get(i), demand[i]);

@@ -74,14 +74,14 @@ class CompositionTest {
         // Its zone, the other zones and the other datacenter each get an entry, even in a smaller subset.
         assertThat(targets).hasSizeLessThanOrEqualTo(Math.max(subset, 3));
         assertThat(targets.isEmpty())
-                .isEqualTo(asked.table().clients().splitFrom(HOME).keySet().stream()
+                .isEqualTo(asked.table().clients().percentFrom(HOME).keySet().stream()
                         .allMatch(datacenter -> asked.eligible(datacenter).isEmpty()));
     }
 
     @Property(seed = "3", tries = 500)
     void theSplitBetweenDatacentersHoldsForEveryClient(@ForAll("cases") Case asked) {
         if (!asked.eligible(HOME).isEmpty() && !asked.eligible("west").isEmpty()) {
-            double wanted = asked.table().clients().splitFrom(HOME).getOrDefault("west", 0.0) / 100;
+            double wanted = asked.table().clients().percentFrom(HOME).getOrDefault("west", 0.0) / 100;
 
             assertThat(share(asked.assignment(), target -> target.datacenter().equals("west")))
                     .isCloseTo(wanted, within(1e-6));

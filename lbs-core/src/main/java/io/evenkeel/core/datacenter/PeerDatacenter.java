@@ -1,7 +1,11 @@
 package io.evenkeel.core.datacenter;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Maps;
 import com.google.common.net.HostAndPort;
+import com.google.common.util.concurrent.FutureCallback;
+import com.google.common.util.concurrent.Futures;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
@@ -18,12 +22,16 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.core.xds.Assignments;
 import io.evenkeel.core.xds.XdsServer;
+import io.evenkeel.proto.v1.pools.DatacenterLoad;
+import io.evenkeel.proto.v1.pools.DatacenterLoadsGrpc;
+import io.evenkeel.proto.v1.pools.DatacenterQuery;
 import io.evenkeel.sources.SourceSubscription;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +51,7 @@ import org.slf4j.LoggerFactory;
 final class PeerDatacenter {
     private static final Logger LOG = LoggerFactory.getLogger(PeerDatacenter.class);
     private static final long RETRY_MILLIS = 1000;
+    private static final Duration LOAD_DEADLINE = Duration.ofSeconds(10);
 
     private final String datacenter;
     private final List<ManagedChannel> workers;
@@ -99,6 +108,27 @@ final class PeerDatacenter {
                 }
             }
         });
+    }
+
+    /** Asks the worker that the stream is on. A question that fails is not repeated, since the next round asks anew. */
+    void askLoad(String service, Consumer<DatacenterLoad> listener) {
+        thread.execute(() -> Futures.addCallback(
+                DatacenterLoadsGrpc.newFutureStub(workers.get(Math.floorMod(attempts - 1, workers.size())))
+                        .withDeadlineAfter(LOAD_DEADLINE)
+                        .getLoad(
+                                DatacenterQuery.newBuilder().setService(service).build()),
+                new FutureCallback<>() {
+                    @Override
+                    public void onSuccess(@Nullable DatacenterLoad load) {
+                        listener.accept(requireNonNull(load));
+                    }
+
+                    @Override
+                    public void onFailure(Throwable cause) {
+                        LOG.debug("{}: datacenter {} did not give its load", service, datacenter, cause);
+                    }
+                },
+                thread));
     }
 
     private void connect() {

@@ -1,6 +1,7 @@
 package io.evenkeel.core.datacenter;
 
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.proto.v1.pools.DatacenterLoad;
 import io.evenkeel.sources.SourceSubscription;
 import io.grpc.ManagedChannel;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -51,5 +52,13 @@ public final class PeerDatacenters {
             return SourceSubscription.NONE;
         }
         return peer.follow(service, listener);
+    }
+
+    /** Tells the listener how busy a service is there, if that datacenter answers. Does not block. */
+    void askLoad(String datacenter, String service, Consumer<DatacenterLoad> listener) {
+        PeerDatacenter peer = peers.get(datacenter);
+        if (peer != null) {
+            peer.askLoad(service, listener);
+        }
     }
 }

@@ -3,6 +3,7 @@ package io.evenkeel.core.status;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.UncheckedExecutionException;
 import io.evenkeel.api.memory.MemoryCosts;
 import io.evenkeel.api.memory.NoRoomException;
@@ -12,6 +13,7 @@ import io.evenkeel.db.GroupView;
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
+import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -103,6 +106,18 @@ public final class StatusClient implements AutoCloseable {
         Future<A> answer = ClientCalls.futureUnaryCall(
                 channel.newCall(counted, CallOptions.DEFAULT.withDeadlineAfter(deadline)), query);
         return () -> await(answer, channel);
+    }
+
+    /** Like {@link #ask}, for a small answer that no thread is to wait for. This process's own is made on {@code here}. */
+    <Q, A> ListenableFuture<A> askLater(GroupMember worker, StatusMethod<Q, A> method, Q query, Executor here) {
+        if (worker.equals(self)) {
+            return Futures.submit(() -> askHere(method, query).orElseThrow(), here);
+        }
+        ManagedChannel channel = channel(worker);
+        return channel == null
+                ? Futures.immediateFailedFuture(Status.UNAVAILABLE.asException())
+                : ClientCalls.futureUnaryCall(
+                        channel.newCall(method.descriptor(), CallOptions.DEFAULT.withDeadlineAfter(DEADLINE)), query);
     }
 
     @Override

@@ -19,6 +19,8 @@ import io.evenkeel.proto.v1.TroubleList;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proto.v1.capacity.CapacityByService;
 import io.evenkeel.proto.v1.capacity.CapacityQuery;
+import io.evenkeel.proto.v1.pools.DatacenterLoad;
+import io.evenkeel.proto.v1.pools.DatacenterQuery;
 import io.grpc.MethodDescriptor;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -48,6 +50,19 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
             WorkerStatusGrpc.getGetFollowersMethod(),
             (service, query) -> service.clients().followers(query));
 
-    static final List<StatusMethod<?, ?>> ALL =
-            List.of(OVERVIEW, SERVICE, LOADS, LIST_LOADS, EXPLAIN, CAPACITY, LAG, CLIENTS, TROUBLES, FOLLOWERS);
+    static final StatusMethod<DatacenterQuery, DatacenterLoad> DATACENTER_LOAD = new StatusMethod<>(
+            WorkerStatusGrpc.getGetDatacenterLoadMethod(),
+            (service, query) -> service.worker().load(query.getService()));
+    static final List<StatusMethod<?, ?>> ALL = List.of(
+            OVERVIEW,
+            SERVICE,
+            LOADS,
+            LIST_LOADS,
+            EXPLAIN,
+            CAPACITY,
+            LAG,
+            CLIENTS,
+            TROUBLES,
+            FOLLOWERS,
+            DATACENTER_LOAD);
 }

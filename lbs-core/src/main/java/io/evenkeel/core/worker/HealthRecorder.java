@@ -13,6 +13,7 @@ import io.evenkeel.api.Suspicion;
 import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.control.Round;
 import io.evenkeel.core.trouble.EventLog;
+import io.evenkeel.core.trouble.PoolTroubles;
 import io.evenkeel.core.trouble.ServiceTroubles;
 import io.evenkeel.core.trouble.StoredLog;
 import io.evenkeel.core.trouble.TroubleTracker;
@@ -21,6 +22,8 @@ import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceHealth;
 import io.evenkeel.proto.v1.ServiceHealthOrBuilder;
 import io.evenkeel.proto.v1.ServiceSummary;
+import io.evenkeel.proto.v1.pools.OverflowStatus;
+import io.evenkeel.proto.v1.pools.SplitStatus;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -101,7 +104,7 @@ final class HealthRecorder {
         troubles.withdrawMeters();
     }
 
-    /** Takes a round that was due. {@link #table} comes next. */
+    /** Takes a round that was due. {@link #pools} and {@link #table} come next. */
     synchronized void round(Round round, ServiceStatus status, FleetReview latest) {
         boolean skipped = round.outcome() == Round.Outcome.SKIPPED && status.holding() != null;
         skippedRounds += skipped ? 1 : 0;
@@ -118,9 +121,19 @@ final class HealthRecorder {
                 .collect(Comparators.least(Trouble.MAX_NAMED, Map.Entry.<Address, Suspicion>comparingByKey()))
                 .forEach(suspect -> health.addFirstSuspects(
                         suspect.getKey() + ": " + suspect.getValue().words()));
-        boolean uneven = !latest.idle() && summary.getMaxOverAvg() > (unevenSince.isPresent() ? EVEN : UNEVEN);
-        unevenSince = uneven ? OptionalLong.of(unevenSince.orElse(roundAt)) : OptionalLong.empty();
         history.add(summary, roundAt);
+    }
+
+    /** Takes the rest of that round. */
+    synchronized void pools(Optional<SplitStatus> split, Optional<OverflowStatus> overflow) {
+        ServiceSummary.Builder summary = health.getSummary().toBuilder();
+        split.ifPresent(summary::setSplit);
+        overflow.ifPresent(summary::setOverflow);
+        health.setSummary(summary);
+        // Sides are as busy as their shares make them.
+        double maxOverAvg = split.map(PoolTroubles::maxOverAvg).orElse(summary.getMaxOverAvg());
+        boolean uneven = !review.idle() && maxOverAvg > (unevenSince.isPresent() ? EVEN : UNEVEN);
+        unevenSince = uneven ? OptionalLong.of(unevenSince.orElse(roundAt)) : OptionalLong.empty();
     }
 
     /** Takes the table after any round, and what is wrong with it or with its inputs. */
@@ -216,6 +229,7 @@ final class HealthRecorder {
         boolean outage = review.failures().extent() == FleetReview.Extent.NEARLY_ALL;
         List<Trouble> found = new ArrayList<>(ServiceTroubles.ofCalls(service, review));
         found.addAll(ofInputs);
+        found.addAll(PoolTroubles.of(service, health.getSummary()));
         found.addAll(ServiceTroubles.ofHealth(service, health.setTableDelaySeconds(delay()), outage));
         if (!outage && roundAt - unevenSince.orElse(roundAt) >= UNEVEN_FOR.toNanos()) {
             found.add(ServiceTroubles.imbalanced(service, health.getSummary()));

@@ -20,6 +20,7 @@ import io.evenkeel.db.Stored;
 import io.evenkeel.proto.v1.Following;
 import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.Takeover;
+import io.evenkeel.proto.v1.pools.DatacenterLoad;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -184,6 +185,10 @@ final class ServiceLoop {
                 .build();
     }
 
+    synchronized DatacenterLoad load() {
+        return builder.overflow().load(builder.balancer(), now());
+    }
+
     synchronized Optional<Explanation> explain(Address address) {
         return builder.balancer().explain(address, now());
     }
@@ -313,7 +318,9 @@ final class ServiceLoop {
         boolean due = round.outcome() != Round.Outcome.REFRESHED;
         if (due) {
             ServiceStatus summary = builder.balancer().summary(now());
+
             recorder.round(round, summary, builder.balancer().review(summary, start));
+            recorder.pools(builder.balancer().split(), builder.overflow().status());
             capacity.round(builder.balancer().capacity(), builder.config().interval(), start);
         }
         dueRounds += due ? 1 : 0;

@@ -31,6 +31,11 @@ final class ServiceMeters {
             entry(
                     "evenkeel.cross.zone.share",
                     ifKnown(ServiceSummary::hasCrossZoneShare, ServiceSummary::getCrossZoneShare)),
+            entry(
+                    "evenkeel.overflow.share",
+                    ifKnown(
+                            ServiceSummary::hasOverflow,
+                            summary -> summary.getOverflow().getShare())),
             entry("evenkeel.table.delay.seconds", ServiceHealthOrBuilder::getTableDelaySeconds),
             entry("evenkeel.frozen", health -> health.getFrozen() ? 1 : 0),
             entry("evenkeel.endpoints", ServiceHealthOrBuilder::getInRotation),

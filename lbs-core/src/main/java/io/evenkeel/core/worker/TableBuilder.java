@@ -10,10 +10,12 @@ import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceConfig.Discovery;
+import io.evenkeel.api.Shares;
 import io.evenkeel.api.SourceStatus;
 import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
+import io.evenkeel.core.datacenter.ServiceOverflow;
 import io.evenkeel.sources.EndpointSource.ListListener;
 import io.evenkeel.sources.HealthSource.HealthSubscription;
 import io.evenkeel.sources.LoadSource.LoadSubscription;
@@ -44,6 +46,7 @@ final class TableBuilder implements AutoCloseable {
     private final OptInSettings optInSettings;
     private final List<LoadSubscription> loadSubscriptions;
     private final HealthSubscription health;
+    private final ServiceOverflow overflow;
     private final Map<String, SourceSubscription> peerSubscriptions = new HashMap<>();
     private final Map<String, List<Endpoint>> remote = new HashMap<>();
 
@@ -107,6 +110,7 @@ final class TableBuilder implements AutoCloseable {
                 .toList();
         health = context.health().subscribe(inputs.service(), last, () -> inLoop.accept(this::followHealth));
         unhealthy = notes.unhealthy();
+        overflow = new ServiceOverflow(inputs.service(), context.datacenter(), last, context.peers(), inLoop::accept);
         local = last;
         table = last;
         if (last != null) {
@@ -148,6 +152,7 @@ final class TableBuilder implements AutoCloseable {
             followEndpoints();
         }
         followPeers();
+        overflow.configure(config.clients());
         updateSources(config.hasList() ? listed : List.of());
         noteChanges();
     }
@@ -155,6 +160,10 @@ final class TableBuilder implements AutoCloseable {
     /** For reports, and to read. Its settings and rounds go through this builder. */
     Balancer balancer() {
         return balancer;
+    }
+
+    ServiceOverflow overflow() {
+        return overflow;
     }
 
     ServiceConfig config() {
@@ -178,6 +187,9 @@ final class TableBuilder implements AutoCloseable {
                         : raised.map(test -> "a squeeze test of " + test.address() + " is running, or has just ended")
                                 .orElse(null));
         Round round = balancer.round(now);
+        if (round.outcome() != Round.Outcome.REFRESHED) {
+            overflow.round(balancer, remote, now);
+        }
         needsRebuild |= remoteReweighted && !hold;
         remoteReweighted &= hold;
         if (!config.hasList() && !balancer.isListEnding()) {
@@ -265,6 +277,7 @@ final class TableBuilder implements AutoCloseable {
                         && table.clients().equals(config.clients())
                         && table.drained().equals(drains.addresses())
                         && table.raised().equals(raised)
+                        && table.shares().overflow().equals(overflow.shares())
                         && table.notes().equals(notes()));
     }
 
@@ -296,6 +309,7 @@ final class TableBuilder implements AutoCloseable {
                 remote,
                 drains.addresses(),
                 isOptedIn(),
+                (local == null ? Shares.NONE : local.shares()).withOverflow(overflow.shares()),
                 notes(),
                 raised);
     }
@@ -365,7 +379,7 @@ final class TableBuilder implements AutoCloseable {
 
     private void followPeers() {
         Set<String> wanted =
-                new HashSet<>(config.clients().splitFrom(context.datacenter()).keySet());
+                new HashSet<>(config.clients().percentFrom(context.datacenter()).keySet());
         wanted.remove(context.datacenter());
         needsRebuild |= remote.keySet().retainAll(wanted);
         peerSubscriptions.forEach((datacenter, subscription) -> {

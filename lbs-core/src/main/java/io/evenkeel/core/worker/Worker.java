@@ -28,6 +28,7 @@ import io.evenkeel.proto.v1.Following;
 import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceHealth;
 import io.evenkeel.proto.v1.Takeover;
+import io.evenkeel.proto.v1.pools.DatacenterLoad;
 import io.evenkeel.sources.OptIns;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -145,6 +146,11 @@ public final class Worker implements Owner, AutoCloseable {
         return loop(service)
                 .map(loop -> loop.recorder().detail(loop.detail()))
                 .or(() -> Optional.ofNullable(interrupted.get(service)).map(recorder -> recorder.detail(null)));
+    }
+
+    /** It has no endpoints unless this worker runs the service. */
+    public DatacenterLoad load(String service) {
+        return loop(service).map(ServiceLoop::load).orElse(DatacenterLoad.getDefaultInstance());
     }
 
     public Optional<Explanation> explain(String service, Address address) {

@@ -84,12 +84,17 @@ public final class Assignments {
         Endpoint endpoint = target.endpoint();
         Locality.Builder locality =
                 Locality.newBuilder().setRegion(target.datacenter()).setZone(endpoint.zone());
+        boolean byLoad = kind.isGrpc()
+                ? Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING
+                : kind == ClientNode.ClientKind.ENVOY && Clusters.envoyPicksLocalityFirst(settings);
+        if (byLoad) {
+            // Least request works within a locality, so localities are as large as the weights allow.
+            String side = settings.sideOf(endpoint.labels());
+            locality.setSubZone(side.isEmpty() ? "" : "side " + side);
+            return (settings.zoneAffinity() ? locality : locality.clearZone()).build();
+        }
         if (!kind.isGrpc() && kind != ClientNode.ClientKind.ARMERIA) {
             return locality.build();
-        }
-        if (kind.isGrpc() && Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING) {
-            // Least request works within a locality, so localities are as large as the weights allow.
-            return (settings.zoneAffinity() ? locality : locality.clearZone()).build();
         }
         // Stock gRPC ignores endpoint weights and obeys locality weights. The address names the locality, which lets
         // the client keep its connection when weights change.

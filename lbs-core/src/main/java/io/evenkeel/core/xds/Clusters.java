@@ -80,6 +80,11 @@ final class Clusters {
         return settings.picker() == Picker.P2C && settings.level();
     }
 
+    /** Least request alone would take traffic from a slower side, or from a datacenter that is further away. */
+    static boolean envoyPicksLocalityFirst(ClientSettings settings) {
+        return settings.picker() == Picker.P2C && settings.hasPools();
+    }
+
     static ConfigSource configSource(ClientNode.ResourceSource source) {
         ConfigSource.Builder config = ConfigSource.newBuilder().setResourceApiVersion(ApiVersion.V3);
         if (source instanceof ClientNode.ResourceSource.OwnStream own) {
@@ -101,10 +106,15 @@ final class Clusters {
                 // By default Envoy sits on a change of weights for up to a second, which delays the control loop.
                 .setUpdateMergeWindow(Upstreams.duration(Duration.ZERO))
                 .setHealthyPanicThreshold(
-                        Ejections.panicThreshold(settings.cluster().outlierDetection()))
-                // Its own zone-aware routing would override the weights.
-                .getZoneAwareLbConfigBuilder()
-                .setRoutingEnabled(Percent.newBuilder().setValue(0));
+                        Ejections.panicThreshold(settings.cluster().outlierDetection()));
+        if (envoyPicksLocalityFirst(settings)) {
+            cluster.getCommonLbConfigBuilder().getLocalityWeightedLbConfigBuilder();
+        } else {
+            // Its own zone-aware routing would override the weights.
+            cluster.getCommonLbConfigBuilder()
+                    .getZoneAwareLbConfigBuilder()
+                    .setRoutingEnabled(Percent.newBuilder().setValue(0));
+        }
         cluster.getUpstreamConnectionOptionsBuilder().setTcpKeepalive(KEEPALIVE);
         Struct forListener = listenerMetadata(settings.cluster());
         if (forListener.getFieldsCount() > 0) {

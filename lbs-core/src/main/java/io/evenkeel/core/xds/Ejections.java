@@ -66,7 +66,9 @@ final class Ejections {
     /** Ejection is Envoy's only way to leave a dead zone, and the ordinary limit would stop it partway. */
     private static int envoyLimit(ClientSettings client) {
         ClusterSettings.OutlierDetection settings = client.cluster().outlierDetection();
-        return client.zoneAffinity() || !client.datacenters().isEmpty()
+        return client.zoneAffinity()
+                        || !client.datacenters().isEmpty()
+                        || client.overflow().isPresent()
                 ? settings.maxZoneEjectionPercent().orElse(settings.maxEjectionPercent())
                 : settings.maxEjectionPercent();
     }

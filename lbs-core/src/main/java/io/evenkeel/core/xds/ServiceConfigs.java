@@ -28,7 +28,9 @@ final class ServiceConfigs {
     private ServiceConfigs() {}
 
     static Struct of(ClientSettings settings, Set<String> announced) {
-        Map<String, Object> picker = Map.of(select(settings.picker(), announced), limit(settings.cluster()));
+        // Its p2c would take traffic from a slower side, or from a datacenter that is further away.
+        ClientSettings.Picker wanted = settings.hasPools() ? ClientSettings.Picker.WEIGHTED : settings.picker();
+        Map<String, Object> picker = Map.of(select(wanted, announced), limit(settings.cluster()));
         // A channel takes the first policy that it has.
         List<Object> policies = new ArrayList<>();
         if (settings.cluster().outlierDetection().enabled()) {

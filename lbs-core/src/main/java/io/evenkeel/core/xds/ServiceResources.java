@@ -1,7 +1,6 @@
 package io.evenkeel.core.xds;
 
 import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
-import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.ClientClass;
@@ -129,9 +128,7 @@ final class ServiceResources {
     }
 
     private Optional<Routes> routes(RoutesKey view) {
-        RoutingTable seen = view.forPeer()
-                ? new RoutingTable(table.service(), ClientSettings.DEFAULTS, table.endpoints())
-                : view.raised() ? RaisedTables.apply(table) : table;
+        RoutingTable seen = view.forPeer() ? table.forPeers() : view.raised() ? RaisedTables.apply(table) : table;
         return Selector.parse(view.name()).map(selector -> new Routes(seen, datacenter, selector));
     }
 

@@ -39,6 +39,7 @@ public final class DashboardRoutes {
             "endpoints.js",
             "services.js",
             "service.js",
+            "pools.js",
             "explain.js",
             "workers.js",
             "clients.js");

@@ -163,6 +163,12 @@ public final class StatusCommand implements Runnable {
         if (status.path("zones").size() > 1) {
             out.line(zones(status.path("zones"), metric) + "\n");
         }
+        if (status.has("split")) {
+            out.line(PoolText.split(status.path("split")) + "\n");
+        }
+        if (status.has("overflow")) {
+            out.line(PoolText.overflow(status.path("overflow")) + "\n");
+        }
         figures(status);
         summary(status, metric);
         TroubleText.events(status.path("events"), false).ifPresent(out::line);

@@ -668,8 +668,64 @@ components:
         busiest: {type: string, description: An endpoint's address.}
         busiest_since: {$ref: "#/components/schemas/Time"}
         figures_as_of: {$ref: "#/components/schemas/Time", description: "Present only if the figures are old, as while the routing DB is down."}
+        split: {$ref: "#/components/schemas/Split"}
+        overflow: {$ref: "#/components/schemas/Overflow"}
         troubles: {$ref: "#/components/schemas/Texts", description: "In words, without the notices."}
         trouble_details: {$ref: "#/components/schemas/Troubles"}
+
+    Split:
+      type: object
+      required: [label, sides]
+      properties:
+        label: {type: string}
+        sides:
+          type: array
+          description: The one that the others are compared with comes first.
+          items:
+            type: object
+            required: [value, endpoints, wanted_share, share, state]
+            properties:
+              value: {type: string, description: Of the label. Empty for the rest.}
+              endpoints: {type: integer, description: In rotation.}
+              wanted_share: {type: number, description: "A fraction, as the settings give it."}
+              share: {type: number, description: The fraction that it gets.}
+              state: {enum: [ok, empty, warming, too_small, cut]}
+              cut_because: {type: string}
+              load: {type: number, description: "The mean of its endpoints' CPU, GPU or utilization, whichever is greatest."}
+              max_over_avg: {type: number}
+              rps: {type: number}
+              error_rate: {type: number, description: This and the next two are means over about 60 rounds.}
+              inflight: {type: number, description: At each endpoint.}
+              seconds_per_request: {type: number}
+              cpu_per_request:
+                type: object
+                description: Relative to the first side, allowing for upkeep and for the machines, with a 95% interval.
+                required: [ratio, low, high]
+                properties:
+                  ratio: {type: number}
+                  low: {type: number}
+                  high: {type: number}
+              not_compared: {type: string, description: Why there is no cpu_per_request.}
+
+    Overflow:
+      type: object
+      required: [above, share, to]
+      properties:
+        above: {type: number}
+        load: {type: number, description: Absent while it is not measured.}
+        share: {type: number, description: "The fraction that leaves, of the traffic that would have stayed."}
+        to:
+          type: array
+          description: In order of preference.
+          items:
+            type: object
+            required: [datacenter, share]
+            properties:
+              datacenter: {type: string}
+              share: {type: number}
+              load: {type: number}
+              above: {type: number}
+              limit: {type: string, description: Why it can take no more.}
 
     ServiceCapacity:
       allOf: [$ref: "#/components/schemas/Capacity"]

@@ -8,6 +8,7 @@ import * as format from "./format.js";
 import { historyCharts } from "./history.js";
 import { badge, grid, imbalanceTile, prose, tile, trafficTiles } from "./parts.js";
 import { here, link } from "./place.js";
+import { overflowCard, splitCard } from "./pools.js";
 import { eventCard, troubleCards, worstFirst } from "./trouble.js";
 
 const REVISIONS_SHOWN = 8;
@@ -18,6 +19,7 @@ export function servicePage({ service, redraw }) {
   const config = { revision: 0, revisions: [] };
 
   const top = h("div");
+  const pools = h("div");
   const bottom = h("div.pair");
   const charts = historyCharts();
   const table = endpointTable(() => latest);
@@ -39,7 +41,7 @@ export function servicePage({ service, redraw }) {
 
   return {
     title: service,
-    element: h("div", top, charts.element, table.element, bottom, why.element),
+    element: h("div", top, pools, charts.element, table.element, bottom, why.element),
     span: charts.span,
     async load(held) {
       const [status, explanation] = await Promise.all([held?.status ?? get(`v1/status/${service}`), why.load(held?.explanation)]);
@@ -50,6 +52,7 @@ export function servicePage({ service, redraw }) {
       latest = status;
       const troubles = worstFirst([...status.datacenter_trouble_details, ...status.trouble_details]);
       show(top, heading(status), h("div", troubleCards(troubles)), h("div", notes(status, troubles)), tiles(status));
+      show(pools, splitCard(status), overflowCard(status));
       charts.update(status.history, status.events.map(mark), format.now());
       table.update(status.endpoints);
       show(

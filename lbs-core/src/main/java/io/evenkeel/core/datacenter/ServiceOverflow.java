@@ -1,0 +1,64 @@
+package io.evenkeel.core.datacenter;
+
+import com.google.common.collect.Maps;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.RoutingTable;
+import io.evenkeel.control.Balancer;
+import io.evenkeel.control.overflow.Overflow;
+import io.evenkeel.proto.v1.pools.DatacenterLoad;
+import io.evenkeel.proto.v1.pools.OverflowStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Gives one service's {@link Overflow} the word of the other datacenters. Guarded by its loop's monitor. */
+public final class ServiceOverflow {
+    private final String service;
+    private final PeerDatacenters peers;
+    private final Executor inLoop;
+    private final Overflow overflow;
+
+    /** @param last the table that the last owner left */
+    public ServiceOverflow(
+            String service, String datacenter, @Nullable RoutingTable last, PeerDatacenters peers, Executor inLoop) {
+        this.service = service;
+        this.peers = peers;
+        this.inLoop = inLoop;
+        overflow =
+                new Overflow(datacenter, last == null ? Map.of() : last.shares().overflow());
+    }
+
+    public void configure(ClientSettings settings) {
+        overflow.configure(settings.overflow());
+    }
+
+    /** Takes a round that was due, and asks for the loads that the next will use. */
+    public void round(Balancer balancer, Map<String, List<Endpoint>> remote, long now) {
+        if (overflow.receivers().isEmpty()) {
+            return;
+        }
+        overflow.step(
+                balancer.load(now),
+                Maps.filterValues(remote, endpoints -> !endpoints.isEmpty()).keySet(),
+                now);
+        for (String receiver : overflow.receivers()) {
+            peers.askLoad(receiver, service, load -> inLoop.execute(() -> overflow.hear(receiver, load, now)));
+        }
+    }
+
+    /** This datacenter's answer to that question. */
+    public DatacenterLoad load(Balancer balancer, long now) {
+        return overflow.describe(balancer.load(now));
+    }
+
+    public Map<String, Double> shares() {
+        return overflow.shares();
+    }
+
+    public Optional<OverflowStatus> status() {
+        return overflow.status();
+    }
+}
