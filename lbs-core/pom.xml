@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>lbs-core</artifactId>
-  <description>The load-balancing service: workers and xDS.</description>
+  <description>The load-balancing service: workers, xDS and DNS.</description>
 
   <dependencies>
     <dependency>
@@ -33,6 +33,11 @@
       <groupId>org.pcollections</groupId>
       <artifactId>pcollections</artifactId>
       <version>5.0.0</version>
+    </dependency>
+    <dependency>
+      <groupId>dnsjava</groupId>
+      <artifactId>dnsjava</artifactId>
+      <version>3.6.5</version>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>

@@ -124,10 +124,12 @@ class ArchitectureTest {
 
     @Test
     void theWriteSideAndTheReadSideDoNotKnowEachOther() {
-        slices().matching("io.evenkeel.core.(worker|xds)..")
-                .should()
-                .notDependOnEachOther()
-                .check(PRODUCT);
+        for (String reader : List.of("xds", "dns")) {
+            slices().matching("io.evenkeel.core.(worker|" + reader + ")..")
+                    .should()
+                    .notDependOnEachOther()
+                    .check(PRODUCT);
+        }
     }
 
     @Test

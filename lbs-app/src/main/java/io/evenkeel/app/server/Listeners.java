@@ -31,6 +31,9 @@ final class Listeners {
         want("--http", roles.process().http, access, insecure);
         roles.proxy().ifPresent(proxy -> want("--reports", proxy.reports, access, insecure));
         roles.worker().ifPresent(worker -> want("--xds", worker.xds, access, insecure));
+        roles.worker()
+                .flatMap(worker -> worker.dns.address(access))
+                .ifPresent(dns -> wanted.put("--dns", ListenAddress.of("--dns", dns, access, insecure)));
         roles.proxy()
                 .map(proxy -> proxy.udp)
                 .ifPresent(udp -> wanted.put("--udp", ListenAddress.forDatagrams("--udp", udp, access, insecure)));

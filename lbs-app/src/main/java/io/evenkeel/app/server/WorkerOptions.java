@@ -26,6 +26,9 @@ public final class WorkerOptions {
     List<Peer> peers = new ArrayList<>();
 
     @Mixin
+    DnsOptions dns = new DnsOptions();
+
+    @Mixin
     KubernetesOptions kubernetes;
 
     @Mixin

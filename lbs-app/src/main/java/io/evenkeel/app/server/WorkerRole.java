@@ -11,6 +11,9 @@ import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.core.capacity.Capacities;
 import io.evenkeel.core.datacenter.PeerDatacenters;
+import io.evenkeel.core.dns.Askers;
+import io.evenkeel.core.dns.DnsServer;
+import io.evenkeel.core.dns.DnsZone;
 import io.evenkeel.core.shards.RequestedShards;
 import io.evenkeel.core.shards.ShardIndex;
 import io.evenkeel.core.shards.ShardRecorder;
@@ -41,7 +44,10 @@ import io.evenkeel.sources.lists.FixedLists;
 import io.evenkeel.sources.lists.SystemResolver;
 import io.evenkeel.sources.lrs.ClientCallSource;
 import io.evenkeel.transport.access.Right;
+import io.evenkeel.transport.listen.DnsListener;
 import io.evenkeel.transport.listen.GrpcListener;
+import io.evenkeel.transport.listen.ListenAddress;
+import io.evenkeel.transport.listen.Listener;
 import io.evenkeel.transport.process.Lifetime;
 import io.grpc.ManagedChannel;
 import io.grpc.ServerServiceDefinition;
@@ -72,6 +78,8 @@ final class WorkerRole {
     private final ProcessContext context;
     private final Worker worker;
     private final XdsServer xds;
+    private final Askers askers = new Askers(System::nanoTime);
+    private final DnsZone zone;
     private final ClientCallsRole clientCalls;
     private final ChangeQueue<RoutingTable> tablesForWorker;
     private final Consumer<ConfigChanges> onConfig;
@@ -130,6 +138,8 @@ final class WorkerRole {
                 },
                 context.meters);
         context.diagnostics.troubles.add(xds.connectedClients()::troubles);
+        zone = new DnsZone(xds::tables, () -> context.db.problem().isEmpty(), options.dns.shown(), askers);
+        context.listeners.open("--dns", this::listenDns);
         clientCalls = new ClientCallsRole(context, xds.connectedClients(), fromClients);
         onConfig = context.readiness.requireFirst("the configuration has not been read", worker::onConfig);
         onDrains = context.readiness.requireFirst("the drains have not been read", worker::onDrains);
@@ -172,6 +182,12 @@ final class WorkerRole {
             // The worker is leaving the group.
             Thread.currentThread().interrupt();
         }
+    }
+
+    private Listener listenDns(ListenAddress address) {
+        context.lifetime.repeat("dns-askers", Askers.EXPIRY_PERIOD, askers::expire);
+        context.diagnostics.troubles.add(askers::troubles);
+        return new DnsListener(context.sockets, address, new DnsServer(zone, context.meters)::answer);
     }
 
     /** The read side records the shards that its clients ask for, and the write side reads those of every worker. */
@@ -250,13 +266,14 @@ final class WorkerRole {
         return new StatusService(
                 worker,
                 xds.connectedClients().knowing(clientCalls.loadStats()::isIdle),
+                askers,
                 context.diagnostics.troubles,
                 context.takeover::hasPredecessor);
     }
 
     /** For the read side. */
     void serve(Changes<RoutingTable> changes) {
-        xds.apply(changes);
+        zone.apply(changes, xds::apply);
     }
 
     /** For the write side, which must have only what the store holds. */

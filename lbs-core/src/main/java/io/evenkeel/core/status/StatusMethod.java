@@ -46,9 +46,8 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
 
     public static final StatusMethod<ServiceQuery, TroubleList> TROUBLES =
             new StatusMethod<>(WorkerStatusGrpc.getGetTroublesMethod(), StatusService::troubles);
-    static final StatusMethod<FollowersQuery, Followers> FOLLOWERS = new StatusMethod<>(
-            WorkerStatusGrpc.getGetFollowersMethod(),
-            (service, query) -> service.clients().followers(query));
+    static final StatusMethod<FollowersQuery, Followers> FOLLOWERS =
+            new StatusMethod<>(WorkerStatusGrpc.getGetFollowersMethod(), StatusService::followers);
 
     static final StatusMethod<DatacenterQuery, DatacenterLoad> DATACENTER_LOAD = new StatusMethod<>(
             WorkerStatusGrpc.getGetDatacenterLoadMethod(),

@@ -5,6 +5,7 @@ import io.evenkeel.api.StatusProtos;
 import io.evenkeel.api.memory.MemoryCosts;
 import io.evenkeel.api.memory.NoRoomException;
 import io.evenkeel.api.memory.Reservation;
+import io.evenkeel.core.dns.Askers;
 import io.evenkeel.core.trouble.ProcessTroubles;
 import io.evenkeel.core.worker.Worker;
 import io.evenkeel.core.xds.ConnectedClients;
@@ -12,6 +13,8 @@ import io.evenkeel.proto.v1.ClientList;
 import io.evenkeel.proto.v1.ClientQuery;
 import io.evenkeel.proto.v1.EndpointQuery;
 import io.evenkeel.proto.v1.ExplainAnswer;
+import io.evenkeel.proto.v1.Followers;
+import io.evenkeel.proto.v1.FollowersQuery;
 import io.evenkeel.proto.v1.Lag;
 import io.evenkeel.proto.v1.LagQuery;
 import io.evenkeel.proto.v1.LoadsByService;
@@ -39,7 +42,7 @@ import java.util.function.BooleanSupplier;
  * @param hasPredecessor whether the process that this one replaced is still draining
  */
 public record StatusService(
-        Worker worker, ConnectedClients clients, ProcessTroubles process, BooleanSupplier hasPredecessor)
+        Worker worker, ConnectedClients clients, Askers dns, ProcessTroubles process, BooleanSupplier hasPredecessor)
         implements BindableService {
     @Override
     public ServerServiceDefinition bindService() {
@@ -106,12 +109,16 @@ public record StatusService(
     Lag lag(LagQuery query) {
         // Asked first: by the time that a predecessor has gone, some of its clients may have come here.
         boolean complete = !hasPredecessor.getAsBoolean();
-        return clients.lag(query).setComplete(complete).build();
+        return dns.addTo(clients.lag(query), query).setComplete(complete).build();
     }
 
     ClientList clients(ClientQuery query) {
         Reservation.current().grow(Math.min(query.getLimit(), clients.streams()) * MemoryCosts.LISTED_SUMMARY);
-        return clients.find(query);
+        return dns.addTo(clients.find(query), query);
+    }
+
+    Followers followers(FollowersQuery query) {
+        return dns.addTo(clients.followers(query), query);
     }
 
     private void reserveRows(String service) {

@@ -82,6 +82,12 @@ final class ServiceResources {
         return keep(shards, name, ServiceResources::findShard);
     }
 
+    ServedTables.Served served() {
+        Routes whole = keep(routes, new RoutesKey(table.service(), false, raised), ServiceResources::routes)
+                .orElseThrow();
+        return new ServedTables.Served(version.revision(), whole);
+    }
+
     ServiceResources at(XdsVersion other) {
         return new ServiceResources(table, other, datacenter, raised);
     }

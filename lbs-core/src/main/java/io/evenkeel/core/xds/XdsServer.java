@@ -103,6 +103,10 @@ public final class XdsServer {
                 .toList();
     }
 
+    public ServedTables tables() {
+        return new ServedTables(context.catalog());
+    }
+
     public ConnectedClients connectedClients() {
         return new ConnectedClients(context, (peer, service) -> false);
     }

@@ -85,7 +85,7 @@ public final class Envoy {
 
     /** An application that knows nothing of xDS, and calls through this Envoy. */
     public Client client(Backend.Protocol protocol) {
-        return protocol == Backend.Protocol.GRPC ? grpcClient() : httpClient();
+        return protocol == Backend.Protocol.GRPC ? grpcClient() : httpClient(lab, listener);
     }
 
     private Client grpcClient() {
@@ -103,7 +103,8 @@ public final class Envoy {
                 timeout);
     }
 
-    private Client httpClient() {
+    /** Calls any proxy, with the service's name as the Host. */
+    public static Client httpClient(Lab lab, HostPort listener) {
         ConnectionProvider connections = ConnectionProvider.create("envoy");
         lab.own(connections::dispose);
         HttpClient http = HttpClient.create(connections)

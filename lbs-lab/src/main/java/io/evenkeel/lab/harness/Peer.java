@@ -10,19 +10,23 @@ public enum Peer {
     ARMERIA,
     CHROMEDRIVER,
     CHROMIUM,
+    DIG,
     DOCKER_COMPOSE,
     ENVOY,
     EVENKEEL_RELEASED,
     GRPC_GO,
     GRPC_NODE,
     GRPC_PYTHON,
+    HAPROXY,
     HELM,
     JAVA_25,
     KUBE_APISERVER,
     KUBE_CONTROLLER_MANAGER,
     KUBECTL,
+    NGINX,
     PROMETHEUS,
     PROMTOOL,
+    REDIS_SERVER,
     SYSTEMD_ANALYZE;
 
     public static final class NotInstalledException extends RuntimeException {

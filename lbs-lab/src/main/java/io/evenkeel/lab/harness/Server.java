@@ -111,6 +111,11 @@ public final class Server {
         return HostPort.parse("--xds", flag("--xds"));
     }
 
+    /** Only if it was given {@code --dns}. */
+    public HostPort dns() {
+        return HostPort.parse("--dns", flag("--dns"));
+    }
+
     public HostPort reports() {
         return HostPort.parse("--reports", flag("--reports"));
     }

@@ -36,6 +36,20 @@ class StartupIT {
     }
 
     @Test
+    void dnsShowsNothingThatOtherListenersHideUnlessItIsNamed(Lab lab) {
+        String access = lab.newFile("access.yaml", "callers: []").toString();
+
+        Program open = Server.launch(lab, "serve", "--dns", "192.0.2.1:53").program();
+        Program guarded = Server.launch(lab, "serve", "--dns", "127.0.0.1:0", "--access", access)
+                .program();
+
+        assertThat(open.awaitExit()).isEqualTo(1);
+        assertThat(open.log()).hasLineCount(1).contains("--dns", "open to other machines");
+        assertThat(guarded.awaitExit()).isEqualTo(1);
+        assertThat(guarded.log()).hasLineCount(1).contains("--dns-services");
+    }
+
+    @Test
     void aMissingConfigFolderEndsAServerWhoseListenersAreOpenAlready(Lab lab) {
         Program serve = Server.launch(
                         lab, "serve", "--config", lab.newPath("missing").toString())

@@ -42,7 +42,10 @@ public final class LabExtension
         Lab shared = lab(context.getRoot(), SHARED, "shared");
         return context.getRoot()
                 .getStore(NAMESPACE)
-                .getOrComputeIfAbsent(Server.class, key -> Server.start(shared, "serve"));
+                .getOrComputeIfAbsent(
+                        Server.class,
+                        key -> Server.start(
+                                shared, "serve", "--dns", Ports.free().toString()));
     }
 
     @Override

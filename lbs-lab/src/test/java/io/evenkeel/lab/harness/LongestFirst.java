@@ -17,6 +17,7 @@ public final class LongestFirst implements ClassOrderer {
             "EtcdFaultsIT",
             "ClusterSettingsIT",
             "ClosedLoopIT",
+            "DnsProxiesIT",
             "UpgradeIT",
             "RecipesIT",
             "KubernetesIT",

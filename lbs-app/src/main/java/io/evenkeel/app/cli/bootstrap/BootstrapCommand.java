@@ -7,6 +7,7 @@ import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
 import io.evenkeel.app.cli.PrintingCommand;
 import io.evenkeel.control.routing.Selector;
+import io.evenkeel.core.dns.DnsNames;
 import io.evenkeel.transport.process.Failure;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,11 +17,17 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code evenkeel bootstrap envoy|grpc|armeria}. It asks no server and opens no file. */
+/** {@code evenkeel bootstrap CLIENT}. It asks no server and opens no file. */
 @Command(
         name = "bootstrap",
         description = "Print a working bootstrap file for a client.",
-        subcommands = {BootstrapCommand.Envoy.class, BootstrapCommand.Grpc.class, BootstrapCommand.Armeria.class})
+        subcommands = {
+            BootstrapCommand.Envoy.class,
+            BootstrapCommand.Grpc.class,
+            BootstrapCommand.Armeria.class,
+            BootstrapCommand.Haproxy.class,
+            BootstrapCommand.Nginx.class
+        })
 public final class BootstrapCommand {
     /** The subcommand for one kind of client. */
     abstract static class Kind extends PrintingCommand implements Runnable {
@@ -74,16 +81,6 @@ public final class BootstrapCommand {
                     delta,
                     services);
             return bootstrap.toJson();
-        }
-
-        private static HostPort requireIp(String flag, HostPort address) {
-            if (!InetAddresses.isInetAddress(address.host())) {
-                throw new InvalidValueException(
-                        flag,
-                        address,
-                        "an IP address and a port, such as 127.0.0.1:10000; Envoy cannot listen on a name");
-            }
-            return address;
         }
     }
 
@@ -140,5 +137,55 @@ public final class BootstrapCommand {
             }
             return ArmeriaBootstrap.of(client);
         }
+    }
+
+    @Command(
+            name = "haproxy",
+            description = "Print a file for `haproxy -f`, which takes its weights from a worker's --dns.")
+    static final class Haproxy extends PrintingCommand implements Runnable {
+        @Mixin
+        private DnsProxyOptions options = new DnsProxyOptions();
+
+        @Option(
+                names = "--max-endpoints",
+                paramLabel = "N",
+                description = "How many endpoints of each service HAProxy has room for. It ignores further ones."
+                        + " Default: ${DEFAULT-VALUE}, the most that DNS gives.")
+        private int slots = DnsNames.MAX_ENDPOINTS;
+
+        @Override
+        public void run() {
+            if (slots < 1 || slots > DnsNames.MAX_ENDPOINTS) {
+                throw new InvalidValueException("--max-endpoints", slots, "1 to " + DnsNames.MAX_ENDPOINTS);
+            }
+            out().println(new HaproxyBootstrap(options.services(), options.workers(), options.listen(), slots)
+                    .text()
+                    .strip());
+        }
+    }
+
+    @Command(
+            name = "nginx",
+            description = "Print a file for `nginx -c`, which takes its weights from a worker's --dns.")
+    static final class Nginx extends PrintingCommand implements Runnable {
+        @Mixin
+        private DnsProxyOptions options = new DnsProxyOptions();
+
+        @Override
+        public void run() {
+            out().println(new NginxBootstrap(options.services(), options.workers(), options.listen())
+                    .text()
+                    .strip());
+        }
+    }
+
+    static HostPort requireIp(String flag, HostPort address) {
+        if (!InetAddresses.isInetAddress(address.host())) {
+            throw new InvalidValueException(
+                    flag,
+                    address,
+                    "an IP address and a port, such as 127.0.0.1:10000; the proxy cannot listen on a name");
+        }
+        return address;
     }
 }

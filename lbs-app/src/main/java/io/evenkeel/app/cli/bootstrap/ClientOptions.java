@@ -1,6 +1,7 @@
 package io.evenkeel.app.cli.bootstrap;
 
 import com.google.common.net.InetAddresses;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.Names;
@@ -47,11 +48,7 @@ final class ClientOptions {
     private @Nullable String tokenFile;
 
     XdsClient client() {
-        if (xds.port() == 0
-                || (InetAddresses.isInetAddress(xds.host()) && !isDialable(InetAddresses.forString(xds.host())))) {
-            throw new InvalidValueException(
-                    "--xds", xds, "an address that the client can dial: not a wildcard, a multicast group or port 0");
-        }
+        requireDialable("--xds", xds);
         String id = Names.requireText("--node-id", nodeId == null ? hostName() : nodeId);
         if (id.isEmpty()) {
             throw new InvalidValueException("--node-id", id, "a name for the client");
@@ -62,6 +59,17 @@ final class ClientOptions {
                 Names.requireText("--zone", zone),
                 tls("--tls", ca, certificate, key),
                 file("--token-file", tokenFile));
+    }
+
+    @CanIgnoreReturnValue
+    static HostPort requireDialable(String flag, HostPort server) {
+        if (server.port() == 0
+                || (InetAddresses.isInetAddress(server.host())
+                        && !isDialable(InetAddresses.forString(server.host())))) {
+            throw new InvalidValueException(
+                    flag, server, "an address that the client can dial: not a wildcard, a multicast group or port 0");
+        }
+        return server;
     }
 
     private static boolean isDialable(InetAddress ip) {

@@ -69,7 +69,7 @@ public final class ClientsCommand implements Runnable {
                     client.path("agent").asText(),
                     client.path("peer").asText(),
                     client.path("worker").asText(),
-                    client.path("delta").asBoolean() ? "delta" : "sotw",
+                    variant(client),
                     shown.path("wildcard").asBoolean()
                             ? "all"
                             : shown.path("name_count").asText(),
@@ -91,6 +91,13 @@ public final class ClientsCommand implements Runnable {
         if (!refusals.isEmpty()) {
             out.line("\n" + String.join("\n", refusals));
         }
+    }
+
+    private static String variant(JsonNode client) {
+        if (client.path("agent").asText().equals("dns")) {
+            return "";
+        }
+        return client.path("delta").asBoolean() ? "delta" : "sotw";
     }
 
     private static String state(JsonNode holdings) {

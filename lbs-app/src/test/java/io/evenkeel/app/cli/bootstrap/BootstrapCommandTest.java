@@ -64,9 +64,12 @@ class BootstrapCommandTest {
             grpc --token-file token            | --token-file needs --tls-ca
             grpc --backend-key k               | --backend-cert and --backend-key go together
             armeria --tls-ca ca                | Armeria reads no certificate
-            envoy --listen localhost:10000     | Envoy cannot listen on a name
+            envoy --listen localhost:10000     | cannot listen on a name
             envoy --admin 127.0.0.1:10000      | another address than that of --listen
             envoy --services cart,a/b          | --services: got "a/b"
+            nginx --dns a:53 --services a;b    | --services: got "a;b"
+            nginx --dns a:53 --services a,A    | differs from a in more than case
+            haproxy --dns [::]:53 --services a | --dns: got "[::]:53"
             """)
     void whatTheClientCouldNotUseIsRefusedInOneLine(String line, String complaint) {
         assertThat(execute(line.split(" "))).isEqualTo(1);
