@@ -22,9 +22,15 @@ final class EndpointModel {
     /** From here a load may be cut off at the machine's size. */
     private static final double SATURATED = 0.97;
 
+    /** A figure this many times the usual is believed only once it has been repeated so often. */
+    private static final double WILD = 4;
+
+    private static final int REPEATS = 2;
+
     private LineFit fit = new LineFit();
     private Estimate fitted = Estimate.NONE;
     private int reports;
+    private int wildReports;
 
     // Recent means.
     private double load;
@@ -32,6 +38,16 @@ final class EndpointModel {
     private double fleetRate;
     private double weight;
     private double share;
+
+    /**
+     * Whether to learn from this round's figures. One wild report, as from a counter that has jumped, would bend the fit for a
+     * day. Call once a round, with what is usual for an endpoint of its fleet, or NaN.
+     */
+    boolean believes(EndpointSample seen, double usualRps, double usualLoad) {
+        boolean wild = seen.rps() > WILD * Math.max(rate, usualRps) || seen.load() > WILD * Math.max(load, usualLoad);
+        wildReports = wild ? Math.min(wildReports + (seen.fresh() ? 1 : 0), REPEATS + 1) : 0;
+        return !wild || wildReports > REPEATS;
+    }
 
     /**
      * @param meanRate the mean over its fleet in this round

@@ -81,6 +81,11 @@ record LoadProfile(
         return new LoadProfile(rate, greatestRate, load, other, roundRobinLoad, roundRobinBusiest);
     }
 
+    LoadProfile atLeastAsLevelAs(LoadProfile other, double upkeep) {
+        double base = Math.min(upkeep, MOST_UPKEEP * Math.min(load, other.load));
+        return withBusiest(Math.min(busiest, base + (load - base) * (other.busiest - base) / (other.load - base)));
+    }
+
     LearnedCapacity.Profile snapshot() {
         return LearnedCapacity.Profile.newBuilder()
                 .setRate(rate)

@@ -30,6 +30,9 @@ final class ShardModel {
     /** In a lull, a load this far above its line is more than a change of upkeep. */
     private static final double LULL_MARGIN = 0.02;
 
+    /** A new owner's means are noisy and its weights unsettled. For so many rounds, the imbalance that was stored stands. */
+    private static final int ROUNDS_TO_RELEARN = 120;
+
     /** In requests a second. */
     final PeakDemand requests = new PeakDemand();
 
@@ -46,6 +49,7 @@ final class ShardModel {
     private @Nullable LoadProfile profile;
     private @Nullable MeasuredLimit limit;
     private boolean known;
+    private int relearning;
 
     /** The sums of a round. Endpoints with no figure of their own are taken to follow their weights. */
     record Totals(double rps, double load) {}
@@ -122,6 +126,7 @@ final class ShardModel {
         if (state.hasProfile()) {
             busy = LoadProfile.of(state.getProfile());
             profile = busy;
+            relearning = ROUNDS_TO_RELEARN;
         }
         if (state.hasUpkeep()) {
             upkeep.offer(
@@ -158,7 +163,12 @@ final class ShardModel {
 
     private void learn(List<EndpointSample> seen, List<EndpointModel> models, boolean counted) {
         Mean rates = new Mean();
-        seen.forEach(endpoint -> rates.add(endpoint.isUsable() ? endpoint.rate() : Double.NaN));
+        boolean[] believed = new boolean[seen.size()];
+        for (int i = 0; i < seen.size(); i++) {
+            believed[i] = seen.get(i).isUsable()
+                    && models.get(i).believes(seen.get(i), requests.level() / seen.size(), work.level() / seen.size());
+            rates.add(believed[i] ? seen.get(i).rate() : Double.NaN);
+        }
         if (rates.count() == 0) {
             return;
         }
@@ -166,7 +176,7 @@ final class ShardModel {
         Estimate fleetUpkeep = counted ? upkeep.estimate() : Estimate.NONE;
         for (int i = 0; i < seen.size(); i++) {
             EndpointSample endpoint = seen.get(i);
-            if (endpoint.isUsable() && endpoint.fresh() && !Double.isNaN(endpoint.rate())) {
+            if (believed[i] && endpoint.fresh() && !Double.isNaN(endpoint.rate())) {
                 // An endpoint's own count is left out of its instrument, which must not share its noise.
                 double others = rates.count() == 1 ? before : (rates.sum() - endpoint.rate()) / (rates.count() - 1);
                 double instrument = counted ? before + INSTRUMENT_GAIN * (others - before) : Double.NaN;
@@ -194,6 +204,10 @@ final class ShardModel {
                 .orElse(null);
         if (fresh == null) {
             return;
+        }
+        if (relearning > 0 && busy != null) {
+            relearning--;
+            fresh = fleet.levelled() ? fresh.atLeastAsLevelAs(busy, counted ? upkeep.least() : 0) : fresh;
         }
         if (busy == null || (counted && Double.isNaN(busy.rate())) || !isLull(fresh, busy, seen.size(), settings)) {
             busy = fresh;

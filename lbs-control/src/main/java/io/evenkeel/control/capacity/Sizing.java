@@ -76,7 +76,7 @@ final class Sizing {
 
     /** It is above the present number exactly if that does not survive. One endpoint is always left. */
     int needed(double demand) {
-        boolean enough = demand <= surviving() && count > lost(count);
+        boolean enough = demand <= surviving() && surviving() > 0;
         int tooFew = enough ? 0 : count;
         int needed = enough ? count : MOST;
         while (needed - tooFew > 1) {

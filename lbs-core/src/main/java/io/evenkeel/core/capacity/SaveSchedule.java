@@ -34,7 +34,8 @@ final class SaveSchedule {
         if (now - savedAt < LEAST_GAP.toNanos() || paidUntil - now >= BURST * PERIOD.toNanos()) {
             return false;
         }
-        return now - savedAt >= REFRESH.toNanos() ? status.getPeakWindowSeconds() > 0 : isNews(status);
+        // The first rounds set no peak, and what was written then would lack it.
+        return status.getPeakWindowSeconds() > 0 && (now - savedAt >= REFRESH.toNanos() || isNews(status));
     }
 
     void saved(CapacityStatus status, long now) {

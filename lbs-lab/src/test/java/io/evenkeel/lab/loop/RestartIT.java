@@ -51,7 +51,7 @@ class RestartIT {
     }
 
     @Test
-    void learnedWeightsSurviveKillNineAndHoldUntilReportsCome(Lab lab) {
+    void whatWasLearnedSurvivesKillNineAndWeightsHoldUntilReportsCome(Lab lab) {
         Duration interval = Duration.ofMillis(100);
         Server serve = Server.start(lab, "serve");
         serve.configure("cart", "interval: " + interval.toMillis() + "ms\nexpire_after: 10m");
@@ -59,9 +59,11 @@ class RestartIT {
         String busy = backends.get(0).address();
         String idle = backends.get(1).address();
         Lab.await("uneven weights").until(() -> {
-            serve.report(List.of(report(busy, 0.55), report(idle, 0.45)));
+            serve.report(List.of(report(busy, 0.55, 1000), report(idle, 0.45, 1000)));
             Map<String, Integer> weights = serve.weights("cart");
-            return weights.size() == 2 && weights.get(idle) > 2 * weights.get(busy);
+            return weights.size() == 2
+                    && weights.get(idle) > 2 * weights.get(busy)
+                    && serve.metric("evenkeel_capacity_writes_total{outcome=\"written\"}") > 0;
         });
         Map<String, Integer> learned = settledWeights(serve, interval.multipliedBy(20));
 
@@ -72,14 +74,15 @@ class RestartIT {
                 .awaitShares(ClientKind.JAVA.start(lab, serve.xds()), learned.get(busy), learned.get(idle));
         assertThat(settledWeights(serve, interval.multipliedBy(20))).isEqualTo(learned);
 
-        Lab.await("reports to move the weights back").until(() -> {
-            serve.report(List.of(report(busy, 0.45), report(idle, 0.55)));
-            return serve.weights("cart").get(busy) > learned.get(busy);
+        Lab.await("reports to move the weights back, below the old peak").until(() -> {
+            serve.report(List.of(report(busy, 0.45, 900), report(idle, 0.55, 900)));
+            return serve.weights("cart").get(busy) > learned.get(busy)
+                    && serve.metric("evenkeel_peak_rps{service=\"cart\"}") == 2000;
         });
     }
 
-    private static Map<String, Object> report(String address, double cpu) {
-        return Map.of("service", "cart", "address", address, "cpu", cpu, "rps", 1000);
+    private static Map<String, Object> report(String address, double cpu, double rps) {
+        return Map.of("service", "cart", "address", address, "cpu", cpu, "rps", rps);
     }
 
     private static Map<String, Integer> settledWeights(Server serve, Duration quiet) {

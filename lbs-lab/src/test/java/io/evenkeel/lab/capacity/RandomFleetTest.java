@@ -1,0 +1,27 @@
+package io.evenkeel.lab.capacity;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A few of the benchmark's fleets. It counts how many in a hundred are within 10%, and this bounds every one more loosely. */
+class RandomFleetTest {
+    private static final int FLEETS = 3;
+    private static final int ROUNDS = 300;
+
+    @ParameterizedTest
+    @EnumSource
+    void capacityIsNearTheTruthAndTheAdvisedFleetHoldsItsPeak(FleetKind kind) {
+        for (int i = 0; i < FLEETS; i++) {
+            long seed = FLEETS * kind.ordinal() + i;
+
+            Trial trial = Trial.run(kind, Traces.NONE, ROUNDS, seed);
+
+            assertThat(trial.busiestWhenCut()).as("seed %s", seed).isBetween(0.4, Trial.TARGET + 0.02);
+            if (kind != FleetKind.CPU_ALONE) {
+                assertThat(trial.error()).as("seed %s", seed).isBetween(-0.15, 0.05);
+            }
+        }
+    }
+}
