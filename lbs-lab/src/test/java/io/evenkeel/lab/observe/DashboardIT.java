@@ -85,6 +85,28 @@ class DashboardIT {
     }
 
     @Test
+    void thePageAndTheCommandSayWhatAFleetCanSpareOnceThatIsKnown() throws IOException {
+        serve.configure("sized", "{interval: 300ms, capacity: {target: 0.8, survive: endpoint}}");
+        try (ModelFleet fleet = new ModelFleet(serve, "sized", 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2)) {
+            browser.open(serve, "services/sized");
+            browser.awaitText(".capacity", "Not known: its demand has not varied");
+            Commands.awaitOutput(serve, "capacity sized", "Not known: its demand has not varied");
+            Lab.await("a level fleet").until(() -> browser.text(MAX_OVER_AVG).matches("1\\.0[0-3]"));
+
+            fleet.demand(2);
+
+            browser.awaitText(".capacity", "It can spare", "busiest at 80.0%", "Under round robin", "Capacity without an endpoint");
+            Commands.awaitOutput(serve, "capacity sized", "It can spare", "busiest at 80.0%", "Machines saved");
+            browser.photograph("capacity");
+
+            fleet.demand(3.5);
+
+            browser.awaitText(".capacity", "It would not survive its peak: add");
+            Commands.awaitOutput(serve, "capacity", "would not survive their peak: sized");
+        }
+    }
+
+    @Test
     void backPauseAndSharedLinksHoldTheView() {
         serve.configure("steady", "{strategy: round_robin, interval: 400ms}");
         try (ModelFleet fleet = new ModelFleet(serve, "steady", 1, 2)) {

@@ -23,6 +23,7 @@ final class ModelFleet implements Closeable {
     private volatile double[] costs;
     private volatile Map<Integer, Double> errorRates = Map.of();
     private volatile boolean reportsInflight;
+    private volatile double demand = 1;
 
     /** Endpoint N, counted from 1, is {@code web-N} at {@code 10.0.0.N:8080}. At the mean weight, a cost of 1 is 20% CPU. */
     ModelFleet(Server server, String service, double... costs) {
@@ -60,6 +61,11 @@ final class ModelFleet implements Closeable {
         errorRates = Map.of(n, rate);
     }
 
+    /** As a multiple of what it was at first. */
+    void demand(double factor) {
+        demand = factor;
+    }
+
     void reportInflight() {
         reportsInflight = true;
     }
@@ -73,7 +79,7 @@ final class ModelFleet implements Closeable {
 
     private Map<String, Object> report(int n, Map<String, Integer> weights) {
         String address = "10.0.0." + n + ":8080";
-        double rps = MEAN_RPS * weights.getOrDefault(address, Endpoint.MEAN_WEIGHT) / Endpoint.MEAN_WEIGHT;
+        double rps = demand * MEAN_RPS * weights.getOrDefault(address, Endpoint.MEAN_WEIGHT) / Endpoint.MEAN_WEIGHT;
         Map<String, Object> report = new HashMap<>(
                 Map.of("service", service, "address", address, "hostname", "web-" + n, "zone", n % 2 == 1 ? "a" : "b"));
         report.put("cpu", rps * costs[n - 1] * CPU_PER_REQUEST);

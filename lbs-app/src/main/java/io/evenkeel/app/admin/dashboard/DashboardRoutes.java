@@ -37,6 +37,7 @@ public final class DashboardRoutes {
             "history.js",
             "trouble.js",
             "endpoints.js",
+            "capacity.js",
             "services.js",
             "service.js",
             "pools.js",

@@ -1,6 +1,7 @@
 // One service: what is wrong with it, how level it is, how it got there, and its endpoints.
 
 import { get } from "./api.js";
+import { capacityCard, loadCapacity } from "./capacity.js";
 import { h, show } from "./dom.js";
 import { endpointTable, stateOf, zoneCard } from "./endpoints.js";
 import { explainDialog } from "./explain.js";
@@ -20,6 +21,7 @@ export function servicePage({ service, redraw }) {
 
   const top = h("div");
   const pools = h("div");
+  const middle = h("div");
   const bottom = h("div.pair");
   const charts = historyCharts();
   const table = endpointTable(() => latest);
@@ -41,19 +43,24 @@ export function servicePage({ service, redraw }) {
 
   return {
     title: service,
-    element: h("div", top, pools, charts.element, table.element, bottom, why.element),
+    element: h("div", top, pools, charts.element, middle, table.element, bottom, why.element),
     span: charts.span,
     async load(held) {
-      const [status, explanation] = await Promise.all([held?.status ?? get(`v1/status/${service}`), why.load(held?.explanation)]);
+      const [status, capacity, explanation] = await Promise.all([
+        held?.status ?? get(`v1/status/${service}`),
+        held?.capacity ?? loadCapacity(service),
+        why.load(held?.explanation),
+      ]);
       followConfig(status.config_revision);
-      return { status, explanation };
+      return { status, capacity, explanation };
     },
-    render({ status, explanation }) {
+    render({ status, capacity, explanation }) {
       latest = status;
       const troubles = worstFirst([...status.datacenter_trouble_details, ...status.trouble_details]);
       show(top, heading(status), h("div", troubleCards(troubles)), h("div", notes(status, troubles)), tiles(status));
       show(pools, splitCard(status), overflowCard(status));
       charts.update(status.history, status.events.map(mark), format.now());
+      show(middle, capacityCard(capacity));
       table.update(status.endpoints);
       show(
         bottom,
