@@ -21,6 +21,8 @@ tests:
       - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="endpoints_suspect", severity="warning"}', values: 1x40}
       - {series: 'evenkeel_trouble{job="a", instance="w", service="cart", kind="weights_frozen", severity="warning"}', values: 1x40}
       - {series: 'evenkeel_max_over_avg{job="a", instance="w", service="cart"}', values: 1.4x40}
+      - {series: 'evenkeel_endpoints{job="a", instance="w", service="cart"}', values: 10x40}
+      - {series: 'evenkeel_endpoints_needed_now{job="a", instance="w", service="cart"}', values: 12x40}
       - {series: 'evenkeel_proxy_delivery_failures_total{job="a", instance="w"}', values: 0+60x40}
       - {series: 'evenkeel_proxy_dropped_total{job="a", instance="w", reason="expired"}', values: 0+5x40}
       - {series: 'evenkeel_xds_streams_refusing{job="a", instance="w"}', values: 2x40}
@@ -51,6 +53,7 @@ tests:
           - {labels: '{alertname="EvenkeelWeightsFrozen"}', value: 1}
           - {labels: '{alertname="EvenkeelEndpointsSuspect"}', value: 1}
           - {labels: '{alertname="EvenkeelImbalanced"}', value: 1}
+          - {labels: '{alertname="EvenkeelTooFewEndpoints"}', value: 1}
           - {labels: '{alertname="EvenkeelOwnerUnreachable"}', value: 1}
           - {labels: '{alertname="EvenkeelReportsDropped"}', value: 1}
           - {labels: '{alertname="EvenkeelClientsRefuse"}', value: 1}
@@ -85,6 +88,8 @@ tests:
       - {series: 'evenkeel_proxy_delivery_failures_total{job="a", instance="w"}', values: 0x12 9x28}
       - {series: 'evenkeel_proxy_dropped_total{job="a", instance="w", reason="replaced"}', values: 0+5x40}
       - {series: 'evenkeel_proxy_dropped_total{job="a", instance="w", reason="expired"}', values: 0x12 90x28}
+      - {series: 'evenkeel_endpoints{job="a", instance="w", service="cart"}', values: 10x5 12x34}
+      - {series: 'evenkeel_endpoints_needed_now{job="a", instance="w", service="cart"}', values: 12x40}
       - {series: 'evenkeel_xds_streams_refusing{job="a", instance="w"}', values: 0x40}
       - {series: 'evenkeel_xds_streams_waiting{job="a", instance="w"}', values: 0x12 50 0x27}
       - {series: 'evenkeel_xds_ack_time_seconds_bucket{job="a", instance="w", le="1.0"}', values: 0+95x40}

@@ -111,6 +111,15 @@ groups:
           summary: 'The busiest endpoint of {{ $labels.service }} has {{ $value | printf "%.2f" }} times the mean load.'
           runbook_url: docs/operate/runbook.md#evenkeelimbalanced
 
+      # No trouble stands for this one, since nothing is wrong yet. `evenkeel capacity` and the service's page show it.
+      - alert: EvenkeelTooFewEndpoints
+        expr: max by (job, service) (evenkeel_endpoints_needed_now - evenkeel_endpoints) > 0
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: '{{ $labels.service }} needs {{ $value }} more endpoints for its present demand.'
+          runbook_url: docs/operate/runbook.md#evenkeeltoofewendpoints
+
       # Reports that cannot be delivered are replaced by newer ones before they expire, so they do not count as dropped.
       - alert: EvenkeelOwnerUnreachable
         expr: rate(evenkeel_proxy_delivery_failures_total[2m]) > 0

@@ -22,7 +22,11 @@ import java.io.UncheckedIOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import io.evenkeel.lab.harness.Repeater;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -30,6 +34,10 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(LabExtension.class)
 final class MonitoringIT {
     private static final String SELECTOR = "\\b(?:evenkeel|jvm|process)_\\w+(?:\\{[^}]*})?";
+
+    /** The demo has no trouble, and its steady demand need not show its capacity. */
+    private static final Pattern ONLY_OF_TROUBLED =
+            Pattern.compile("evenkeel_(trouble|endpoints_needed|capacity_rps|machines_saved)");
 
     private final HostPort prometheus = Ports.free();
     private final String alerts = Files.readString(deployed("prometheus/alerts.yaml"));
@@ -108,12 +116,12 @@ final class MonitoringIT {
                 Http.json(Files.readString(deployed("grafana/evenkeel.json"))).findValuesAsText("expr");
         assertThat(panels).isNotEmpty();
         for (String query : panels) {
-            awaitData(query.replace("$job", query.contains("evenkeel_trouble") ? "troubled" : "demo")
+            awaitData(query.replace("$job", ONLY_OF_TROUBLED.matcher(query).find() ? "troubled" : "demo")
                     .replace("$service", ".+")
                     .replace("$__rate_interval", "1m"));
         }
         find("(" + SELECTOR + ")", alerts).forEach(this::awaitData);
-        for (String alert : List.of("FileRefused", "KubernetesUnwatched", "DatacenterUnreachable")) {
+        for (String alert : List.of("FileRefused", "KubernetesUnwatched", "DatacenterUnreachable", "TooFewEndpoints")) {
             awaitData("ALERTS{alertname='Evenkeel%s', job='troubled'}".formatted(alert));
         }
     }
@@ -131,6 +139,11 @@ final class MonitoringIT {
                 """.formatted(Ports.free())));
         server.configure("mistyped", "stratgy: pid");
         server.configure("split", "datacenters: {local: {local: 50, west: 50}}");
+        server.awaitReady().configure("full", "interval: 500ms");
+        List<?> reports = Stream.of("10.0.0.1:80", "10.0.0.2:80")
+                .map(address -> Map.of("service", "full", "address", address, "cpu", 0.8, "rps", 100))
+                .toList();
+        lab.own(new Repeater("reports", Duration.ofMillis(500), () -> server.report(reports)));
         return server;
     }
 
