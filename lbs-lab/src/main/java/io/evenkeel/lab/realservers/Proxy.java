@@ -16,12 +16,15 @@ final class Proxy {
 
     Proxy(Lab lab, HostPort xds, JsonNode addedCluster) {
         envoy = Envoy.launch(lab, xds, printed -> {
-                    ObjectNode bootstrap = (ObjectNode) Http.json(printed);
-                    bootstrap.remove("cluster_manager");
+                    ObjectNode bootstrap = withoutLoadReports(printed);
                     ((ArrayNode) bootstrap.at("/static_resources/clusters")).add(addedCluster);
                     return bootstrap.toString();
                 })
                 .awaitReady();
+    }
+
+    static ObjectNode withoutLoadReports(String bootstrap) {
+        return ((ObjectNode) Http.json(bootstrap)).without("cluster_manager");
     }
 
     HostPort listener() {
