@@ -100,6 +100,8 @@ final class Cluster {
                         "--kubeconfig=" + adminConfig,
                         "--controllers=" + String.join(",", names),
                         "--leader-elect=false",
+                        "--horizontal-pod-autoscaler-sync-period=500ms",
+                        "--horizontal-pod-autoscaler-downscale-stabilization=0s",
                         "--secure-port=0"));
     }
 
@@ -155,6 +157,27 @@ final class Cluster {
 
     void apply(String yaml) {
         admin.load(new ByteArrayInputStream(yaml.getBytes(US_ASCII))).create();
+    }
+
+    /** Has the API server pass version v1beta1 of an API group on to an HTTPS server on loopback. */
+    void aggregate(String group, int port) {
+        apply("""
+                apiVersion: v1
+                kind: Service
+                metadata: {name: %2$s, namespace: evenkeel}
+                spec: {type: ExternalName, externalName: 127.0.0.1}
+                ---
+                apiVersion: apiregistration.k8s.io/v1
+                kind: APIService
+                metadata: {name: v1beta1.%1$s}
+                spec:
+                  group: %1$s
+                  version: v1beta1
+                  groupPriorityMinimum: 100
+                  versionPriority: 100
+                  insecureSkipTLSVerify: true
+                  service: {name: %2$s, namespace: evenkeel, port: %3$d}
+                """.formatted(group, group.replace('.', '-'), port));
     }
 
     /** A token of a service account. */

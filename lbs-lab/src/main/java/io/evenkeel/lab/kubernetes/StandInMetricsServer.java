@@ -40,23 +40,8 @@ final class StandInMetricsServer {
                 0,
                 resolution.toMillis(),
                 TimeUnit.MILLISECONDS);
-        cluster.apply("""
-                apiVersion: v1
-                kind: Service
-                metadata: {name: metrics-server, namespace: evenkeel}
-                spec: {type: ExternalName, externalName: 127.0.0.1}
-                ---
-                apiVersion: apiregistration.k8s.io/v1
-                kind: APIService
-                metadata: {name: v1beta1.metrics.k8s.io}
-                spec:
-                  group: metrics.k8s.io
-                  version: v1beta1
-                  groupPriorityMinimum: 100
-                  versionPriority: 100
-                  insecureSkipTLSVerify: true
-                  service: {name: metrics-server, namespace: evenkeel, port: %d}
-                """.formatted(StandInServer.start(lab, cluster.nodeAuthority(), "127.0.0.1", server::serve)));
+        cluster.aggregate(
+                "metrics.k8s.io", StandInServer.start(lab, cluster.nodeAuthority(), "127.0.0.1", server::serve));
     }
 
     private void store(PodSample sample) {
