@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.evenkeel.api.CapacitySettings.Survive;
 import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,7 +29,8 @@ class SizingTest {
         double[] sizes = new double[zones.length()];
         Arrays.fill(sizes, 1);
 
-        assertThat(new Sizing(sizes, zones.split("", 0), survive).needed(demand)).isEqualTo(needed);
+        assertThat(new Sizing(sizes, zones.split("", 0), survive).needed(demand))
+                .isEqualTo(needed);
     }
 
     @Test
@@ -39,7 +41,7 @@ class SizingTest {
             String[] zones = random.ints(sizes.length, 0, random.nextInt(1, 5))
                     .mapToObj(zone -> "zone-" + zone)
                     .toArray(String[]::new);
-            Sizing sizing = new Sizing(sizes, zones, Survive.values()[random.nextInt(3)]);
+            Sizing sizing = new Sizing(sizes, zones, List.of(Survive.values()).get(random.nextInt(3)));
             int last = 0;
             for (double demand = 0.1; demand < 3 * sizes.length; demand *= 1.2) {
                 int needed = sizing.needed(demand);

@@ -13,9 +13,7 @@ class RandomFleetTest {
     @ParameterizedTest
     @EnumSource
     void capacityIsNearTheTruthAndTheAdvisedFleetHoldsItsPeak(FleetKind kind) {
-        for (int i = 0; i < FLEETS; i++) {
-            long seed = FLEETS * kind.ordinal() + i;
-
+        for (long seed = 1; seed <= FLEETS; seed++) {
             Trial trial = Trial.run(kind, Traces.NONE, ROUNDS, seed);
 
             assertThat(trial.busiestWhenCut()).as("seed %s", seed).isBetween(0.4, Trial.TARGET + 0.02);

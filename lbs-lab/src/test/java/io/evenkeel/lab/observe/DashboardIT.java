@@ -95,7 +95,12 @@ class DashboardIT {
 
             fleet.demand(2);
 
-            browser.awaitText(".capacity", "It can spare", "busiest at 80.0%", "Under round robin", "Capacity without an endpoint");
+            browser.awaitText(
+                    ".capacity",
+                    "It can spare",
+                    "busiest at 80.0%",
+                    "Under round robin",
+                    "Capacity without an endpoint");
             Commands.awaitOutput(serve, "capacity sized", "It can spare", "busiest at 80.0%", "Machines saved");
             browser.photograph("capacity");
 
