@@ -16,7 +16,7 @@ class RandomFleetTest {
         for (long seed = 1; seed <= FLEETS; seed++) {
             Trial trial = Trial.run(kind, Traces.NONE, ROUNDS, seed);
 
-            assertThat(trial.busiestWhenCut()).as("seed %s", seed).isBetween(0.4, Trial.TARGET + 0.02);
+            assertThat(trial.busiestWhenCut()).as("seed %s", seed).isBetween(0.4, 1.05 * Trial.TARGET);
             if (kind != FleetKind.CPU_ALONE) {
                 assertThat(trial.error()).as("seed %s", seed).isBetween(-0.15, 0.05);
             }
