@@ -1,6 +1,7 @@
 package io.evenkeel.sources.health;
 
 import io.evenkeel.api.HealthCheckSettings;
+import io.evenkeel.sources.dial.BodyReader;
 import io.evenkeel.sources.dial.Destination;
 import io.evenkeel.sources.dial.EndpointClient;
 import io.evenkeel.sources.dial.EndpointDialer;
@@ -10,10 +11,10 @@ import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse;
 import io.grpc.health.v1.HealthGrpc;
 import io.grpc.stub.StreamObserver;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
 import java.time.Duration;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
-import reactor.netty.Connection;
 
 /** Makes single probes, each on a new connection. One that passes gives nothing, and one that fails gives the reason. */
 record Prober(EndpointClient client, EndpointDialer dialer, Scheduler timer) {
@@ -22,23 +23,16 @@ record Prober(EndpointClient client, EndpointDialer dialer, Scheduler timer) {
         return Mono.defer(() -> check.http()
                         .map(path -> http(to, path))
                         .or(() -> check.grpc().map(service -> grpc(to, service, timeout)))
-                        .orElseGet(() -> client.tcp(to)
-                                .connect()
-                                .doOnNext(Connection::dispose)
-                                .then(Mono.empty())))
+                        .orElseGet(() -> client.connect(to).then(Mono.empty())))
                 .timeout(timeout, timer)
                 .onErrorResume(failure -> Mono.just(EndpointClient.explain(failure, timeout)));
     }
 
     /** A redirect passes, as it does for Kubernetes and HAProxy, and is not followed. The body is not read. */
     private Mono<String> http(Destination to, String path) {
-        return client.http(to)
-                .get()
-                .uri(path)
-                .response((response, body) -> Mono.just(response.status().code()))
-                .next()
-                .single()
-                .filter(status -> status < 200 || status >= 400)
+        return client.get(to, path, EmptyHttpHeaders.INSTANCE, BodyReader.NONE)
+                .map(response -> response.status().code())
+                .filter(status -> status >= 400)
                 .map(status -> "it answered " + status);
     }
 

@@ -1,5 +1,6 @@
 package io.evenkeel.sources.scrape;
 
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClusterSettings;
@@ -31,8 +32,11 @@ import java.util.stream.Collectors;
  * last of them, and then every rate covers the time of one set of weights. Only the source's thread uses it, but for its status.
  */
 final class ServiceScrape {
-    /** Between one request and the next, so that a large service sends no burst. */
+    /** The mean time between one request and the next, so that a large service sends no burst. */
     private static final Duration STAGGER = Duration.ofMillis(2);
+
+    /** Requests start this many at a time, since waking the threads for each would cost as much as a small page does. */
+    private static final int GROUP = 10;
 
     private final ScrapeSource source;
     private final ServiceConfig config;
@@ -169,9 +173,10 @@ final class ServiceScrape {
                 .toList());
         long gap = Math.min(STAGGER.toNanos(), config.interval().toNanos() / Math.max(1, endpoints.size()));
         long delay = 0;
-        for (ScrapedEndpoint endpoint : endpoints.values()) {
-            var unused = source.thread.schedule(endpoint::read, delay, TimeUnit.NANOSECONDS);
-            delay += gap;
+        for (List<ScrapedEndpoint> group : Iterables.partition(endpoints.values(), GROUP)) {
+            var unused =
+                    source.thread.schedule(() -> group.forEach(ScrapedEndpoint::read), delay, TimeUnit.NANOSECONDS);
+            delay += GROUP * gap;
         }
     }
 }
