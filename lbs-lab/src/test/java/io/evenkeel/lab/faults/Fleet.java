@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /**
  * One uneven service for each worker, called through Envoy and grpc-java. The calls are real and counted. A backend's
@@ -49,6 +50,9 @@ final class Fleet {
     private static final double MEAN_CPU = 0.5;
 
     private static final int CALLS_TO_JUDGE = 300;
+
+    /** Fewer, as a starved machine makes in an interval, are mostly noise. They count towards the next report. */
+    private static final int CALLS_TO_REPORT = 18;
 
     private final Map<String, Service> services = new LinkedHashMap<>();
     private final List<Traffic> traffic = new ArrayList<>();
@@ -169,6 +173,10 @@ final class Fleet {
 
         List<Report> reports() {
             long[] served = served();
+            long calls = LongStream.of(served).sum() - LongStream.of(reported).sum();
+            if (calls > 0 && calls < CALLS_TO_REPORT) {
+                return List.of();
+            }
             long now = System.nanoTime();
             double work = IntStream.range(0, served.length)
                     .mapToDouble(i -> (served[i] - reported[i]) * cost(i))

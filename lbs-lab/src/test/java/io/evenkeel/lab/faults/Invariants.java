@@ -86,7 +86,8 @@ final class Invariants {
 
     /**
      * A client was sent every endpoint each time, and never a table older than one it had. Tables are told apart by
-     * their weights, and not by the version that the worker claims for them.
+     * their weights, and not by the version that the worker claims for them. That only rules out later tables: weights
+     * can recur, and a starved ledger may have missed the first table that had them.
      */
     static Verdict neverBackOrEmpty(List<Write> writes, List<Sighting> sightings, int endpoints) {
         // Each service has backends of its own, so its weights name it too.
@@ -98,10 +99,11 @@ final class Invariants {
         Map<String, Long> held = new HashMap<>();
         int judged = 0;
         for (Sighting sighting : sightings) {
-            NavigableSet<Long> candidates = revisions.get(sighting.weights());
+            NavigableSet<Long> candidates =
+                    revisions.getOrDefault(sighting.weights(), new TreeSet<>()).headSet(sighting.asOf(), true);
             if (sighting.weights().size() < endpoints) {
                 violations.add(sighting + " lacks endpoints");
-            } else if (candidates != null) {
+            } else if (!candidates.isEmpty()) {
                 judged++;
                 long had = held.getOrDefault(sighting.service(), 0L);
                 Long revision = candidates.ceiling(had);

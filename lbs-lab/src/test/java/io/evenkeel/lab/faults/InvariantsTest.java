@@ -79,8 +79,18 @@ class InvariantsTest {
     }
 
     @Test
+    void aTableThatTheLedgerMissedIsNotTakenForALaterOneWithItsWeights() {
+        List<Write> writes =
+                List.of(new Write("cart", 2, "a~1", Map.of("x", 2)), new Write("cart", 3, "a~1", Map.of("x", 1)));
+        List<Sighting> sightings =
+                List.of(new Sighting("cart", "a", 1, Map.of("x", 1)), new Sighting("cart", "a", 2, Map.of("x", 2)));
+
+        assertThat(Invariants.neverBackOrEmpty(writes, sightings, 1)).isEqualTo(new Verdict(1, List.of()));
+    }
+
+    @Test
     void anEmptyTableIsCaught() {
-        assertThat(Invariants.neverBackOrEmpty(List.of(), List.of(new Sighting("cart", "a", Map.of())), 1)
+        assertThat(Invariants.neverBackOrEmpty(List.of(), List.of(new Sighting("cart", "a", 3, Map.of())), 1)
                         .violations())
                 .hasSize(1);
     }
@@ -91,8 +101,8 @@ class InvariantsTest {
         List<Write> writes = List.of(
                 new Write("cart", 1, "a~1", Map.of("x", 99, "y", 1, "z", 0)),
                 new Write("cart", 2, "a~1", Map.of("x", 50, "y", 50, "z", 0)));
-        List<Sighting> sightings =
-                List.of(new Sighting("cart", "a", pinned), new Sighting("cart", "a", Map.of("x", 99, "y", 1, "z", 5)));
+        List<Sighting> sightings = List.of(
+                new Sighting("cart", "a", 3, pinned), new Sighting("cart", "a", 3, Map.of("x", 99, "y", 1, "z", 5)));
 
         assertThat(Invariants.asConfigured(Set.of("cart"), pinned, writes, sightings)
                         .violations())
@@ -118,7 +128,7 @@ class InvariantsTest {
                         .map(n -> new Write("cart", n, "a~1", Map.of("x", n)))
                         .toList(),
                 Stream.of(weights)
-                        .map(n -> new Sighting("cart", "a", Map.of("x", n)))
+                        .map(n -> new Sighting("cart", "a", 3, Map.of("x", n)))
                         .toList(),
                 1);
     }

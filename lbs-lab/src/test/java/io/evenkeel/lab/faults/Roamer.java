@@ -1,5 +1,6 @@
 package io.evenkeel.lab.faults;
 
+import com.google.common.base.Splitter;
 import com.google.protobuf.Any;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.envoyproxy.envoy.config.core.v3.Node;
@@ -33,8 +34,8 @@ final class Roamer implements Closeable {
             "type.googleapis.com/" + ClusterLoadAssignment.getDescriptor().getFullName();
     private static final Duration STAY = Duration.ofMillis(500);
 
-    /** An assignment that a worker sent. */
-    record Sighting(String service, String worker, Map<String, Integer> weights) {}
+    /** An assignment that a worker sent, when by its own word it had read the store up to {@code asOf}. */
+    record Sighting(String service, String worker, long asOf, Map<String, Integer> weights) {}
 
     private final List<String> workers;
     private final List<ManagedChannel> channels;
@@ -90,7 +91,7 @@ final class Roamer implements Closeable {
         channels.forEach(ManagedChannel::shutdownNow);
     }
 
-    private static Sighting read(String worker, Any resource) {
+    private static Sighting read(String worker, String version, Any resource) {
         try {
             ClusterLoadAssignment assignment = resource.unpack(ClusterLoadAssignment.class);
             Map<String, Integer> weights = new HashMap<>();
@@ -102,7 +103,8 @@ final class Roamer implements Closeable {
                                 address.getAddress() + ":" + address.getPortValue(),
                                 row.getLoadBalancingWeight().getValue());
                     }));
-            return new Sighting(assignment.getClusterName(), worker, weights);
+            long asOf = Long.parseLong(Splitter.on('/').splitToList(version).get(1));
+            return new Sighting(assignment.getClusterName(), worker, asOf, weights);
         } catch (InvalidProtocolBufferException e) {
             throw new UncheckedIOException(e);
         }
@@ -132,8 +134,8 @@ final class Roamer implements Closeable {
         public void onNext(DiscoveryResponse response) {
             synchronized (Roamer.this) {
                 if (equals(visit)) {
-                    response.getResourcesList().forEach(resource -> sightings.add(read(worker, resource)));
                     version = response.getVersionInfo();
+                    response.getResourcesList().forEach(resource -> sightings.add(read(worker, version, resource)));
                     ask(response.getNonce());
                 }
             }
