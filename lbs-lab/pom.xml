@@ -14,6 +14,7 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <share.classes>false</share.classes>
     <short.lived.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</short.lived.jvm>
   </properties>
 
@@ -91,23 +92,24 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>${short.lived.jvm} -Xmx2g</argLine>
+          <argLine>${short.lived.jvm} -XX:ReservedCodeCacheSize=240m -Xmx2g</argLine>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <includeJUnit5Engines>junit-jupiter</includeJUnit5Engines>
           <systemPropertyVariables>
             <evenkeel.home>${project.basedir}/../lbs-app/target/dist/dist</evenkeel.home>
             <evenkeel.java.options>${short.lived.jvm}</evenkeel.java.options>
+            <evenkeel.share.classes>${share.classes}</evenkeel.share.classes>
             <evenkeel.labs>${project.build.directory}/labs</evenkeel.labs>
           </systemPropertyVariables>
           <properties>
-            <!-- Tests that mostly wait overlap with those that mostly work. -->
+            <!-- Tests that mostly wait overlap with those that mostly work. CpuGate decides how many of these threads run. -->
             <configurationParameters>
               junit.jupiter.execution.parallel.enabled = true
               junit.jupiter.execution.parallel.mode.default = same_thread
               junit.jupiter.execution.parallel.mode.classes.default = concurrent
               junit.jupiter.execution.parallel.config.strategy = fixed
-              junit.jupiter.execution.parallel.config.fixed.parallelism = 3
-              junit.jupiter.execution.parallel.config.fixed.max-pool-size = 3
+              junit.jupiter.execution.parallel.config.fixed.parallelism = 7
+              junit.jupiter.execution.parallel.config.fixed.max-pool-size = 7
               junit.jupiter.testclass.order.default = io.evenkeel.lab.harness.LongestFirst
             </configurationParameters>
           </properties>
@@ -125,6 +127,18 @@
   </build>
 
   <profiles>
+    <!-- Saving the product's classes first pays over the whole suite, and not for a test or two. -->
+    <profile>
+      <id>whole-suite</id>
+      <activation>
+        <property>
+          <name>!it.test</name>
+        </property>
+      </activation>
+      <properties>
+        <share.classes>true</share.classes>
+      </properties>
+    </profile>
     <!-- Writes down the class path for the `bench` script. -->
     <profile>
       <id>bench</id>

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** A running role of the product. Its ports and folders stay the same across restarts. */
 public final class Server {
@@ -27,12 +28,27 @@ public final class Server {
     private final List<String> arguments;
     private final List<String> javaOptions;
     private final Program program;
+    private final Consumer<String> configured;
 
     private Server(Lab lab, Path launcher, List<String> javaOptions, List<String> arguments) {
         this.javaOptions = javaOptions;
         this.lab = lab;
         this.arguments = arguments;
         this.program = Product.start(lab, launcher, arguments, javaOptions.toArray(String[]::new));
+        this.configured = service -> {};
+    }
+
+    private Server(Server same, Consumer<String> configured) {
+        this.javaOptions = same.javaOptions;
+        this.lab = same.lab;
+        this.arguments = same.arguments;
+        this.program = same.program;
+        this.configured = configured;
+    }
+
+    /** The same process, for a user whose services must be known: it is told of each that {@link #configure} is given. */
+    Server notingServices(Consumer<String> configured) {
+        return new Server(this, configured);
     }
 
     /** Starts a role and waits until it is ready. Listeners and folders that the flags do not name get fresh ones. */
@@ -134,6 +150,7 @@ public final class Server {
 
     /** Puts a service's file in the role's {@code --config} folder, in one step. */
     public void configure(String service, String yaml) {
+        configured.accept(service);
         try {
             Path file = Path.of(flag("--config"), service + ".yaml");
             Files.move(lab.newFile(service + ".yaml", yaml), file, StandardCopyOption.ATOMIC_MOVE);

@@ -13,9 +13,10 @@ final class ClassArchive {
 
     private ClassArchive() {}
 
-    /** Products that are started after this use the archive. A JVM that cannot, runs without it. */
+    /** Products that are started after this use the archive. A JVM that cannot, runs without it. Making it takes longer
+     * than it saves a few tests, so that is done only on request. */
     static synchronized void share(Supplier<Lab> labs) {
-        if (made) {
+        if (made || !Boolean.getBoolean("evenkeel.share.classes")) {
             return;
         }
         made = true;

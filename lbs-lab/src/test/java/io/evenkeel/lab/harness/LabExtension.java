@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import org.junit.jupiter.api.extension.LifecycleMethodExecutionExceptionHandler;
@@ -21,10 +22,21 @@ import org.opentest4j.TestAbortedException;
  * {@code serve} that all tests share, which they must not break, and on which each uses service names of its own.
  */
 public final class LabExtension
-        implements ParameterResolver, TestExecutionExceptionHandler, LifecycleMethodExecutionExceptionHandler {
+        implements BeforeAllCallback,
+                ParameterResolver,
+                TestExecutionExceptionHandler,
+                LifecycleMethodExecutionExceptionHandler {
     private static final Namespace NAMESPACE = Namespace.create(LabExtension.class);
     private static final String OWN = "own lab";
     private static final String SHARED = "shared lab";
+    private static final CpuGate GATE = new CpuGate();
+
+    @Override
+    public void beforeAll(ExtensionContext context) throws InterruptedException {
+        // First, or the gate would take the classes that wait for the archive for classes that need no CPU.
+        ClassArchive.share(() -> newLab("class-archive"));
+        context.getStore(NAMESPACE).put(GATE, GATE.enter());
+    }
 
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
@@ -34,18 +46,17 @@ public final class LabExtension
 
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-        ClassArchive.share(() -> newLab("class-archive"));
         if (parameter.getParameter().getType() == Lab.class) {
             return lab(
                     context, OWN, context.getTestMethod().map(Method::getName).orElse("class"));
         }
         Lab shared = lab(context.getRoot(), SHARED, "shared");
-        return context.getRoot()
+        SharedServer server = context.getRoot()
                 .getStore(NAMESPACE)
-                .getOrComputeIfAbsent(
-                        Server.class,
-                        key -> Server.start(
-                                shared, "serve", "--dns", Ports.free().toString()));
+                .getOrComputeIfAbsent(SharedServer.class, key -> new SharedServer(shared), SharedServer.class);
+        return context.getStore(NAMESPACE)
+                .getOrComputeIfAbsent(SharedServer.Use.class, key -> server.use(), SharedServer.Use.class)
+                .server();
     }
 
     @Override
