@@ -11,7 +11,8 @@ FROM eclipse-temurin:25-jre
 COPY --from=build /source/lbs-app/target/dist/dist /opt/evenkeel
 RUN ln -s /opt/evenkeel/bin/evenkeel /usr/local/bin/evenkeel \
  && useradd --uid 10001 --user-group --home-dir /var/lib/evenkeel --shell /usr/sbin/nologin evenkeel \
- && install -d -o evenkeel -g evenkeel /var/lib/evenkeel
+ && install -d -o evenkeel -g evenkeel /var/lib/evenkeel \
+ && evenkeel prepare
 
 # By number, so that Kubernetes can tell that it is not root.
 USER 10001:10001

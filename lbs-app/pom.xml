@@ -44,6 +44,21 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-xds</artifactId>
+      <!-- The demo's clients need no credentials of Google's cloud. -->
+      <exclusions>
+        <exclusion>
+          <groupId>org.conscrypt</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.google.http-client</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.opencensus</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>ch.qos.logback</groupId>
@@ -75,6 +90,60 @@
 
   <build>
     <plugins>
+      <!--
+        For the archive. Of the classes generated from Envoy's and Google's protos, this keeps those that any code refers to. It leaves out
+        native code that is never loaded: the demo's clients use no TLS, and the embedded ZooKeeper no compression.
+      -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <skip>${skipArchive}</skip>
+              <outputFile>${project.build.directory}/trimmed-libraries.jar</outputFile>
+              <minimizeJar>true</minimizeJar>
+              <artifactSet>
+                <includes>
+                  <include>io.envoyproxy.controlplane:api</include>
+                  <include>com.google.api.grpc:proto-google-common-protos</include>
+                  <include>io.grpc:grpc-netty-shaded</include>
+                  <include>io.grpc:grpc-xds</include>
+                  <include>org.xerial.snappy:snappy-java</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>**/*.proto</exclude>
+                    <exclude>**/native/**</exclude>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                  </excludes>
+                </filter>
+                <!-- Netty finds some of its classes by name. -->
+                <filter>
+                  <artifact>io.grpc:grpc-netty-shaded</artifact>
+                  <includes>
+                    <include>**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>io.evenkeel:lbs-app</artifact>
+                  <excludes>
+                    <exclude>**</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+              </transformers>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <configuration>
@@ -106,6 +175,24 @@
               <goal>single</goal>
             </goals>
             <configuration>
+              <descriptors>
+                <descriptor>src/main/assembly/archive.xml</descriptor>
+              </descriptors>
+              <formats>tar.gz</formats>
+              <skipAssembly>${skipArchive}</skipAssembly>
+            </configuration>
+          </execution>
+          <execution>
+            <id>agent-archive</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <descriptors>
+                <descriptor>src/main/assembly/agent.xml</descriptor>
+              </descriptors>
+              <finalName>evenkeel-agent-${project.version}</finalName>
               <formats>tar.gz</formats>
               <skipAssembly>${skipArchive}</skipAssembly>
             </configuration>

@@ -1,31 +1,8 @@
 <assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
   <id>distribution</id>
-  <files>
-    <file>
-      <source>src/main/bin/evenkeel</source>
-      <outputDirectory>bin</outputDirectory>
-      <fileMode>0755</fileMode>
-    </file>
-    <file>
-      <source>../LICENSE</source>
-    </file>
-  </files>
-  <fileSets>
-    <fileSet>
-      <directory>..</directory>
-      <outputDirectory>.</outputDirectory>
-      <includes>
-        <include>*.md</include>
-        <include>docs/**</include>
-        <include>deploy/**</include>
-      </includes>
-      <!-- These build from a checkout. -->
-      <excludes>
-        <exclude>deploy/Dockerfile</exclude>
-        <exclude>deploy/compose/**</exclude>
-      </excludes>
-    </fileSet>
-  </fileSets>
+  <componentDescriptors>
+    <componentDescriptor>files.xml</componentDescriptor>
+  </componentDescriptors>
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>

@@ -9,6 +9,7 @@ import io.evenkeel.app.cli.config.ConfigCommand;
 import io.evenkeel.app.cli.demo.DemoCommand;
 import io.evenkeel.app.cli.drain.DrainCommand;
 import io.evenkeel.app.cli.drain.UndrainCommand;
+import io.evenkeel.app.cli.prepare.PrepareCommand;
 import io.evenkeel.app.cli.role.AgentCommand;
 import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.cli.simulate.SimulateCommand;
@@ -87,6 +88,7 @@ public final class Evenkeel {
                 SimulateCommand.class,
                 BootstrapCommand.class,
                 DemoCommand.class,
+                PrepareCommand.class,
                 CompletionCommand.class);
     }
 

@@ -44,7 +44,7 @@ final class LauncherIT {
     void itBuildsOnlyWhenASourceHasChangedAndKeepsStandardOutputForTheProgram() throws IOException {
         Launch first = launch();
         assertThat(first.output()).isEqualTo("first a  b\n");
-        assertThat(first.program.log()).contains("Maven's output");
+        assertThat(first.program.log()).contains("Maven's output", "first prepare");
         write("docs/page.md", "");
         assertThat(launch().output()).isEqualTo("first a  b\n");
         assertThat(builds()).isEqualTo(1);
@@ -80,10 +80,10 @@ final class LauncherIT {
     }
 
     @Test
-    void aSignalReachesTheProgram() throws IOException {
+    void aFailureToPrepareIsNoObstacleAndASignalReachesTheProgram() throws IOException {
         write(
                 "lbs-app/src/main/program",
-                "#!/bin/sh\ntrap 'exit 7' TERM\necho running >&2\nwhile sleep 0.05; do :; done");
+                "#!/bin/sh\n[ \"$1\" != prepare ] || exit 1\ntrap 'exit 7' TERM\necho running >&2\nwhile sleep 0.05; do :; done");
         Program program = launch().program;
         Lab.await("the program").until(() -> program.log().contains("running"));
 

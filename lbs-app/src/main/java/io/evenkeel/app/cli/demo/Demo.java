@@ -4,6 +4,7 @@ import static io.evenkeel.app.cli.demo.DemoScreen.format;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.app.cli.role.TemporaryServer;
 import io.evenkeel.transport.process.Failure;
 import io.evenkeel.transport.process.Lifetime;
 import java.io.IOException;
@@ -38,13 +39,13 @@ final class Demo {
     /** While weights move, the table shows the mean over this many ticks. One alone is mostly noise. */
     private static final int SMOOTHING_TICKS = 3;
 
-    private final DemoServer server;
+    private final TemporaryServer server;
     private final DemoFleet fleet;
     private final DemoScreen screen;
     private final CountDownLatch cancelled;
     private final List<FleetUsage> readings = new ArrayList<>();
 
-    private Demo(DemoServer server, DemoFleet fleet, DemoScreen screen, CountDownLatch cancelled) {
+    private Demo(TemporaryServer server, DemoFleet fleet, DemoScreen screen, CountDownLatch cancelled) {
         this.server = server;
         this.fleet = fleet;
         this.screen = screen;
@@ -60,7 +61,7 @@ final class Demo {
         out.printf(
                 "Starting Evenkeel, %d gRPC backends and %d stock xDS clients.%n", SLOWNESS.size(), DemoClients.COUNT);
         try (Lifetime running = new Lifetime()) {
-            DemoServer server = new DemoServer(SERVICE, settings("round_robin", TICK), http, running);
+            TemporaryServer server = new TemporaryServer(SERVICE, settings("round_robin", TICK), http, running);
             HashWork fastest = HashWork.taking(FASTEST_CALL);
             BackendThread thread = running.own(new BackendThread());
             List<DemoBackend> backends = new ArrayList<>();

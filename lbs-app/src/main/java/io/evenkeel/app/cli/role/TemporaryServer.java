@@ -1,4 +1,4 @@
-package io.evenkeel.app.cli.demo;
+package io.evenkeel.app.cli.role;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
@@ -9,7 +9,6 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.app.cli.remote.ApiClient;
 import io.evenkeel.app.cli.remote.RemoteApi;
-import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.server.ServerProcess;
 import io.evenkeel.transport.access.Credentials;
 import io.evenkeel.transport.process.Lifetime;
@@ -23,7 +22,7 @@ import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
 /** {@code serve} on free ports and in a temporary folder, used as an owner would: through a file and the HTTP API. */
-final class DemoServer {
+public final class TemporaryServer {
     private static final Duration HTTP_TIMEOUT = Duration.ofSeconds(15);
 
     private final Path folder;
@@ -32,7 +31,7 @@ final class DemoServer {
     private final ApiClient api;
 
     /** Returns once it is ready. The end of {@code running} stops the server and removes the folder. */
-    DemoServer(String service, String settings, HostPort http, Lifetime running)
+    public TemporaryServer(String service, String settings, HostPort http, Lifetime running)
             throws IOException, InterruptedException {
         this.service = service;
         Path temporary = Files.createTempDirectory("evenkeel-demo-");
@@ -51,29 +50,29 @@ final class DemoServer {
         api = new RemoteApi(http(), Credentials.NONE, HTTP_TIMEOUT);
     }
 
-    HostPort xds() {
+    public HostPort xds() {
         return process.address("--xds");
     }
 
-    HostPort reports() {
+    public HostPort reports() {
         return process.address("--reports");
     }
 
-    HostPort http() {
+    public HostPort http() {
         return process.address("--http");
     }
 
-    Path serviceFile() {
+    public Path serviceFile() {
         return folder.resolve("config/" + service + ".yaml");
     }
 
-    void configure(String settings) throws IOException {
+    public void configure(String settings) throws IOException {
         Path draft = Files.writeString(folder.resolve("draft"), settings);
         Files.move(draft, serviceFile(), StandardCopyOption.ATOMIC_MOVE);
     }
 
     /** The published weights. There are none before the first round. */
-    Map<Address, Integer> weights() {
+    public Map<Address, Integer> weights() {
         String uri = "/v1/services/" + service;
         if (api.send("GET", uri, ByteString.EMPTY).status() == 404) {
             return Map.of();
@@ -86,7 +85,7 @@ final class DemoServer {
                         endpoint -> endpoint.path("weight").asInt()));
     }
 
-    /** The server's routine log lines would tear the table. Any other level was asked for, and stays. */
+    /** The server's routine log lines would tear what the command prints. Any other level was asked for, and stays. */
     private static void logOnlyWarnings() {
         if (LoggerFactory.getLogger("io.evenkeel") instanceof Logger logger && Level.INFO.equals(logger.getLevel())) {
             logger.setLevel(Level.WARN);
