@@ -38,12 +38,24 @@
       <groupId>io.projectreactor.netty</groupId>
       <artifactId>reactor-netty-http</artifactId>
       <exclusions>
-        <!-- HTTP/3 is not served, and brings native libraries for five platforms. -->
+        <!-- It comes for five platforms, and the two that are shipped are named below. -->
         <exclusion>
           <groupId>io.netty</groupId>
-          <artifactId>netty-codec-http3</artifactId>
+          <artifactId>netty-codec-native-quic</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-native-quic</artifactId>
+      <classifier>linux-x86_64</classifier>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-native-quic</artifactId>
+      <classifier>linux-aarch_64</classifier>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>

@@ -11,6 +11,7 @@ import io.evenkeel.transport.access.Right;
 import io.evenkeel.transport.http.ProbeRoutes;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.http.Router;
+import io.evenkeel.transport.http3.Http3Listener;
 import io.evenkeel.transport.listen.BodyHandler;
 import io.evenkeel.transport.listen.HttpListener;
 import io.evenkeel.transport.upload.UploadRelay;
@@ -58,10 +59,19 @@ final class HttpRole {
         Executor reports =
                 context.lifetime.bounded("http-reports", Runtime.getRuntime().availableProcessors(), WAITING_REQUESTS);
         routes.replaceAll(route -> route.right() == Right.REPORT ? route.on(reports) : route);
-        context.listeners.open(
+        Optional<HttpListener> overTcp = context.listeners.open(
                 "--http",
                 address -> new HttpListener(
                         context.sockets, address, context.accessControl, new Router(routes), uploads, handlers));
+        context.listeners.open(
+                "--http3",
+                address -> new Http3Listener(
+                        context.sockets,
+                        address,
+                        context.accessControl,
+                        overTcp.orElseThrow(),
+                        context.options.takeover,
+                        context.meters));
     }
 
     List<Route> routes() {

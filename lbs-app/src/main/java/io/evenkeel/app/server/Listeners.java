@@ -1,7 +1,9 @@
 package io.evenkeel.app.server;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.AccessControl;
+import io.evenkeel.transport.http3.Http3Listener;
 import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.Listener;
 import io.evenkeel.transport.process.Lifetime;
@@ -11,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -37,13 +40,18 @@ final class Listeners {
         roles.proxy()
                 .map(proxy -> proxy.udp)
                 .ifPresent(udp -> wanted.put("--udp", ListenAddress.forDatagrams("--udp", udp, access, insecure)));
+        if (roles.process().http3) {
+            ListenAddress http = Objects.requireNonNull(wanted.get("--http"));
+            wanted.put("--http3", Http3Listener.addressBeside(http, access, wanted.get("--udp")));
+        }
     }
 
     /** Does nothing if the flag names no address. */
-    void open(String flag, Function<ListenAddress, Listener> listen) {
-        if (wanted.containsKey(flag)) {
-            open.put(flag, lifetime.own(listen.apply(wanted.get(flag))));
-        }
+    @CanIgnoreReturnValue
+    <L extends Listener> Optional<L> open(String flag, Function<ListenAddress, L> listen) {
+        Optional<L> listener = Optional.ofNullable(wanted.get(flag)).map(listen);
+        listener.ifPresent(opened -> open.put(flag, lifetime.own(opened)));
+        return listener;
     }
 
     /** With the port that the system chose, if 0 was asked for. */

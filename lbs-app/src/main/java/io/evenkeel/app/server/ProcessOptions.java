@@ -21,6 +21,11 @@ public final class ProcessOptions {
     HostPort http = new HostPort("127.0.0.1", 18080);
 
     @Option(
+            names = "--http3",
+            description = "Also serve --http over QUIC, on the UDP port of the same number. Needs --tls-cert.")
+    boolean http3;
+
+    @Option(
             names = "--name",
             paramLabel = "NAME",
             converter = NameConverter.class,

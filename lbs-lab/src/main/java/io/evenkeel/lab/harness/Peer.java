@@ -26,6 +26,7 @@ public enum Peer {
     NGINX,
     PROMETHEUS,
     PROMTOOL,
+    QUIC_GO,
     REDIS_SERVER,
     SYSTEMD_ANALYZE;
 

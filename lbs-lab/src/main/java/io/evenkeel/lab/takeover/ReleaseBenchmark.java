@@ -23,7 +23,8 @@ import org.awaitility.core.ConditionTimeoutException;
 
 /**
  * Replaces the processes of a pair in turn, by each kind of {@link Release}, while reports come over HTTP, gRPC and UDP,
- * each on a connection of its own. Arguments: {@code proxy} or {@code worker}, and the number of releases.
+ * each on a connection of its own. Arguments: {@code proxy} or {@code worker}, and the number of releases. With
+ * {@code http3} for the first, it runs {@link Http3Releases} instead.
  */
 public final class ReleaseBenchmark {
     private static final int POOL = 5_000;
@@ -46,6 +47,10 @@ public final class ReleaseBenchmark {
     public static void main(String[] arguments) throws IOException {
         String role = arguments.length > 0 ? arguments[0] : "proxy";
         int releases = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 30;
+        if (role.equals("http3")) {
+            Http3Releases.compare(releases);
+            return;
+        }
         System.out.printf("%d releases of a %s, one of two%n", releases, role);
         System.out.println(
                 "| method | reports | refused or reset | accepted and lost | capacity, mean | capacity, least | longest wait | seconds a release |");

@@ -1,5 +1,6 @@
 package io.evenkeel.lab.takeover;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.ImmutableMultiset;
 import com.google.common.collect.Multiset;
@@ -15,10 +16,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -35,7 +39,10 @@ final class ReportLoad implements Closeable {
         void send(Transport transport, Address endpoint, double cpu) throws IOException;
     }
 
-    private final Server observer;
+    /** How the pool is set up and read back. */
+    record Observer(Consumer<String> report, Function<String, Optional<JsonNode>> table) {}
+
+    private final Observer observer;
     private final Transport transport;
     private final List<Address> pool;
     private final Set<String> accepted = ConcurrentHashMap.newKeySet();
@@ -44,8 +51,16 @@ final class ReportLoad implements Closeable {
     private final AtomicLong longestNanos = new AtomicLong();
     private final List<Repeater> senders = new ArrayList<>();
 
-    /** Returns once the pool has its first figure. */
     ReportLoad(Server observer, Transport transport, int endpoints) {
+        this(
+                new Observer(
+                        batch -> Http.body(Http.post(observer.http(), "/v1/reports", batch), 202), observer::table),
+                transport,
+                endpoints);
+    }
+
+    /** Returns once the pool has its first figure. */
+    ReportLoad(Observer observer, Transport transport, int endpoints) {
         this.observer = observer;
         this.transport = transport;
         pool = IntStream.rangeClosed(1, endpoints)
@@ -53,7 +68,7 @@ final class ReportLoad implements Closeable {
                 .toList();
         String batch =
                 pool.stream().map(endpoint -> transport.json(endpoint, BEFORE)).collect(Collectors.joining("\n"));
-        Http.body(Http.post(observer.http(), "/v1/reports", batch), 202);
+        observer.report().accept(batch);
         Lab.await("the pool of " + transport.service())
                 .until(() -> endpointsAt(BEFORE).size() == endpoints);
     }
@@ -110,7 +125,8 @@ final class ReportLoad implements Closeable {
 
     private Set<String> endpointsAt(double cpu) {
         Set<String> found = new HashSet<>();
-        observer.table(transport.service())
+        observer.table()
+                .apply(transport.service())
                 .ifPresent(table -> table.path("endpoints").forEach(endpoint -> {
                     if (endpoint.path("cpu").asDouble() == cpu) {
                         found.add(endpoint.path("address").asText());

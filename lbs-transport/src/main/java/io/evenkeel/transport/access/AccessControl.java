@@ -21,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSession;
+import javax.net.ssl.TrustManager;
 import org.bouncycastle.asn1.x500.RDN;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x500.style.BCStyle;
@@ -86,6 +87,21 @@ public final class AccessControl {
     /** Closes the connection once its certificate is no longer good. */
     public void follow(Channel connection) {
         clients.ifPresent(certificates -> certificates.follow(connection));
+    }
+
+    /** For a transport with a TLS stack of its own. It follows its files. */
+    public Optional<KeyManager> identity() {
+        return identity;
+    }
+
+    /** Likewise. Empty unless callers are asked for a certificate. */
+    public Optional<TrustManager> clientAuthorities() {
+        return clients.map(ClientCertificates::forHandshakes);
+    }
+
+    /** Whether the caller has shown a certificate that is no longer good, so that its connection should be closed. */
+    public boolean hasLapsed(SSLSession session) {
+        return clients.filter(certificates -> certificates.hasLapsed(session)).isPresent();
     }
 
     /** Runs the task whenever the callers have changed, until the result is run. */

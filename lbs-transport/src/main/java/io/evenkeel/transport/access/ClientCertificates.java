@@ -62,6 +62,10 @@ final class ClientCertificates {
         return chain.stream().findFirst();
     }
 
+    boolean hasLapsed(SSLSession session) {
+        return !isGood(chain(session));
+    }
+
     void follow(Channel connection) {
         connections.add(connection);
         var unused = connection.closeFuture().addListener(closed -> connections.remove(connection));
@@ -74,7 +78,7 @@ final class ClientCertificates {
             if (place != null
                     && place.handler() instanceof SslHandler tls
                     && tls.handshakeFuture().isSuccess()
-                    && !isGood(chain(tls.engine().getSession()))) {
+                    && hasLapsed(tls.engine().getSession())) {
                 // From below gRPC, which would wait for the streams to end.
                 var unused = place.close();
             }

@@ -17,6 +17,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslHandler;
+import io.netty.util.AttributeKey;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
@@ -45,13 +46,16 @@ import reactor.netty.resources.LoopResources;
 public final class HttpListener implements Listener {
     private static final Logger LOG = LoggerFactory.getLogger(HttpListener.class);
 
+    /** Who calls on a channel that is encrypted from outside its pipeline. */
+    public static final AttributeKey<SSLSession> TLS_SESSION = AttributeKey.valueOf(HttpListener.class, "session");
+
     /** For a body to arrive, and for an answer to be read. Each holds memory that others may need. */
     private static final Duration TRANSFER_TIMEOUT = Duration.ofMinutes(1);
 
     /** Leaves in one write with its head, into the socket's own buffer. */
     private static final int SMALL_ANSWER_BYTES = 32 << 10;
 
-    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
+    public static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
 
     private final Sockets sockets;
     private final ListenAddress listenAddress;
@@ -65,6 +69,7 @@ public final class HttpListener implements Listener {
     private final DisposableServer server;
     private final HostPort address;
     private volatile boolean draining;
+    private volatile @Nullable String alternative;
 
     /** {@code handlers} runs routes, which may block. When it refuses one, the caller gets 503. */
     public HttpListener(
@@ -81,11 +86,7 @@ public final class HttpListener implements Listener {
         this.accessControl = accessControl;
         this.handlers = handlers;
         this.originCheck = new OriginCheck(listenAddress, accessControl);
-        HttpServer builder = HttpServer.create()
-                .runOn(new OwnLoops())
-                .bindAddress(listenAddress::socket)
-                .idleTimeout(IDLE_TIMEOUT)
-                .handle(this::serve);
+        HttpServer builder = handling().runOn(new OwnLoops()).bindAddress(listenAddress::socket);
         try {
             Optional<SslContext> tls = accessControl.tls(ApplicationProtocolConfig.DISABLED);
             if (tls.isPresent()) {
@@ -102,6 +103,16 @@ public final class HttpListener implements Listener {
     @Override
     public HostPort address() {
         return address;
+    }
+
+    /** This listener's routes, rights and limits without its socket, for another transport to serve as well. */
+    public HttpServer handling() {
+        return HttpServer.create().idleTimeout(IDLE_TIMEOUT).handle(this::serve);
+    }
+
+    /** From now on, answers carry this {@code Alt-Svc} header. */
+    public void advertise(String altSvc) {
+        alternative = altSvc;
     }
 
     /**
@@ -185,6 +196,7 @@ public final class HttpListener implements Listener {
         if (!response.hasSentHeaders()) {
             response.status(answer.status()).header("X-Content-Type-Options", "nosniff");
             answer.headers().forEach(response::header);
+            Optional.ofNullable(alternative).ifPresent(altSvc -> response.header("Alt-Svc", altSvc));
             response.withConnection(connection -> {
                 if (draining || connection.channel().hasAttr(Sockets.SPARE)) {
                     response.keepAlive(false);
@@ -214,9 +226,13 @@ public final class HttpListener implements Listener {
 
     private static @Nullable SSLSession session(HttpServerRequest request) {
         AtomicReference<SSLSession> session = new AtomicReference<>();
-        request.withConnection(connection -> Optional.ofNullable(
-                        connection.channel().pipeline().get(SslHandler.class))
-                .ifPresent(tls -> session.set(tls.engine().getSession())));
+        request.withConnection(connection -> {
+            SslHandler tls = connection.channel().pipeline().get(SslHandler.class);
+            session.set(
+                    tls == null
+                            ? connection.channel().attr(TLS_SESSION).get()
+                            : tls.engine().getSession());
+        });
         return session.get();
     }
 

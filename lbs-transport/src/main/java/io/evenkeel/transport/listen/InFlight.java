@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /** Things that have begun and not ended, such as connections or requests, so that a drain can wait for them. */
-final class InFlight {
+public final class InFlight {
     private final Set<Object> keys = new HashSet<>();
 
     synchronized void began(Object key) {
@@ -22,12 +22,12 @@ final class InFlight {
     }
 
     /** Ends when the connection closes, if not before. */
-    void began(Object key, Channel connection) {
+    public void began(Object key, Channel connection) {
         began(key);
         var unused = connection.closeFuture().addListener(closed -> ended(key));
     }
 
-    synchronized void awaitNone(Duration timeout) throws InterruptedException {
+    public synchronized void awaitNone(Duration timeout) throws InterruptedException {
         long deadline = System.nanoTime() + timeout.toNanos();
         for (long left = timeout.toNanos(); left > 0 && !keys.isEmpty(); left = deadline - System.nanoTime()) {
             TimeUnit.NANOSECONDS.timedWait(this, left);

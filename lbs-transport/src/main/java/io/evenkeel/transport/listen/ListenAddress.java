@@ -59,7 +59,7 @@ public record ListenAddress(String flag, HostPort address, InetSocketAddress soc
         return flag + " " + address;
     }
 
-    Failure failure(Throwable cause) {
+    public Failure failure(Throwable cause) {
         String reason = String.valueOf(Throwables.getRootCause(cause).getMessage());
         // Netty's native transport gives the number of the error, and sometimes its name.
         String lower = reason.toLowerCase(Locale.ROOT);

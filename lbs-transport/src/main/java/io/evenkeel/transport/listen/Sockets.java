@@ -137,7 +137,7 @@ public final class Sockets implements AutoCloseable {
         return loops("io", Runtime.getRuntime().availableProcessors());
     }
 
-    synchronized EventLoopGroup loops(String name, int threads) {
+    public synchronized EventLoopGroup loops(String name, int threads) {
         EventLoopGroup group = new MultiThreadIoEventLoopGroup(
                 threads,
                 new DefaultThreadFactory(name, true),
@@ -184,7 +184,7 @@ public final class Sockets implements AutoCloseable {
         }
     }
 
-    DatagramChannel datagram(ListenAddress listenAddress) {
+    public DatagramChannel datagram(ListenAddress listenAddress) {
         return open(
                 listenAddress,
                 EpollDatagramChannel::new,
