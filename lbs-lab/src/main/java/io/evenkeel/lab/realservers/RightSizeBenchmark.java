@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
         name = "bench right-size",
         description = {
             "Cuts a fleet of Gunicorn and Node servers to the number that `capacity` advises, and then further, at its peak.",
-            "It takes about 200 rounds and one core, and needs gunicorn and node on the PATH.",
+            "It takes about 160 rounds and one core, and needs gunicorn and node on the PATH.",
             "Exits 1 if the advised fleet, less the endpoint that it may lose, is over the target or fails a request."
         },
         exitCodeOnExecutionException = RealServersBenchmark.RUN_FAILED,
@@ -28,13 +28,13 @@ import picocli.CommandLine.Option;
 public final class RightSizeBenchmark implements Callable<Integer> {
     private static final double TARGET = CapacitySettings.DEFAULTS.target();
     private static final int ROUNDS_TO_LEVEL = 35;
-    private static final int ROUNDS_TO_SETTLE = 10;
+    private static final int ROUNDS_TO_SETTLE = 6;
 
     @Option(names = "--interval", paramLabel = "DURATION", description = "Of the service and the agent.")
     private Duration interval = Duration.ofSeconds(5);
 
     @Option(names = "--peak", description = "Requests a second. The trough has two fifths of them.")
-    private int peak = 105;
+    private int peak = 70;
 
     @Option(names = "--seed", description = "Decides the order in which servers go.")
     private long seed = 1;
@@ -57,9 +57,10 @@ public final class RightSizeBenchmark implements Callable<Integer> {
         try (Lab lab = Experiment.newLab()) {
             ShrinkingFleet fleet = new ShrinkingFleet(lab, interval, !cpuAlone, new Random(seed));
             Experiment.header("demand", "servers", "mean", "busiest", "failed requests");
+            // A cold load generator falls behind, and then sends a burst. At the trough that makes no peak.
+            print("trough", fleet.play(peak * 2 / 5, ROUNDS_TO_SETTLE));
             print("peak", fleet.play(peak, ROUNDS_TO_LEVEL));
             print("trough", fleet.play(peak * 2 / 5, ROUNDS_TO_SETTLE));
-            print("peak", fleet.play(peak, ROUNDS_TO_SETTLE));
             JsonNode advice = fleet.advice();
             System.err.println(advice);
             int needed = advice.path("endpoints_needed").asInt();

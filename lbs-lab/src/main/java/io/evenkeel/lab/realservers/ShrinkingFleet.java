@@ -21,7 +21,7 @@ final class ShrinkingFleet {
     private static final String SERVICE = "sized";
 
     /** What a load of 100% stands for, so that the whole fleet fits on a small host. */
-    private static final double CORES = 0.15;
+    private static final double CORES = 0.1;
 
     private static final int ROUNDS_MEASURED = 12;
 
@@ -73,9 +73,10 @@ final class ShrinkingFleet {
         return Http.json(Http.body(Http.get(serve.http(), "/v1/capacity/" + SERVICE), 200));
     }
 
+    /** No request is open between steps. On SIGTERM, Node might wait for Envoy's idle connections. */
     void cutTo(int size) {
         while (servers.size() > size) {
-            servers.remove(size).stop();
+            servers.remove(size).kill();
         }
         awaitRotation();
     }

@@ -72,7 +72,7 @@ final class WebServer {
     }
 
     /** Gunicorn's worker would outlive its master. */
-    private void kill() {
+    void kill() {
         List<ProcessHandle> processes = processes().toList();
         program.kill();
         processes.forEach(ProcessHandle::destroyForcibly);
