@@ -13,6 +13,7 @@ import io.evenkeel.app.cli.prepare.PrepareCommand;
 import io.evenkeel.app.cli.role.AgentCommand;
 import io.evenkeel.app.cli.role.RoleCommand;
 import io.evenkeel.app.cli.simulate.SimulateCommand;
+import io.evenkeel.app.cli.squeeze.SqueezeCommand;
 import io.evenkeel.app.cli.status.CapacityCommand;
 import io.evenkeel.app.cli.status.ClientsCommand;
 import io.evenkeel.app.cli.status.ExplainCommand;
@@ -85,6 +86,7 @@ public final class Evenkeel {
                 ClientsCommand.class,
                 DrainCommand.class,
                 UndrainCommand.class,
+                SqueezeCommand.class,
                 SimulateCommand.class,
                 BootstrapCommand.class,
                 DemoCommand.class,

@@ -29,7 +29,15 @@ public final class TableCache {
     /** No table has ever had more endpoints. */
     private final AtomicInteger largest = new AtomicInteger();
 
+    private final RaisedRows raised;
+
+    public TableCache(RaisedRows raised) {
+        this.raised = raised;
+    }
+
     public void apply(Changes<RoutingTable> changes) {
+        changes.put().values().forEach(table -> raised.written(table.value()));
+        changes.removed().forEach(raised::removed);
         changes.put()
                 .values()
                 .forEach(table ->
@@ -45,12 +53,13 @@ public final class TableCache {
     }
 
     public Optional<Stored<RoutingTable>> get(String service) {
-        return Optional.ofNullable(tables.get(service));
+        return Optional.ofNullable(tables.get(service)).map(raised::shown);
     }
 
     /** In order of name. */
     public List<Stored<RoutingTable>> all() {
         return tables.values().stream()
+                .map(raised::shown)
                 .sorted(Comparator.comparing(table -> table.value().service()))
                 .toList();
     }

@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class TableCacheTest {
-    private final TableCache cache = new TableCache();
+    private final TableCache cache = new TableCache(new RaisedRows(table -> table, () -> 0));
     private final List<Report> passedOn = new ArrayList<>();
 
     @Test

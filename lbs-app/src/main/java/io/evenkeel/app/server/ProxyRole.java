@@ -15,7 +15,9 @@ import io.evenkeel.app.admin.api.LocalView;
 import io.evenkeel.app.admin.api.RemovalRoute;
 import io.evenkeel.app.admin.api.ReportRoutes;
 import io.evenkeel.app.admin.api.ServiceRoutes;
+import io.evenkeel.app.admin.api.SqueezeRoutes;
 import io.evenkeel.app.admin.api.StatusRoutes;
+import io.evenkeel.control.squeeze.RaisedTables;
 import io.evenkeel.core.status.StatusClient;
 import io.evenkeel.core.trouble.WorkerEvents;
 import io.evenkeel.db.Changes;
@@ -27,6 +29,7 @@ import io.evenkeel.proxy.FleetLimit;
 import io.evenkeel.proxy.GrpcLink;
 import io.evenkeel.proxy.OwnerService;
 import io.evenkeel.proxy.Proxy;
+import io.evenkeel.proxy.RaisedRows;
 import io.evenkeel.proxy.ReportJson;
 import io.evenkeel.proxy.ReportingService;
 import io.evenkeel.proxy.TableCache;
@@ -71,7 +74,7 @@ final class ProxyRole {
     private final boolean expectsFiles;
     private final Proxy proxy;
     private final FleetLimit fleet;
-    private final TableCache tables = new TableCache();
+    private final TableCache tables = new TableCache(new RaisedRows(RaisedTables::apply, System::nanoTime));
     private final Optional<SavedTables> saved;
     private volatile Optional<GroupMember> self = Optional.empty();
     private volatile Optional<Predicate<List<Report>>> successor = Optional.empty();
@@ -132,6 +135,7 @@ final class ProxyRole {
                                 .all(),
                         new CapacityRoutes(tables, settings, status).all(),
                         new ClientRoutes(status).all(),
+                        new SqueezeRoutes(context.db, tables, status).all(),
                         List.of(
                                 new DrainProgressRoute(tables, status).route(),
                                 new RemovalRoute(context.db, tables).route()))

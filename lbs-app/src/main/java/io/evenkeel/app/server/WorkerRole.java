@@ -17,6 +17,7 @@ import io.evenkeel.core.dns.DnsZone;
 import io.evenkeel.core.shards.RequestedShards;
 import io.evenkeel.core.shards.ShardIndex;
 import io.evenkeel.core.shards.ShardRecorder;
+import io.evenkeel.core.squeeze.SqueezeRequests;
 import io.evenkeel.core.status.DatacenterLoadService;
 import io.evenkeel.core.status.FollowerPoll;
 import io.evenkeel.core.status.StatusClient;
@@ -286,6 +287,7 @@ final class WorkerRole {
         context.beforeDrain.own(settings.watch(onConfig));
         context.beforeDrain.own(drains.watch(onDrains));
         context.beforeDrain.own(removals.watch(worker::onRemovalRequests));
+        context.beforeDrain.own(SqueezeRequests.in(context.db).watch(worker::onSqueezeRequests));
         context.beforeDrain.repeat("removal-sweep", RemovalRequests.SWEEP_PERIOD, RemovalRequests.sweeper(removals));
     }
 

@@ -115,6 +115,22 @@ public final class CapacityEstimator {
         });
     }
 
+    /**
+     * Takes what an endpoint bore without harm, in place of a {@link #limit} that this disproves. It sets none where there is
+     * none, and never just drops one, since load alone may promise far more.
+     */
+    public void raiseLimit(Address address, double rps, double load, long now) {
+        censuses.forEach((name, census) -> {
+            MeasuredLimit known = shard(name).limit();
+            if (known != null
+                    && rps > known.rps()
+                    && census.seen().stream()
+                            .anyMatch(each -> each.member().address().equals(address))) {
+                limit(address, rps, load, now);
+            }
+        });
+    }
+
     /** As of the last round. It takes about as long as {@link #observe}. */
     public CapacityStatus status(long now) {
         List<CapacityStatus> parts = new ArrayList<>();

@@ -15,6 +15,8 @@ import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceQuery;
 import io.evenkeel.proto.v1.ServicesQuery;
+import io.evenkeel.proto.v1.SqueezeOffer;
+import io.evenkeel.proto.v1.SqueezeReport;
 import io.evenkeel.proto.v1.TroubleList;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proto.v1.capacity.CapacityByService;
@@ -46,6 +48,10 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
 
     public static final StatusMethod<ServiceQuery, TroubleList> TROUBLES =
             new StatusMethod<>(WorkerStatusGrpc.getGetTroublesMethod(), StatusService::troubles);
+    public static final StatusMethod<ServiceQuery, SqueezeReport> SQUEEZE =
+            new StatusMethod<>(WorkerStatusGrpc.getGetSqueezeMethod(), StatusService::squeeze);
+    public static final StatusMethod<EndpointQuery, SqueezeOffer> SQUEEZE_OFFER =
+            new StatusMethod<>(WorkerStatusGrpc.getOfferSqueezeMethod(), StatusService::offerSqueeze);
     static final StatusMethod<FollowersQuery, Followers> FOLLOWERS =
             new StatusMethod<>(WorkerStatusGrpc.getGetFollowersMethod(), StatusService::followers);
 
@@ -62,6 +68,8 @@ public record StatusMethod<Q, A>(MethodDescriptor<Q, A> descriptor, BiFunction<S
             LAG,
             CLIENTS,
             TROUBLES,
+            SQUEEZE,
+            SQUEEZE_OFFER,
             FOLLOWERS,
             DATACENTER_LOAD);
 }

@@ -24,6 +24,8 @@ import io.evenkeel.proto.v1.ServiceHealth;
 import io.evenkeel.proto.v1.ServiceLoads;
 import io.evenkeel.proto.v1.ServiceQuery;
 import io.evenkeel.proto.v1.ServicesQuery;
+import io.evenkeel.proto.v1.SqueezeOffer;
+import io.evenkeel.proto.v1.SqueezeReport;
 import io.evenkeel.proto.v1.TroubleList;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proto.v1.capacity.CapacityByService;
@@ -33,6 +35,7 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.stub.ServerCalls;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -104,6 +107,16 @@ public record StatusService(
         CapacityByService answer = worker.capacities().statuses(query.getService());
         Reservation.current().grow(answer.getServicesCount() * MemoryCosts.LISTED_ROW);
         return answer;
+    }
+
+    SqueezeReport squeeze(ServiceQuery query) {
+        return worker.squeezeReport(query.getService()).orElse(SqueezeReport.getDefaultInstance());
+    }
+
+    SqueezeOffer offerSqueeze(EndpointQuery query) {
+        Optional<Address> address =
+                Optional.of(query.getAddress()).filter(text -> !text.isEmpty()).map(Address::parse);
+        return worker.offerSqueeze(query.getService(), address).orElse(SqueezeOffer.getDefaultInstance());
     }
 
     Lag lag(LagQuery query) {

@@ -64,6 +64,7 @@ final class HealthRecorder {
     private FleetReview review = FleetReview.NONE;
     private List<Trouble> ofInputs = List.of();
     private @Nullable Set<Address> drained;
+    private boolean squeezed;
     private long skippedRounds;
     private long roundAt;
     private long stoppedAt;
@@ -132,7 +133,7 @@ final class HealthRecorder {
         health.setSummary(summary);
         // Sides are as busy as their shares make them.
         double maxOverAvg = split.map(PoolTroubles::maxOverAvg).orElse(summary.getMaxOverAvg());
-        boolean uneven = !review.idle() && maxOverAvg > (unevenSince.isPresent() ? EVEN : UNEVEN);
+        boolean uneven = !review.idle() && !squeezed && maxOverAvg > (unevenSince.isPresent() ? EVEN : UNEVEN);
         unevenSince = uneven ? OptionalLong.of(unevenSince.orElse(roundAt)) : OptionalLong.empty();
     }
 
@@ -153,6 +154,11 @@ final class HealthRecorder {
         }
         ofInputs = found;
         diagnose();
+    }
+
+    /** A squeeze test makes load uneven on purpose. */
+    synchronized void setSqueezed(boolean next) {
+        squeezed = next;
     }
 
     synchronized void writing() {

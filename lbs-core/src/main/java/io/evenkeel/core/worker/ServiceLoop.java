@@ -12,6 +12,7 @@ import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
 import io.evenkeel.core.capacity.ServiceCapacity;
+import io.evenkeel.core.squeeze.SqueezeRunner;
 import io.evenkeel.core.trouble.ServiceTroubles;
 import io.evenkeel.core.worker.WorkerMeters.WriteOutcome;
 import io.evenkeel.db.Fence;
@@ -19,6 +20,9 @@ import io.evenkeel.db.RemovalRequests;
 import io.evenkeel.db.Stored;
 import io.evenkeel.proto.v1.Following;
 import io.evenkeel.proto.v1.ServiceDetail;
+import io.evenkeel.proto.v1.SqueezeOffer;
+import io.evenkeel.proto.v1.SqueezeReport;
+import io.evenkeel.proto.v1.SqueezeRequest;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.proto.v1.pools.DatacenterLoad;
 import java.time.Duration;
@@ -54,6 +58,7 @@ final class ServiceLoop {
     private final HealthRecorder recorder;
     private final ServiceCapacity capacity;
     private final Abandonment abandonment;
+    private final SqueezeRunner squeezes;
     private final long startedAt;
 
     private Fence fence;
@@ -103,6 +108,8 @@ final class ServiceLoop {
         abandonment = new Abandonment(now());
         awaitsReportsUntil = now();
         builder = startFrom(last);
+        squeezes = new SqueezeRunner(new SqueezedService(() -> builder, recorder), now());
+        squeezes.restart(builder.table(), now());
     }
 
     /** Returns false, having taken none, if the loop has stopped or is about to. */
@@ -149,6 +156,19 @@ final class ServiceLoop {
     /** Takes an operator's request to delete the table, or with null its withdrawal. */
     synchronized void requestRemoval(@Nullable Stored<Long> request) {
         change(() -> removalRequest = request);
+    }
+
+    /** Takes an operator's request for a squeeze test, its renewal, or with null its withdrawal. */
+    synchronized void requestSqueeze(@Nullable SqueezeRequest request) {
+        change(() -> squeezes.request(request, now()));
+    }
+
+    synchronized SqueezeOffer offerSqueeze(Optional<Address> address) {
+        return squeezes.offer(address);
+    }
+
+    synchronized SqueezeReport squeezeReport() {
+        return squeezes.report();
     }
 
     /** Whether {@link #followed} would make any difference. */
@@ -240,6 +260,7 @@ final class ServiceLoop {
     private void restart(@Nullable Stored<RoutingTable> last) {
         builder.close();
         builder = startFrom(last);
+        squeezes.restart(builder.table(), now());
         configure(inputs);
     }
 
@@ -325,6 +346,9 @@ final class ServiceLoop {
         }
         dueRounds += due ? 1 : 0;
         recorder.table(builder.table(), troubles());
+        if (due) {
+            squeezes.round(start);
+        }
     }
 
     private List<Trouble> troubles() {

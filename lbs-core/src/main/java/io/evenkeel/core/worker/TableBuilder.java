@@ -186,6 +186,7 @@ final class TableBuilder implements AutoCloseable {
                         ? "the routing DB is short of space"
                         : raised.map(test -> "a squeeze test of " + test.address() + " is running, or has just ended")
                                 .orElse(null));
+        balancer.capacity().hold(raised.isPresent());
         Round round = balancer.round(now);
         if (round.outcome() != Round.Outcome.REFRESHED) {
             overflow.round(balancer, remote, now);

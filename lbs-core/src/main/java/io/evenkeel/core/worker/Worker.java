@@ -27,6 +27,9 @@ import io.evenkeel.proto.v1.ExplainAnswer;
 import io.evenkeel.proto.v1.Following;
 import io.evenkeel.proto.v1.ServiceDetail;
 import io.evenkeel.proto.v1.ServiceHealth;
+import io.evenkeel.proto.v1.SqueezeOffer;
+import io.evenkeel.proto.v1.SqueezeReport;
+import io.evenkeel.proto.v1.SqueezeRequest;
 import io.evenkeel.proto.v1.Takeover;
 import io.evenkeel.proto.v1.pools.DatacenterLoad;
 import io.evenkeel.sources.OptIns;
@@ -155,6 +158,22 @@ public final class Worker implements Owner, AutoCloseable {
 
     public Optional<Explanation> explain(String service, Address address) {
         return loop(service).flatMap(loop -> loop.explain(address));
+    }
+
+    public Optional<SqueezeOffer> offerSqueeze(String service, Optional<Address> address) {
+        return loop(service).map(loop -> loop.offerSqueeze(address));
+    }
+
+    public Optional<SqueezeReport> squeezeReport(String service) {
+        return loop(service).map(ServiceLoop::squeezeReport);
+    }
+
+    /** None is kept for a later loop, which starts only what it has offered itself. */
+    public void onSqueezeRequests(Changes<SqueezeRequest> changes) {
+        changes.names().forEach(service -> {
+            Stored<SqueezeRequest> request = changes.put().get(service);
+            ifRunning(service, loop -> loop.requestSqueeze(request == null ? null : request.value()));
+        });
     }
 
     /** Of every service that runs here, or did until it was interrupted. It waits for no round. */

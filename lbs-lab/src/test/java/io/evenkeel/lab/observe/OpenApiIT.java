@@ -96,6 +96,7 @@ class OpenApiIT {
                 "POST /v1/config",
                 push("{interval: 200ms, slow_start: 0, zone_affinity: true, strategy: {pid: 50, capacity: 50}}"),
                 200);
+        squeeze();
         lab.own(new Refuser(server.address("--xds"), "picky", "cart", "no"));
         Lab.await("every figure to be there")
                 .ignoreException(UncheckedIOException.class)
@@ -124,6 +125,24 @@ class OpenApiIT {
         call("DELETE /v1/services/{service}?force", "", 200);
 
         assertThat(answered).containsExactlyInAnyOrderElementsOf(operations().keySet());
+    }
+
+    /** Before any client refuses anything, since a service in trouble is not squeezed. */
+    private void squeeze() {
+        String path = "/v1/services/{service}/squeeze";
+        String reports = Json.write(List.of(report(ADDRESS, 0.5), report("10.0.0.2:8080", 0.4)));
+        Lab.await("a squeeze test to have taken a step")
+                .ignoreException(UncheckedIOException.class)
+                .until(() -> {
+                    call("POST /v1/reports", reports, 202);
+                    JsonNode test = peek("/v1/services/cart/squeeze");
+                    if (test.path("phase").asText().matches("none|ended")) {
+                        call("POST " + path + "?slowdown=2", "", 201);
+                    }
+                    return !test.path("steps").isEmpty();
+                });
+        call("PUT " + path + "?id=another", "", 200);
+        call("DELETE " + path, "", 200);
     }
 
     /** Makes a request, written as the document has it, and checks its parameters, its body and its answer. */

@@ -29,6 +29,11 @@ public class HttpOptions {
         return dial(TIMEOUT).getWhileAlive(uri);
     }
 
+    /** For many requests. */
+    public final ApiClient connect() {
+        return dial(TIMEOUT);
+    }
+
     final RemoteApi dial(Duration timeout) {
         return new RemoteApi(http, credentials.load(new CredentialReloader(new SimpleMeterRegistry())), timeout);
     }

@@ -134,6 +134,55 @@ paths:
         "200": {$ref: "#/components/responses/Drain"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/services/{service}/squeeze:
+    parameters: [$ref: "#/components/parameters/service"]
+    get:
+      tags: [squeeze]
+      operationId: getSqueeze
+      summary: The running squeeze test, or the last that the service's owner ran
+      x-right: read
+      responses:
+        "200": {$ref: "#/components/responses/Squeeze"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      tags: [squeeze]
+      operationId: startSqueeze
+      summary: Start a squeeze test
+      description: It ends unless it is renewed within every 15 s. A 409 says why the service cannot be squeezed now.
+      x-right: operate
+      parameters:
+        - {name: address, in: query, schema: {type: string}, description: "The endpoint. By default, one of median weight."}
+        - name: slowdown
+          in: query
+          schema: {type: number, minimum: 1.5, maximum: 10, default: 3}
+          description: The multiple of its usual latency that counts as harm.
+      responses:
+        "201": {$ref: "#/components/responses/Squeeze"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      tags: [squeeze]
+      operationId: renewSqueeze
+      summary: Keep a squeeze test running
+      description: An answer with another `id`, or with none, means that the service has changed owner, which ends the test.
+      x-right: operate
+      parameters: [{name: id, in: query, required: true, schema: {type: string}}]
+      responses:
+        "200": {$ref: "#/components/responses/Squeeze"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [squeeze]
+      operationId: stopSqueeze
+      summary: Stop a squeeze test
+      x-right: operate
+      parameters: [{name: id, in: query, schema: {type: string}, description: Only if it is this one.}]
+      responses:
+        "200":
+          description: "`withdrawn` says whether a request for a test was stored."
+          content:
+            application/json:
+              schema: {type: object, required: [withdrawn], properties: {withdrawn: {type: boolean}}}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/status:
     get:
       tags: [status]
@@ -474,6 +523,11 @@ components:
     dry_run: {name: dry_run, in: query, schema: {type: boolean}, description: Only say what would change.}
 
   responses:
+    Squeeze:
+      description: The test so far.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Squeeze"}
     Error:
       description: A refusal. A 400 also names the field, its value and what was expected.
       content:
@@ -558,7 +612,7 @@ components:
         required: [time, kind, label, text]
         properties:
           time: {$ref: "#/components/schemas/Time"}
-          kind: {type: string, description: "`owner`, `worker`, `drain`, `revision`, or a trouble's kind."}
+          kind: {type: string, description: "`owner`, `worker`, `drain`, `revision`, `squeeze`, or a trouble's kind."}
           service: {type: string}
           subject: {type: string}
           began: {type: boolean, description: "For a state that lasts, whether this is its beginning or its end."}
@@ -726,6 +780,49 @@ components:
               load: {type: number}
               above: {type: number}
               limit: {type: string, description: Why it can take no more.}
+
+    Squeeze:
+      type: object
+      required: [service, phase, steps]
+      properties:
+        service: {type: string}
+        phase: {enum: [none, baseline, climbing, recovering, ended]}
+        id: {type: string}
+        address: {type: string}
+        factor: {type: number, description: The multiple of its usual weight that the endpoint has now.}
+        requests_from: {enum: [endpoints, clients]}
+        failed_share: {type: number, description: The part of its pool's requests that the test has been seen to fail.}
+        outcome: {type: string, description: "Why it ended, in words."}
+        aborted: {type: boolean, description: "If false without a `limit`, traffic ran out first."}
+        limit:
+          type: object
+          required: [rps, sign, confirmed]
+          properties:
+            rps: {type: number}
+            load: {type: number}
+            sign: {$ref: "#/components/schemas/SqueezeSign"}
+            confirmed: {type: boolean, description: Whether two climbs agree within 10%.}
+        steps:
+          type: array
+          items:
+            type: object
+            required: [factor, seconds, endpoint, others]
+            properties:
+              factor: {type: number}
+              seconds: {type: number}
+              endpoint: {$ref: "#/components/schemas/SqueezeFigures"}
+              others: {$ref: "#/components/schemas/SqueezeFigures", description: The mean of the rest of its pool.}
+              sign: {$ref: "#/components/schemas/SqueezeSign", description: Present if the step did harm.}
+
+    SqueezeSign: {enum: [errors, queue, load, concurrency, throughput]}
+
+    SqueezeFigures:
+      type: object
+      properties:
+        rps: {type: number, description: Those that did not fail.}
+        load: {type: number, description: "The greatest of CPU, GPU and utilization."}
+        latency_seconds: {type: number, description: Requests in flight over requests a second.}
+        error_rate: {type: number}
 
     ServiceCapacity:
       allOf: [$ref: "#/components/schemas/Capacity"]

@@ -13,7 +13,7 @@ import { overflowCard, splitCard } from "./pools.js";
 import { eventCard, troubleCards, worstFirst } from "./trouble.js";
 
 const REVISIONS_SHOWN = 8;
-const CALM_EVENTS = new Set(["owner", "drain", "revision"]);
+const CALM_EVENTS = new Set(["owner", "drain", "revision", "squeeze"]);
 
 export function servicePage({ service, redraw }) {
   let latest;
