@@ -8,9 +8,16 @@ package io.evenkeel.api;
  * @param excused how many would have failed at the rate at which the client's calls to the whole service do
  * @param waiting the mean number that had no answer yet
  * @param growth how much that number rose, or fell
+ * @param lasting for a TCP proxy, the mean number of connections that had been open since its report before
  */
-public record Calls(long client, double answered, double failed, double excused, double waiting, double growth) {
+public record Calls(
+        long client, double answered, double failed, double excused, double waiting, double growth, double lasting) {
     private static final int GROUPS = 4;
+
+    /** Of a client that counts requests. */
+    public Calls(long client, double answered, double failed, double excused, double waiting, double growth) {
+        this(client, answered, failed, excused, waiting, growth, 0);
+    }
 
     /** Whether these could be the same client, or a client and its group. A hash is next to never the number of a group. */
     public static boolean overlap(long one, long other) {
@@ -19,7 +26,7 @@ public record Calls(long client, double answered, double failed, double excused,
 
     /** These calls, as those of the client's group. */
     public Calls grouped() {
-        return new Calls(groupOf(client), answered, failed, excused, waiting, growth);
+        return new Calls(groupOf(client), answered, failed, excused, waiting, growth, lasting);
     }
 
     public Calls plus(Calls other) {
@@ -29,7 +36,8 @@ public record Calls(long client, double answered, double failed, double excused,
                 failed + other.failed,
                 excused + other.excused,
                 waiting + other.waiting,
-                growth + other.growth);
+                growth + other.growth,
+                lasting + other.lasting);
     }
 
     public double ended() {

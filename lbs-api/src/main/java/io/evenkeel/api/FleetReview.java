@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param busiestSince since when it has been hot, or if it is not, the busiest
  * @param hot since when each endpoint has been well above the mean load
  * @param stalling the endpoints at which clients' calls wait and do not fail, each with the fraction of its weight that it is left
+ * @param heldByConnections the hot endpoints that only the end of old connections can relieve
  */
 public record FleetReview(
         boolean idle,
@@ -26,17 +27,27 @@ public record FleetReview(
         long busiestSince,
         Map<Address, Long> hot,
         Failures failures,
-        Map<Address, Double> stalling) {
+        Map<Address, Double> stalling,
+        Map<Address, Connections> heldByConnections) {
     public static final FleetReview NONE =
-            new FleetReview(false, false, null, null, null, null, 0, Map.of(), Failures.NONE, Map.of());
+            new FleetReview(false, false, null, null, null, null, 0, Map.of(), Failures.NONE, Map.of(), Map.of());
 
     /** Keeps the start of what was hot already, for a review that was made with no knowledge of the one before. */
     public FleetReview following(FleetReview earlier) {
         Map<Address, Long> starts = new HashMap<>(hot);
         starts.replaceAll(earlier.hot::getOrDefault);
         long since = busiest == null ? busiestSince : starts.getOrDefault(busiest, busiestSince);
-        return new FleetReview(idle, measured, rps, eps, roundRobin, busiest, since, starts, failures, stalling);
+        return new FleetReview(
+                idle, measured, rps, eps, roundRobin, busiest, since, starts, failures, stalling, heldByConnections);
     }
+
+    public FleetReview with(Map<Address, Connections> held) {
+        return new FleetReview(
+                idle, measured, rps, eps, roundRobin, busiest, busiestSince, hot, failures, stalling, held);
+    }
+
+    /** An endpoint's connections from TCP proxies, and how many its weight would bring. */
+    public record Connections(double open, double due) {}
 
     /**
      * Which requests fail.

@@ -17,6 +17,7 @@ import io.evenkeel.api.ServiceStatus;
 import io.evenkeel.control.capacity.CapacityEstimator;
 import io.evenkeel.control.checkpoint.BalancerState;
 import io.evenkeel.control.clients.ClientFeedback;
+import io.evenkeel.control.clients.LongConnections;
 import io.evenkeel.control.law.Fleet;
 import io.evenkeel.control.law.Pid;
 import io.evenkeel.control.membership.Member;
@@ -67,6 +68,7 @@ public final class Balancer {
     private static final long GATHER_NANOS_PER_ENDPOINT = 10_000;
 
     private static final String NO_LOAD = "every endpoint is idle, or reports none of the service's metrics";
+    private static final String FEW_CONNECTIONS = "its clients keep too few connections to learn from";
 
     private final Membership membership;
     private final ClientFeedback feedback;
@@ -390,9 +392,11 @@ public final class Balancer {
             idle = coverage.reporters() == 0 ? BalancerView.NO_REPORTS : idle;
             return null;
         }
-        RoundSignals measured = signals.measure(rotation, pools.levelled(), inForce, config.metrics());
+        LongConnections connections = view().connections();
+        RoundSignals measured =
+                signals.measure(rotation, pools.levelled(), connections.inForce(inForce), config.metrics());
         if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
-            idle = NO_LOAD;
+            idle = connections.anyHasFew() ? FEW_CONNECTIONS : NO_LOAD;
             return null;
         }
         measured = feedback.complete(measured, rotation, pools.levelled(), config.metrics());

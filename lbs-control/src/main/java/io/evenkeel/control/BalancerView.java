@@ -18,6 +18,7 @@ import io.evenkeel.api.Spread;
 import io.evenkeel.control.capacity.CapacityEstimator;
 import io.evenkeel.control.capacity.FleetSample;
 import io.evenkeel.control.clients.ClientFeedback;
+import io.evenkeel.control.clients.LongConnections;
 import io.evenkeel.control.evidence.CallEvidence;
 import io.evenkeel.control.evidence.Evidence;
 import io.evenkeel.control.law.Pid;
@@ -61,6 +62,9 @@ record BalancerView(
     static final String NO_REPORTS = "waiting for load reports";
     private static final String ONLY_CALLS =
             "no load is measured, so only an endpoint that fails or stalls clients' calls loses weight";
+    /** Connections come and go by chance, so an endpoint must be hot for this long before they are blamed. */
+    private static final int LASTING_ROUNDS = 6;
+
     private static final Set<String> STRATEGIES_WITHOUT_LOAD = Set.of("static", "round_robin");
 
     ServiceStatus status(long now) {
@@ -80,7 +84,7 @@ record BalancerView(
     }
 
     FleetReview review(FleetReviewer reviewer, CapacityEstimator capacity, ServiceStatus summary, long now) {
-        return reviewer.review(
+        FleetReview review = reviewer.review(
                 membership.rotation(),
                 summary.spread(),
                 Pid.TOO_LITTLE_TRAFFIC.equals(idle) || Pid.TOO_LITTLE_TRAFFIC.equals(summary.holding()),
@@ -90,6 +94,17 @@ record BalancerView(
                 },
                 feedback,
                 now);
+        long lately = LASTING_ROUNDS * config.interval().toNanos();
+        return review.hot().isEmpty() || !usesLoad()
+                ? review
+                : review.with(connections()
+                        .holdingBack(address -> now - review.hot().getOrDefault(address, now) >= lately));
+    }
+
+    LongConnections connections() {
+        List<Member> rotation = membership.rotation();
+        return new LongConnections(
+                rotation, pools.levelled(), config.clients().zoneAffinity(), publisher.published(rotation));
     }
 
     FigureOrigins origins(Figure figure) {

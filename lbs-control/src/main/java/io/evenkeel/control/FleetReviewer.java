@@ -86,7 +86,8 @@ final class FleetReviewer {
                 hot.getOrDefault(busiest, busiestSince),
                 Collections.unmodifiableMap(hot),
                 failures,
-                stalling);
+                stalling,
+                Map.of());
         return last;
     }
 

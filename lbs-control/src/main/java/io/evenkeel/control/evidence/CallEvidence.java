@@ -22,6 +22,8 @@ public final class CallEvidence {
     private Load figures = Load.NONE;
     private List<Calls> pending = List.of();
     private List<Calls> news = List.of();
+    private double lasting;
+    private boolean answered;
     private long heardAt;
 
     // The first and the last of a run of failed calls that no answer has ended.
@@ -32,12 +34,14 @@ public final class CallEvidence {
     public void add(Measurement measurement, long now) {
         origin = measurement.origin();
         figures = measurement.load();
+        lasting = measurement.calls().stream().mapToDouble(Calls::lasting).sum();
         heardAt = now;
         if (pending.isEmpty() || pending.size() >= MAX_PENDING) {
             pending = new ArrayList<>();
         }
         pending.addAll(measurement.calls());
-        if (measurement.calls().stream().anyMatch(calls -> calls.answered() > 0)) {
+        answered = measurement.calls().stream().anyMatch(calls -> calls.answered() > 0);
+        if (answered) {
             failing = false;
         } else if (measurement.calls().stream().anyMatch(calls -> calls.failed() > 0)) {
             firstFailedAt = failing ? firstFailedAt : now;
@@ -52,6 +56,7 @@ public final class CallEvidence {
         pending = List.of();
         if (now - heardAt > Cadence.MISSED_PERIODS * Math.max(interval, SLOWEST_PERIOD)) {
             figures = Load.NONE;
+            lasting = 0;
         }
     }
 
@@ -63,6 +68,16 @@ public final class CallEvidence {
     /** The sums over all clients that report; none if they have stopped. */
     public Load figures() {
         return figures;
+    }
+
+    /** The sum of {@link Calls#lasting}, as of the {@link #figures}. */
+    public double lasting() {
+        return lasting;
+    }
+
+    /** Whether it answered any request in the last measurement. */
+    public boolean isAnswered() {
+        return answered;
     }
 
     /** Whether calls have gone on failing for this long, with not one answered. */

@@ -52,7 +52,7 @@ public final class Signals {
         state.forEach((pool, saved) -> traffic.put(pool, new Traffic(saved)));
     }
 
-    /** {@code inForce} has, by row, the log of the weight that clients are thought to be using. */
+    /** {@code inForce} has, by row, the log of the weight that clients are thought to be using. NaN leaves a member unmeasured. */
     public RoundSignals measure(List<Member> rotation, List<Pool> pools, double[] inForce, Set<Metric> metrics) {
         List<Signal> signals = latest.of(rotation, member -> Signal.NONE);
         List<Baseline> byPool = new ArrayList<>();
@@ -118,7 +118,9 @@ public final class Signals {
             }
         }
         double inflight = ratio(figures.value(Figure.INFLIGHT), typical.value(Figure.INFLIGHT));
-        if (member.state() == Endpoint.State.SILENT || (Double.isNaN(busy) && Double.isNaN(inflight))) {
+        if (member.state() == Endpoint.State.SILENT
+                || Double.isNaN(inForce)
+                || (Double.isNaN(busy) && Double.isNaN(inflight))) {
             return Signal.NONE;
         }
         double queue = main == Metric.INFLIGHT || Double.isNaN(inflight)

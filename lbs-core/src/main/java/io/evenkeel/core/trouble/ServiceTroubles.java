@@ -151,6 +151,19 @@ public final class ServiceTroubles {
                     .nextStep("Look for a hung process or dependency. `evenkeel drain " + service
                             + " ADDRESS` takes it out of rotation."));
         }
+        if (!review.heldByConnections().isEmpty()) {
+            troubles.add(Trouble.of(
+                            TroubleKind.LONG_CONNECTIONS,
+                            "Old connections keep "
+                                    + count(review.heldByConnections().size(), "endpoint", "endpoints")
+                                    + " busier than the rest.")
+                    .affecting(
+                            review.heldByConnections(),
+                            its -> "it has " + Math.round(its.open()) + ", and its weight would bring "
+                                    + Math.round(its.due()))
+                    .meanwhile("Weights steer only new connections, and wait for the old ones to end.")
+                    .nextStep("Have callers open more connections, and renew each every few minutes."));
+        }
         return troubles;
     }
 

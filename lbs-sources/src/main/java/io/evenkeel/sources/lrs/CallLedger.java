@@ -40,8 +40,15 @@ final class CallLedger {
             if (now > 0) {
                 next.put(row.address(), now);
             }
-            Calls calls =
-                    new Calls(client, row.succeeded(), row.errors() + unsettled - now, 0, now * seconds, now - before);
+            double lasting = countsSuccesses ? 0 : Math.max(0, row.open() - row.issued());
+            Calls calls = new Calls(
+                    client,
+                    row.succeeded(),
+                    row.errors() + unsettled - now,
+                    0,
+                    now * seconds,
+                    now - before,
+                    lasting * seconds);
             ended += calls.ended();
             failed += calls.failed();
             outcomes.add(calls);
@@ -49,7 +56,13 @@ final class CallLedger {
         waiting = next;
         double ownRate = ended > 0 ? failed / ended : 0;
         outcomes.replaceAll(calls -> new Calls(
-                client, calls.answered(), calls.failed(), ownRate * calls.ended(), calls.waiting(), calls.growth()));
+                client,
+                calls.answered(),
+                calls.failed(),
+                ownRate * calls.ended(),
+                calls.waiting(),
+                calls.growth(),
+                calls.lasting()));
         return outcomes;
     }
 

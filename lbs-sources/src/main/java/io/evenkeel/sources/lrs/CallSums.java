@@ -88,7 +88,8 @@ final class CallSums {
                                 count(calls.getFailed()),
                                 count(calls.getExcused()),
                                 count(calls.getWaitingSeconds()),
-                                Math.copySign(count(Math.abs(calls.getGrowth())), calls.getGrowth())));
+                                Math.copySign(count(Math.abs(calls.getGrowth())), calls.getGrowth()),
+                                count(calls.getLastingSeconds())));
             }
         }
     }
@@ -107,7 +108,8 @@ final class CallSums {
                     .setFailed((float) calls.failed())
                     .setExcused((float) calls.excused())
                     .setWaitingSeconds((float) calls.waiting())
-                    .setGrowth((float) calls.growth())));
+                    .setGrowth((float) calls.growth())
+                    .setLastingSeconds((float) calls.lasting())));
             service.addEndpoints(endpoint);
         });
         return service;

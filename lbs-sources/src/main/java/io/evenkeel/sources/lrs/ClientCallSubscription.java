@@ -148,7 +148,8 @@ final class ClientCallSubscription implements LoadSubscription {
                         sum.failed(),
                         sum.excused(),
                         sum.waiting() / seconds,
-                        sum.growth()))
+                        sum.growth(),
+                        sum.lasting() / seconds))
                 .toList();
         return new Measurement(address, ORIGIN, Measurement.Observer.CLIENTS, load, calls);
     }

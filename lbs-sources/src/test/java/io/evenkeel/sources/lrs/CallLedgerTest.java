@@ -46,6 +46,13 @@ class CallLedgerTest {
     }
 
     @Test
+    void onlyATcpProxyHasConnectionsThatLast() {
+        assertThat(report(3, 0, 0, 10).lasting()).isPositive();
+        assertThat(report(50, 0, 0, 10).lasting()).isZero();
+        assertThat(report(1, 1, 0, 10).lasting()).isZero();
+    }
+
+    @Test
     void aClientOfFewCallsIsNotExcusedTheOneThatFails() {
         for (int i = 0; i < 30; i++) {
             report(1, 1, 0, 0);

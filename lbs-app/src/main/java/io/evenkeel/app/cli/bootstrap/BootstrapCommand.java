@@ -1,6 +1,7 @@
 package io.evenkeel.app.cli.bootstrap;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Sets;
 import com.google.common.net.InetAddresses;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.api.InvalidValueException;
@@ -10,8 +11,10 @@ import io.evenkeel.control.routing.Selector;
 import io.evenkeel.core.dns.DnsNames;
 import io.evenkeel.transport.process.Failure;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,6 +26,7 @@ import picocli.CommandLine.Option;
         description = "Print a working bootstrap file for a client.",
         subcommands = {
             BootstrapCommand.Envoy.class,
+            EnvoyGatewayCommand.class,
             BootstrapCommand.Grpc.class,
             BootstrapCommand.Armeria.class,
             BootstrapCommand.Haproxy.class,
@@ -68,6 +72,14 @@ public final class BootstrapCommand {
                         "The services, or shards such as cart~shard=3, that this Envoy calls. Default: every service.")
         private List<String> services = new ArrayList<>();
 
+        @Option(
+                names = "--tcp",
+                paramLabel = "NAME=IP:PORT",
+                split = ",",
+                converter = EnvoyTcpListener.Converter.class,
+                description = "Also pass each TCP connection at this address to this service. Default: none.")
+        private List<EnvoyTcpListener> tcp = new ArrayList<>();
+
         @Override
         ObjectNode bootstrap(XdsClient client) {
             services.forEach(service -> Names.requireName("--services", Selector.serviceOf(service)));
@@ -79,8 +91,29 @@ public final class BootstrapCommand {
                     requireIp("--listen", listen),
                     Optional.ofNullable(admin).map(address -> requireIp("--admin", address)),
                     delta,
-                    services);
+                    subscribed(),
+                    tcp);
             return bootstrap.toJson();
+        }
+
+        /** Also checks the TCP listeners against the other flags. */
+        private List<String> subscribed() {
+            Set<HostPort> taken = Sets.newHashSet(listen);
+            Optional.ofNullable(admin).ifPresent(taken::add);
+            Set<String> names = new LinkedHashSet<>(services);
+            for (EnvoyTcpListener listener : tcp) {
+                if (!taken.add(listener.address()) && listener.address().port() != 0) {
+                    throw new InvalidValueException(
+                            "--tcp", listener.address(), "an address that no other listener has");
+                }
+                if (!services.isEmpty()) {
+                    names.add(listener.service());
+                } else if (!Selector.serviceOf(listener.service()).equals(listener.service())) {
+                    throw new Failure(
+                            "--tcp names a shard, which Envoy is sent only under --services; list it there too");
+                }
+            }
+            return List.copyOf(names);
         }
     }
 

@@ -13,7 +13,12 @@ import java.util.Optional;
  * @param services what the wildcard is narrowed to; empty for every service
  */
 record EnvoyBootstrap(
-        XdsClient client, HostPort listen, Optional<HostPort> admin, boolean delta, List<String> services) {
+        XdsClient client,
+        HostPort listen,
+        Optional<HostPort> admin,
+        boolean delta,
+        List<String> services,
+        List<EnvoyTcpListener> tcp) {
     /** The listener refuses this Host, or callers could reach the control plane with Envoy's credentials. */
     static final String XDS_CLUSTER = "evenkeel-xds";
 
@@ -56,6 +61,8 @@ record EnvoyBootstrap(
                 evenkeel,
                 EnvoyListener.on(listen),
                 EnvoyXdsCluster.of(client));
+        tcp.forEach(
+                listener -> bootstrap.withArray("/static_resources/listeners").add(listener.toJson()));
         admin.ifPresent(address -> bootstrap.putObject("admin").set("address", socket(address)));
         return bootstrap;
     }

@@ -67,6 +67,8 @@ class BootstrapCommandTest {
             envoy --listen localhost:10000     | cannot listen on a name
             envoy --admin 127.0.0.1:10000      | another address than that of --listen
             envoy --services cart,a/b          | --services: got "a/b"
+            envoy --tcp a=127.0.0.1:10000      | an address that no other listener has
+            envoy --tcp a~s=1=127.0.0.1:1      | --tcp names a shard
             nginx --dns a:53 --services a;b    | --services: got "a;b"
             nginx --dns a:53 --services a,A    | differs from a in more than case
             haproxy --dns [::]:53 --services a | --dns: got "[::]:53"
