@@ -12,7 +12,7 @@ import org.awaitility.core.ConditionTimeoutException;
 /** Replaces a {@code serve} again and again under {@link Http3Senders}, with the forwarding of packets and without. */
 final class Http3Releases {
     private static final int REPORTS_PER_RELEASE = 2_000;
-    private static final Duration DRAIN = Duration.ofSeconds(5);
+    private static final Duration DRAIN = Duration.ofSeconds(2);
     private static final Duration CLIENT_PATIENCE = Duration.ofSeconds(10);
     private static final Duration TO_ARRIVE = Duration.ofSeconds(10);
 

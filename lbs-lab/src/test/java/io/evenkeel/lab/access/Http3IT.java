@@ -25,12 +25,12 @@ import io.evenkeel.transport.http.ApiResponse;
 import io.evenkeel.transport.http.Route;
 import io.evenkeel.transport.http.Router;
 import io.evenkeel.transport.http3.Http3Listener;
-import io.evenkeel.transport.listen.BodyHandler;
 import io.evenkeel.transport.listen.HttpListener;
 import io.evenkeel.transport.listen.ListenAddress;
 import io.evenkeel.transport.listen.Listener;
 import io.evenkeel.transport.listen.Sockets;
 import io.evenkeel.transport.process.Lifetime;
+import io.evenkeel.transport.upload.UploadRelay;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -76,6 +76,11 @@ class Http3IT {
                     Right.READ,
                     request -> ApiResponse.text(200, request.caller().name())),
             Route.get("/large", Right.READ, request -> ApiResponse.text(200, "x".repeat(MAX_BODY))),
+            Route.upload(
+                    "/upload",
+                    Right.OPERATE,
+                    MAX_BODY,
+                    request -> ApiResponse.text(200, request.body().toStringUtf8())),
             Route.post("/echo", Right.REPORT, MAX_BODY, request -> {
                 handled.incrementAndGet();
                 return ApiResponse.text(200, request.body().toStringUtf8());
@@ -106,7 +111,11 @@ class Http3IT {
         String body = "0123456789abcde\n".repeat(MAX_BODY / 16);
 
         assertThat(caller.get("/probe").require(200)).isEqualTo("alive");
-        assertThat(caller.post("/echo", body).require(200).equals(body)).isTrue();
+        for (String path : List.of("/echo", "/upload")) {
+            assertThat(caller.post(path, body).require(200).equals(body))
+                    .as(path)
+                    .isTrue();
+        }
         assertThat(caller.send("POST", "/echo", Map.of("Expect", "100-continue"), "a")
                         .require(200))
                 .isEqualTo("a");
@@ -280,8 +289,10 @@ class Http3IT {
         AccessControl access =
                 CommandLine.populateCommand(new AccessOptions(), accessFlags).load(credentials, reloader, meters);
         ListenAddress http = ListenAddress.of("--http", address, access, false);
-        HttpListener overTcp = lifetime.own(new HttpListener(
-                sockets, http, access, router, BodyHandler.PendingRequest::answerHere, lifetime.scheduler("http", 2)));
+        // With no server to pass an upload to, a relay reads it at its own pace and applies it here.
+        UploadRelay relay = new UploadRelay(credentials, lifetime.scheduler("upload", 1), Duration.ZERO, meters);
+        HttpListener overTcp =
+                lifetime.own(new HttpListener(sockets, http, access, router, relay, lifetime.scheduler("http", 2)));
         ListenAddress udp = Http3Listener.addressBeside(http, access, null);
         return lifetime.own(new Http3Listener(sockets, udp, access, overTcp, folder.resolve("s"), meters));
     }

@@ -15,8 +15,8 @@ import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http3.Http3ErrorCode;
-import io.netty.handler.codec.http3.Http3Exception;
 import io.netty.handler.codec.http3.Http3FrameToHttpObjectCodec;
+import io.netty.handler.codec.quic.QuicException;
 import io.netty.handler.codec.quic.QuicStreamChannel;
 import io.netty.util.ReferenceCountUtil;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +51,14 @@ final class RequestStream {
                 .replace(NettyPipeline.HttpCodec, NettyPipeline.HttpCodec, new Http3FrameToHttpObjectCodec(true));
     }
 
+    private void fail(Throwable cause) {
+        LOG.debug("A request was cancelled or malformed", cause);
+        if (!(cause instanceof QuicException)) {
+            var unusedReset = stream.shutdownOutput(Http3ErrorCode.H3_MESSAGE_ERROR.code());
+        }
+        var unused = stream.close();
+    }
+
     /** Below the codec. Keeps a request or an answer that was cut short from passing for a whole one. */
     private final class Frames extends ChannelDuplexHandler {
         private boolean active;
@@ -82,11 +90,7 @@ final class RequestStream {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            LOG.debug("A request was cancelled or malformed", cause);
-            if (cause instanceof Http3Exception malformed) {
-                var unusedReset = stream.shutdownOutput(malformed.errorCode().code());
-            }
-            var unused = stream.close();
+            fail(cause);
         }
 
         @Override
@@ -128,8 +132,7 @@ final class RequestStream {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            LOG.debug("A request has no equal in HTTP/1.1", cause);
-            var unused = stream.close();
+            fail(cause);
         }
 
         private void writeWithoutBody(ChannelHandlerContext context, Object message, ChannelPromise written) {
