@@ -16,7 +16,7 @@ record FigureSums(int count, double rps, double inflight, double load, double re
 
     private static final Set<Metric> EVERY_METRIC = Set.of(Metric.values());
 
-    /** One measurement, which covers this many seconds. */
+    /** One measurement, which covers this many seconds. The load is the endpoint's own, even if only clients count its requests. */
     static FigureSums of(Viewpoint view, Member member, double seconds) {
         Load figures = view.figures(member);
         double rps = figures.value(Figure.RPS);
@@ -24,7 +24,7 @@ record FigureSums(int count, double rps, double inflight, double load, double re
                 1,
                 rps,
                 figures.value(Figure.INFLIGHT),
-                load(figures),
+                load(Viewpoint.ENDPOINTS.figures(member)),
                 rps * seconds,
                 rps * seconds * view.failureRate(member));
     }

@@ -8,7 +8,7 @@ import io.evenkeel.control.membership.Member;
 import java.util.List;
 
 /**
- * Who measures. The two are never mixed, and harm in either counts: a server does not see the requests that wait in its
+ * Who measures. Their counts are never mixed, and harm in either counts: a server does not see the requests that wait in its
  * socket's backlog, and clients see neither its load nor the calls of those who do not report.
  */
 enum Viewpoint {

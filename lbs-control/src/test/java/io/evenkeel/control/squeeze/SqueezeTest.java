@@ -47,6 +47,14 @@ class SqueezeTest {
     }
 
     @Test
+    void soIsOneThatReportsNothingElseAndIsCountedByClients() {
+        fleet.reports = interval -> new Load(interval.busy(), null, null, null, null, null);
+        fleet.clientsReport = true;
+
+        assertThat(assertFindsTheLimit(fleet.squeeze(), Sign.LOAD).load()).isGreaterThan(0.9);
+    }
+
+    @Test
     void aServerThatShedsLoadIsFoundByItsErrorsWhichAreCounted() {
         fleet.servers.forEach(server -> server.longestWait = 0.2);
 
