@@ -1,4 +1,4 @@
-// A stock gRPC client. For each line "SERVICE TIMEOUT_MS" it makes one call, and prints "ok BACKEND" or "failed REASON".
+// A stock gRPC client. For each line "SERVICE TIMEOUT_MS [X-KEY]" it makes one call, and prints "ok BACKEND" or "failed REASON".
 package main
 
 import (
@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	xdscreds "google.golang.org/grpc/credentials/xds"
+	"google.golang.org/grpc/metadata"
 	_ "google.golang.org/grpc/xds"
 )
 
@@ -23,7 +24,7 @@ func (text) Unmarshal(data []byte, v any) error { *v.(*string) = string(data); r
 
 var channels = map[string]*grpc.ClientConn{}
 
-func call(service string, timeout time.Duration) (backend string, err error) {
+func call(service, key string, timeout time.Duration) (backend string, err error) {
 	if channels[service] == nil {
 		credentials, err := xdscreds.NewClientCredentials(xdscreds.ClientOptions{FallbackCreds: insecure.NewCredentials()})
 		if err != nil {
@@ -36,18 +37,21 @@ func call(service string, timeout time.Duration) (backend string, err error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
+	if key != "" {
+		ctx = metadata.AppendToOutgoingContext(ctx, "x-key", key)
+	}
 	err = channels[service].Invoke(ctx, "/evenkeel.lab.Backend/Identify", "", &backend, grpc.ForceCodec(text{}))
 	return backend, err
 }
 
 func main() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		var service string
+		var service, key string
 		var millis time.Duration
-		if _, err := fmt.Sscan(lines.Text(), &service, &millis); err != nil {
+		if words, err := fmt.Sscan(lines.Text(), &service, &millis, &key); words < 2 {
 			panic(err)
 		}
-		if backend, err := call(service, millis*time.Millisecond); err != nil {
+		if backend, err := call(service, key, millis*time.Millisecond); err != nil {
 			fmt.Printf("failed %q\n", err)
 		} else {
 			fmt.Println("ok", backend)

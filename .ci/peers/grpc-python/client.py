@@ -1,4 +1,4 @@
-"""A stock gRPC client. For each line "SERVICE TIMEOUT_MS" it makes one call, and prints "ok BACKEND" or "failed REASON"."""
+"""A stock gRPC client. For each line "SERVICE TIMEOUT_MS [X-KEY]" it makes one call, and prints "ok BACKEND" or "failed REASON"."""
 
 import functools
 import sys
@@ -14,8 +14,9 @@ def method(service):
 
 
 for line in sys.stdin:
-    service, millis = line.split()
+    service, millis, *keys = line.split()
     try:
-        print("ok", method(service)(b"", timeout=int(millis) / 1000).decode(), flush=True)
+        answer = method(service)(b"", timeout=int(millis) / 1000, metadata=[("x-key", key) for key in keys])
+        print("ok", answer.decode(), flush=True)
     except grpc.RpcError as error:
         print("failed", error.code().name, repr(error.details()), flush=True)

@@ -22,7 +22,8 @@ public record ClientSettings(
         boolean level,
         ClusterSettings cluster,
         Optional<SplitSettings> split,
-        Optional<OverflowSettings> overflow) {
+        Optional<OverflowSettings> overflow,
+        Optional<AffinitySettings> affinity) {
 
     public static final ClientSettings DEFAULTS =
             new ClientSettings(Picker.WEIGHTED, OptionalInt.empty(), false, Map.of(), false, ClusterSettings.DEFAULTS);
@@ -32,7 +33,7 @@ public record ClientSettings(
                 .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, row -> Map.copyOf(row.getValue())));
     }
 
-    /** With no split and no overflow. */
+    /** With no split, overflow or affinity. */
     public ClientSettings(
             Picker picker,
             OptionalInt subset,
@@ -40,7 +41,16 @@ public record ClientSettings(
             Map<String, Map<String, Double>> datacenters,
             boolean level,
             ClusterSettings cluster) {
-        this(picker, subset, zoneAffinity, datacenters, level, cluster, Optional.empty(), Optional.empty());
+        this(
+                picker,
+                subset,
+                zoneAffinity,
+                datacenters,
+                level,
+                cluster,
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty());
     }
 
     /**
@@ -63,15 +73,21 @@ public record ClientSettings(
     }
 
     public ClientSettings withLevel(boolean changed) {
-        return new ClientSettings(picker, subset, zoneAffinity, datacenters, changed, cluster, split, overflow);
+        return new ClientSettings(
+                picker, subset, zoneAffinity, datacenters, changed, cluster, split, overflow, affinity);
     }
 
     public ClientSettings withSplit(Optional<SplitSettings> changed) {
-        return new ClientSettings(picker, subset, zoneAffinity, datacenters, level, cluster, changed, overflow);
+        return new ClientSettings(
+                picker, subset, zoneAffinity, datacenters, level, cluster, changed, overflow, affinity);
     }
 
     public ClientSettings withOverflow(Optional<OverflowSettings> changed) {
-        return new ClientSettings(picker, subset, zoneAffinity, datacenters, level, cluster, split, changed);
+        return new ClientSettings(picker, subset, zoneAffinity, datacenters, level, cluster, split, changed, affinity);
+    }
+
+    public ClientSettings withAffinity(Optional<AffinitySettings> changed) {
+        return new ClientSettings(picker, subset, zoneAffinity, datacenters, level, cluster, split, overflow, changed);
     }
 
     /** How a client chooses an endpoint for a request. */

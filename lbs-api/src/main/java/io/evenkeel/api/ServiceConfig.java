@@ -80,6 +80,22 @@ public record ServiceConfig(
                 capacity);
     }
 
+    public ServiceConfig withClients(ClientSettings other) {
+        return new ServiceConfig(
+                service,
+                discovery,
+                strategy,
+                metrics,
+                interval,
+                expireAfter,
+                slowStart,
+                other,
+                orca,
+                scrape,
+                healthCheck,
+                capacity);
+    }
+
     /** Whether a source lists the endpoints. If not, they register by reporting. */
     public boolean hasList() {
         return !(discovery instanceof Discovery.ByReport);

@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Explanation;
 import io.evenkeel.api.Figure;
@@ -14,6 +15,7 @@ import io.evenkeel.api.Report;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.api.ServiceStatus;
+import io.evenkeel.control.affinity.Affinity;
 import io.evenkeel.control.capacity.CapacityEstimator;
 import io.evenkeel.control.checkpoint.BalancerState;
 import io.evenkeel.control.clients.ClientFeedback;
@@ -55,7 +57,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One service's control loop, as a state machine: settings, endpoints and reports go in, and routing tables come out.
  *
- * <pre>evidence → membership → pools → clients → signals → zones → law → slow start → split → publish</pre>
+ * <pre>evidence → membership → pools → clients → signals → zones → law → slow start → affinity → split → publish</pre>
  *
  * <p>The caller owns the thread, the clock and the I/O. After each batch of inputs it asks {@link #untilDue}, calls
  * {@link #round} when that time has passed, and publishes the round's table if it is a new one. Every {@code now} is in
@@ -76,6 +78,7 @@ public final class Balancer {
     private final Noise noise;
     private final ZoneAffinity zones;
     private final Split split;
+    private final Affinity affinity;
     private final Blend blend;
     private final Publisher publisher;
     private final FleetReviewer reviewer = new FleetReviewer();
@@ -107,9 +110,8 @@ public final class Balancer {
         noise = new Noise();
         blend = new Blend(strategies);
         blend.configure(config);
-        feedback = new ClientFeedback(
-                rotation,
-                pools.levelled(),
+        // Under affinity, a weight below its proposal is no sign that clients had it cut.
+feedback = config.clients().affinity().isPresent() ? new ClientFeedback() : new ClientFeedback(rotation, pools.levelled(),
                 config.strategy(),
                 SlowStart.warmth(pools.levelled(), blend.follow(rotation)));
         warmth = allowed(blend.follow(rotation));
@@ -117,9 +119,12 @@ public final class Balancer {
         zones = new ZoneAffinity(config, pools, published, Map.of());
         split = new Split(published, membership.members());
         followSplit(now);
+        affinity = new Affinity(published);
+        followKeys();
         refreshedAt = now;
         roundAt = now;
-        changed = published != null && !published.clients().equals(config.clients());
+        changed = published != null
+                && !published.clients().equals(affinity.forClients(config).clients());
     }
 
     private Balancer(
@@ -144,13 +149,18 @@ public final class Balancer {
         zones = new ZoneAffinity(config, pools, published, state.getZonesMap());
         split = new Split(published, membership.members());
         followSplit(now);
+        affinity = new Affinity(published);
+        followKeys();
         refreshedAt = now;
         roundAt = now;
         skippedRounds = state.getSkippedRounds();
         idle = state.hasHolding() ? state.getHolding() : null;
         changed = blend.configure(config)
                 || publisher.fingerprint() != state.getTableFingerprint()
-                || (published != null && !published.clients().equals(config.clients()));
+                || (published != null
+                        && !published
+                                .clients()
+                                .equals(affinity.forClients(config).clients()));
     }
 
     /**
@@ -311,6 +321,16 @@ public final class Balancer {
                 .describe(now - roundAt, reviewer.manyFail());
     }
 
+    /** The settings that clients are to have now. */
+    public ClientSettings clients() {
+        return affinity.forClients(config).clients();
+    }
+
+    /** Under affinity, the endpoints that have a key which is too hot for them. */
+    public Set<Address> hotKeys() {
+        return affinity.hot();
+    }
+
     /** Where a figure now comes from, and how many endpoints in rotation have it. */
     public FigureOrigins origins(Figure figure) {
         return view().origins(figure);
@@ -340,6 +360,7 @@ public final class Balancer {
             pools = Pools.of(rotation, shards, config.clients());
             zones.follow(config, pools);
             followSplit(now);
+            followKeys();
         }
         // Even while weights are held, or most endpoints are silent: that may be the canary's doing.
         if (coverage != null) {
@@ -378,6 +399,7 @@ public final class Balancer {
         blend.advance();
         zones.advance();
         double[] inForce = publisher.advance(rotation);
+        changed |= heldBecause == null && affinity.beginRound(config, pools.levelled(), inForce);
         if (coverage.tooManyAreSilent()) {
             skippedRounds++;
             idle = coverage.silent() + " of " + coverage.reporters() + " endpoints are silent, more than "
@@ -400,9 +422,10 @@ public final class Balancer {
             return null;
         }
         measured = feedback.complete(measured, rotation, pools.levelled(), config.metrics());
+        measured = affinity.learn(config, pools.levelled(), measured);
         RoundSignals survey =
                 zones.learn(rotation, pools, measured, inForce, warmth, config.metrics(), noise.deviation());
-        noise.learn(rotation, pools.levelled(), survey, publisher.published(rotation));
+        noise.learn(rotation, pools.levelled(), survey, affinity.asRequests(publisher.published(rotation)));
         idle = survey.quiet().contains(false) ? null : Pid.TOO_LITTLE_TRAFFIC;
         return survey;
     }
@@ -412,10 +435,18 @@ public final class Balancer {
         double[] weights = new double[rotation.size()];
         Arrays.setAll(weights, row -> proposal.weights()[row] * warmth[row]);
         Weights.normalise(weights);
+        changed |= affinity.weigh(config, pools.levelled(), weights, warmth, noise.deviation());
         double spillMove = zones.plan(weights);
         split.scale(weights, now);
         Candidate candidate = new Candidate(
-                config, membership.members(), rotation, proposal, weights, split.planned(), zones::planned, spillMove);
+                affinity.forClients(config),
+                membership.members(),
+                rotation,
+                proposal,
+                weights,
+                split.planned(),
+                zones::planned,
+                spillMove);
         if (publisher.offer(candidate, noise.deviation(), stepped, changed)) {
             zones.published();
         }
@@ -423,6 +454,10 @@ public final class Balancer {
 
     private void followSplit(long now) {
         split.follow(config, membership.members(), pools.sides(), publisher::weight, now);
+    }
+
+    private void followKeys() {
+        affinity.follow(config, membership.rotation(), pools.levelled(), publisher::weight);
     }
 
     private double[] allowed(double[] weights) {

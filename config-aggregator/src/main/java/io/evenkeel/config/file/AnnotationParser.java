@@ -35,6 +35,7 @@ public final class AnnotationParser {
             "subset",
             "picker",
             "zone_affinity",
+            "affinity",
             "split",
             "cluster");
 

@@ -51,6 +51,7 @@ public final class ServiceFileParser {
             "subset",
             "picker",
             "zone_affinity",
+            "affinity",
             "split",
             "datacenters",
             "overflow",
@@ -172,7 +173,8 @@ public final class ServiceFileParser {
                 defaults.level(),
                 ClusterKeys.read(top.get("cluster"), zoneAffinity || !datacenters.isEmpty() || overflow.isPresent()),
                 SplitKeys.read(top),
-                overflow);
+                overflow,
+                AffinityKeys.read(top));
     }
 
     private Optional<Map<String, Double>> strategy(Value value) {

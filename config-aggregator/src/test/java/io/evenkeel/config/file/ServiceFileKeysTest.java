@@ -96,6 +96,11 @@ class ServiceFileKeysTest {
             "Off",
             "5xx",
             "HTTP2",
+            "Ring",
+            "Source-IP",
+            "prompt",
+            "a-bin",
+            "':path'",
             "/a?b=c",
             "//a",
             "vLLM",
@@ -113,6 +118,9 @@ class ServiceFileKeysTest {
             if (keys.containsKey("cert_file") || keys.containsKey("key_file")) {
                 keys.putIfAbsent("cert_file", value);
                 keys.putIfAbsent("key_file", value);
+            }
+            if (properties.has("cookie") && !key.equals("cookie")) {
+                keys.putIfAbsent("header", "a");
             }
             if (key.equals("inflight_scale")) {
                 keys.put("inflight", "a");

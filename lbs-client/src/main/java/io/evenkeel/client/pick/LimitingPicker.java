@@ -3,10 +3,10 @@ package io.evenkeel.client.pick;
 import io.grpc.ClientStreamTracer;
 import io.grpc.LoadBalancer.PickResult;
 import io.grpc.LoadBalancer.PickSubchannelArgs;
+import io.grpc.LoadBalancer.Subchannel;
 import io.grpc.LoadBalancer.SubchannelPicker;
 import io.grpc.Metadata;
 import io.grpc.Status;
-import java.util.Objects;
 
 /**
  * The circuit breaker: refuses calls while the channel has its limit in flight. Calls {@linkplain CallStats count once they
@@ -18,7 +18,6 @@ final class LimitingPicker extends SubchannelPicker {
     private final int limit;
     private final PickResult refusal;
 
-    /** {@code picker} must always pick an endpoint. */
     LimitingPicker(SubchannelPicker picker, CallStats allCalls, int limit) {
         this.picker = picker;
         this.allCalls = allCalls;
@@ -33,10 +32,12 @@ final class LimitingPicker extends SubchannelPicker {
             return refusal;
         }
         PickResult picked = picker.pickSubchannel(args);
+        Subchannel subchannel = picked.getSubchannel();
+        if (subchannel == null) {
+            return picked;
+        }
         ClientStreamTracer.Factory ofEndpoint = picked.getStreamTracerFactory();
-        return PickResult.withSubchannel(
-                Objects.requireNonNull(picked.getSubchannel()),
-                ofEndpoint == null ? allCalls : alsoCounting(ofEndpoint));
+        return PickResult.withSubchannel(subchannel, ofEndpoint == null ? allCalls : alsoCounting(ofEndpoint));
     }
 
     private ClientStreamTracer.Factory alsoCounting(ClientStreamTracer.Factory ofEndpoint) {

@@ -1,11 +1,11 @@
 package io.evenkeel.client.pick;
 
-import io.evenkeel.api.ClusterSettings;
 import io.evenkeel.api.LibraryNames;
 import io.grpc.Attributes;
 import io.grpc.LoadBalancer;
 import io.grpc.LoadBalancerProvider;
 import io.grpc.NameResolver.ConfigOrError;
+import io.grpc.Status;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
@@ -37,6 +37,13 @@ public final class Pickers {
         }
     }
 
+    /** The endpoint that has the call's key. */
+    public static final class Affinity extends Provider {
+        public Affinity() {
+            super(LibraryNames.AFFINITY, AffinityPickerFactory::new);
+        }
+    }
+
     private abstract static class Provider extends LoadBalancerProvider {
         private static final int USUAL_PRIORITY = 5;
 
@@ -63,12 +70,15 @@ public final class Pickers {
             return name;
         }
 
-        /** The configuration is the limit on calls in flight, if there is one. */
         @Override
         public ConfigOrError parseLoadBalancingPolicyConfig(Map<String, ?> config) {
-            return config.get(ClusterSettings.MAX_REQUESTS_KEY) instanceof Number limit
-                    ? ConfigOrError.fromConfig(limit.intValue())
-                    : super.parseLoadBalancingPolicyConfig(config);
+            try {
+                return ConfigOrError.fromConfig(PickerConfig.of(config));
+            } catch (IllegalArgumentException e) {
+                return ConfigOrError.fromError(Status.UNAVAILABLE
+                        .withDescription("lbs-client is too old for " + config)
+                        .withCause(e));
+            }
         }
 
         @Override

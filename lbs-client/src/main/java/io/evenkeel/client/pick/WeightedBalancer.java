@@ -47,7 +47,10 @@ final class WeightedBalancer extends LoadBalancer {
 
     @Override
     public Status acceptResolvedAddresses(ResolvedAddresses resolved) {
-        maxRequests = resolved.getLoadBalancingPolicyConfig() instanceof Integer limit ? limit : null;
+        PickerConfig config =
+                resolved.getLoadBalancingPolicyConfig() instanceof PickerConfig given ? given : PickerConfig.NONE;
+        maxRequests = config.maxRequests();
+        pickers.configure(config);
         Map<List<SocketAddress>, Member> former = members;
         members = new LinkedHashMap<>();
         Map<Integer, List<Member>> byPriority = new TreeMap<>();
@@ -91,11 +94,16 @@ final class WeightedBalancer extends LoadBalancer {
             priority.forEach(Member::connect);
             List<PickerFactory.Ready> ready = priority.stream()
                     .filter(member -> member.state == ConnectivityState.READY)
-                    .map(member -> new PickerFactory.Ready(member.subchannel, member.weight, member.calls))
+                    .map(Member::forPicker)
                     .toList();
             if (!ready.isEmpty()) {
                 cancelFailover();
-                SubchannelPicker picker = pickers.pickerFor(ready);
+                SubchannelPicker picker = pickers.pickerFor(
+                        ready,
+                        priority.stream()
+                                .filter(member -> member.state != ConnectivityState.READY && member.failure == null)
+                                .map(Member::forPicker)
+                                .toList());
                 helper.updateBalancingState(
                         ConnectivityState.READY,
                         maxRequests == null ? picker : new LimitingPicker(picker, allCalls, maxRequests));
@@ -167,6 +175,10 @@ final class WeightedBalancer extends LoadBalancer {
 
         Member(Subchannel subchannel) {
             this.subchannel = subchannel;
+        }
+
+        PickerFactory.Ready forPicker() {
+            return new PickerFactory.Ready(subchannel, weight, calls);
         }
 
         void connect() {

@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** Translates between xDS messages and what gRPC takes. What cannot be used throws IllegalArgumentException. */
 final class XdsResources {
@@ -28,7 +27,7 @@ final class XdsResources {
     /** Announces the pickers that gRPC has found. A build that merges jars can lose their registration. */
     static XdsProtos.Node node(String id, String zone) {
         ListValue.Builder pickers = ListValue.newBuilder();
-        Stream.of(LibraryNames.WEIGHTED_ROUND_ROBIN, LibraryNames.P2C)
+        LibraryNames.PICKERS.stream()
                 .filter(name -> LoadBalancerRegistry.getDefaultRegistry().getProvider(name) != null)
                 .forEach(name -> pickers.addValuesBuilder().setStringValue(name));
         return XdsProtos.Node.newBuilder()

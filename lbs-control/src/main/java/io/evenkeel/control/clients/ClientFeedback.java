@@ -45,6 +45,9 @@ public final class ClientFeedback {
      */
     public record Verdict(double fraction, double harm) {}
 
+    /** Starts with no cut. */
+    public ClientFeedback() {}
+
     /** Carries on from the last owner's table, where a cut shows as a weight below what the strategies propose. */
     public ClientFeedback(List<Member> rotation, List<Pool> pools, Map<String, Double> strategy, double[] warmth) {
         CallLimit[] inherited = new CallLimit[rotation.size()];

@@ -290,6 +290,7 @@ final class EndpointLoop {
         ceiling.observe(estimate, pool, screening.isSuspect());
         screening.judge(estimate, ceiling, pool);
         if (pool.regime().proving()
+                && !signal.cold()
                 && !screening.isSuspect()
                 && ceiling.distanceFromLevel(weight) < NEAR + estimate.noise()) {
             usual = weight;

@@ -17,6 +17,9 @@ final class ProvenWeight {
     private static final double WARM_UP = Math.log(2);
     private static final double FIRST_NOISE = 0.08;
 
+    /** How much more a request may cost while it misses a cache. */
+    private static final double COLD_CACHE = Math.log(5);
+
     /** In noise widths, how low the least of many reports may be by chance. */
     private static final double CHANCE = 3.5;
 
@@ -70,7 +73,8 @@ final class ProvenWeight {
         // When the first report came, most of the pool may not have been heard.
         if (!settled && regime.proving() && reports > 1) {
             double asked = estimate.asked() + regime.ambiguity();
-            double onceWarm = Math.min(asked + WARM_UP * youth(), pool.equal() + WARM_UP);
+            boolean cold = estimate.signal().cold();
+            double onceWarm = Math.min(asked + (cold ? COLD_CACHE : WARM_UP * youth()), pool.equal() + WARM_UP);
             weight += BLUNTED * Math.max(0, estimate.signal().under() - lastUnder);
             // Noise is known late, so an old report is taken to have been as noisy as any since.
             double chance = CHANCE * estimate.noise();
@@ -80,7 +84,7 @@ final class ProvenWeight {
                 slack = chance;
             }
             boolean level = estimate.uncertainty() < LEVEL && Math.abs(implied - estimate.weight()) < LEVEL;
-            if (level && reports == YOUNG && regime.trust() == LoadRegime.Trust.FULL) {
+            if (level && !cold && reports == YOUNG && regime.trust() == LoadRegime.Trust.FULL) {
                 settled = true;
                 settledAtLoad = regime.load();
                 slack = 0;

@@ -12,6 +12,7 @@ package io.evenkeel.control.signals;
  * @param requests how many it serves in a round; 0 if it does not say
  * @param health what its failures say
  * @param freshness whether this is news to act on
+ * @param cold whether its cache may still be filling, so that its load says too little of its machine
  */
 public record Signal(
         double busy,
@@ -21,9 +22,10 @@ public record Signal(
         double under,
         double requests,
         Health health,
-        Freshness freshness) {
+        Freshness freshness,
+        boolean cold) {
     public static final Signal NONE =
-            new Signal(Double.NaN, Double.NEGATIVE_INFINITY, Double.NaN, 0, 0, 0, Health.UNKNOWN, Freshness.OLD);
+            new Signal(Double.NaN, Double.NEGATIVE_INFINITY, Double.NaN, 0, 0, 0, Health.UNKNOWN, Freshness.OLD, false);
 
     public enum Health {
         /** It does not report failures, so a low load may be nothing but cheap errors. */
@@ -65,14 +67,22 @@ public record Signal(
 
     /** With a cause of load that is not the endpoint's own taken out. */
     public Signal less(double load) {
-        return new Signal(busy - load, queue - load, queueing, penalty, under, requests, health, freshness);
+        return new Signal(busy - load, queue - load, queueing, penalty, under, requests, health, freshness, cold);
     }
 
     public Signal with(Health nextHealth, double nextQueueing) {
-        return new Signal(busy, queue, nextQueueing, penalty, under, requests, nextHealth, freshness);
+        return new Signal(busy, queue, nextQueueing, penalty, under, requests, nextHealth, freshness, cold);
+    }
+
+    public Signal measuredUnder(double weight) {
+        return new Signal(busy, queue, queueing, penalty, weight, requests, health, freshness, cold);
+    }
+
+    public Signal asCold() {
+        return new Signal(busy, queue, queueing, penalty, under, requests, health, freshness, true);
     }
 
     public Signal asOld() {
-        return new Signal(busy, queue, queueing, penalty, under, requests, health, Freshness.OLD);
+        return new Signal(busy, queue, queueing, penalty, under, requests, health, Freshness.OLD, cold);
     }
 }

@@ -144,7 +144,8 @@ public final class Signals {
                 measuredNow ? inForce : before.under(),
                 reading.requestsPerRound(),
                 health,
-                news ? freshness(reading, mostMove) : Freshness.OLD);
+                news ? freshness(reading, mostMove) : Freshness.OLD,
+                false);
     }
 
     /** A machine with more cores rightly holds more requests. Only those beyond its share of the traffic count. */

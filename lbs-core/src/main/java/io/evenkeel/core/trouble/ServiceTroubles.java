@@ -194,6 +194,26 @@ public final class ServiceTroubles {
                 .nextStep("Ask `evenkeel explain " + service + " " + summary.getBusiest() + "`.");
     }
 
+    public static List<Trouble> ofHotKeys(Set<Address> endpoints) {
+        return endpoints.isEmpty()
+                ? List.of()
+                : List.of(
+                        Trouble.of(
+                                        TroubleKind.HOT_KEY,
+                                        count(endpoints.size(), "endpoint gets", "endpoints get")
+                                                + " more requests for a hot key than a server can take.")
+                                .affecting(
+                                        Maps.asMap(
+                                                endpoints,
+                                                address ->
+                                                        "far more requests come than its share of the keys would bring"),
+                                        why -> why)
+                                .meanwhile(
+                                        "Envoy and lbs-client send what an endpoint has no room for to others. Stock gRPC clients cannot.")
+                                .nextStep(
+                                        "Find the key in that server's log. Limit its caller, or choose a key with more values."));
+    }
+
     public static Trouble notRunning(String owner) {
         return Trouble.of(TroubleKind.NOT_RUNNING, "Its owner, " + owner + ", does not run it, so weights are frozen.")
                 .meanwhile("Clients keep the last routing table.")

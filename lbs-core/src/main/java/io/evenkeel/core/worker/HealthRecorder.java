@@ -66,6 +66,7 @@ final class HealthRecorder {
     private @Nullable Set<Address> drained;
     private boolean squeezed;
     private long skippedRounds;
+    private double keysMoved;
     private long roundAt;
     private long stoppedAt;
     private OptionalLong writingSince = OptionalLong.empty();
@@ -159,6 +160,14 @@ final class HealthRecorder {
     /** A squeeze test makes load uneven on purpose. */
     synchronized void setSqueezed(boolean next) {
         squeezed = next;
+    }
+
+    synchronized void keysMoved(double fraction) {
+        keysMoved += fraction;
+    }
+
+    synchronized double keysMoved() {
+        return keysMoved;
     }
 
     synchronized void writing() {

@@ -11,6 +11,7 @@ import io.evenkeel.api.StatusProtos;
 import io.evenkeel.api.trouble.Trouble;
 import io.evenkeel.control.Balancer;
 import io.evenkeel.control.Round;
+import io.evenkeel.control.affinity.MovedKeys;
 import io.evenkeel.core.capacity.ServiceCapacity;
 import io.evenkeel.core.squeeze.SqueezeRunner;
 import io.evenkeel.core.trouble.ServiceTroubles;
@@ -59,6 +60,7 @@ final class ServiceLoop {
     private final ServiceCapacity capacity;
     private final Abandonment abandonment;
     private final SqueezeRunner squeezes;
+    private final MovedKeys movedKeys;
     private final long startedAt;
 
     private Fence fence;
@@ -104,6 +106,7 @@ final class ServiceLoop {
         timer = new LoopTimer(context, this::onTimer);
         this.recorder = recorder;
         this.capacity = capacity;
+        movedKeys = new MovedKeys(context.datacenter());
         startedAt = now();
         abandonment = new Abandonment(now());
         awaitsReportsUntil = now();
@@ -353,6 +356,7 @@ final class ServiceLoop {
 
     private List<Trouble> troubles() {
         List<Trouble> troubles = new ArrayList<>(builder.troubles());
+        troubles.addAll(ServiceTroubles.ofHotKeys(builder.balancer().hotKeys()));
         RoutingTable table = builder.table();
         // Sources need a moment to speak, and until then nothing is known to be missing.
         boolean settled = dueRounds >= SETTLING_ROUNDS;
@@ -402,6 +406,9 @@ final class ServiceLoop {
         afterWrite = () -> {};
         if (result instanceof TableWriter.Succeeded done) {
             meters.write(WriteOutcome.WRITTEN);
+            if (stored != null && table != null) {
+                recorder.keysMoved(movedKeys.between(stored, table));
+            }
             stored = table;
             revision = done.revision();
             firstRevision = firstRevision == 0 ? revision : firstRevision;

@@ -55,6 +55,9 @@ final class ServiceMeters {
                         own -> own.read(health -> (double) health.getSummary().getSkippedRounds()))
                 .tag("service", service)
                 .register(registry));
+        meters.add(FunctionCounter.builder("evenkeel.keys.moved", recorder, HealthRecorder::keysMoved)
+                .tag("service", service)
+                .register(registry));
         return meters;
     }
 

@@ -275,7 +275,7 @@ final class TableBuilder implements AutoCloseable {
     private void noteChanges() {
         needsRebuild |= table != null
                 && !(table.optedIn() == isOptedIn()
-                        && table.clients().equals(config.clients())
+                        && table.clients().equals(balancer.clients())
                         && table.drained().equals(drains.addresses())
                         && table.raised().equals(raised)
                         && table.shares().overflow().equals(overflow.shares())
@@ -304,7 +304,7 @@ final class TableBuilder implements AutoCloseable {
         }
         return new RoutingTable(
                 config.service(),
-                config.clients(),
+                balancer.clients(),
                 local == null ? List.of() : local.endpoints(),
                 local == null ? Map.of() : local.spill(),
                 remote,

@@ -34,7 +34,10 @@ public final class Assignments {
         }
         ClusterLoadAssignment.Builder result =
                 ClusterLoadAssignment.newBuilder().setClusterName(name);
-        List<List<Target>> priorities = assignment.priorities();
+        List<List<Target>> priorities =
+                Hashing.weigh(assignment, settings, kind).priorities();
+        // gRPC's ring multiplies the two weights, and each endpoint is a locality there.
+        boolean squared = kind.isGrpc() && Hashing.of(settings, kind).isPresent();
         for (int priority = 0; priority < priorities.size(); priority++) {
             Map<Locality, LocalityLbEndpoints.Builder> localities = new LinkedHashMap<>();
             for (Target target : priorities.get(priority)) {
@@ -42,7 +45,7 @@ public final class Assignments {
                         locality(target, settings, kind),
                         key -> LocalityLbEndpoints.newBuilder().setLocality(key));
                 locality.setPriority(priority)
-                        .addLbEndpoints(row(target, kind))
+                        .addLbEndpoints(row(target, squared ? 1 : target.weight(), kind))
                         .setLoadBalancingWeight(
                                 UInt32Value.of(locality.getLoadBalancingWeight().getValue() + target.weight()));
             }
@@ -101,9 +104,9 @@ public final class Assignments {
         return locality.setSubZone(endpoint.address().toString()).build();
     }
 
-    private static LbEndpoint row(Target target, ClientNode.ClientKind kind) {
+    private static LbEndpoint row(Target target, int weight, ClientNode.ClientKind kind) {
         Endpoint endpoint = target.endpoint();
-        LbEndpoint.Builder row = LbEndpoint.newBuilder().setLoadBalancingWeight(UInt32Value.of(target.weight()));
+        LbEndpoint.Builder row = LbEndpoint.newBuilder().setLoadBalancingWeight(UInt32Value.of(weight));
         row.getEndpointBuilder()
                 .getAddressBuilder()
                 .setSocketAddress(SocketAddress.newBuilder()

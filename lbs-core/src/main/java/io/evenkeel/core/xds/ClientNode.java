@@ -113,7 +113,7 @@ record ClientNode(
     private static Set<String> pickers(Value announced) {
         return announced.getListValue().getValuesList().stream()
                 .map(Value::getStringValue)
-                .filter(Set.of(LibraryNames.WEIGHTED_ROUND_ROBIN, LibraryNames.P2C)::contains)
+                .filter(LibraryNames.PICKERS::contains)
                 .collect(Collectors.toUnmodifiableSet());
     }
 

@@ -16,6 +16,7 @@ import io.envoyproxy.envoy.extensions.load_balancing_policies.round_robin.v3.Rou
 import io.envoyproxy.envoy.extensions.load_balancing_policies.wrr_locality.v3.WrrLocality;
 import io.envoyproxy.envoy.extensions.upstreams.http.v3.HttpProtocolOptions;
 import io.envoyproxy.envoy.type.v3.Percent;
+import io.evenkeel.api.AffinitySettings;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.ClientSettings.Picker;
 import io.evenkeel.api.ClusterSettings;
@@ -53,7 +54,8 @@ final class Clusters {
         if (outliers.enabled() && kind != ClientNode.ClientKind.GRPC_JAVA) {
             cluster.setOutlierDetection(kind.isGrpc() ? Ejections.forGrpc(outliers) : Ejections.forEnvoy(settings));
         }
-        return (kind.isGrpc() ? forGrpc(cluster, settings) : forEnvoy(cluster, settings)).build();
+        Hashing.addTo(kind.isGrpc() ? forGrpc(cluster, settings) : forEnvoy(cluster, settings), settings, kind);
+        return cluster.build();
     }
 
     /** grpc-java enforces the limit only where it reports load. Turning that on must not begin to fail its callers' calls. */
@@ -116,7 +118,7 @@ final class Clusters {
                     .setRoutingEnabled(Percent.newBuilder().setValue(0));
         }
         cluster.getUpstreamConnectionOptionsBuilder().setTcpKeepalive(KEEPALIVE);
-        Struct forListener = listenerMetadata(settings.cluster());
+        Struct forListener = listenerMetadata(settings);
         if (forListener.getFieldsCount() > 0) {
             cluster.getMetadataBuilder().putFilterMetadata(ClusterSettings.METADATA, forListener);
         }
@@ -125,19 +127,23 @@ final class Clusters {
                         settings.picker() == Picker.P2C ? Cluster.LbPolicy.LEAST_REQUEST : Cluster.LbPolicy.ROUND_ROBIN)
                 .putTypedExtensionProtocolOptions(
                         HttpProtocolOptions.getDescriptor().getFullName(),
-                        Any.pack(Upstreams.http(settings.cluster())));
+                        Any.pack(Hashing.withKey(Upstreams.http(settings.cluster()), settings)));
     }
 
     /**
      * What the printed listener needs to know. A cluster has no timeout for a whole request, so it hands this one to the router.
-     * And it sets no limit of its own on retries that the service has chosen.
+     * And it sets no limit of its own on retries that the service has chosen. It reads prompts only for a service that is keyed by them.
      */
-    private static Struct listenerMetadata(ClusterSettings settings) {
+    private static Struct listenerMetadata(ClientSettings clients) {
+        ClusterSettings settings = clients.cluster();
         Struct.Builder metadata = Struct.newBuilder();
         settings.timeout()
                 .ifPresent(timeout -> metadata.putFields(ClusterSettings.TIMEOUT_METADATA, text(timeout.toMillis())));
         settings.retries()
                 .ifPresent(retries -> metadata.putFields(ClusterSettings.RETRIES_METADATA, text(retries.attempts())));
+        clients.affinity()
+                .filter(affinity -> affinity.key() == AffinitySettings.KeySource.PROMPT)
+                .ifPresent(prompt -> metadata.putFields(AffinitySettings.PROMPT_METADATA, text(1)));
         return metadata.build();
     }
 

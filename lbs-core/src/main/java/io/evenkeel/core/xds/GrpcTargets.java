@@ -12,6 +12,7 @@ import io.envoyproxy.envoy.extensions.filters.http.router.v3.Router;
 import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager;
 import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3.HttpFilter;
 import io.envoyproxy.envoy.extensions.filters.network.http_connection_manager.v3.Rds;
+import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.ClusterSettings;
 import java.time.Duration;
 
@@ -39,8 +40,10 @@ final class GrpcTargets {
                 .build();
     }
 
-    static RouteConfiguration route(String name, ClusterSettings settings, ClientNode.ClientKind kind) {
+    static RouteConfiguration route(String name, ClientSettings clients, ClientNode.ClientKind kind) {
+        ClusterSettings settings = clients.cluster();
         RouteAction.Builder action = RouteAction.newBuilder().setCluster(name);
+        Hashing.policy(clients, kind).ifPresent(action::addHashPolicy);
         settings.retries().map(Upstreams::retries).ifPresent(action::setRetryPolicy);
         settings.timeout()
                 .map(timeout -> kind == ClientNode.ClientKind.GRPC_CORE ? timeout.plus(CORE_ALLOWANCE) : timeout)

@@ -3,6 +3,7 @@ package io.evenkeel.core.xds;
 import com.google.protobuf.ListValue;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
+import io.evenkeel.api.AffinitySettings;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.ClusterSettings;
 import io.evenkeel.api.ClusterSettings.RetryOn;
@@ -30,7 +31,10 @@ final class ServiceConfigs {
     static Struct of(ClientSettings settings, Set<String> announced) {
         // Its p2c would take traffic from a slower side, or from a datacenter that is further away.
         ClientSettings.Picker wanted = settings.hasPools() ? ClientSettings.Picker.WEIGHTED : settings.picker();
-        Map<String, Object> picker = Map.of(select(wanted, announced), limit(settings.cluster()));
+        Map<String, Object> picker = announced.contains(LibraryNames.AFFINITY)
+                        && Hashing.of(settings, ClientNode.ClientKind.LIBRARY).isPresent()
+                ? byKey(settings)
+                : Map.of(select(wanted, announced), limit(settings.cluster()));
         // A channel takes the first policy that it has.
         List<Object> policies = new ArrayList<>();
         if (settings.cluster().outlierDetection().enabled()) {
@@ -39,6 +43,16 @@ final class ServiceConfigs {
         policies.add(picker);
         return value(Map.of("loadBalancingConfig", policies, "methodConfig", List.of(everyMethod(settings.cluster()))))
                 .getStructValue();
+    }
+
+    private static Map<String, Object> byKey(ClientSettings settings) {
+        AffinitySettings affinity = settings.affinity().orElseThrow();
+        Map<String, Object> config = new HashMap<>(limit(settings.cluster()));
+        config.put(LibraryNames.AFFINITY_KEY, affinity.key().name());
+        config.put(LibraryNames.AFFINITY_NAME, affinity.name());
+        config.put(LibraryNames.AFFINITY_HASH, affinity.hash().name());
+        config.put(LibraryNames.AFFINITY_SPILLING, affinity.spilling());
+        return Map.of(LibraryNames.AFFINITY, config);
     }
 
     /** The picker that the file asks for, or else the nearest that the client has. */
@@ -117,6 +131,8 @@ final class ServiceConfigs {
         } else if (json instanceof List<?> items) {
             ListValue.Builder list = value.getListValueBuilder();
             items.forEach(item -> list.addValues(value(item)));
+        } else if (json instanceof Boolean flag) {
+            value.setBoolValue(flag);
         } else if (json instanceof Number number) {
             value.setNumberValue(number.doubleValue());
         } else {

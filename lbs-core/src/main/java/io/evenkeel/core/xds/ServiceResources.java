@@ -148,7 +148,7 @@ final class ServiceResources {
                                 ? Clusters.forLibrary(key.name(), table.clients(), key.source(), key.pickers())
                                 : Clusters.of(key.name(), table.clients(), key.kind(), key.source());
                     case LISTENER -> GrpcTargets.listener(key.name(), key.source());
-                    case ROUTE -> GrpcTargets.route(key.name(), table.clients().cluster(), key.kind());
+                    case ROUTE -> GrpcTargets.route(key.name(), table.clients(), key.kind());
                     case ASSIGNMENT, SECRET ->
                         throw new IllegalArgumentException(key.type() + " is not built from settings");
                 });
@@ -159,7 +159,9 @@ final class ServiceResources {
         Routes all = keep(routes, key.view(), ServiceResources::routes).orElseThrow();
         ClusterLoadAssignment assignment = Assignments.of(name, all.assign(key.clients()), table.clients(), key.kind());
         EncodedResource resource = EncodedResource.of(name, version, assignment);
+        // With a ring it needs every weight at once, or it would disagree with other clients.
         return key.kind() == ClientNode.ClientKind.GRPC_NODE
+                        && Hashing.of(table.clients(), key.kind()).isEmpty()
                 ? resource.withDigestOf(Assignments.withoutWeights(assignment))
                 : resource;
     }

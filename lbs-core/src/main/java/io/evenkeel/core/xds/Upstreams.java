@@ -87,7 +87,8 @@ final class Upstreams {
                 .addRetryHostPredicate(RetryPolicy.RetryHostPredicate.newBuilder()
                         .setName("envoy.retry_host_predicates.previous_hosts")
                         .setTypedConfig(Any.pack(PreviousHostsPredicate.getDefaultInstance())))
-                .setHostSelectionRetryMaxAttempts(5)
+                // Under affinity a key always draws the same ones, so bad luck would last.
+                .setHostSelectionRetryMaxAttempts(16)
                 .setRetryPriority(RetryPolicy.RetryPriority.newBuilder()
                         .setName("envoy.retry_priorities.previous_priorities")
                         .setTypedConfig(Any.pack(standbys)))

@@ -15,6 +15,11 @@ public interface Client {
     /** Makes one call. The harness never repeats it, so a failure is one that a user would have seen. */
     Answer call(String service, Duration timeout);
 
+    /** The same, with this as the header {@link Identify#KEY}. Only clients of gRPC backends can. */
+    default Answer callWithKey(String service, String key) {
+        throw new UnsupportedOperationException("this client sends no key");
+    }
+
     default Answer call(String service) {
         return call(service, CALL_TIMEOUT);
     }

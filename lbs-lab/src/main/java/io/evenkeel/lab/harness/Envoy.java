@@ -91,16 +91,14 @@ public final class Envoy {
     private Client grpcClient() {
         Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
         lab.own(() -> channels.values().forEach(ManagedChannel::shutdownNow));
-        return (service, timeout) -> Identify.call(
-                channels.computeIfAbsent(
-                        service,
-                        authority -> NettyChannelBuilder.forAddress(listener.host(), listener.port())
-                                .usePlaintext()
-                                .overrideAuthority(authority)
-                                .disableRetry()
-                                .directExecutor()
-                                .build()),
-                timeout);
+        return Identify.over(service -> channels.computeIfAbsent(
+                service,
+                authority -> NettyChannelBuilder.forAddress(listener.host(), listener.port())
+                        .usePlaintext()
+                        .overrideAuthority(authority)
+                        .disableRetry()
+                        .directExecutor()
+                        .build()));
     }
 
     /** Calls any proxy, with the service's name as the Host. */

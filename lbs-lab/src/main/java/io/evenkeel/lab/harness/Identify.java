@@ -5,9 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.evenkeel.lab.harness.Client.Answer;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,6 +19,7 @@ import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 
 /** The one method of a gRPC {@link Backend}. Its messages are bare text, so no client needs generated code. */
 public final class Identify {
@@ -25,9 +29,31 @@ public final class Identify {
             .setFullMethodName(SERVICE + "/Identify")
             .build();
 
+    public static final Metadata.Key<String> KEY = Metadata.Key.of("x-key", Metadata.ASCII_STRING_MARSHALLER);
+
     private static final Duration GRACE = Duration.ofSeconds(10);
 
     private Identify() {}
+
+    /** Calls each service through its channel. */
+    static Client over(Function<String, Channel> channels) {
+        return new Client() {
+            @Override
+            public Answer call(String service, Duration timeout) {
+                return Identify.call(channels.apply(service), timeout);
+            }
+
+            @Override
+            public Answer callWithKey(String service, String key) {
+                Metadata headers = new Metadata();
+                headers.put(KEY, key);
+                return Identify.call(
+                        ClientInterceptors.intercept(
+                                channels.apply(service), MetadataUtils.newAttachHeadersInterceptor(headers)),
+                        CALL_TIMEOUT);
+            }
+        };
+    }
 
     /** It does not trust gRPC to end the call: one whose tracer throws outlives its deadline, and ignores interrupts. */
     static Answer call(Channel channel, Duration timeout) {

@@ -33,14 +33,21 @@ final class JavaClient implements Client, Closeable {
 
     @Override
     public Answer call(String service, Duration timeout) {
-        return Identify.call(
-                channels.computeIfAbsent(
-                        resolver.getDefaultScheme() + ":///" + service,
-                        target -> Grpc.newChannelBuilder(
-                                        target, XdsChannelCredentials.create(InsecureChannelCredentials.create()))
-                                .directExecutor()
-                                .build()),
-                timeout);
+        return Identify.call(channel(service), timeout);
+    }
+
+    @Override
+    public Answer callWithKey(String service, String key) {
+        return Identify.over(this::channel).callWithKey(service, key);
+    }
+
+    private ManagedChannel channel(String service) {
+        return channels.computeIfAbsent(
+                resolver.getDefaultScheme() + ":///" + service,
+                target -> Grpc.newChannelBuilder(
+                                target, XdsChannelCredentials.create(InsecureChannelCredentials.create()))
+                        .directExecutor()
+                        .build());
     }
 
     @Override

@@ -17,10 +17,8 @@ public final class LibraryClient {
     public static Client over(Lab lab, Function<String, ManagedChannelBuilder<?>> channelTo) {
         Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
         lab.own(() -> channels.values().forEach(ManagedChannel::shutdownNow));
-        return (service, timeout) -> Identify.call(
-                channels.computeIfAbsent(
-                        service, name -> channelTo.apply(name).directExecutor().build()),
-                timeout);
+        return Identify.over(service -> channels.computeIfAbsent(
+                service, name -> channelTo.apply(name).directExecutor().build()));
     }
 
     /** The library needs no bootstrap. Reading one lets a test give every kind of client the same flags. */

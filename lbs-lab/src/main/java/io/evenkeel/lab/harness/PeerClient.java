@@ -31,10 +31,19 @@ public final class PeerClient implements Client {
     }
 
     @Override
-    public synchronized Answer call(String service, Duration timeout) {
+    public Answer call(String service, Duration timeout) {
+        return ask(service + " " + timeout.toMillis());
+    }
+
+    @Override
+    public Answer callWithKey(String service, String key) {
+        return ask(service + " " + CALL_TIMEOUT.toMillis() + " " + key);
+    }
+
+    private synchronized Answer ask(String request) {
         try {
             Writer requests = program.process().outputWriter(UTF_8);
-            requests.write(service + " " + timeout.toMillis() + "\n");
+            requests.write(request + "\n");
             requests.flush();
             String line = program.process().inputReader(UTF_8).readLine();
             if (line == null) {

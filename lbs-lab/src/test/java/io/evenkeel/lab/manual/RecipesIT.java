@@ -25,6 +25,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Mono;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.server.HttpServer;
 
 /** Follows each recipe with the real programs, on real CPU time, but on ports of its own and with shorter rounds. */
 @ExtendWith(LabExtension.class)
@@ -40,18 +43,10 @@ class RecipesIT {
     @ParameterizedTest
     @ValueSource(strings = {"gunicorn-servers", "node-servers"})
     void agentsLevelHttpServersBehindEnvoy(String servers, Lab lab) throws IOException {
-        HostPort envoy = Ports.free();
         Reader reader = startEvenkeel(
                 lab,
-                Map.of(
-                        "^evenkeel agent",
-                        "EVENKEEL_HTTP= evenkeel agent --interval " + INTERVAL.toMillis() + "ms",
-                        "^evenkeel bootstrap envoy",
-                        "evenkeel bootstrap envoy --listen " + envoy,
-                        "127.0.0.1:10000",
-                        envoy.toString(),
-                        "^envoy ",
-                        Peer.ENVOY.program() + " --disable-hot-restart "));
+                behindEnvoy(Map.of(
+                        "^evenkeel agent", "EVENKEEL_HTTP= evenkeel agent --interval " + INTERVAL.toMillis() + "ms")));
 
         reader.follow(RECIPES.section(servers));
 
@@ -61,20 +56,13 @@ class RecipesIT {
 
     @Test
     void scrapeLevelsServersThatHaveMetricsBuiltIn(Lab lab) throws IOException {
-        HostPort envoy = Ports.free();
         Reader reader = startEvenkeel(
                 lab,
-                Map.of(
+                behindEnvoy(Map.of(
                         "prometheus(?= --)",
                         Peer.PROMETHEUS.program(),
                         "scrape: true",
-                        "scrape: true\ninterval: " + INTERVAL,
-                        "^evenkeel bootstrap envoy",
-                        "evenkeel bootstrap envoy --listen " + envoy,
-                        "127.0.0.1:10000",
-                        envoy.toString(),
-                        "^envoy ",
-                        Peer.ENVOY.program() + " --disable-hot-restart "));
+                        "scrape: true\ninterval: " + INTERVAL)));
 
         reader.follow(RECIPES.section("servers-with-metrics-built-in"));
 
@@ -83,6 +71,47 @@ class RecipesIT {
             assertThat(status.toString())
                     .contains("cpu from process_cpu_seconds_total", "prometheus_http_requests_total");
             assertLevel(status);
+        });
+    }
+
+    @Test
+    void affinityKeepsAPageOnOneCacheAndLevelsThem(Lab lab) throws IOException {
+        Reader reader = startEvenkeel(lab, behindEnvoy(Map.of("scrape: true", "scrape: true\ninterval: " + INTERVAL)));
+
+        String printed = reader.follow(Reader.page("configure/affinity.md").section("try-it-on-a-cache"));
+
+        assertThat(printed).containsPattern("(?s)/a was made by \\d+.*/a was made by \\d+");
+        Lab.await("a level service")
+                .failFast(reader::requireJobsAlive)
+                .untilAsserted(() -> assertLevel(Http.json(Http.body(Http.get(http, "/v1/status/pages"), 200))));
+    }
+
+    /** No GPU is here, so stand-ins have vLLM's ports and metrics. */
+    @Test
+    void aModelFleetAnswersAndItsLoadIsRead(Lab lab) throws IOException {
+        for (HostPort address : List.of(fast, slow)) {
+            DisposableServer server = HttpServer.create()
+                    .host(address.host())
+                    .port(address.port())
+                    .handle((request, response) -> response.sendString(Mono.just(
+                            request.uri().equals("/metrics")
+                                    ? "vllm:num_requests_running 3\nvllm:num_requests_waiting 1\nvllm:kv_cache_usage_perc 0.4\n"
+                                    : "data: [DONE]\n\n")))
+                    .bindNow();
+            lab.own(server::disposeNow);
+        }
+        Reader reader = startEvenkeel(
+                lab,
+                behindEnvoy(
+                        Map.of("^CUDA[^&]*", "sleep infinity ", "scrape: true", "scrape: true\ninterval: " + INTERVAL)));
+
+        assertThat(reader.follow(Reader.page("configure/model-servers.md").section("set-it-up")))
+                .contains("data: [DONE]");
+
+        Lab.await("its load").untilAsserted(() -> {
+            JsonNode status = Http.json(Http.body(Http.get(http, "/v1/status/llm"), 200));
+            assertThat(List.of(figure(status, slow, "inflight"), figure(status, slow, "utilization")))
+                    .containsExactly(4.0, 0.4);
         });
     }
 
@@ -152,6 +181,16 @@ class RecipesIT {
 
         reader.stopLastJob();
         Lab.await("it to leave").until(() -> serve.weights("shop").getOrDefault(server, -1) == 0);
+    }
+
+    /** Adds the changes that give the page's Envoy a port of its own. */
+    private static Map<String, String> behindEnvoy(Map<String, String> ownChanges) {
+        HostPort envoy = Ports.free();
+        Map<String, String> changes = new HashMap<>(ownChanges);
+        changes.put("^evenkeel bootstrap envoy", "evenkeel bootstrap envoy --listen " + envoy);
+        changes.put("127.0.0.1:10000", envoy.toString());
+        changes.put("^envoy ", Peer.ENVOY.program() + " --disable-hot-restart ");
+        return changes;
     }
 
     private Reader startEvenkeel(Lab lab, Map<String, String> ownChanges) throws IOException {

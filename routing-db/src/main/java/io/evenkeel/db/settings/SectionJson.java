@@ -20,6 +20,7 @@ import com.fasterxml.jackson.databind.node.DoubleNode;
 import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
+import io.evenkeel.api.AffinitySettings;
 import io.evenkeel.api.ClusterSettings.RetryOn;
 import io.evenkeel.api.Durations;
 import java.io.IOException;
@@ -52,6 +53,8 @@ final class SectionJson {
                     .addSerializer(Enum.class, writer(word -> word.name().toLowerCase(Locale.ROOT)))
                     .addSerializer(Duration.class, writer(Durations::format))
                     .addDeserializer(Duration.class, reader(text -> Durations.parse("duration", text)))
+                    .addSerializer(AffinitySettings.class, writer(AffinityJson::write))
+                    .addDeserializer(AffinitySettings.class, treeReader(AffinityJson::read))
                     .addSerializer(RetryOn.class, writer(RetryOn::word))
                     .addDeserializer(RetryOn.class, reader(RetryOn::of)))
             .build();
@@ -92,10 +95,14 @@ final class SectionJson {
     }
 
     private static <T> JsonDeserializer<T> reader(Function<String, T> parse) {
+        return treeReader(json -> parse.apply(json.asText()));
+    }
+
+    private static <T> JsonDeserializer<T> treeReader(Function<JsonNode, T> parse) {
         return new JsonDeserializer<>() {
             @Override
             public T deserialize(JsonParser in, DeserializationContext context) throws IOException {
-                return parse.apply(in.getText());
+                return parse.apply(context.readTree(in));
             }
         };
     }

@@ -1,10 +1,15 @@
 package io.evenkeel.app.cli.bootstrap;
 
 import static io.evenkeel.app.cli.bootstrap.JsonTemplate.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.io.Resources;
+import io.evenkeel.api.AffinitySettings;
 import io.evenkeel.api.ClusterSettings;
 import io.evenkeel.api.HostPort;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 
 /**
  * The listener that takes callers' requests. Envoy's defaults suit the edge of a network, and refuse or cut short much that
@@ -88,7 +93,7 @@ final class EnvoyListener {
                         "validate_clusters": false,
                         "virtual_hosts": [{"name": "services", "domains": ["*"], "routes": [%s]}]
                       },
-                      "http_filters": [%s, {
+                      "http_filters": [%s, %s, {
                         "name": "envoy.filters.http.router",
                         "typed_config": {
                           "@type": "type.googleapis.com/envoy.extensions.filters.http.router.v3.Router",
@@ -107,8 +112,9 @@ final class EnvoyListener {
                 NOT_WEBSOCKET,
                 route(),
                 routerInstructions(),
+                lua(promptKey()),
                 bytesSent(),
-                atMostTwice());
+                lua(AT_MOST_TWICE));
     }
 
     /**
@@ -136,7 +142,7 @@ final class EnvoyListener {
                     "retry_policy": {
                       "retry_on": "connect-failure,refused-stream,reset-before-request",
                       "num_retries": 3,
-                      "host_selection_retry_max_attempts": 5,
+                      "host_selection_retry_max_attempts": 16,
                       "retry_host_predicate": [{
                         "name": "envoy.retry_host_predicates.previous_hosts",
                         "typed_config": {
@@ -163,6 +169,7 @@ final class EnvoyListener {
      *   <li>A WebSocket outlives that timeout, since its request has been answered.
      *   <li>A request that changes nothing is retried once if its connection breaks, as one does whenever a backend closes it for
      *       being idle just as Envoy uses it.
+     *   <li>The service is keyed by prompts. That one is for the next filter.
      * </ul>
      */
     private static ObjectNode routerInstructions() {
@@ -172,14 +179,17 @@ final class EnvoyListener {
                   "name": "envoy.filters.http.header_mutation",
                   "typed_config": {
                     "@type": "type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation",
-                    "mutations": {"request_mutations": [%s, %s, %s]}
+                    "mutations": {"request_mutations": [%s, %s, %s, %s]}
                   }
                 }""",
                 header(
                         "x-envoy-upstream-rq-timeout-ms",
                         "CLUSTER_METADATA(" + ClusterSettings.METADATA + ":" + ClusterSettings.TIMEOUT_METADATA + ")"),
                 header("x-envoy-upstream-stream-duration-ms", "CEL('upgrade' in request.headers ? '0' : '')"),
-                header("x-envoy-retry-on", "CEL(request.method in ['GET', 'HEAD', 'OPTIONS'] ? 'reset' : '')"));
+                header("x-envoy-retry-on", "CEL(request.method in ['GET', 'HEAD', 'OPTIONS'] ? 'reset' : '')"),
+                header(
+                        "x-evenkeel-prompt",
+                        "CLUSTER_METADATA(" + ClusterSettings.METADATA + ":" + AffinitySettings.PROMPT_METADATA + ")"));
     }
 
     private static ObjectNode bytesSent() {
@@ -194,7 +204,15 @@ final class EnvoyListener {
                 }""", header("x-evenkeel-sent", "UPSTREAM_HEADER_BYTES_SENT%:%" + retries));
     }
 
-    private static ObjectNode atMostTwice() {
+    private static String promptKey() {
+        try {
+            return Resources.toString(Resources.getResource(EnvoyListener.class, "prompt-key.lua"), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static ObjectNode lua(String script) {
         return json("""
                 {
                   "name": "envoy.filters.http.lua",
@@ -202,7 +220,7 @@ final class EnvoyListener {
                     "@type": "type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua",
                     "default_source_code": {"inline_string": %s}
                   }
-                }""", AT_MOST_TWICE);
+                }""", script);
     }
 
     private static ObjectNode header(String name, String command) {
