@@ -1,12 +1,12 @@
 package io.evenkeel.lab.affinity;
 
-import io.evenkeel.transport.http.Json;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Ports;
+import io.evenkeel.transport.http.Json;
+import java.util.Map;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.DisposableServer;
@@ -72,8 +72,11 @@ final class ModelServer {
             engine.submit(
                     trace.requests().get(index),
                     start,
-                    cached -> events.next(event(Map.of("server", number, "cached", cached, "after", clock.now() - start))),
-                    () -> events.next(event(Map.of("after", clock.now() - start))).next("data: [DONE]\n\n").complete());
+                    cached -> events.next(
+                            event(Map.of("server", number, "cached", cached, "after", clock.now() - start))),
+                    () -> events.next(event(Map.of("after", clock.now() - start)))
+                            .next("data: [DONE]\n\n")
+                            .complete());
             clock.ended(new TraceClock.Delivery(fleet, index));
         });
     }

@@ -3,10 +3,10 @@ package io.evenkeel.lab.affinity;
 import static io.evenkeel.lab.performance.Experiment.header;
 import static io.evenkeel.lab.performance.Experiment.row;
 
+import com.google.common.base.Stopwatch;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.affinity.PromptTrace.Request;
 import io.evenkeel.lab.harness.Lab;
-import com.google.common.base.Stopwatch;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.performance.Experiment;
 import io.evenkeel.transport.http.Json;
@@ -49,7 +49,9 @@ public final class PromptsBenchmark implements Callable<Integer> {
     @Option(names = "--gateways", split = ",", description = "How many each entrant has, in one race after another.")
     private List<Integer> gateways = List.of(1, 4);
 
-    @Option(names = "--speedup", description = "How much faster than real time, at most. Times are given as the trace's.")
+    @Option(
+            names = "--speedup",
+            description = "How much faster than real time, at most. Times are given as the trace's.")
     private double speedup = 20;
 
     @Option(names = "--servers", description = "Every other one runs at 0.6 of the speed.")
@@ -101,7 +103,9 @@ public final class PromptsBenchmark implements Callable<Integer> {
                 List<Entrant> entrants = enter(lab, trace, count);
                 Stopwatch watch = Stopwatch.createStarted();
                 race(lab, trace, entrants);
-                System.out.println(format("%nGateways: %d. It ran %.1f times as fast as real time.%n", count, clock.now() * 1e3 / watch.elapsed().toMillis()));
+                System.out.println(format(
+                        "%nGateways: %d. It ran %.1f times as fast as real time.%n",
+                        count, clock.now() * 1e3 / watch.elapsed().toMillis()));
                 header(
                         "routing",
                         "hit rate",

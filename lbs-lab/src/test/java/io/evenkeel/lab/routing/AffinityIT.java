@@ -1,5 +1,7 @@
 package io.evenkeel.lab.routing;
 
+import io.evenkeel.lab.harness.Ports;
+import io.evenkeel.api.HostPort;
 import static io.evenkeel.lab.harness.Backend.Protocol.GRPC;
 import static io.evenkeel.lab.harness.Backend.Protocol.HTTP1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -114,7 +116,8 @@ class AffinityIT {
     void envoyPicksByACookieOrByTheCallersAddress(Lab lab, Server serve) {
         FixedService service = FixedService.of(lab, serve, HTTP1, 4);
         service.publish("affinity: {cookie: Session}", 1, 2, 3, 4);
-        Envoy envoy = Envoy.start(lab, serve.xds());
+        HostPort tcp = Ports.free();
+Envoy envoy = Envoy.start(lab, serve.xds(), "--tcp=" + service.name() + "=" + tcp);
         HttpClient http = HttpClient.newConnection()
                 .host(envoy.address().host())
                 .port(envoy.address().port())
@@ -134,6 +137,7 @@ class AffinityIT {
                 .untilAsserted(() -> assertThat(callers.stream()
                                 .map(ip -> get.apply(http.bindAddress(() -> new InetSocketAddress(ip, 0)))))
                         .isEqualTo(expected(Hash.MAGLEV, service, callers)));
+        assertThat(callers.stream().map(ip -> get.apply(http.port(tcp.port()).bindAddress(() -> new InetSocketAddress(ip, 0))))).isEqualTo(expected(Hash.MAGLEV, service, callers));
     }
 
     @ParameterizedTest

@@ -45,6 +45,7 @@ record EnvoyTcpListener(String service, HostPort address) {
                       "@type": "type.googleapis.com/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy",
                       "stat_prefix": %2$s,
                       "cluster": %2$s,
+                      "hash_policy": [{"source_ip": {}}],
                       "idle_timeout": "0s",
                       "max_connect_attempts": 4
                     }
