@@ -178,6 +178,7 @@ class ArchitectureTest {
                         PURE,
                         new String[] {
                             "io.evenkeel.api",
+                            "io.evenkeel.api.hash",
                             "io.evenkeel.proto.v1.capacity",
                             "io.evenkeel.proto.v1.pools",
                             "java.lang",

@@ -111,9 +111,13 @@ public final class Balancer {
         blend = new Blend(strategies);
         blend.configure(config);
         // Under affinity, a weight below its proposal is no sign that clients had it cut.
-feedback = config.clients().affinity().isPresent() ? new ClientFeedback() : new ClientFeedback(rotation, pools.levelled(),
-                config.strategy(),
-                SlowStart.warmth(pools.levelled(), blend.follow(rotation)));
+        feedback = config.clients().affinity().isPresent()
+                ? new ClientFeedback()
+                : new ClientFeedback(
+                        rotation,
+                        pools.levelled(),
+                        config.strategy(),
+                        SlowStart.warmth(pools.levelled(), blend.follow(rotation)));
         warmth = allowed(blend.follow(rotation));
         publisher = new Publisher(published, rotation);
         zones = new ZoneAffinity(config, pools, published, Map.of());

@@ -100,8 +100,7 @@ final class KeyBudget {
     /** The level to bring all to. The median leaves the most endpoints as they are. */
     private static double level(List<KeyShare> endpoints) {
         double median = Sample.of(
-                        endpoints,
-                        endpoint -> endpoint.isPinned() || endpoint.limited ? Double.NaN : endpoint.level())
+                        endpoints, endpoint -> endpoint.isPinned() || endpoint.limited ? Double.NaN : endpoint.level())
                 .median();
         return Double.isNaN(median) ? 1 : median;
     }

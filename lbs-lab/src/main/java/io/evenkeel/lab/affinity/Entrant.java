@@ -1,10 +1,10 @@
 package io.evenkeel.lab.affinity;
 
-import io.evenkeel.lab.harness.Lab;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.math.Quantiles;
 import io.evenkeel.lab.affinity.PromptTrace.Request;
 import io.evenkeel.lab.harness.Http;
+import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.performance.Usage;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,14 +54,22 @@ final class Entrant {
     void send(HttpClient http, String path, byte[] body, int index, PromptTrace trace, TraceClock clock) {
         Gateway gateway = gateways.get(sent.getAndIncrement() % gateways.size());
         TraceClock.Delivery delivery = new TraceClock.Delivery(title, index);
-clock.sent(delivery);
+        clock.sent(delivery);
         open.incrementAndGet();
         var unused = http.headers(headers -> headers.set("Host", host).set("Content-Type", "application/json"))
                 .post()
                 .uri("http://" + gateway.address() + path)
                 .send((head, out) -> out.sendByteArray(Mono.just(body)))
                 .responseContent()
-                .aggregate().asString().timeout(Lab.PATIENCE.multipliedBy(5)).doOnNext(answer -> record(trace, trace.requests().get(index), answer)).doFinally(end -> {clock.ended(delivery); open.decrementAndGet();}).subscribe(answer -> {}, error -> failed.incrementAndGet());
+                .aggregate()
+                .asString()
+                .timeout(Lab.PATIENCE.multipliedBy(5))
+                .doOnNext(answer -> record(trace, trace.requests().get(index), answer))
+                .doFinally(end -> {
+                    clock.ended(delivery);
+                    open.decrementAndGet();
+                })
+                .subscribe(answer -> {}, error -> failed.incrementAndGet());
     }
 
     boolean isDone() {
@@ -84,13 +92,17 @@ clock.sent(delivery);
 
     /** Throws unless the answer is a model server's. */
     private synchronized void record(PromptTrace trace, Request request, String answer) {
-        List<JsonNode> events = answer.lines().filter(line -> line.startsWith("data: {")).map(line -> Http.json(line.substring("data:".length()))).toList();
+        List<JsonNode> events = answer.lines()
+                .filter(line -> line.startsWith("data: {"))
+                .map(line -> Http.json(line.substring("data:".length())))
+                .toList();
         JsonNode first = events.get(0);
         if (trace.isMeasured(request)) {
             cached += first.required("cached").asInt();
             tokens += request.inputTokens();
             firstTokens.add(first.required("after").asDouble());
-            secondsInFlight[first.required("server").asInt()] += events.get(1).required("after").asDouble();
+            secondsInFlight[first.required("server").asInt()] +=
+                    events.get(1).required("after").asDouble();
         }
     }
 

@@ -102,8 +102,8 @@ class RecipesIT {
         }
         Reader reader = startEvenkeel(
                 lab,
-                behindEnvoy(
-                        Map.of("^CUDA[^&]*", "sleep infinity ", "scrape: true", "scrape: true\ninterval: " + INTERVAL)));
+                behindEnvoy(Map.of(
+                        "^CUDA[^&]*", "sleep infinity ", "scrape: true", "scrape: true\ninterval: " + INTERVAL)));
 
         assertThat(reader.follow(Reader.page("configure/model-servers.md").section("set-it-up")))
                 .contains("data: [DONE]");

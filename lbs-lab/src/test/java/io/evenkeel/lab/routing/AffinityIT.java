@@ -1,7 +1,5 @@
 package io.evenkeel.lab.routing;
 
-import io.evenkeel.lab.harness.Ports;
-import io.evenkeel.api.HostPort;
 import static io.evenkeel.lab.harness.Backend.Protocol.GRPC;
 import static io.evenkeel.lab.harness.Backend.Protocol.HTTP1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.AffinitySettings.Hash;
+import io.evenkeel.api.HostPort;
 import io.evenkeel.api.hash.KeyTable;
 import io.evenkeel.api.hash.XxHash64;
 import io.evenkeel.lab.harness.Backend;
@@ -20,6 +19,7 @@ import io.evenkeel.lab.harness.FixedService;
 import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
+import io.evenkeel.lab.harness.Ports;
 import io.evenkeel.lab.harness.Repeater;
 import io.evenkeel.lab.harness.Server;
 import java.net.InetSocketAddress;
@@ -117,7 +117,7 @@ class AffinityIT {
         FixedService service = FixedService.of(lab, serve, HTTP1, 4);
         service.publish("affinity: {cookie: Session}", 1, 2, 3, 4);
         HostPort tcp = Ports.free();
-Envoy envoy = Envoy.start(lab, serve.xds(), "--tcp=" + service.name() + "=" + tcp);
+        Envoy envoy = Envoy.start(lab, serve.xds(), "--tcp=" + service.name() + "=" + tcp);
         HttpClient http = HttpClient.newConnection()
                 .host(envoy.address().host())
                 .port(envoy.address().port())
@@ -137,7 +137,9 @@ Envoy envoy = Envoy.start(lab, serve.xds(), "--tcp=" + service.name() + "=" + tc
                 .untilAsserted(() -> assertThat(callers.stream()
                                 .map(ip -> get.apply(http.bindAddress(() -> new InetSocketAddress(ip, 0)))))
                         .isEqualTo(expected(Hash.MAGLEV, service, callers)));
-        assertThat(callers.stream().map(ip -> get.apply(http.port(tcp.port()).bindAddress(() -> new InetSocketAddress(ip, 0))))).isEqualTo(expected(Hash.MAGLEV, service, callers));
+        assertThat(callers.stream()
+                        .map(ip -> get.apply(http.port(tcp.port()).bindAddress(() -> new InetSocketAddress(ip, 0)))))
+                .isEqualTo(expected(Hash.MAGLEV, service, callers));
     }
 
     @ParameterizedTest
