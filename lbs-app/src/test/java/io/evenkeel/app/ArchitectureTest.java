@@ -193,6 +193,7 @@ class ArchitectureTest {
                             "com.google.protobuf",
                             "org.apache.commons.statistics.descriptive",
                             "com.google.common.graph",
+                            "com.google.common.math",
                             "com.google.common.primitives",
                             "com.google.common.base",
                             "com.google.common.collect",

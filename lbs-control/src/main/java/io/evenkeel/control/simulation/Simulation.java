@@ -80,8 +80,7 @@ public final class Simulation {
         }
         holdBackJoiners();
         IntStream.range(running, servers.size()).forEach(this::stop);
-        firstDemand = scenario.clients().utilization()
-                * present().mapToDouble(i -> servers.get(i).capacity()).sum();
+        firstDemand = scenario.clients().utilization() * capacity();
         demand = firstDemand;
         balancer = new Balancer(config(scenario, strategy), strategies, null, 0);
         balancer.shards(IntStream.range(0, scenario.routing().shards().size())
@@ -106,12 +105,24 @@ public final class Simulation {
     /** A {@link #step} without its frame. Returns whether it led to a new table. */
     @CanIgnoreReturnValue
     boolean play() {
+        return serve(beginRound());
+    }
+
+    /** Has the round's events happen, and returns its own clients' demand. {@link #serve} comes next. */
+    double beginRound() {
         List<Event> due = events.stream().filter(event -> event.at() == round).toList();
         due.forEach(this::apply);
-        double[] shares = route().byEndpoint();
+        route();
         double traffic = demand * scenario.clients().demandIn(round);
         round++;
         due.forEach(this::announce);
+        return traffic;
+    }
+
+    /** Ends the round with this much traffic, and returns whether that led to a new table. */
+    @CanIgnoreReturnValue
+    boolean serve(double traffic) {
+        double[] shares = Objects.requireNonNull(split).byEndpoint();
         for (int i = 0; i < servers.size(); i++) {
             ModelServer server = servers.get(i);
             if (server.isPresent()) {
@@ -132,6 +143,16 @@ public final class Simulation {
     /** The last round's work over the endpoint's capacity, which may be above 1; or 0 if it is absent. */
     double load(int endpoint) {
         return servers.get(endpoint).isPresent() ? servers.get(endpoint).load() : 0;
+    }
+
+    /** Of the endpoints that are present. A unit of traffic fills a unit of it. */
+    double capacity() {
+        return present().mapToDouble(i -> servers.get(i).capacity()).sum();
+    }
+
+    /** The mean of their {@link #load}s; 0 if there is none. */
+    double meanLoad() {
+        return present().mapToDouble(this::load).average().orElse(0);
     }
 
     /** An absent endpoint appears, as a machine that the balancer has never seen. */
@@ -196,7 +217,7 @@ public final class Simulation {
     }
 
     @SuppressWarnings("ReferenceEquality") // A table is the same object until it changes.
-    private ModelClients.Split route() {
+    private void route() {
         onTheirWay.addLast(table);
         RoutingTable oldest =
                 onTheirWay.size() > scenario.clients().delay() ? onTheirWay.remove() : onTheirWay.element();
@@ -204,7 +225,6 @@ public final class Simulation {
             inUse = oldest;
             split = clients.split(inUse, endpoint -> servers.get(endpoint).isPresent());
         }
-        return split;
     }
 
     private void apply(Event event) {
