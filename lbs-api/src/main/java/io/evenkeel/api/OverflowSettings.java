@@ -10,6 +10,10 @@ import java.util.List;
  */
 public record OverflowSettings(List<String> to, double above) {
     public static final double DEFAULT_ABOVE = 0.8;
+    public static final double LEAST_ABOVE = 0.05;
+
+    /** Above this, a saturated datacenter could not be told from one at its mark. */
+    public static final double MOST_ABOVE = 0.95;
 
     public OverflowSettings {
         to = List.copyOf(to);

@@ -178,7 +178,9 @@ final class SplitFleet {
                         machine.address,
                         machine.host,
                         machine.zone,
-                        machine.instance, Map.of("version", machine.version), load,
+                        machine.instance,
+                        Map.of("version", machine.version),
+                        load,
                         machine.draining,
                         null),
                 rig.now);

@@ -15,9 +15,6 @@ import java.util.Set;
 final class OverflowKeys {
     private static final String DATACENTERS = "datacenters in order of preference, such as [west]";
 
-    /** Above this, a saturated datacenter could not be told from one at its mark. */
-    private static final double HIGHEST_MARK = 0.95;
-
     private OverflowKeys() {}
 
     static Optional<OverflowSettings> read(Fields top) {
@@ -25,7 +22,9 @@ final class OverflowKeys {
             Fields fields = value.fields("to", "above");
             return new OverflowSettings(
                     datacenters(fields.get("to").required(DATACENTERS)),
-                    fields.get("above").number(0.05, HIGHEST_MARK).orElse(OverflowSettings.DEFAULT_ABOVE));
+                    fields.get("above")
+                            .number(OverflowSettings.LEAST_ABOVE, OverflowSettings.MOST_ABOVE)
+                            .orElse(OverflowSettings.DEFAULT_ABOVE));
         });
     }
 

@@ -1,6 +1,7 @@
 package io.evenkeel.lab.performance;
 
 import com.google.common.base.Joiner;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.evenkeel.api.Durations;
 import io.evenkeel.lab.harness.Lab;
 import java.io.IOException;
@@ -42,7 +43,8 @@ public abstract class Experiment implements Callable<Integer> {
     }
 
     /** For one that takes too long to run twice. */
-    final Experiment onlyInFull() {
+    @CanIgnoreReturnValue
+    protected final Experiment onlyInFull() {
         scales = List.of(1.0);
         return this;
     }

@@ -34,7 +34,7 @@ final class Arena {
             fleets.put(
                     contender,
                     IntStream.range(0, contender.machines)
-                            .mapToObj(i -> new Machine(contender, SPEEDS[i % SPEEDS.length], server.reports(), loop))
+                            .mapToObj(i -> Machine.of(contender, SPEEDS[i % SPEEDS.length], server.reports(), loop))
                             .toList());
             if (!contender.isPeer) {
                 server.configure(

@@ -87,15 +87,19 @@ final class Envoys {
     }
 
     private static JsonNode cluster(Contender peer, List<Machine> machines) {
-        String endpoints = machines.stream()
-                .map(machine -> "{\"endpoint\": {\"address\": " + socket(machine.address) + "}}")
-                .collect(Collectors.joining(","));
+
         return Http.json("""
                 {
                   "name": "%1$s",
                   "load_assignment": {"cluster_name": "%1$s", "endpoints": [{"lb_endpoints": [%2$s]}]},
                   "load_balancing_policy": {"policies": [{"typed_extension_config": %3$s}]}
-                }""".formatted(peer.service(), endpoints, peer.settings));
+                }""".formatted(peer.service(), endpoints(machines), peer.settings));
+    }
+
+    static String endpoints(List<Machine> machines) {
+        return machines.stream()
+                .map(machine -> "{\"endpoint\": {\"address\": " + socket(machine.address) + "}}")
+                .collect(Collectors.joining(","));
     }
 
     private static String socket(HostPort address) {

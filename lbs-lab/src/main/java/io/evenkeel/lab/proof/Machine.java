@@ -10,6 +10,8 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoop;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.HttpRequest;
@@ -18,6 +20,7 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -36,7 +39,9 @@ final class Machine implements AutoCloseable {
     final HostPort address = Ports.free();
     final Slots slots;
 
-    private final @Nullable Reporter reporter;
+    private final int orcaWindow;
+    private final ChannelGroup open = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE, /* stayClosed= */ true);
+    private volatile @Nullable Reporter reporter;
     private final Deque<Totals> window = new ArrayDeque<>();
     private @Nullable String orca;
     private long served;
@@ -50,30 +55,46 @@ final class Machine implements AutoCloseable {
         }
     }
 
-    Machine(Contender contender, double speed, HostPort reports, EventLoop loop) {
+    /** {@code orcaWindow} is in intervals; at 0, its answers say nothing of its load. */
+    Machine(double speed, int orcaWindow, EventLoop loop) {
         slots = new Slots(speed, System.nanoTime());
         reported = totals(0);
-        reporter = contender.isPeer
-                ? null
-                : Reporter.builder(reports.toString(), contender.service(), address.toString())
-                        .interval(INTERVAL)
-                        .withoutCpu()
-                        .utilization(this::utilization)
-                        .build();
-        var unused = new ServerBootstrap()
+        this.orcaWindow = orcaWindow;
+        Channel listener = new ServerBootstrap()
                 .group(loop)
                 .channel(NioServerSocketChannel.class)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
+                        open.add(channel);
                         channel.pipeline().addLast(new HttpServerCodec(), new Requests());
                     }
                 })
                 .bind(address.host(), address.port())
-                .syncUninterruptibly();
-        if (contender == Contender.CLIENT_SIDE_WEIGHTS) {
+                .syncUninterruptibly()
+                .channel();
+        open.add(listener);
+        if (orcaWindow > 0) {
             var unusedTimer = loop.scheduleAtFixedRate(this::updateOrca, 0, INTERVAL.toNanos(), TimeUnit.NANOSECONDS);
         }
+    }
+
+    static Machine of(Contender contender, double speed, HostPort reports, EventLoop loop) {
+        Machine machine =
+                new Machine(speed, contender == Contender.CLIENT_SIDE_WEIGHTS ? ORCA_WINDOW_INTERVALS : 0, loop);
+        if (!contender.isPeer) {
+            machine.reporter = Reporter.builder(reports.toString(), contender.service(), machine.address.toString())
+                    .interval(INTERVAL)
+                    .withoutCpu()
+                    .utilization(machine::utilization)
+                    .build();
+        }
+        return machine;
+    }
+
+    /** Its port and its connections close, with no goodbye. */
+    void die() {
+        var unused = open.close();
     }
 
     void startReporting() {
@@ -103,7 +124,7 @@ final class Machine implements AutoCloseable {
     private void updateOrca() {
         Totals now = totals(served);
         window.add(now);
-        Totals before = window.size() > ORCA_WINDOW_INTERVALS ? window.remove() : window.element();
+        Totals before = window.size() > orcaWindow ? window.remove() : window.element();
         if (now.served > before.served) {
             orca = String.format(
                     Locale.ROOT,

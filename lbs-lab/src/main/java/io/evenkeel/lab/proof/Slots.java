@@ -16,6 +16,7 @@ final class Slots {
     private final double speed;
     private final long[] freeAt = new long[COUNT];
     private long booked;
+    private long requests;
 
     Slots(double speed, long now) {
         this.speed = speed;
@@ -24,6 +25,7 @@ final class Slots {
 
     /** When a request will be done, unless it is refused. {@code work} is its duration at speed 1. */
     synchronized OptionalLong book(long work, long now) {
+        requests++;
         Arrays.sort(freeAt);
         long start = Math.max(now, freeAt[0]);
         if (start - now > LONGEST_WAIT) {
@@ -33,6 +35,11 @@ final class Slots {
         booked += duration;
         freeAt[0] = start + duration;
         return OptionalLong.of(freeAt[0]);
+    }
+
+    /** Those that were refused too. */
+    synchronized long requests() {
+        return requests;
     }
 
     /** For how long the mean slot has been busy so far. */

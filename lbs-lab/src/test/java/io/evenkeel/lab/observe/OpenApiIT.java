@@ -94,7 +94,8 @@ class OpenApiIT {
         call("POST /v1/config", push("interval: 1s"), 200);
         call(
                 "POST /v1/config",
-                push("{interval: 200ms, slow_start: 0, zone_affinity: true, strategy: {pid: 50, capacity: 50}}"),
+                push("{interval: 200ms, slow_start: 0, zone_affinity: true, strategy: {pid: 50, capacity: 50},"
+                        + " split: {label: version, percent: {v2: 5}}, overflow: {to: west}}"),
                 200);
         squeeze();
         lab.own(new Refuser(server.address("--xds"), "picky", "cart", "no"));

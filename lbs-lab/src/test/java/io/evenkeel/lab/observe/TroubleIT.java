@@ -23,7 +23,12 @@ import io.evenkeel.lab.harness.Repeater;
 import io.evenkeel.lab.harness.Reporter;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.harness.Traffic;
+import io.evenkeel.proto.v1.pools.DatacenterLoadsGrpc;
+import io.evenkeel.proto.v1.pools.DatacenterQuery;
 import io.evenkeel.testkit.StoreCluster;
+import io.grpc.ManagedChannel;
+import io.grpc.StatusRuntimeException;
+import io.grpc.netty.NettyChannelBuilder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -90,6 +95,59 @@ class TroubleIT {
 
         Files.delete(Path.of(aggregator.flag("--config"), "bad name!.yaml"));
         awaitOutput(proxy, "status", "Ended: file refused");
+    }
+
+    @Test
+    void aDearCanaryAndADatacenterWithNowhereToOverflowReadAlike() throws IOException {
+        configureFirst(
+                "pools",
+                "{split: {label: version, percent: {<b>v2: 20}}, overflow: {to: [west], above: 0.5}, slow_start: 0, "
+                        + FAST + "}");
+        List<?> reports = List.of(
+                Map.of("service", "pools", "address", "10.0.0.1:80", "hostname", "a", "cpu", 0.7, "rps", 100),
+                Map.of(
+                        "service",
+                        "pools",
+                        "address",
+                        "10.0.0.2:80",
+                        "hostname",
+                        "a",
+                        "cpu",
+                        0.7,
+                        "rps",
+                        80,
+                        "labels",
+                        Map.of("version", "<b>v2")));
+        try (Repeater again = new Repeater("reports", Duration.ofMillis(300), () -> proxy.report(reports))) {
+            String[] words = {
+                "version=<b>v2 costs 25% more CPU per request than the rest (95% interval: +2",
+                "no datacenter has room",
+                "no endpoint is known there"
+            };
+            browser.go("services/pools");
+            browser.awaitText("main", words);
+            awaitOutput(proxy, "status pools", words);
+            assertThat(browser.overflowing()).isEmpty();
+            browser.photograph("pools");
+
+            // Another datacenter may ask any worker, and only one is the owner.
+            for (Server worker : workers.values()) {
+                ManagedChannel channel = NettyChannelBuilder.forAddress(
+                                worker.xds().host(), worker.xds().port())
+                        .usePlaintext()
+                        .build();
+                Lab.await("its load")
+                        .ignoreException(StatusRuntimeException.class)
+                        .untilAsserted(() -> assertThat(DatacenterLoadsGrpc.newBlockingStub(channel)
+                                        .getLoad(DatacenterQuery.newBuilder()
+                                                .setService("pools")
+                                                .build())
+                                        .getLoad())
+                                .isCloseTo(0.7, within(1e-6)));
+                channel.shutdownNow();
+            }
+        }
+        remove("pools");
     }
 
     @Test

@@ -4,6 +4,8 @@ import static io.evenkeel.lab.harness.Backend.Protocol.GRPC;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.AtomicDouble;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Backend;
 import io.evenkeel.lab.harness.Client;
@@ -13,6 +15,8 @@ import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.LabExtension;
 import io.evenkeel.lab.harness.Ports;
+import io.evenkeel.lab.harness.Product;
+import io.evenkeel.lab.harness.Repeater;
 import io.evenkeel.lab.harness.Reporter;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.harness.Tally;
@@ -23,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -46,13 +51,62 @@ class DatacentersIT {
     /** A random pick is then 2 points out at five deviations. */
     private static final int CALLS = 10_000;
 
-    @Test
-    void theSplitHoldsWithEachSideLevelAndOutlastsFailures(Lab lab) {
+    private static Server east;
+    private static Server west;
+
+    @BeforeAll
+    static void start(Lab lab) {
         HostPort eastXds = Ports.free();
-        Server west = Server.launch(lab, "serve", "--datacenter=west", "--peer=east=" + eastXds);
-        Server east = Server.start(
+        west = Server.launch(lab, "serve", "--datacenter=west", "--peer=east=" + eastXds);
+        east = Server.start(
                 lab, "serve", "--datacenter=east", "--peer=west=" + west.xds(), "--xds", eastXds.toString());
         west.awaitReady();
+    }
+
+    /** The loads follow from the real shares of the calls, and from a demand that the test sets. The west is twice as large. */
+    @Test
+    void theExcessOverflowsAndComesBack(Lab lab) {
+        String service = "search";
+        List<Backend> eastern = Backend.fleet(lab, GRPC, 2);
+        List<Backend> western = Backend.fleet(lab, GRPC, 4);
+        List.of(east, west)
+                .forEach(server -> server.configure(
+                        service, "{interval: 500ms, slow_start: 0s, overflow: {to: [east, west], above: 0.7}}"));
+        AtomicDouble demand = new AtomicDouble(0.5);
+        AtomicDouble leaving = new AtomicDouble();
+        lab.own(new Repeater("reports", Duration.ofMillis(450), () -> {
+            report(east, service, eastern, demand.get() * (1 - leaving.get()));
+            report(west, service, western, 0.3 + demand.get() * leaving.get() / 2);
+        }));
+        Client envoy = ClientKind.ENVOY.start(lab, east.xds());
+        Client java = ClientKind.JAVA.start(lab, east.xds());
+        List.of(envoy, java).forEach(client -> client.awaitReaching(service, eastern));
+        Tally all = new Tally();
+        lab.own(new Repeater("calls", Duration.ofMillis(200), () -> {
+            Tally latest = envoy.send(service, 100);
+            all.add(latest);
+            leaving.set(share(latest, western) / 100);
+        }));
+        awaitStatus(service, "west +0.0% +30.0% +70.0%");
+        assertThat(western).allMatch(backend -> backend.connections() == 0);
+
+        demand.set(1);
+        awaitStatus(service, "\\(here\\) +\\S+ +(69|70|71)\\.0% +70.0%(?s).*of its traffic overflows");
+        Lab.await("gRPC to overflow")
+                .untilAsserted(() ->
+                        assertThat(share(java.send(service, 1000), western)).isCloseTo(30, within(5.0)));
+
+        demand.set(0.5);
+        awaitStatus(service, "Ended: overflowing");
+        Lab.await("the traffic to come back")
+                .untilAsserted(() -> assertThat(share(java.send(service, 300), western) + leaving.get())
+                        .isZero());
+        assertThat(all.failures()).isEmpty();
+    }
+
+    @Test
+    void theSplitHoldsWithEachSideLevelAndOutlastsFailures(Lab lab) {
+        HostPort eastXds = east.xds();
         List<Backend> eastern = Backend.fleet(lab, GRPC, 2);
         List<Backend> western = Backend.fleet(lab, GRPC, 2);
         FixedService all = new FixedService(
@@ -103,6 +157,19 @@ class DatacentersIT {
         assertThat(Http.get(east.http(), "/metrics").body()).contains("evenkeel_endpoints{service=\"cart\"} 0");
 
         traffic.forEach(flow -> assertThat(flow.stop().failures()).isEmpty());
+    }
+
+    private static void report(Server server, String service, List<Backend> backends, double cpu) {
+        server.report(Lists.transform(
+                backends, backend -> Map.of("service", service, "address", backend.address(), "cpu", cpu)));
+    }
+
+    private static void awaitStatus(String service, String pattern) {
+        Lab.await("status")
+                .pollInterval(Duration.ofMillis(500))
+                .untilAsserted(() -> assertThat(Product.runHere("status", service, "--http=" + east.http())
+                                .out())
+                        .containsPattern(pattern));
     }
 
     private static void setDrained(Server server, List<Backend> backends, boolean drained) {

@@ -1,7 +1,10 @@
 package io.evenkeel.app.cli.simulate;
 
+import com.google.common.collect.Iterables;
+import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.control.simulation.Autoscaling;
 import io.evenkeel.control.simulation.Bill;
+import io.evenkeel.control.simulation.Datacenters;
 import io.evenkeel.control.simulation.Result;
 import io.evenkeel.control.simulation.Scenario;
 import io.evenkeel.control.simulation.Simulation;
@@ -12,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** What a fleet file asks to have played. */
 sealed interface Experiment {
@@ -100,6 +104,37 @@ sealed interface Experiment {
             return new Failure(options.fleet() + ": under " + strategy + ", no target keeps every machine within "
                     + Findings.percent(peak) + ", even with all " + settings.max()
                     + "; raise autoscale.max or autoscale.peak, or lower clients.utilization");
+        }
+    }
+
+    /** How much of its traffic leaves for other datacenters, and how full does each get? The fleet itself is the first site. */
+    record Overflowing(List<Datacenters.Site> sites) implements Experiment {
+        @Override
+        public List<String> strategies() {
+            return List.of("pid");
+        }
+
+        @Override
+        public int rounds() {
+            return 150;
+        }
+
+        @Override
+        public Findings play(Options options) {
+            if (options.blends().size() > 1) {
+                throw new InvalidValueException(
+                        "--strategy", options.blends().size() + " strategies", "one, for a fleet with overflow");
+            }
+            Datacenters model = new Datacenters(
+                    sites,
+                    Datacenters.Link.PROMPT,
+                    options.installed(),
+                    Iterables.getOnlyElement(options.blends().values()),
+                    options.seed());
+            return OverflowCourse.of(
+                    options,
+                    sites,
+                    Stream.generate(model::step).limit(options.rounds()).toList());
         }
     }
 }

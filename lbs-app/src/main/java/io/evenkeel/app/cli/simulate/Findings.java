@@ -7,7 +7,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** What {@code simulate} found. As JSON, it is the command's output; the other formats show its {@link #page}. */
-sealed interface Findings permits Comparison, Saving {
+sealed interface Findings permits Comparison, Saving, OverflowCourse {
     Page page();
 
     /**

@@ -58,7 +58,8 @@ final class FleetFile {
                         "zones",
                         "shards",
                         "events",
-                        "autoscale");
+                        "autoscale",
+                        "overflow");
         Fields endpoints = top.get("endpoints").fields(ENDPOINT_KEYS.toArray(String[]::new));
         int count =
                 endpoints.get("count").integer(1, Limits.ENDPOINTS_PER_SERVICE).orElse(100);
@@ -66,7 +67,8 @@ final class FleetFile {
                 top.get("autoscale").ifPresent().map(keys -> AutoscaleKeys.read(keys, count));
         boolean autoscaled = autoscaling.isPresent();
         if (autoscaled) {
-            List.of("zone_affinity", "zones", "shards").forEach(key -> refuse(top.get(key), NOT_AUTOSCALED));
+            List.of("zone_affinity", "zones", "shards", "overflow")
+                    .forEach(key -> refuse(top.get(key), NOT_AUTOSCALED));
         }
         Scenario.Servers servers =
                 servers(endpoints, count, autoscaling.map(Autoscaling::max).orElse(count), file);
@@ -87,7 +89,12 @@ final class FleetFile {
                 events.stream()
                         .flatMap(event -> event(event, count, routing.zones().size(), autoscaled).stream())
                         .toList());
-        return autoscaled ? new Experiment.Autoscaled(scenario, autoscaling.get()) : new Experiment.Levelling(scenario);
+        if (autoscaled) {
+            return new Experiment.Autoscaled(scenario, autoscaling.get());
+        }
+        return top.get("overflow").isAbsent()
+                ? new Experiment.Levelling(scenario)
+                : new Experiment.Overflowing(OverflowFleet.read(top.get("overflow"), scenario));
     }
 
     /** A time, as a number of rounds. */

@@ -44,7 +44,8 @@ public final class SimulateCommand extends PrintingCommand implements Callable<I
             "idle-then-launch",
             "rolling-deploy",
             "hot-shard",
-            "autoscaled");
+            "autoscaled",
+            "overflow");
 
     private static final int MAX_STRATEGIES = 8;
 

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class SimulateCommandTest {
-    private static final List<String> OTHER_KINDS = List.of("autoscaled");
+    private static final List<String> OTHER_KINDS = List.of("autoscaled", "overflow");
 
     @TempDir
     Path folder;
@@ -33,6 +33,17 @@ class SimulateCommandTest {
         return SimulateCommand.FLEETS.stream()
                 .filter(fleet -> !OTHER_KINDS.contains(fleet))
                 .toList();
+    }
+
+    @Test
+    void theOverflowingFleetIsHeldAtItsMarkAndGetsItsTrafficBack() throws IOException {
+        JsonNode course =
+                Json.MAPPER.readTree(simulate("overflow", "--format=json").out());
+
+        assertThat(course.at("/demand/55").asDouble()).isGreaterThan(1);
+        assertThat(course.at("/datacenters/0/load_by_round/55").asDouble()).isBetween(0.76, 0.84);
+        assertThat(course.at("/datacenters/0/share_by_round/149").asDouble()).isEqualTo(1);
+        assertThat(simulate("overflow").out()).contains("receiver 2", "rounds over the mark");
     }
 
     @ParameterizedTest
