@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -187,5 +188,23 @@ class MembershipTest {
 
         assertThat(rig.report(Limits.ENDPOINTS_PER_SERVICE, Load.NONE)).isEqualTo(ReportResult.TOO_MANY_ENDPOINTS);
         assertThat(rig.report(0, cpu(0.5))).isEqualTo(ReportResult.ACCEPTED);
+    }
+
+    @Test
+    void reportedLabelsStandUntilOthersComeOrTheProcessChangesAndAListWins() {
+        Rig rig = new Rig(Rig.LISTED, Rig.PID);
+        rig.balancer.list(List.of(new DiscoveredEndpoint(Rig.address(0), "", "", Map.of("tier", "hot"), 1)), rig.now);
+        BiConsumer<String, Map<String, String>> report = (instance, labels) -> {
+            rig.balancer.report(
+                    new Report(Rig.SERVICE, Rig.address(0), "", "", instance, labels, Load.NONE, false, null), rig.now);
+            rig.refresh();
+        };
+
+        report.accept("first", Map.of("version", "v2", "tier", "cold"));
+        report.accept("first", Map.of());
+        assertThat(rig.row(0).labels()).isEqualTo(Map.of("version", "v2", "tier", "hot"));
+
+        report.accept("second", Map.of());
+        assertThat(rig.row(0).labels()).isEqualTo(Map.of("tier", "hot"));
     }
 }

@@ -9,9 +9,12 @@ import com.google.protobuf.ByteString;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.OverflowSettings;
 import io.evenkeel.api.OwnerNotes;
 import io.evenkeel.api.RaisedWeight;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.Shares;
+import io.evenkeel.api.SplitSettings;
 import io.evenkeel.db.proto.Protos.Envelope;
 import io.evenkeel.db.proto.SavedProtos.SavedFolder;
 import io.evenkeel.db.store.Delta;
@@ -118,6 +121,27 @@ class StoredFormatTest {
                 .isInstanceOfSatisfying(
                         UnreadableValueException.class,
                         e -> assertThat(e.newer()).isTrue());
+    }
+
+    @Test
+    void sharesAndReportedLabelsAreStored() {
+        Endpoint row = Records.with(
+                Records.with(Endpoint.active(Address.parse("10.0.0.1:1"), 5), "labels", Map.of("version", "v2")),
+                "reportedLabels",
+                Set.of("version"));
+        ClientSettings settings = ClientSettings.DEFAULTS
+                .withSplit(Optional.of(new SplitSettings("version", Map.of("v2", 5.0))))
+                .withOverflow(Optional.of(new OverflowSettings(List.of("west", "north"), 0.7)));
+        RoutingTable table = new RoutingTable("s", settings, List.of(row))
+                .withShares(new Shares(
+                        Map.of(
+                                "",
+                                new Shares.Side(0.995, "", Map.of()),
+                                "v2",
+                                new Shares.Side(0.005, "it fails", Map.of("a", Map.of("a", 0.75, "b", 0.25)))),
+                        Map.of("west", 0.2)));
+
+        assertThat(read(write(table), new TableCodec())).isEqualTo(table);
     }
 
     @Test

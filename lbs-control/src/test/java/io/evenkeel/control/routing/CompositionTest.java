@@ -12,15 +12,20 @@ import static org.assertj.core.api.Assertions.within;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.OverflowSettings;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.api.Shares;
+import io.evenkeel.api.SplitSettings;
 import io.evenkeel.control.routing.Assignment.Target;
 import io.evenkeel.testkit.Records;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -44,6 +49,10 @@ class CompositionTest {
                     .stream()
                             .filter(endpoint -> endpoint.weight() > 0 && selector.matches(endpoint))
                             .toList();
+        }
+
+        Case with(ClientSettings settings, Shares shares) {
+            return new Case(Records.with(table, "clients", settings).withShares(shares), selector, nodeId, zone);
         }
 
         Case with(List<Endpoint> endpoints, Map<String, Map<String, Double>> spill) {
@@ -116,6 +125,44 @@ class CompositionTest {
                 .doesNotHaveDuplicates();
     }
 
+    @Property(seed = "7", tries = 500)
+    void overflowTakesFromHomesShareAndCostsNoClientAnEndpointAtHome(@ForAll("cases") Case asked) {
+        ClientSettings settings =
+                asked.table().clients().withOverflow(Optional.of(new OverflowSettings(List.of("west"), 0.8)));
+        Case calm = asked.with(settings, Shares.NONE);
+        Case full = asked.with(settings, Shares.NONE.withOverflow(Map.of("west", 0.3)));
+        double home = settings.percentFrom(HOME).getOrDefault(HOME, 0.0) / 100;
+
+        if (!asked.eligible(HOME).isEmpty() && !asked.eligible("west").isEmpty()) {
+            assertThat(calm.assignment()).isEqualTo(asked.assignment());
+            assertThat(share(full.assignment(), target -> target.datacenter().equals(HOME)))
+                    .isCloseTo(0.7 * home, within(1e-6));
+            assertThat(addresses(full.assignment())).containsAll(addresses(calm.assignment()));
+        }
+    }
+
+    @Property(seed = "8", tries = 500)
+    void everyClientGivesASideItsShareOfWhatStaysAtHome(@ForAll("cases") Case asked) {
+        Case split = asked.with(
+                asked.table().clients().withSplit(Optional.of(new SplitSettings("version", Map.of("1", 5.0)))),
+                new Shares(
+                        Map.of(
+                                "",
+                                new Shares.Side(0.95, "", Map.of()),
+                                "1",
+                                new Shares.Side(0.05, "", asked.table().spill())),
+                        Map.of()));
+        Predicate<Endpoint> canary =
+                endpoint -> endpoint.labels().get("version").equals("1");
+        Predicate<Target> here = target -> target.datacenter().equals(HOME);
+
+        if (asked.eligible(HOME).stream().anyMatch(canary)
+                && !asked.eligible(HOME).stream().allMatch(canary)) {
+            assertThat(share(split.assignment(), here.and(target -> canary.test(target.endpoint()))))
+                    .isCloseTo(0.05 * share(split.assignment(), here), within(1e-6));
+        }
+    }
+
     @Provide
     Arbitrary<Case> cases() {
         return Arbitraries.longs().map(seed -> anyCase(new Random(seed)));
@@ -147,7 +194,11 @@ class CompositionTest {
         for (int left = random.nextInt(random.nextBoolean() ? 5 : 60); left > 0; left--) {
             Address address = Fleets.address(random);
             int weight = WEIGHTS[random.nextInt(WEIGHTS.length)];
-            endpoints.add(Fleets.endpoint(address, anyZone(random), weight, Map.of("shard", "" + random.nextInt(3))));
+            endpoints.add(Fleets.endpoint(
+                    address,
+                    anyZone(random),
+                    weight,
+                    Map.of("shard", "" + random.nextInt(3), "version", "" + address.port() % 2)));
         }
         return endpoints;
     }

@@ -129,7 +129,7 @@ sealed interface Experiment {
                     sites,
                     Datacenters.Link.PROMPT,
                     options.installed(),
-                    Iterables.getOnlyElement(options.blends().values()),
+                    options.blends().values().iterator().next(),
                     options.seed());
             return OverflowCourse.of(
                     options,

@@ -638,6 +638,7 @@ components:
         address: {type: string, description: An IP address and port.}
         hostname: {type: string}
         zone: {type: string}
+        labels: {type: object, maxProperties: 16, additionalProperties: {type: string}, description: "For splits and shards, such as version."}
         instance: {type: string, description: Changes when the process restarts. A new one is a newcomer.}
         draining: {type: boolean}
         time: {type: string, format: date-time, description: Only orders one endpoint's reports and exposes repeats.}
