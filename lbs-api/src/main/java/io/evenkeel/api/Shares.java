@@ -8,7 +8,7 @@ import java.util.Map;
  * How an owner has divided a service's traffic between pools.
  *
  * @param sides under a split, those that have endpoints. Their shares add up to 1, and their rows' weights are in that proportion.
- * @param overflow by datacenter, the fraction that it gets of the traffic which would have stayed at home
+ * @param overflow by datacenter, the fraction that it gets of the weights which would have stayed at home
  */
 public record Shares(Map<String, Side> sides, Map<String, Double> overflow) {
     public static final Shares NONE = new Shares(Map.of(), Map.of());

@@ -335,6 +335,11 @@ public final class Balancer {
         return affinity.hot();
     }
 
+    /** The part of the table's weights that belongs to endpoints which have not fallen silent. */
+    public double heard() {
+        return PoolLoad.heard(membership.rotation(), publisher::weight, config, roundAt);
+    }
+
     /** Where a figure now comes from, and how many endpoints in rotation have it. */
     public FigureOrigins origins(Figure figure) {
         return view().origins(figure);

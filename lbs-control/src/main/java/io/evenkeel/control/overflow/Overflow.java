@@ -2,6 +2,7 @@ package io.evenkeel.control.overflow;
 
 import static com.google.common.primitives.Doubles.constrainToRange;
 
+import com.google.common.collect.Maps;
 import io.evenkeel.api.OverflowSettings;
 import io.evenkeel.control.pools.PoolLoad;
 import io.evenkeel.control.statistics.Timeline;
@@ -38,6 +39,7 @@ public final class Overflow {
     /** A smaller change of a share is not worth a new table. */
     private static final double LEAST_MOVE = 0.002;
 
+    private static final double LEAST_ALIVE = 0.2;
     private static final int BISECTIONS = 30;
 
     private final String datacenter;
@@ -119,12 +121,27 @@ public final class Overflow {
     }
 
     /** By datacenter, those that are above zero. */
-    public Map<String, Double> shares() {
+    private Map<String, Double> shares() {
         Map<String, Double> shares = new HashMap<>();
         receivers.stream()
                 .filter(receiver -> receiver.share.value() > 0)
                 .forEach(receiver -> shares.put(receiver.name, receiver.share.value()));
         return shares;
+    }
+
+    /**
+     * The fractions of a client's weights that make the shares leave. A client passes over endpoints that are dead, which would send
+     * more away than is meant, and bring it back with a jolt when they expire. So those that have fallen silent are taken to be dead,
+     * unless nearly all have: then it is more likely their reports that have stopped.
+     *
+     * @param heard the part of the weights at home that belongs to the others
+     */
+    public Map<String, Double> asWeights(double heard) {
+        double alive = heard >= LEAST_ALIVE ? heard : 1;
+        double all = receivers.stream()
+                .mapToDouble(receiver -> receiver.share.value())
+                .sum();
+        return Map.copyOf(Maps.transformValues(shares(), share -> share * alive / (1 - all * (1 - alive))));
     }
 
     /** Empty unless there is somewhere to overflow to. */

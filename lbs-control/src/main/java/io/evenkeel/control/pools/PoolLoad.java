@@ -29,6 +29,9 @@ public record PoolLoad(int endpoints, double load, double rps, long lag) {
 
     private static final double NEARLY_SATURATED = 0.95;
 
+    /** More would end an overload sooner, but send too much away from a fleet that is only just full. */
+    private static final double HIDDEN_LOAD = 1.3;
+
     /** As of the round at {@code now}. */
     public static PoolLoad of(List<Member> members, ToDoubleFunction<Member> weight, ServiceConfig config, long now) {
         long interval = config.interval().toNanos();
@@ -38,13 +41,8 @@ public record PoolLoad(int endpoints, double load, double rps, long lag) {
         double loads = 0;
         for (Member member : members) {
             double load = member.reading().figures().greatestFraction(config.metrics());
-            if (member.state() == Endpoint.State.SILENT || Double.isNaN(load)) {
-                continue;
-            }
-            Cadence cadence = member.evidence().cadence();
-            long period = Math.max(interval, cadence.periodOr(interval));
-            if (!cadence.hasPeriod() || cadence.since(now) <= OVERDUE * period) {
-                periods.add((double) period);
+            if (!Double.isNaN(load) && !isOverdue(member, interval, now)) {
+                periods.add((double) period(member, interval));
                 rates.add(member.reading().figures().value(Figure.RPS));
                 double share = Math.max(1, weight.applyAsDouble(member));
                 weights += share;
@@ -55,9 +53,19 @@ public record PoolLoad(int endpoints, double load, double rps, long lag) {
                 (PERIODS_OF_LAG * (periods.size() == 0 ? interval : periods.median())));
     }
 
-    /** A server's load stops at 1 however much it is offered, so one that is nearly there is taken to be a tenth over. */
+    /** The part of their weights that belongs to those whose figures are not overdue; NaN if there are none. */
+    public static double heard(List<Member> members, ToDoubleFunction<Member> weight, ServiceConfig config, long now) {
+        long interval = config.interval().toNanos();
+        return members.stream()
+                        .filter(member -> !isOverdue(member, interval, now))
+                        .mapToDouble(weight)
+                        .sum()
+                / members.stream().mapToDouble(weight).sum();
+    }
+
+    /** A server's load stops at 1 however much it is offered, so one that is nearly there is taken to be a little over. */
     public static double offered(double load) {
-        return load + 2 * constrainToRange(load - NEARLY_SATURATED, 0, 1 - NEARLY_SATURATED);
+        return load + HIDDEN_LOAD * constrainToRange(load - NEARLY_SATURATED, 0, 1 - NEARLY_SATURATED);
     }
 
     /** For the overflow of this datacenter and of others. {@code age} is that of the round, in nanoseconds. */
@@ -72,5 +80,18 @@ public record PoolLoad(int endpoints, double load, double rps, long lag) {
 
     public boolean isKnown() {
         return endpoints > 0;
+    }
+
+    private static boolean isOverdue(Member member, long interval, long now) {
+        if (member.evidence().isEmpty()) {
+            return member.state() == Endpoint.State.SILENT;
+        }
+        Cadence cadence = member.evidence().cadence();
+        return member.state() == Endpoint.State.SILENT
+                || (cadence.hasPeriod() && cadence.since(now) > OVERDUE * period(member, interval));
+    }
+
+    private static long period(Member member, long interval) {
+        return Math.max(interval, member.evidence().cadence().periodOr(interval));
     }
 }

@@ -2,6 +2,7 @@ package io.evenkeel.control.simulation;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import io.evenkeel.api.OverflowSettings;
 import io.evenkeel.control.overflow.Overflow;
 import io.evenkeel.control.strategy.Strategies;
@@ -60,6 +61,14 @@ public final class Datacenters {
                     Collections.nCopies(site.scenario().clients().delay(), Map.of()));
         }
 
+        /** Call once a round. */
+        Map<String, Double> leaving() {
+            onTheirWay.add(overflow.asWeights(fleet.balancer().heard()));
+            Map<String, Double> away = onTheirWay.remove();
+            double all = away.values().stream().mapToDouble(share -> share).sum();
+            return Map.copyOf(Maps.transformValues(away, share -> share / (all + (1 - all) * fleet.alive())));
+        }
+
         void decide() {
             long now = fleet.now();
             overflow.step(fleet.balancer().load(now), sites.keySet(), now);
@@ -93,8 +102,8 @@ public final class Datacenters {
         List<State> offered = new ArrayList<>();
         sites.forEach((name, site) -> {
             double demand = site.fleet.beginRound();
-            site.onTheirWay.add(site.overflow.shares());
-            State state = new State(demand / site.fleet.capacity(), 0, site.onTheirWay.remove());
+
+            State state = new State(demand / site.fleet.capacity(), 0, site.leaving());
             state.shares().forEach((receiver, share) -> traffic.merge(receiver, share * demand, Double::sum));
             traffic.merge(name, (1 - state.leaving()) * demand, Double::sum);
             offered.add(state);

@@ -14,6 +14,7 @@ import io.evenkeel.control.strategy.Strategies;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
@@ -148,6 +149,13 @@ public final class Simulation {
     /** Of the endpoints that are present. A unit of traffic fills a unit of it. */
     double capacity() {
         return present().mapToDouble(i -> servers.get(i).capacity()).sum();
+    }
+
+    /** The part of the weights in use that belongs to endpoints which are present. Clients pass over the others. */
+    double alive() {
+        double[] weights = layout.weights(inUse);
+        return present().mapToDouble(i -> weights[i]).sum()
+                / Arrays.stream(weights).sum();
     }
 
     /** The mean of their {@link #load}s; 0 if there is none. */

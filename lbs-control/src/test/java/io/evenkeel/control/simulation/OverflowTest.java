@@ -3,6 +3,7 @@ package io.evenkeel.control.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import com.google.common.collect.Lists;
 import io.evenkeel.api.OverflowSettings;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.control.overflow.Overflow;
@@ -13,59 +14,64 @@ import io.evenkeel.control.simulation.Scenario.Event;
 import io.evenkeel.control.simulation.Scenario.Kind;
 import io.evenkeel.control.strategy.Strategies;
 import java.util.DoubleSummaryStatistics;
+import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class OverflowTest {
     private static final double MARK = 0.8;
     private static final int SURGE = 40;
 
-    @Property(seed = "1", tries = 30)
-    void afterDemandDoublesOnlyTheExcessLeavesAndItComesBack(@ForAll long seed) {
-        SplittableRandom random = new SplittableRandom(seed);
-        double busy = random.nextDouble(0.5, 0.75);
-        List<List<State>> rounds = play(
-                seed,
-                90,
-                Link.PROMPT,
-                site(
-                        "east",
-                        random,
-                        20,
-                        busy,
-                        List.of("west"),
-                        new Event(SURGE, Kind.DEMAND, 0, 1, 2),
-                        new Event(70, Kind.DEMAND, 0, 1, 1)),
-                site("west", random, 60, 0.3, List.of()));
+    /** For the manual's figures, add {@code -Dfleets=500 -Dseed=N}. */
+    @ParameterizedTest
+    @EnumSource(names = {"DEMAND", "LEAVE"})
+    void afterDemandDoublesOrHalfADatacenterDiesOnlyTheExcessLeavesAndItComesBack(Kind cause) {
+        IntSummaryStatistics roundsOver = new IntSummaryStatistics();
+        DoubleSummaryStatistics ofTheLeast = new DoubleSummaryStatistics();
+        SplittableRandom random = new SplittableRandom(Long.getLong("seed", 1));
+        for (int fleet = 0; fleet < Integer.getInteger("fleets", 20); fleet++) {
+            List<State> home = Lists.transform(
+                    play(
+                            random.nextLong(),
+                            90,
+                            Link.PROMPT,
+                            site(
+                                    "east",
+                                    random,
+                                    24,
+                                    random.nextDouble(0.5, 0.75),
+                                    List.of("west"),
+                                    new Event(SURGE, cause, 0, 12, 2),
+                                    new Event(70, cause == Kind.LEAVE ? Kind.JOIN : cause, 0, 12, 1)),
+                            site("west", random, 72, 0.3, List.of())),
+                    round -> round.get(0));
 
-        assertThat(rounds.subList(0, SURGE)).allMatch(round -> round.get(0).leaving() == 0);
-        assertHeldAtTheMark(rounds.subList(0, 70));
-        assertThat(rounds.subList(80, 90)).allMatch(round -> round.get(0).leaving() == 0);
-    }
-
-    @Property(seed = "2", tries = 30)
-    void afterHalfADatacenterDiesOnlyTheExcessLeaves(@ForAll long seed) {
-        SplittableRandom random = new SplittableRandom(seed);
-        assertHeldAtTheMark(play(
-                seed,
-                80,
-                Link.PROMPT,
-                site(
-                        "east",
-                        random,
-                        24,
-                        random.nextDouble(0.5, 0.75),
-                        List.of("west"),
-                        new Event(SURGE, Kind.LEAVE, 0, 12, 0)),
-                site("west", random, 40, 0.3, List.of())));
+            assertThat(home.subList(0, SURGE)).allMatch(state -> state.leaving() == 0);
+            assertThat(home.get(89).leaving()).isZero();
+            roundsOver.accept(1
+                    + IntStream.range(SURGE, 70)
+                            .filter(round -> home.get(round).load() > MARK + Overflow.NEAR)
+                            .max()
+                            .orElseThrow()
+                    - SURGE);
+            home.subList(SURGE, 70).forEach(state -> ofTheLeast.accept(state.leaving() / leastLeaving(state)));
+        }
+        System.out.printf(
+                "%s: over the mark for %.1f rounds, at most %d; at most %.2f times the least traffic left%n",
+                cause, roundsOver.getAverage(), roundsOver.getMax(), ofTheLeast.getMax());
+        assertThat(roundsOver.getMax()).isLessThanOrEqualTo(8);
+        assertThat(ofTheLeast.getMax()).isLessThan(1.2);
     }
 
     @Property(seed = "3", tries = 15)
@@ -136,14 +142,10 @@ class OverflowTest {
         assertThat(rounds.get(119).get(0).leaving()).isZero();
     }
 
-    private static void assertHeldAtTheMark(List<List<State>> rounds) {
-        assertThat(rounds.subList(SURGE + 8, rounds.size())).allSatisfy(round -> {
-            State home = round.get(0);
-            // Upkeep does not leave with the traffic.
-            double upkeep = home.load() - home.demand() * (1 - home.leaving());
-            assertThat(home.load()).isLessThan(MARK + Overflow.NEAR);
-            assertThat(home.leaving()).isLessThan(1.2 * (1 - (MARK - upkeep) / home.demand()));
-        });
+    private static double leastLeaving(State home) {
+        // Upkeep does not leave with the traffic.
+        double upkeep = home.load() - home.demand() * (1 - home.leaving());
+        return 1 - (MARK - upkeep) / home.demand();
     }
 
     private static List<List<State>> play(long seed, int rounds, Link link, Site... sites) {

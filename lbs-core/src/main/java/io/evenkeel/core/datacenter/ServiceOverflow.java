@@ -20,6 +20,7 @@ public final class ServiceOverflow {
     private final PeerDatacenters peers;
     private final Executor inLoop;
     private final Overflow overflow;
+    private Map<String, Double> weights;
 
     /** @param last the table that the last owner left */
     public ServiceOverflow(
@@ -27,26 +28,30 @@ public final class ServiceOverflow {
         this.service = service;
         this.peers = peers;
         this.inLoop = inLoop;
-        overflow =
-                new Overflow(datacenter, last == null ? Map.of() : last.shares().overflow());
+        weights = last == null ? Map.of() : last.shares().overflow();
+        overflow = new Overflow(datacenter, weights);
     }
 
     public void configure(ClientSettings settings) {
         overflow.configure(settings.overflow());
+        weights = Map.copyOf(Maps.filterKeys(weights, overflow.receivers()::contains));
     }
 
-    /** Takes a round that was due, and asks for the loads that the next will use. */
-    public void round(Balancer balancer, Map<String, List<Endpoint>> remote, long now) {
+    /** Takes any round. One that was due also asks for the loads that the next will use. */
+    public void round(Balancer balancer, boolean due, Map<String, List<Endpoint>> remote, long now) {
         if (overflow.receivers().isEmpty()) {
             return;
         }
-        overflow.step(
-                balancer.load(now),
-                Maps.filterValues(remote, endpoints -> !endpoints.isEmpty()).keySet(),
-                now);
-        for (String receiver : overflow.receivers()) {
-            peers.askLoad(receiver, service, load -> inLoop.execute(() -> overflow.hear(receiver, load, now)));
+        if (due) {
+            overflow.step(
+                    balancer.load(now),
+                    Maps.filterValues(remote, endpoints -> !endpoints.isEmpty()).keySet(),
+                    now);
+            for (String receiver : overflow.receivers()) {
+                peers.askLoad(receiver, service, load -> inLoop.execute(() -> overflow.hear(receiver, load, now)));
+            }
         }
+        weights = overflow.asWeights(balancer.heard());
     }
 
     /** This datacenter's answer to that question. */
@@ -54,8 +59,9 @@ public final class ServiceOverflow {
         return overflow.describe(balancer.load(now));
     }
 
+    /** As a table has them. */
     public Map<String, Double> shares() {
-        return overflow.shares();
+        return weights;
     }
 
     public Optional<OverflowStatus> status() {

@@ -188,9 +188,7 @@ final class TableBuilder implements AutoCloseable {
                                 .orElse(null));
         balancer.capacity().hold(raised.isPresent());
         Round round = balancer.round(now);
-        if (round.outcome() != Round.Outcome.REFRESHED) {
-            overflow.round(balancer, remote, now);
-        }
+        overflow.round(balancer, round.outcome() != Round.Outcome.REFRESHED, remote, now);
         needsRebuild |= remoteReweighted && !hold;
         remoteReweighted &= hold;
         if (!config.hasList() && !balancer.isListEnding()) {

@@ -1,6 +1,5 @@
 package io.evenkeel.app.cli.simulate;
 
-import com.google.common.collect.Iterables;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.control.simulation.Autoscaling;
 import io.evenkeel.control.simulation.Bill;
