@@ -72,7 +72,7 @@ record HaproxyBootstrap(List<String> services, List<HostPort> workers, HostPort 
                 backend %s
                     # A request that a server may have seen is repeated only if it changes nothing.
                     http-request disable-l7-retry unless { method GET HEAD OPTIONS }
-                    server-template endpoint %s %s%2$s resolvers evenkeel resolve-opts allow-dup-ip resolve-prefer ipv4 init-addr none check
+                    server-template endpoint %s %s%2$s resolvers evenkeel resolve-opts allow-dup-ip resolve-prefer ipv4 init-addr last,none check
                 """.formatted(service, DnsNames.domain(service), slots, DnsNames.SRV_PREFIX);
     }
 }
