@@ -18,7 +18,7 @@ public record AffinitySettings(KeySource key, String name, Hash hash, boolean sp
     public static final int HOT_KEY_BOUND = 150;
 
     /** A prompt that spills is only computed again, whereas one that waits behind others is late. So this bound always holds. */
-    private static final int PROMPT_BOUND = 175;
+    private static final int PROMPT_BOUND = 200;
 
     public enum KeySource {
         HEADER,

@@ -425,7 +425,7 @@ public final class Balancer {
         }
         LongConnections connections = view().connections();
         RoundSignals measured =
-                signals.measure(rotation, pools.levelled(), connections.inForce(inForce), config.metrics());
+                signals.measure(rotation, pools.levelled(), connections.inForce(inForce), affinity.metrics(config, rotation));
         if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
             idle = connections.anyHasFew() ? FEW_CONNECTIONS : NO_LOAD;
             return null;
