@@ -424,8 +424,8 @@ public final class Balancer {
             return null;
         }
         LongConnections connections = view().connections();
-        RoundSignals measured =
-                signals.measure(rotation, pools.levelled(), connections.inForce(inForce), affinity.metrics(config, rotation));
+        RoundSignals measured = signals.measure(
+                rotation, pools.levelled(), connections.inForce(inForce), affinity.metrics(config, rotation));
         if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
             idle = connections.anyHasFew() ? FEW_CONNECTIONS : NO_LOAD;
             return null;

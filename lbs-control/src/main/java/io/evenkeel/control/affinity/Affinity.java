@@ -1,8 +1,8 @@
 package io.evenkeel.control.affinity;
 
-import io.evenkeel.api.Metric;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.AffinitySettings;
+import io.evenkeel.api.Metric;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.control.membership.Member;
@@ -84,7 +84,10 @@ public final class Affinity {
 
     /** Those of the service's metrics that this round's signals are to be made of. Call it once a round. */
     public Set<Metric> metrics(ServiceConfig config, List<Member> rotation) {
-        if (config.clients().affinity().filter(affinity -> affinity.key() == AffinitySettings.KeySource.PROMPT).isEmpty()) {
+        if (config.clients()
+                .affinity()
+                .filter(affinity -> affinity.key() == AffinitySettings.KeySource.PROMPT)
+                .isEmpty()) {
             return config.metrics();
         }
         modelServers.observe(rotation);
@@ -107,7 +110,9 @@ public final class Affinity {
                 KeyShare endpoint = endpoints.get(i);
                 endpoint.failing = signal.health() == Signal.Health.FAILING;
                 // Prompts differ too much in cost for their number to say anything.
-                signal = affinity.key() == AffinitySettings.KeySource.PROMPT ? endpoint.window.add(signal, windowEnds) : requests.learn(i, signal);
+                signal = affinity.key() == AffinitySettings.KeySource.PROMPT
+                        ? endpoint.window.add(signal, windowEnds)
+                        : requests.learn(i, signal);
                 signal = endpoint.isCold() ? signal.asCold() : signal;
                 signals.set(pool.rows()[i], endpoint.isPinned() ? signal.asOld() : signal);
             }

@@ -21,10 +21,12 @@ final class ModelServerLoad {
     private boolean countsRequests;
 
     void observe(List<Member> rotation) {
-        double mean = Sample.of(rotation, member -> member.reading().figures().value(Figure.UTILIZATION)).mean();
+        double mean = Sample.of(rotation, member -> member.reading().figures().value(Figure.UTILIZATION))
+                .mean();
         cacheUse += Double.isNaN(mean) ? 0 : SMOOTHING * (mean - cacheUse);
         cacheLimits = cacheUse > (cacheLimits ? EMPTIED : FILLING);
-        countsRequests = rotation.stream().anyMatch(member -> member.reading().figures().has(Figure.INFLIGHT));
+        countsRequests =
+                rotation.stream().anyMatch(member -> member.reading().figures().has(Figure.INFLIGHT));
     }
 
     Set<Metric> metrics(Set<Metric> given) {

@@ -27,7 +27,14 @@ class ModelServersTest {
     @CsvSource({"1, 0.01", "2, 0.01", "3, 0.01", "4, 0.1"})
     void luckThatLastsMakesNoSuspectAndTheFasterGetMore(long seed, double cachePerRequest) {
         ServiceConfig plain = ServiceConfig.defaults("llm");
-        ServiceConfig config = new ServiceConfig("llm", plain.discovery(), plain.strategy(), Set.of(Metric.INFLIGHT, Metric.UTILIZATION), plain.interval(), plain.expireAfter(), plain.slowStart(),
+        ServiceConfig config = new ServiceConfig(
+                "llm",
+                plain.discovery(),
+                plain.strategy(),
+                Set.of(Metric.INFLIGHT, Metric.UTILIZATION),
+                plain.interval(),
+                plain.expireAfter(),
+                plain.slowStart(),
                 plain.clients().withAffinity(Optional.of(AffinitySettings.by(AffinitySettings.KeySource.PROMPT, ""))));
         Balancer balancer = new Balancer(config, Strategies.builtIn(), null, 0);
         Random random = new Random(seed);
@@ -47,7 +54,9 @@ class ModelServersTest {
                 });
                 balancer.report(Report.of("llm", Address.parse("10.0.0." + (i + 1) + ":80"), load), now);
             }
-            weights = balancer.round(now).table().endpoints().stream().mapToDouble(row -> (double) row.weight() / Endpoint.MEAN_WEIGHT).toArray();
+            weights = balancer.round(now).table().endpoints().stream()
+                    .mapToDouble(row -> (double) row.weight() / Endpoint.MEAN_WEIGHT)
+                    .toArray();
             assertThat(balancer.summary(now).suspects()).isEmpty();
             assertThat(Arrays.stream(weights).min().orElseThrow()).isGreaterThan(0.35);
         }

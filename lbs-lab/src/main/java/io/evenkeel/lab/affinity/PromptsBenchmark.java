@@ -52,7 +52,7 @@ public final class PromptsBenchmark implements Callable<Integer> {
     @Option(
             names = "--speedup",
             description = "How much faster than real time, at most. Times are given as the trace's.")
-    private double speedup = 20;
+    private double speedup = 25;
 
     @Option(names = "--servers", description = "Every other one runs at 0.6 of the speed.")
     private int servers = 8;
@@ -73,10 +73,10 @@ public final class PromptsBenchmark implements Callable<Integer> {
             names = "--sglang",
             split = ",",
             description = "Its thresholds of cache match, absolute and relative imbalance. Each is an entrant.")
-    private List<String> sglang = List.of("0.3/8/1.5");
+    private List<String> sglang = List.of("0.3/8/1.5", "0.1/3/1.2");
 
     @Option(names = "--vllm", split = ",", description = "The same for vllm-router.")
-    private List<String> vllm = List.of("0.3/8/1.5");
+    private List<String> vllm = List.of("0.3/8/1.5", "0.1/3/1.2");
 
     @Option(names = "--settings", description = "More lines for Evenkeel's service file. Each is an entrant.")
     private List<String> settings = List.of("");

@@ -110,8 +110,8 @@ class RecipesIT {
 
         Lab.await("its load").untilAsserted(() -> {
             JsonNode status = Http.json(Http.body(Http.get(http, "/v1/status/llm"), 200));
-            assertThat(List.of(figure(status, slow, "inflight"), figure(status, slow, "utilization")))
-                    .containsExactly(4.0, 0.4);
+            assertThat(status.toString()).contains("inflight from vllm:num_requests_running");
+            assertThat(figure(status, slow, "load")).isEqualTo(0.4);
         });
     }
 
