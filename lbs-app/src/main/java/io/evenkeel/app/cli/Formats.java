@@ -11,7 +11,12 @@ public final class Formats {
     private Formats() {}
 
     public static String fixed(JsonNode number, int decimals) {
-        return number.isNumber() ? String.format(Locale.ROOT, "%." + decimals + "f", number.asDouble()) : NONE;
+        if (!number.isNumber()) {
+            return NONE;
+        }
+        // What rounds to zero has no sign.
+        return String.format(Locale.ROOT, "%." + decimals + "f", number.asDouble())
+                .replaceFirst("^-(?=[0.]+$)", "");
     }
 
     public static String percent(JsonNode fraction) {
