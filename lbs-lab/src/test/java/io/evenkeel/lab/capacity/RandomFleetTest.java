@@ -13,10 +13,13 @@ class RandomFleetTest {
     @ParameterizedTest
     @EnumSource
     void capacityIsNearTheTruthAndTheAdvisedFleetHoldsItsPeak(FleetKind kind) {
+        // Under equal weights one endpoint decides: its error is not averaged out, and an added one may be slower than
+        // any seen.
+        double most = Trial.TARGET * (kind == FleetKind.ROUND_ROBIN ? 1.05 : 1);
         for (long seed = 1; seed <= FLEETS; seed++) {
             Trial trial = Trial.run(kind, Traces.NONE, ROUNDS, seed);
 
-            assertThat(trial.busiestWhenCut()).as("seed %s", seed).isBetween(0.4, 1.05 * Trial.TARGET);
+            assertThat(trial.busiestWhenCut()).as("seed %s", seed).isBetween(0.4, most);
             if (kind != FleetKind.CPU_ALONE) {
                 assertThat(trial.error()).as("seed %s", seed).isBetween(-0.15, 0.05);
             }
