@@ -106,7 +106,8 @@ public final class SqueezeBenchmark implements Callable<Integer> {
                 .during(Duration.ofSeconds(12))
                 .until(() -> {
                     JsonNode shown = get(serve, "/v1/status/" + SERVICE);
-                    return shown.at("/endpoints/0/rps").asDouble() > 0.7 * rate / kind.servers
+                    // One second's count of random arrivals is often far below their rate.
+                    return shown.at("/endpoints/0/rps").asDouble() > 0.3 * rate / kind.servers
                             && shown.path("trouble_details").isEmpty();
                 });
         var unused = load.takeFailed();
@@ -127,6 +128,10 @@ public final class SqueezeBenchmark implements Callable<Integer> {
                 limit.path("sign").asText(),
                 "%d of %.0f".formatted(failed, rate * seconds),
                 "%.0f s".formatted(seconds));
+        if (limit.isObject()) {
+            Lab.await("capacity to plan with the limit")
+                    .until(() -> get(serve, "/v1/capacity/" + SERVICE).hasNonNull("endpoints_needed"));
+        }
         System.out.println("\n"
                 + Product.runHere("capacity", SERVICE, "--http=" + serve.http()).out());
         return status == 0 && Math.abs(found / most - 1) <= 0.1 && failed < 0.001 * rate * seconds;
