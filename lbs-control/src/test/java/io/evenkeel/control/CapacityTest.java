@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
+import io.evenkeel.api.Measurement;
 import io.evenkeel.control.checkpoint.LearnedCapacity;
 import io.evenkeel.proto.v1.capacity.CapacityStatus;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
@@ -159,6 +162,46 @@ class CapacityTest {
     }
 
     @Test
+    void anOldLimitStillCapsThePlan() {
+        learn();
+        rig.balancer.capacity().limit(address(0), 300, 0.4, rig.now);
+
+        CapacityStatus status = restored(rig.balancer.capacity().snapshot(rig.now), Duration.ofDays(90));
+
+        assertThat(status.getCapacityRps()).isCloseTo(0.7 * 300 * 10, withinPercentage(2));
+    }
+
+    @Test
+    void withoutLoadALimitIsTheFullScaleForAMonth() {
+        IntFunction<Load> inflight = i -> new Load(null, null, null, 5.0, 100.0, 0.0);
+        play(20, inflight);
+        rig.balancer.capacity().limit(address(0), 200, Double.NaN, rig.now);
+        LearnedCapacity stored = rig.balancer.capacity().snapshot(rig.now);
+
+        CapacityStatus atOnce = rig.balancer.capacity().status(rig.now);
+        CapacityStatus soon = play(10, inflight);
+        rig = new Rig();
+        rig.balancer.capacity().restore(stored, rig.now - Duration.ofDays(31).toNanos());
+        CapacityStatus late = play(10, inflight);
+
+        assertThat(atOnce.hasEndpointsNeeded()).isFalse();
+        assertThat(soon.getCapacityRps()).isCloseTo(0.7 * 200 * 10, withinPercentage(2));
+        assertThat(late.hasEndpointsNeeded()).isFalse();
+        assertThat(late.getReason()).contains("evenkeel squeeze");
+    }
+
+    @Test
+    void aPeakThatOnlySomeClientsCountedOutlastsTheEndpointsOwnCounts() {
+        serveCountedByAThird(60, 3300);
+        serveCountedByAThird(30, 1500);
+
+        CapacityStatus status = serve(30, 1500);
+
+        assertThat(status.getRequestsFrom()).isEqualTo("endpoints");
+        assertThat(status.getEndpointsNeeded()).isBetween(7, 8);
+    }
+
+    @Test
     void aNewOwnerKnowsThePeakUntilItLeavesTheWindow() {
         CapacityStatus before = learn();
         LearnedCapacity stored = rig.balancer.capacity().snapshot(rig.now);
@@ -186,6 +229,23 @@ class CapacityTest {
 
     private CapacityStatus serve(int rounds, double demand) {
         return play(rounds, i -> load(i, demand));
+    }
+
+    private void serveCountedByAThird(int rounds, double demand) {
+        play(rounds, i -> {
+            Load whole = load(i, demand);
+            Load seen = new Load(null, null, null, null, whole.value(Figure.RPS) / 3, 0.0);
+            rig.balancer.measure(
+                    new Measurement(
+                            address(i),
+                            Measurement.CLIENTS_ORIGIN,
+                            Measurement.Observer.CLIENTS,
+                            seen,
+                            List.of(),
+                            false),
+                    rig.now);
+            return Rig.cpu(whole.value(Figure.CPU));
+        });
     }
 
     private Load load(int endpoint, double demand) {

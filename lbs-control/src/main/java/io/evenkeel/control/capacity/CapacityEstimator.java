@@ -69,7 +69,7 @@ public final class CapacityEstimator {
         for (Pool pool : fleet.shards()) {
             boolean isNew = !shards.containsKey(pool.name());
             ShardModel shard = shards.computeIfAbsent(pool.name(), name -> new ShardModel());
-            Census census = census(pool, shard.limit(), seen, byRow, fleet.failing());
+            Census census = census(pool, shard.limit(), seen, byRow, fleet.failing(), now);
             censuses.put(pool.name(), census);
             ShardModel.Totals totals = shard.observe(census.seen(), census.models(), fleet, source, hold, now);
             rps += totals.rps();
@@ -207,11 +207,12 @@ public final class CapacityEstimator {
             @Nullable MeasuredLimit limit,
             EndpointSample[] all,
             List<EndpointModel> byRow,
-            boolean failing) {
+            boolean failing,
+            long now) {
         List<EndpointSample> seen = new ArrayList<>(pool.size());
         List<EndpointModel> models = new ArrayList<>(pool.size());
         for (int row : pool.rows()) {
-            seen.add(limit == null || !Double.isNaN(limit.load()) ? all[row] : all[row].withLoadFrom(limit.rps()));
+            seen.add(limit != null && limit.isFullScale(now) ? all[row].withLoadFrom(limit.rps()) : all[row]);
             models.add(byRow.get(row));
         }
         return new Census(seen, models, failing);

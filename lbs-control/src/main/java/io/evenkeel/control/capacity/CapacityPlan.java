@@ -21,7 +21,9 @@ record CapacityPlan(ShardModel model, Census census, CapacitySettings settings, 
     private static final double NEAR_TARGET = 0.85;
 
     private static final String NOT_COUNTED =
-            "nothing counts its requests; have its endpoints report rps, or its" + " clients send load reports";
+            "nothing counts its requests; have its endpoints report rps, or its clients send load reports";
+
+    private static final String TOO_EARLY = "its endpoints are warming, or have only begun to report";
 
     static void ifKnown(double figure, DoubleConsumer setter) {
         if (Double.isFinite(figure)) {
@@ -60,10 +62,11 @@ record CapacityPlan(ShardModel model, Census census, CapacitySettings settings, 
         }
         LoadProfile profile = model.profile();
         if (profile == null) {
+            if ((isCounted() ? model.requests : model.work).peak() == 0) {
+                return status.setReason("it has had no traffic");
+            }
             return status.setReason(
-                    (isCounted() ? model.requests : model.work).peak() == 0
-                            ? "it has had no traffic"
-                            : "its endpoints are warming, or have only begun to report");
+                    model.limit() == null ? TOO_EARLY : "its squeeze test has only just ended; ask again in a minute");
         }
         TargetLoad ceiling = cautious(profile);
         if (!(ceiling.work() > 0)) {
@@ -71,7 +74,7 @@ record CapacityPlan(ShardModel model, Census census, CapacitySettings settings, 
         }
         double peak = inEndpoints(ceiling, model.requests.peak(), model.work.peak());
         if (Double.isNaN(peak)) {
-            return status.setReason("its endpoints are warming, or have only begun to report");
+            return status.setReason(TOO_EARLY);
         }
         return fill(status, profile, ceiling, peak);
     }

@@ -5,12 +5,13 @@ import io.evenkeel.proto.v1.capacity.CapacityStatus;
 import java.time.Duration;
 
 /**
- * The most that one endpoint was found to bear. Either figure may be NaN.
+ * The most that one endpoint was found to bear. Either figure may be NaN. It caps every plan until another replaces it: were it
+ * to lapse, load alone might promise far more, and an autoscaler would act on that.
  *
  * @param at when it was found, in monotonic nanoseconds
  */
 record MeasuredLimit(String address, double rps, double load, long at) {
-    private static final Duration KEPT = Duration.ofDays(30);
+    private static final Duration FULL_SCALE_FOR = Duration.ofDays(30);
 
     /** A limit at a lower load than this is set by something else, such as a pool of threads. */
     private static final double FULL = 0.8;
@@ -20,8 +21,9 @@ record MeasuredLimit(String address, double rps, double load, long at) {
                 state.getAddress(), state.getRps(), state.getLoad(), takenAt - state.getAge() * 1_000_000);
     }
 
-    boolean hasExpired(long now) {
-        return now - at > KEPT.toNanos();
+    /** Whether it stands for a full load. Nothing else would show that requests have become costlier, so an old one does not. */
+    boolean isFullScale(long now) {
+        return Double.isNaN(load) && now - at <= FULL_SCALE_FOR.toNanos();
     }
 
     /**

@@ -71,6 +71,11 @@ final class PeakDemand {
         return !other.peaks.isEmpty() && (peaks.isEmpty() || other.peaks.get(0).at - since < 0);
     }
 
+    /** Keeps the peaks, but counts the time so far as not watched, since they may be of only a part of the demand. */
+    void doubtUntil(long now) {
+        since = now;
+    }
+
     Duration watched(long now) {
         return peaks.isEmpty() ? Duration.ZERO : Duration.ofNanos(now - since);
     }

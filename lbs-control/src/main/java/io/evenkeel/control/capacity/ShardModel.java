@@ -33,6 +33,9 @@ final class ShardModel {
     /** A new owner's means are noisy and its weights unsettled. For so many rounds, the imbalance that was stored stands. */
     private static final int ROUNDS_TO_RELEARN = 120;
 
+    /** A new owner may hear the clients a few rounds before it hears the endpoints. */
+    private static final int ROUNDS_TO_HEAR_ENDPOINTS = 12;
+
     /** In requests a second. */
     final PeakDemand requests = new PeakDemand();
 
@@ -50,6 +53,7 @@ final class ShardModel {
     private @Nullable MeasuredLimit limit;
     private boolean known;
     private int relearning;
+    private long roundsByClients;
 
     /** The sums of a round. Endpoints with no figure of their own are taken to follow their weights. */
     record Totals(double rps, double load) {}
@@ -65,13 +69,16 @@ final class ShardModel {
             RequestSource source,
             boolean hold,
             long now) {
-        limit = limit == null || limit.hasExpired(now) ? null : limit;
         boolean counted = source != RequestSource.NONE;
         if (!hold && !fleet.failing()) {
             learn(seen, models, counted);
         }
         Totals totals = totals(seen, fleet.failing());
         requests.add(totals.rps, fleet.config().capacity().window(), now);
+        roundsByClients = source == RequestSource.CLIENTS ? roundsByClients + 1 : 0;
+        if (roundsByClients > ROUNDS_TO_HEAR_ENDPOINTS) {
+            requests.doubtUntil(now);
+        }
         work.add(totals.load, fleet.config().capacity().window(), now);
         if (!hold && !fleet.failing()) {
             follow(seen, models, fleet, counted);

@@ -139,7 +139,8 @@ public final class CapacityCommand implements Runnable {
         if (limit.isObject()) {
             out.line("A squeeze found the limit of " + limit.path("address").asText() + " at "
                     + (limit.has("rps") ? rate(limit.path("rps")) + " requests a second" : percent(limit.path("load")))
-                    + ". No endpoint is planned beyond the target's part of that.");
+                    + ", " + span(limit.path("age_seconds").asLong())
+                    + " ago. No endpoint is planned beyond the target's part of that.");
         }
         if (status.path("requests_from").asText().equals("clients")) {
             out.line("Requests are counted by clients, so those of clients that send no load reports are missing.");
@@ -155,14 +156,15 @@ public final class CapacityCommand implements Runnable {
     }
 
     private static String over(long seconds) {
-        if (seconds == 0) {
-            return "";
-        }
+        return seconds == 0 ? "" : " of the last " + span(seconds);
+    }
+
+    private static String span(long seconds) {
         long hours = seconds / 3600;
-        return " of the last "
-                + (hours >= 48
-                        ? hours / 24 + "d"
-                        : hours >= 2 ? hours + "h" : seconds >= 120 ? seconds / 60 + "m" : seconds + "s");
+        if (hours >= 2) {
+            return hours >= 48 ? hours / 24 + "d" : hours + "h";
+        }
+        return seconds >= 120 ? seconds / 60 + "m" : seconds + "s";
     }
 
     private static String rate(JsonNode rps) {

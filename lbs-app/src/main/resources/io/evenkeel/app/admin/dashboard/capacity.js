@@ -54,7 +54,7 @@ function caveats({ endpoints_unavailable: unavailable, limit, requests_from: cou
   return [
     unavailable > 0 && `Sick or silent, and counted as holding nothing: ${format.count(unavailable, "endpoint")}.`,
     limit &&
-      `A squeeze found the limit of ${limit.address} at ${limit.rps ? `${format.rate(limit.rps)} requests a second` : format.percent(limit.load)}.`,
+      `A squeeze found the limit of ${limit.address} at ${limit.rps ? `${format.rate(limit.rps)} requests a second` : format.percent(limit.load)}, ${span(limit.age_seconds)} ago.`,
     counter === "clients" && "Requests are counted by clients, so those of clients that send no load reports are missing.",
     reason && format.sentence(`not known: ${reason}`),
   ].map((text) => text && h("p.muted", prose(text)));
