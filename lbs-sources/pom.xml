@@ -47,12 +47,6 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- That client cannot use TLS without these classes, though it needs none of their native libraries. -->
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-codec-classes-quic</artifactId>
-      <scope>runtime</scope>
-    </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-client</artifactId>
