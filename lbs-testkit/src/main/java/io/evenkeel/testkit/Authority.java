@@ -70,6 +70,13 @@ public final class Authority {
         write(key, subject.getPrivate());
     }
 
+    /** Like {@link #issue}, with an Ed25519 key. */
+    public void issueEd25519(String commonName, Path certificate, Path key) throws IOException {
+        KeyPair subject = keys("Ed25519", 255);
+        write(certificate, sign(commonName, subject));
+        write(key, new JcaPKCS8Generator(subject.getPrivate(), null));
+    }
+
     private X509CertificateHolder sign(String name, KeyPair subject, String... alternatives) throws IOException {
         Instant now = Instant.now();
         X509v3CertificateBuilder certificate = new JcaX509v3CertificateBuilder(

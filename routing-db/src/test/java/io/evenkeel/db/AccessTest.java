@@ -19,6 +19,7 @@ import io.evenkeel.api.secrets.SecretFiles;
 import io.evenkeel.db.store.StoreLogin;
 import io.evenkeel.db.store.StoreOptions;
 import io.evenkeel.db.store.StoreTls;
+import io.evenkeel.testkit.Authority;
 import io.evenkeel.testkit.Certificates;
 import io.evenkeel.testkit.StoreCluster;
 import io.grpc.Channel;
@@ -217,6 +218,15 @@ class AccessTest {
                 Optional.empty(), Optional.of(shared.clientCertificate()), Optional.of(theirs.clientKey()));
 
         assertThatThrownBy(mixed::keyManagers).hasMessageContaining("the key of the first certificate");
+    }
+
+    @Test
+    void anEd25519KeyMatchesItsCertificate() throws IOException {
+        Path certificate = folder.resolve("ed.pem");
+        Path key = folder.resolve("ed.key");
+        new Authority(folder.resolve("ed-ca.pem")).issueEd25519("ed", certificate, key);
+
+        assertThat(SecretFiles.certifiedKey("cert", certificate, "key", key).chain()).hasSize(1);
     }
 
     private StoreCluster secure(Backend backend, Certificates files) {

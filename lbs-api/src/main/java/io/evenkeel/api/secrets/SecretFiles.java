@@ -137,9 +137,13 @@ public final class SecretFiles {
                         case "EC" -> "SHA256withECDSA";
                         default -> pair.key().getAlgorithm();
                     });
+            // Not empty, since Java 17 verifies no EdDSA signature of an empty message.
+            byte[] message = {0};
             signature.initSign(pair.key());
+            signature.update(message);
             byte[] signed = signature.sign();
             signature.initVerify(pair.chain().get(0).getPublicKey());
+            signature.update(message);
             return signature.verify(signed);
         } catch (GeneralSecurityException e) {
             return false;
