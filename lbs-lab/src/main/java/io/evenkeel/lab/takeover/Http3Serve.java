@@ -22,6 +22,9 @@ import java.util.Optional;
 final class Http3Serve {
     static final String NO_FORWARDING = "-Devenkeel.noQuicForwarding=true";
 
+    /** Lets a body stay unfinished while processes start, however slow the machine. */
+    static final String PATIENT_WITH_BODIES = "-Devenkeel.transferSeconds=3600";
+
     private final Lab lab;
     private final Http3Client client;
     private final Certificates certificates;

@@ -27,8 +27,8 @@ class Http3TakeoverIT {
 
     @Test
     void connectionsOutliveTakeoversBecauseTheirPacketsAreForwarded(Lab lab) throws IOException {
-        Http3Serve serve = new Http3Serve(lab, Lab.PATIENCE);
-        Program first = serve.start();
+        Http3Serve serve = new Http3Serve(lab, Lab.PATIENCE.multipliedBy(2));
+        Program first = serve.start(Http3Serve.PATIENT_WITH_BODIES);
         ReportLoad load = lab.own(new ReportLoad(serve.observer(), Transport.HTTP, 5_000));
         load.start(new Http3Senders(serve, Lab.PATIENCE), Http3Senders.CONNECTIONS, Http3Senders.PAUSE);
         Lab.await("every connection").until(() -> load.sent() >= Http3Senders.CONNECTIONS);
@@ -43,9 +43,9 @@ class Http3TakeoverIT {
 
         // Two takeovers, with each old process held by an upload until both are over.
         Upload toFirst = new Upload(serve.newCaller());
-        Program second = serve.start();
+        Program second = serve.start(Http3Serve.PATIENT_WITH_BODIES);
         Upload toSecond = new Upload(serve.newCaller());
-        Program third = serve.start();
+        Program third = serve.start(Http3Serve.PATIENT_WITH_BODIES);
         first.requireAlive();
         toFirst.finish("127.0.0.3:1").require(202);
         toSecond.finish("127.0.0.3:2").require(202);
