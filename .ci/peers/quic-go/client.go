@@ -193,7 +193,8 @@ func main() {
 		body.parts <- next.Body
 		if !next.More {
 			close(body.parts)
-			delete(uploads, next.ID)
+			// It can still be cancelled.
+			uploads[next.ID] = upload{cancel: body.cancel}
 		}
 	}
 }

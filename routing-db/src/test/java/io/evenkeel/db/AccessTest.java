@@ -226,7 +226,8 @@ class AccessTest {
         Path key = folder.resolve("ed.key");
         new Authority(folder.resolve("ed-ca.pem")).issueEd25519("ed", certificate, key);
 
-        assertThat(SecretFiles.certifiedKey("cert", certificate, "key", key).chain()).hasSize(1);
+        assertThat(SecretFiles.certifiedKey("cert", certificate, "key", key).chain())
+                .hasSize(1);
     }
 
     private StoreCluster secure(Backend backend, Certificates files) {

@@ -154,8 +154,13 @@ public final class Http3Client {
             tell(Map.of("id", id, "body", part, "more", true));
         }
 
-        public Answer finish(String rest) {
+        /** Ends the body, and does not wait for the answer. */
+        public void end(String rest) {
             tell(Map.of("id", id, "body", rest));
+        }
+
+        public Answer finish(String rest) {
+            end(rest);
             return answer();
         }
 

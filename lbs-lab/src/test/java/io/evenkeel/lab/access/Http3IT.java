@@ -31,6 +31,7 @@ import io.evenkeel.transport.listen.Listener;
 import io.evenkeel.transport.listen.Sockets;
 import io.evenkeel.transport.process.Lifetime;
 import io.evenkeel.transport.upload.UploadRelay;
+import io.evenkeel.transport.upload.UploadServer;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -56,6 +57,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 /** quic-go against the listener, which runs in this JVM so that each case can have its own. */
@@ -69,6 +72,7 @@ class Http3IT {
     private final Sockets sockets = lifetime.own(new Sockets(Map.of()));
     private final HostPort address = Ports.free();
     private final AtomicInteger handled = new AtomicInteger();
+    private final CompletableFuture<ApiResponse> late = new CompletableFuture<>();
     private final Router router = new Router(List.of(
             Route.open("/probe", request -> ApiResponse.text(200, "alive")),
             Route.get(
@@ -81,6 +85,10 @@ class Http3IT {
                     Right.OPERATE,
                     MAX_BODY,
                     request -> ApiResponse.text(200, request.body().toStringUtf8())),
+            Route.post("/late", Right.REPORT, MAX_BODY, request -> {
+                handled.incrementAndGet();
+                return late.join();
+            }),
             Route.post("/echo", Right.REPORT, MAX_BODY, request -> {
                 handled.incrementAndGet();
                 return ApiResponse.text(200, request.body().toStringUtf8());
@@ -91,6 +99,8 @@ class Http3IT {
 
     private Certificates certificates;
     private Credentials credentials;
+    private AccessControl access;
+    private UploadRelay relay;
     private Http3Client client;
 
     @BeforeEach
@@ -160,6 +170,41 @@ class Http3IT {
         assertThat(handled).hasValue(0);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 1 << 20})
+    void aRequestThatIsCancelledWhileItsHandlerRunsHoldsNothing(int answerBytes) {
+        listen();
+        Caller caller = caller();
+        Request cancelled = caller.begin("/late", Map.of(), "a");
+        cancelled.end("");
+        Lab.await("its handler").until(() -> handled.get() == 1);
+        cancelled.cancel();
+        cancelled.answer();
+        // These round trips take the cancellation to the server, and the acknowledgement of its reset.
+        IntStream.range(0, 3).forEach(i -> caller.get("/probe").require(200));
+
+        late.complete(ApiResponse.text(200, "x".repeat(answerBytes)));
+
+        Lab.await("its memory, before an unread answer's minute is over")
+                .atMost(Duration.ofSeconds(50))
+                .until(() -> openRequests() == 0 && sockets.memory().requests().used() == 0);
+    }
+
+    @Test
+    void anUploadIsRelayedToAServerOverTcp() {
+        listen();
+        UploadServer uploads = lifetime.own(new UploadServer(meters));
+        ListenAddress behind = ListenAddress.of("--http", Ports.free(), access, false);
+        lifetime.own(new HttpListener(sockets, behind, access, router, uploads, lifetime.scheduler("server", 1)));
+        relay.use(List.of(uploads.at(behind.address())));
+        // Several windows long, so that the relay sets the pace.
+        String body = "0123456789abcde\n".repeat(1 << 16);
+
+        assertThat(caller().post("/upload", body).require(200).equals(body)).isTrue();
+        assertThat(meters.counter("evenkeel.uploads", "outcome", "relayed").count())
+                .isOne();
+    }
+
     @Test
     void aResumedSessionHasNoEarlyData() {
         listen();
@@ -179,12 +224,12 @@ class Http3IT {
     @Test
     void tokensAndCertificatesGiveTheirRightsAndAreRenewed() throws IOException {
         Files.writeString(folder.resolve("token"), "0123456789abcdef0123456789abcdef");
-        Path access = Files.writeString(folder.resolve("access.yaml"), """
+        Path callers = Files.writeString(folder.resolve("access.yaml"), """
                 callers:
                   - {name: reader, certificate: client, rights: [read]}
                   - {name: sender, token_file: token, rights: [report], services: ["*"]}
                 """);
-        listen("--tls-client-ca=" + certificates.ca(), "--access=" + access);
+        listen("--tls-client-ca=" + certificates.ca(), "--access=" + callers);
         reloader.start(lifetime);
         Map<String, String> bearer = Map.of("Authorization", "Bearer " + Files.readString(folder.resolve("token")));
         Caller stranger = caller();
@@ -286,11 +331,10 @@ class Http3IT {
                         "--tls-key=" + certificates.serverKey(),
                         "--tls-ca=" + certificates.ca())
                 .load(reloader);
-        AccessControl access =
-                CommandLine.populateCommand(new AccessOptions(), accessFlags).load(credentials, reloader, meters);
+        access = CommandLine.populateCommand(new AccessOptions(), accessFlags).load(credentials, reloader, meters);
         ListenAddress http = ListenAddress.of("--http", address, access, false);
         // With no server to pass an upload to, a relay reads it at its own pace and applies it here.
-        UploadRelay relay = new UploadRelay(credentials, lifetime.scheduler("upload", 1), Duration.ZERO, meters);
+        relay = new UploadRelay(credentials, lifetime.scheduler("upload", 1), Duration.ZERO, meters);
         HttpListener overTcp =
                 lifetime.own(new HttpListener(sockets, http, access, router, relay, lifetime.scheduler("http", 2)));
         ListenAddress udp = Http3Listener.addressBeside(http, access, null);

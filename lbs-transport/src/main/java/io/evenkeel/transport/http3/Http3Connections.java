@@ -111,6 +111,7 @@ final class Http3Connections extends ChannelInitializer<QuicChannel> {
         requests.began(stream, stream);
         stream.attr(HttpListener.TLS_SESSION)
                 .set(Objects.requireNonNull(stream.parent().sslEngine()).getSession());
+        stream.attr(HttpListener.REMOTE_ADDRESS).set(stream.parent().remoteSocketAddress());
         RequestStream.serve(stream, http);
         return true;
     }

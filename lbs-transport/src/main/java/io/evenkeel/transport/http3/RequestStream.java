@@ -1,5 +1,6 @@
 package io.evenkeel.transport.http3;
 
+import io.evenkeel.transport.listen.HttpListener;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelFuture;
@@ -19,6 +20,10 @@ import io.netty.handler.codec.http3.Http3FrameToHttpObjectCodec;
 import io.netty.handler.codec.quic.QuicException;
 import io.netty.handler.codec.quic.QuicStreamChannel;
 import io.netty.util.ReferenceCountUtil;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,12 +37,18 @@ import reactor.netty.http.server.HttpServerConfig;
 final class RequestStream {
     private static final Logger LOG = LoggerFactory.getLogger(RequestStream.class);
 
+    /** A stream that is in use may look forgotten until its next acknowledgement. */
+    private static final Duration FORGOTTEN_FOR = Duration.ofSeconds(1);
+
     private final QuicStreamChannel stream;
-    private boolean isHead;
+    private final boolean cameCancelled;
+    private @Nullable HttpMethod method;
     private @Nullable ChannelFuture lastWrite;
 
     private RequestStream(QuicStreamChannel stream) {
         this.stream = stream;
+        // Netty gives such a stream no window, where a full one would make it unwritable.
+        this.cameCancelled = stream.isWritable() && stream.bytesBeforeUnwritable() == 0;
     }
 
     /** {@code http} must end each connection after one request. */
@@ -57,6 +68,24 @@ final class RequestStream {
             var unusedReset = stream.shutdownOutput(Http3ErrorCode.H3_MESSAGE_ERROR.code());
         }
         var unused = stream.close();
+    }
+
+    /**
+     * Whether the client cancelled the request before its answer began. QUIC then forgets the stream, and Netty, which takes
+     * that for a full window, queues the answer for ever. Only a window that is full has no room left.
+     */
+    private boolean isForgotten() {
+        return !stream.isWritable() && (cameCancelled || stream.bytesBeforeUnwritable() > 0);
+    }
+
+    private void closeAfter(Duration delay, BooleanSupplier condition) {
+        Runnable check = () -> {
+            if (condition.getAsBoolean()) {
+                var unused = stream.close();
+            }
+        };
+        Future<?> timer = stream.eventLoop().schedule(check, delay.toNanos(), TimeUnit.NANOSECONDS);
+        var unused = stream.closeFuture().addListener(closed -> timer.cancel(false));
     }
 
     /** Below the codec. Keeps a request or an answer that was cut short from passing for a whole one. */
@@ -83,6 +112,10 @@ final class RequestStream {
         public void userEventTriggered(ChannelHandlerContext context, Object event) {
             if (event instanceof ChannelInputShutdownReadComplete) {
                 context.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
+                if (method == null) {
+                    var unusedReset = stream.shutdownOutput(Http3ErrorCode.H3_REQUEST_INCOMPLETE.code());
+                    var unused = stream.close();
+                }
             } else if (!(event instanceof ChannelInputShutdownEvent)) {
                 context.fireUserEventTriggered(event);
             }
@@ -91,6 +124,14 @@ final class RequestStream {
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
             fail(cause);
+        }
+
+        @Override
+        public void channelWritabilityChanged(ChannelHandlerContext context) {
+            if (isForgotten()) {
+                closeAfter(FORGOTTEN_FOR, RequestStream.this::isForgotten);
+            }
+            context.fireChannelWritabilityChanged();
         }
 
         @Override
@@ -107,7 +148,7 @@ final class RequestStream {
         @Override
         public void channelRead(ChannelHandlerContext context, Object message) {
             if (message instanceof HttpRequest request) {
-                isHead = request.method().equals(HttpMethod.HEAD);
+                method = request.method();
             }
             context.fireChannelRead(message);
         }
@@ -121,8 +162,10 @@ final class RequestStream {
             ChannelPromise written = promise.unvoid();
             if (message instanceof LastHttpContent) {
                 lastWrite = written;
+                // The listener leaves a small answer to the kernel's buffer, which here is this process's memory.
+                closeAfter(HttpListener.TRANSFER_TIMEOUT, () -> !written.isDone());
             }
-            if (isHead) {
+            if (HttpMethod.HEAD.equals(method)) {
                 writeWithoutBody(context, message, written);
             } else {
                 var unused = context.write(

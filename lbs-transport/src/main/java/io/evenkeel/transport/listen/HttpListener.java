@@ -19,6 +19,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.AttributeKey;
 import java.io.IOException;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -49,8 +50,15 @@ public final class HttpListener implements Listener {
     /** Who calls on a channel that is encrypted from outside its pipeline. */
     public static final AttributeKey<SSLSession> TLS_SESSION = AttributeKey.valueOf(HttpListener.class, "session");
 
-    /** For a body to arrive, and for an answer to be read. Each holds memory that others may need. */
-    private static final Duration TRANSFER_TIMEOUT = Duration.ofMinutes(1);
+    /** Where the caller is, on a channel whose own address does not say. */
+    public static final AttributeKey<SocketAddress> REMOTE_ADDRESS =
+            AttributeKey.valueOf(HttpListener.class, "address");
+
+    /**
+     * For a body to arrive, and for an answer to be read. Each holds memory that others may need. The property is for the test
+     * that keeps a body open while processes start.
+     */
+    public static final Duration TRANSFER_TIMEOUT = Duration.ofSeconds(Long.getLong("evenkeel.transferSeconds", 60));
 
     /** Leaves in one write with its head, into the socket's own buffer. */
     private static final int SMALL_ANSWER_BYTES = 32 << 10;
@@ -218,10 +226,11 @@ public final class HttpListener implements Listener {
     }
 
     private static void abandon(Connection connection) {
+        Channel channel = connection.channel();
         LOG.warn(
                 "Closing the connection of {}: it has not read its answer within a minute",
-                connection.channel().remoteAddress());
-        var unused = connection.channel().close();
+                channel.hasAttr(REMOTE_ADDRESS) ? channel.attr(REMOTE_ADDRESS).get() : channel.remoteAddress());
+        var unused = channel.close();
     }
 
     private static @Nullable SSLSession session(HttpServerRequest request) {
