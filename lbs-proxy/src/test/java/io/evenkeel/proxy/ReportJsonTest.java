@@ -15,6 +15,9 @@ import java.io.ByteArrayInputStream;
 import java.nio.charset.Charset;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -29,13 +32,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ReportJsonTest {
     private static final String FULL = "{'service': 'cart', 'address': '[2001:DB8:0::1]:80', 'hostname': 'web-7',"
             + " 'zone': 'zürich', 'cpu': 1.5, 'gpu': 0, 'utilization': 3e-1, 'inflight': 7.5, 'rps': 410, 'eps': 0.2,"
-            + " 'instance': '4711-9', 'draining': true, 'time': '2030-01-31T12:00:00.5Z'}";
+            + " 'instance': '4711-9', 'draining': true, 'time': '2030-01-31T12:00:00.5Z',"
+            + " 'labels': {'version': 'v2', 'track': null}}";
     private static final Report FULL_READ = new Report(
             "cart",
             Address.parse("[2001:db8::1]:80"),
             "web-7",
             "zürich",
             "4711-9",
+            Map.of("version", "v2"),
             new Load(1.5, 0.0, 0.3, 7.5, 410.0, 0.2),
             true,
             Instant.parse("2030-01-31T12:00:00.500Z"));
@@ -104,6 +109,9 @@ class ReportJsonTest {
             time     | '2030-01-31T12:00:00'       | with its offset
             time     | '2030-02-30T12:00:00Z'      | RFC 3339
             time     | '+10000-01-01T00:00:00Z'    | years 1 to 9999
+            labels   | 'version=v2'                | an object, such as
+            labels   | {'': 'v2'}                  | a name for each label
+            labels   | {'version': 'a\\nb'}        | control characters
             CPU      | 0.5                         | only these fields
             """)
     void aBadFieldIsNamedWithItsPlace(String field, String value, String expected) {
@@ -120,6 +128,8 @@ class ReportJsonTest {
             {'service': 'a/b', 'address': '10.0.0.1:80'} | service: got "a/b"
             {'service': 'cart'}                          | address: got ""
             {'service': 'cart', 'address': 'web-7:80'}   | resolve the host name
+            {'labels': {'version': 2}}                   | labels.version: got "2"
+            {'labels': {'a': 'b', 'a': 'c'}}             | Duplicate field 'a'
             {'cpu': 1, 'cpu': 2}                         | Duplicate field 'cpu'
             ` `                                          | expected a report, such as
             null                                         | a JSON object
@@ -146,9 +156,18 @@ class ReportJsonTest {
         assertThat(refusal(most + BARE)).hasMessageContaining("at most " + Limits.REPORTS_PER_REQUEST);
     }
 
+    @Test
+    void theLimitOnLabelsIsExact() {
+        String most = IntStream.range(0, Limits.LABELS_PER_REPORT)
+                .mapToObj(i -> "'" + i + "': 'x'")
+                .collect(Collectors.joining(",", BARE.replace("}", ", 'labels': {"), ""));
+        assertThat(read(most + "}}").get(0).labels()).hasSize(Limits.LABELS_PER_REPORT);
+        assertThat(refusal(most + ", 'more': 'x'}}")).hasMessageContaining("at most " + Limits.LABELS_PER_REPORT);
+    }
+
     @Property(seed = "1", tries = 3000)
     void aDamagedBodyIsReadOrRefusedInOneShortLine(
-            @ForAll @IntRange(max = 260) int at, @ForAll @IntRange(max = 4) int removed, @ForAll("junk") String junk) {
+            @ForAll @IntRange(max = 300) int at, @ForAll @IntRange(max = 4) int removed, @ForAll("junk") String junk) {
         StringBuilder body = new StringBuilder("[" + FULL + ",\n" + BARE + "]");
         body.replace(at, at + removed, junk);
         try {
