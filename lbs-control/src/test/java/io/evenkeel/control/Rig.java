@@ -31,7 +31,7 @@ final class Rig {
     static final double BUSY = 0.7;
 
     final ServiceConfig config;
-    final Balancer balancer;
+    Balancer balancer;
 
     /** It starts just short of overflow, as a monotonic clock may. */
     long now = Long.MAX_VALUE - 7 * INTERVAL;
@@ -103,6 +103,11 @@ final class Rig {
 
     ReportResult report(int endpoint, Load load, boolean draining, Instant time) {
         return balancer.report(new Report(SERVICE, address(endpoint), "", "", "", load, draining, time), now);
+    }
+
+    void resume(ServiceConfig current) {
+        balancer = Balancer.resume(current, Strategies.builtIn(), last.table(), balancer.checkpoint(now), now)
+                .orElseThrow();
     }
 
     Round refresh() {

@@ -55,6 +55,8 @@ final class SplitFleet {
     final SplittableRandom random;
     double rps;
     double upkeep = 0.03;
+    boolean reportsCpu = true;
+    Map<String, Double> strategy = Rig.PID;
     ClientSettings routing = ClientSettings.DEFAULTS;
     List<String> clientZones = List.of("");
 
@@ -94,7 +96,7 @@ final class SplitFleet {
         config = new ServiceConfig(
                 Rig.SERVICE,
                 config.discovery(),
-                config.strategy(),
+                strategy,
                 config.metrics(),
                 config.interval(),
                 config.expireAfter(),
@@ -106,6 +108,12 @@ final class SplitFleet {
     /** Another owner carries on from the table alone. */
     void changeOwner() {
         rig = new Rig(config, Strategies.builtIn(), table());
+        rig.refresh();
+    }
+
+    /** Another process carries on from a checkpoint. */
+    void takeOver() {
+        rig.resume(config);
         rig.refresh();
     }
 
@@ -168,7 +176,7 @@ final class SplitFleet {
         double perRequest = machine.cost / machine.speed / FULL_RPS;
         machine.load = upkeep + rps * machine.share * perRequest;
         double cpu = Math.min(1, (upkeep + requests / seconds * perRequest) * Math.exp(random.nextGaussian(0, 0.02)));
-        report(machine, new Load(cpu, null, null, null, requests / seconds, failures / seconds));
+        report(machine, new Load(reportsCpu ? cpu : null, null, null, null, requests / seconds, failures / seconds));
     }
 
     private void report(Machine machine, Load load) {

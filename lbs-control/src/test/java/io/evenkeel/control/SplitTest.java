@@ -14,6 +14,8 @@ import java.util.SplittableRandom;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SplitTest {
     @Property(seed = "1", tries = 12)
@@ -124,6 +126,48 @@ class SplitTest {
         fleet.of("v2").forEach(machine -> machine.instance = "second");
         fleet.play(20);
         assertThat(fleet.share("v2")).isCloseTo(0.06, within(1e-4));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"pid, false", "pid, true", "static, false", "static, true", "round_robin, false"})
+    void withNoLoadAHandoverKeepsAZeroShareAndACutButHoldsNoSideBackForGood(String strategy, boolean takeover) {
+        SplitFleet fleet = new SplitFleet(1, 18, 0, 0.4);
+        fleet.reportsCpu = false;
+        fleet.strategy = Map.of(strategy, 100.0);
+        Runnable handOver = takeover ? fleet::takeOver : fleet::changeOwner;
+        fleet.split(0);
+        fleet.play(20);
+        fleet.add(2, "v2");
+        fleet.play(1);
+        handOver.run();
+        fleet.play(1);
+        assertThat(fleet.share("v2")).isZero();
+
+        fleet.split(5);
+        fleet.play(1);
+        assertThat(fleet.canary().getState()).isEqualTo(strategy.equals("static") ? "ok" : "warming");
+        handOver.run();
+        fleet.play(20);
+        assertThat(fleet.share("v2")).isCloseTo(0.05, within(1e-4));
+
+        cut(fleet);
+        handOver.run();
+        fleet.play(10);
+        assertThat(fleet.share("v2")).isCloseTo(0.005, within(1e-4));
+        fleet.split(6);
+        fleet.play(3);
+        assertThat(fleet.share("v2")).isCloseTo(0.06, within(1e-4));
+    }
+
+    @Test
+    void aSideThatIsTooSmallIsNotOverloadedByAChangeOfOwner() {
+        SplitFleet fleet = settled(1, 18, 2, 0.6, 40);
+        fleet.changeOwner();
+
+        for (int round = 0; round < 5; round++) {
+            fleet.play(1);
+            assertThat(fleet.loads("v2").getAverage()).isBetween(0.75, 0.92);
+        }
     }
 
     @Property(seed = "3", tries = 10)

@@ -51,13 +51,16 @@ public final class Split {
         settings = last;
         bySide(last, members).forEach((value, some) -> {
             Shares.Side stored = published.shares().sides().get(value);
-            long serving = some.stream()
+            List<Member> serving = some.stream()
                     .filter(member -> member.state() != Endpoint.State.DRAINING)
-                    .count();
+                    .toList();
             if (stored != null) {
-                Side side = new Side(value, some, stored.share() / Math.max(1, serving));
+                Side side = new Side(value, some, stored.share() / Math.max(1, serving.size()));
                 side.cutBecause = stored.cutBecause();
-                if (stored.share() > 0 && stored.share() < (1 - SHORTFALL) * last.share(value)) {
+                // Only a measured load lifts a hold, so there must be none where something else explains the shortfall.
+                if (!side.isCut()
+                        && serving.stream().anyMatch(member -> member.ramp() >= 1)
+                        && stored.share() < (1 - SHORTFALL) * last.share(value)) {
                     side.limit.holdAtPresent();
                 }
                 sides.put(value, side);
