@@ -48,7 +48,7 @@ final class EndpointOptions {
             paramLabel = "NAME=VALUE",
             split = ",",
             description = "A label, for a split or a shard. Repeat it for more.")
-    private List<String> labels = new ArrayList<>();
+    List<String> labels = new ArrayList<>();
 
     @Option(
             names = "--hostname",

@@ -1,7 +1,6 @@
 package io.evenkeel.agent;
 
-import com.google.common.base.Joiner;
-import com.google.common.base.Strings;
+import com.google.common.base.Splitter;
 import io.evenkeel.api.InvalidValueException;
 import io.evenkeel.api.yaml.Document;
 import io.evenkeel.api.yaml.Fields;
@@ -68,18 +67,16 @@ final class EndpointsFile {
             String flag = ((OptionSpec) option).longestName();
             Value value = fields.get(key(flag));
             Object inherited = command.findOption(flag).getValue();
-            if (inherited instanceof List<?> items) {
-                // An entry's labels replace the command's.
-                String joined = value.isAbsent()
-                        ? Joiner.on(',').join(items)
-                        : value.isMapping() ? pairs(value) : value.text().orElse("");
-                return Strings.emptyToNull(joined);
+            if (inherited instanceof List) {
+                return null;
             }
             return (option.type() == boolean.class ? value.bool().map(String::valueOf) : value.text())
                     .orElse(Objects.toString(inherited, null));
         });
         try {
             parser.parseArgs();
+            options.labels =
+                    labels(fields.get("label"), command.findOption("--label").getValue());
             return Optional.of(options.plan());
         } catch (ParameterException e) {
             // Whatever picocli does not convert for us is a number.
@@ -93,11 +90,24 @@ final class EndpointsFile {
         return Optional.empty();
     }
 
-    private static String pairs(Value mapping) {
-        return mapping.entries().stream()
-                .map(entry -> entry.key().text().orElse("") + "="
-                        + entry.value().text().orElse(""))
-                .collect(Collectors.joining(","));
+    /** As {@code NAME=VALUE}. An entry's replace the command's. In a mapping, a comma is only text. */
+    private static List<String> labels(Value value, List<String> inherited) {
+        if (value.isAbsent()) {
+            return inherited;
+        }
+        if (value.isMapping()) {
+            return value.entries().stream()
+                    .map(entry -> entry.key().text().orElse("") + "="
+                            + entry.value()
+                                    .required("a value for each label")
+                                    .text()
+                                    .orElse(""))
+                    .toList();
+        }
+        return value.oneOrMany().stream()
+                .flatMap(item -> item.text().stream())
+                .flatMap(Splitter.on(',')::splitToStream)
+                .toList();
     }
 
     private static String key(String flag) {

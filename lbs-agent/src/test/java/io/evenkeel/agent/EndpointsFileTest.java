@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,6 +42,28 @@ class EndpointsFileTest {
     }
 
     @Test
+    void anEntrysLabelsReplaceThoseOfTheFlags() throws IOException {
+        List<MonitoredEndpoint.Plan> plans =
+                read("""
+                endpoints:
+                  - {address: 10.0.0.1:80}
+                  - {address: 10.0.0.2:80, label: {version: 1.10, note: "a,b=c"}}
+                  - {address: 10.0.0.3:80, label: version=v3}
+                  - {address: 10.0.0.4:80, label: [version=v4, shard=4]}
+                  - {address: 10.0.0.5:80, label: {}}
+                """, "--service", "cart", "--label", "version=v2", "--label", "note=x,y=z");
+
+        assertThat(plans)
+                .extracting(plan -> plan.identity().labels())
+                .containsExactly(
+                        Map.of("version", "v2", "note", "x", "y", "z"),
+                        Map.of("version", "1.10", "note", "a,b=c"),
+                        Map.of("version", "v3"),
+                        Map.of("version", "v4", "shard", "4"),
+                        Map.of());
+    }
+
+    @Test
     void everyMistakeInAFileIsToldWithItsLine() {
         assertThatThrownBy(() -> read("""
                         endpoints:
@@ -51,6 +74,9 @@ class EndpointsFileTest {
                           - {service: cart, address: 10.0.0.4:80, gpus: 0}
                           - {service: cart, address: 10.0.0.5:80, interval: soon}
                           - {service: cart}
+                          - {service: cart, address: 10.0.0.6:80, label: v2}
+                          - {service: cart, address: 10.0.0.7:80, label: {version: }}
+                          - {service: cart, address: 10.0.0.8:80, labels: {version: v2}}
                         """))
                 .message()
                 .containsPattern(":3:.*only once")
@@ -58,7 +84,10 @@ class EndpointsFileTest {
                 .containsPattern(":5:.*\"main\".*a number")
                 .containsPattern(":6:.*dcgm or nvidia_smi beside it")
                 .containsPattern(":7:.*\"soon\".*duration")
-                .containsPattern(":8:.*address");
+                .containsPattern(":8:.*address")
+                .containsPattern(":9:.*NAME=VALUE")
+                .containsPattern(":10:.*a value")
+                .containsPattern(":11:.*\\blabel\\b");
     }
 
     private List<MonitoredEndpoint.Plan> read(String yaml, String... flags) throws IOException {
