@@ -51,12 +51,14 @@ public final class Overflow {
     private List<Receiver> receivers = List.of();
     private DatacenterLoad own = DatacenterLoad.getDefaultInstance();
 
-    /** Carries on from the shares in the last owner's table. Call {@link #configure} next. */
-    public Overflow(String datacenter, Map<String, Double> published) {
+    /** Carries on from the last owner's table, by undoing {@link #asWeights}. Call {@link #configure} next. */
+    public Overflow(String datacenter, Map<String, Double> published, double heard) {
         this.datacenter = datacenter;
-        inherited = new HashMap<>(published);
-        leaving = new Timeline(
-                published.values().stream().mapToDouble(share -> share).sum());
+        double all = published.values().stream().mapToDouble(weight -> weight).sum();
+        double alive = alive(heard);
+        double reachable = all + (1 - all) * alive;
+        inherited = new HashMap<>(Maps.transformValues(published, weight -> weight / reachable));
+        leaving = new Timeline(all / reachable);
     }
 
     public void configure(Optional<OverflowSettings> next) {
@@ -137,7 +139,7 @@ public final class Overflow {
      * @param heard the part of the weights at home that belongs to the others
      */
     public Map<String, Double> asWeights(double heard) {
-        double alive = heard >= LEAST_ALIVE ? heard : 1;
+        double alive = alive(heard);
         double all = receivers.stream()
                 .mapToDouble(receiver -> receiver.share.value())
                 .sum();
@@ -154,6 +156,10 @@ public final class Overflow {
             status.addTo(receiver.status(own, settings.above())).setShare(status.getShare() + receiver.share.value());
         }
         return Optional.of((own.getEndpoints() == 0 ? status : status.setLoad(own.getLoad())).build());
+    }
+
+    private static double alive(double heard) {
+        return heard >= LEAST_ALIVE ? heard : 1;
     }
 
     /** Each receiver's share. */

@@ -55,7 +55,7 @@ public final class Datacenters {
 
         Running(Site site, Simulation fleet) {
             this.fleet = fleet;
-            overflow = new Overflow(site.name(), Map.of());
+            overflow = new Overflow(site.name(), Map.of(), 1);
             overflow.configure(site.overflow());
             onTheirWay = new ArrayDeque<>(
                     Collections.nCopies(site.scenario().clients().delay(), Map.of()));

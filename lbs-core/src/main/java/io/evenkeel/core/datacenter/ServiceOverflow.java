@@ -24,12 +24,17 @@ public final class ServiceOverflow {
 
     /** @param last the table that the last owner left */
     public ServiceOverflow(
-            String service, String datacenter, @Nullable RoutingTable last, PeerDatacenters peers, Executor inLoop) {
+            String service,
+            String datacenter,
+            @Nullable RoutingTable last,
+            Balancer balancer,
+            PeerDatacenters peers,
+            Executor inLoop) {
         this.service = service;
         this.peers = peers;
         this.inLoop = inLoop;
         weights = last == null ? Map.of() : last.shares().overflow();
-        overflow = new Overflow(datacenter, weights);
+        overflow = new Overflow(datacenter, weights, balancer.heard());
     }
 
     public void configure(ClientSettings settings) {

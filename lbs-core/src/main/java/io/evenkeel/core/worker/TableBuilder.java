@@ -110,7 +110,8 @@ final class TableBuilder implements AutoCloseable {
                 .toList();
         health = context.health().subscribe(inputs.service(), last, () -> inLoop.accept(this::followHealth));
         unhealthy = notes.unhealthy();
-        overflow = new ServiceOverflow(inputs.service(), context.datacenter(), last, context.peers(), inLoop::accept);
+        overflow = new ServiceOverflow(
+                inputs.service(), context.datacenter(), last, balancer, context.peers(), inLoop::accept);
         local = last;
         table = last;
         if (last != null) {
