@@ -27,5 +27,10 @@ public interface EndpointSource {
 
         /** A server that left the list is gone for good, and not just unready. {@code instance} is its fingerprint. */
         default void deleted(Address address, int instance) {}
+
+        /** Whether an endpoint that is listed before its labels are known could get traffic that it must not. Any thread may ask. */
+        default boolean needsLabels() {
+            return false;
+        }
     }
 }

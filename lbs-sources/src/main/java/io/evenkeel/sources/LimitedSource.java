@@ -69,6 +69,11 @@ public record LimitedSource(EndpointSource source, FleetRoom room, ScheduledExec
             listener.deleted(address, instance);
         }
 
+        @Override
+        public boolean needsLabels() {
+            return listener.needsLabels();
+        }
+
         private List<DiscoveredEndpoint> fit(List<DiscoveredEndpoint> all) {
             if (all.size() <= told.size()) {
                 return all;

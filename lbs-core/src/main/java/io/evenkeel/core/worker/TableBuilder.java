@@ -51,7 +51,10 @@ final class TableBuilder implements AutoCloseable {
     private final Map<String, List<Endpoint>> remote = new HashMap<>();
 
     private Balancer balancer;
-    private ServiceConfig config;
+
+    /** Sources of endpoints read it on their own threads. */
+    private volatile ServiceConfig config;
+
     private @Nullable List<SourceSubscription> endpointSubscriptions;
     private List<DiscoveredEndpoint> listed = List.of();
     private Set<Address> unhealthy;
@@ -367,6 +370,11 @@ final class TableBuilder implements AutoCloseable {
             @Override
             public void deleted(Address address, int instance) {
                 whileOpen.execute(() -> drains.deleted(address, instance));
+            }
+
+            @Override
+            public boolean needsLabels() {
+                return config.clients().split().isPresent();
             }
         };
     }

@@ -34,6 +34,7 @@ final class ServiceSubscriber {
     private final Counter unresolved;
     private final Counter truncations;
     private final EndpointChooser chooser = new EndpointChooser();
+    private final UnlabelledPods unlabelled = new UnlabelledPods();
     private final DepartedPods departed;
     private final Set<HostPort> published;
 
@@ -69,7 +70,7 @@ final class ServiceSubscriber {
     }
 
     boolean lists(String pod) {
-        return labels.containsKey(pod) || departed.has(pod);
+        return labels.containsKey(pod) || unlabelled.has(pod) || departed.has(pod);
     }
 
     /** Call after {@link #update}. {@code exists} is null while pods cannot be read, when no deletion can be told. */
@@ -118,7 +119,10 @@ final class ServiceSubscriber {
             LOG.info("{}: following Service {}", name, target);
         }
         port = followed;
-        Choice choice = chooser.choose(slices, followed, service.prefersIpv6(), pod -> isGone(pods.apply(pod)), now);
+        Choice choice = unlabelled.holdBack(
+                chooser.choose(slices, followed, service.prefersIpv6(), pod -> isGone(pods.apply(pod)), now),
+                pod -> listener.needsLabels() && !labels.containsKey(pod) && pods.apply(pod) == null,
+                now);
         tell(describe(choice.chosen(), pods));
         return choice.reviewAt();
     }

@@ -209,6 +209,38 @@ final class ServiceSubscriberTest {
     }
 
     @Test
+    void underASplitANewPodWaitsForItsLabelsButNotForEverAndNeverAsTheOnlyOne() {
+        ListListener split = new ListListener() {
+            @Override
+            public void listed(List<DiscoveredEndpoint> endpoints) {
+                told.add(endpoints);
+            }
+
+            @Override
+            public boolean needsLabels() {
+                return true;
+            }
+        };
+        subscriber =
+                new ServiceSubscriber("cart", new Discovery.Kubernetes("shop", "cart", ""), List.of(), split, meters);
+        put("a", entry(1, READY));
+        OptionalLong review = put("a", entry(1, READY), entry(2, READY), entry(3, READY));
+        assertThat(addresses()).containsExactly("10.0.0.1:8080");
+        assertThat(review).hasValue(UnlabelledPods.WAIT.toNanos());
+        assertThat(subscriber.lists("pod-2")).isTrue();
+
+        now++;
+        pods.put("pod-2", pod(Map.of("version", "v2")));
+        assertThat(update()).isEqualTo(review);
+        assertThat(told.get(1)).map(DiscoveredEndpoint::labels).containsExactly(Map.of(), Map.of("version", "v2"));
+
+        now = review.getAsLong();
+        assertThat(update()).isEmpty();
+        update();
+        assertThat(addresses()).hasSize(3);
+    }
+
+    @Test
     void labelsAreBoundedKeepingThoseWithoutAPrefixAndCanBeChosen() {
         Map<String, String> many = new HashMap<>(Map.of("shard", "3"));
         IntStream.range(0, 100).forEach(i -> many.put("a.example/" + i, "x"));
