@@ -91,13 +91,13 @@ class OpenApiIT {
         call("GET /v1/services/{service}", "", 404);
         call("GET /v1/clients?limit=many", "", 400);
         call("POST /v1/config?dry_run", push("interval: 1s"), 200);
-        call("POST /v1/config", push("interval: 1s"), 200);
+        call("POST /v1/config", push("{interval: 200ms, slow_start: 0}"), 200);
+        squeeze();
         call(
                 "POST /v1/config",
                 push("{interval: 200ms, slow_start: 0, zone_affinity: true, strategy: {pid: 50, capacity: 50},"
                         + " split: {label: version, percent: {v2: 5}}, overflow: {to: west}}"),
                 200);
-        squeeze();
         lab.own(new Refuser(server.address("--xds"), "picky", "cart", "no"));
         Lab.await("every figure to be there")
                 .ignoreException(UncheckedIOException.class)
@@ -128,7 +128,7 @@ class OpenApiIT {
         assertThat(answered).containsExactlyInAnyOrderElementsOf(operations().keySet());
     }
 
-    /** Before any client refuses anything, since a service in trouble is not squeezed. */
+    /** Before the split, and before any client refuses anything, since such a service is not squeezed. */
     private void squeeze() {
         String path = "/v1/services/{service}/squeeze";
         String reports = Json.write(List.of(report(ADDRESS, 0.5), report("10.0.0.2:8080", 0.4)));
