@@ -345,12 +345,13 @@ final class ServiceLoop {
 
             recorder.round(round, summary, builder.balancer().review(summary, start));
             recorder.pools(builder.balancer().split(), builder.overflow().status());
-            capacity.round(builder.balancer().capacity(), builder.config().interval(), start);
         }
         dueRounds += due ? 1 : 0;
         recorder.table(builder.table(), troubles());
         if (due) {
             squeezes.round(start);
+            // Afterwards, so that whoever sees a test end also sees its limit.
+            capacity.round(builder.balancer().capacity(), builder.config().interval(), start);
         }
     }
 

@@ -90,8 +90,7 @@ class SqueezeIT {
         assertThat(outcome.status()).as(outcome.err()).isZero();
         assertThat(outcome.err()).contains("Squeezing " + SQUEEZED, "weight 1.00x", "harm (queue)");
         assertThat(Http.json(outcome.out()).at("/limit/rps").asDouble()).isCloseTo(LIMIT, withinPercentage(10));
-        JsonNode capacity = Lab.await("capacity")
-                .until(() -> get(other, "/v1/capacity/cart"), answer -> answer.hasNonNull("limit"));
+        JsonNode capacity = get(other, "/v1/capacity/cart");
         // By their CPU alone, they would hold seven times the usual.
         assertThat(capacity.path("capacity_rps").asDouble())
                 .isCloseTo(capacity.path("target").asDouble() * LIMIT * ADDRESSES.size(), withinPercentage(10));
