@@ -13,6 +13,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.socket.ChannelOutputShutdownException;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.SslContext;
@@ -221,7 +222,11 @@ public final class HttpListener implements Listener {
                         Integer.toString(answer.body().size()))
                 .send(Flux.fromIterable(answer.body().asReadOnlyByteBufferList())
                         .map(Unpooled::wrappedBuffer))
-                .then();
+                .then()
+                // A caller over HTTP/3 has cancelled, which is no failure of the server's.
+                .onErrorResume(
+                        ChannelOutputShutdownException.class,
+                        cancelled -> Mono.fromRunnable(() -> response.withConnection(HttpListener::hangUp)));
         return sent.timeout(TRANSFER_TIMEOUT, Mono.fromRunnable(() -> response.withConnection(HttpListener::abandon)));
     }
 
@@ -230,7 +235,11 @@ public final class HttpListener implements Listener {
         LOG.warn(
                 "Closing the connection of {}: it has not read its answer within a minute",
                 channel.hasAttr(REMOTE_ADDRESS) ? channel.attr(REMOTE_ADDRESS).get() : channel.remoteAddress());
-        var unused = channel.close();
+        hangUp(connection);
+    }
+
+    private static void hangUp(Connection connection) {
+        var unused = connection.channel().close();
     }
 
     private static @Nullable SSLSession session(HttpServerRequest request) {
