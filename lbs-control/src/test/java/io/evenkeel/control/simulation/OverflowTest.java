@@ -13,6 +13,7 @@ import io.evenkeel.control.simulation.Datacenters.State;
 import io.evenkeel.control.simulation.Scenario.Event;
 import io.evenkeel.control.simulation.Scenario.Kind;
 import io.evenkeel.control.strategy.Strategies;
+import io.evenkeel.testkit.Records;
 import java.util.DoubleSummaryStatistics;
 import java.util.IntSummaryStatistics;
 import java.util.List;
@@ -115,6 +116,38 @@ class OverflowTest {
         DoubleSummaryStatistics leaving =
                 settled.stream().mapToDouble(round -> round.get(0).leaving()).summaryStatistics();
         assertThat(leaving.getMax() - leaving.getMin()).isLessThan(0.04);
+    }
+
+    @Property(seed = "5", tries = 15)
+    void noiseInTheDemandDoesNotSlowTheAnswerToTheNextSurge(@ForAll long seed) {
+        SplittableRandom random = new SplittableRandom(seed);
+        Site calm = site(
+                "east",
+                random,
+                8,
+                0.6,
+                List.of("west"),
+                new Event(10, Kind.DEMAND, 0, 1, 2),
+                new Event(50, Kind.DEMAND, 0, 1, 1),
+                new Event(60, Kind.LEAVE, 0, 4, 0));
+        List<Double> jitter =
+                Stream.generate(() -> random.nextGaussian(1, 0.035)).limit(80).toList();
+        Scenario noisy = Records.with(
+                calm.scenario(), "clients", Records.with(calm.scenario().clients(), "curve", jitter));
+
+        List<List<State>> rounds = play(
+                seed,
+                80,
+                Link.PROMPT,
+                new Site("east", noisy, calm.overflow()),
+                site("west", random, 24, 0.3, List.of()));
+
+        assertThat(rounds.get(58).get(0).leaving()).isLessThan(0.02);
+        assertThat(rounds.subList(68, 76).stream()
+                        .mapToDouble(round -> round.get(0).load())
+                        .average()
+                        .orElseThrow())
+                .isCloseTo(MARK, within(0.05));
     }
 
     @Test
