@@ -43,6 +43,12 @@ public final class Proxy {
     /** Even if every text in it is as long as it may be, a batch stays under the size that a worker takes. */
     static final int MAX_BATCH = 5_000;
 
+    /** Between small batches that keep coming. A batch costs as much as dozens of reports do, and a round comes seconds later. */
+    static final Duration PACE = Duration.ofMillis(20);
+
+    /** So many may go at once after a lull. */
+    static final int BURST = 100;
+
     /** A worker disagrees about ownership only until both have seen the same workers. */
     static final Duration NOT_OWNED_PAUSE = Duration.ofMillis(50);
 
@@ -86,9 +92,20 @@ public final class Proxy {
         /** The endpoints of the batch on its way. Only a full proxy asks. */
         Supplier<Set<ReporterId>> sent = Set::of;
 
+        /** When the batches so far would have gone, at one for each {@link #PACE}. */
+        long pacedUntil = clock.getAsLong();
+
         Outbox(GroupMember worker) {
             this.worker = worker;
             this.link = linkTo(worker);
+        }
+
+        /** Counts a small batch, and returns how long the next must wait. */
+        Duration pace() {
+            long now = clock.getAsLong();
+            long ahead = Math.max(0, pacedUntil - now) + PACE.toNanos();
+            pacedUntil = now + ahead;
+            return Duration.ofNanos(Math.max(0, ahead - BURST * PACE.toNanos()));
         }
     }
 
@@ -279,16 +296,19 @@ public final class Proxy {
         returned.forEach(this::route);
         if (outbox.equals(outboxes.get(outbox.worker))) {
             note(outbox, failure);
-            sendAfter(outbox, notOwned == null ? FAILURE_PAUSE : pauseAfter(batch.size(), returned.size()));
+            sendAfter(outbox, notOwned == null ? FAILURE_PAUSE : pauseAfter(outbox, batch.size(), returned.size()));
         }
         wake();
         notifyAll();
     }
 
     /** A worker that has lost the store hands everything back for as long as that lasts, so the pause grows with the work. */
-    private static Duration pauseAfter(int sent, int returned) {
+    private static Duration pauseAfter(Outbox outbox, int sent, int returned) {
+        if (returned == 0) {
+            return sent < MAX_BATCH ? outbox.pace() : Duration.ZERO;
+        }
         if (returned < sent) {
-            return returned == 0 ? Duration.ZERO : NOT_OWNED_PAUSE;
+            return NOT_OWNED_PAUSE;
         }
         return Comparators.max(NOT_OWNED_PAUSE, FAILURE_PAUSE.multipliedBy(sent).dividedBy(MAX_BATCH));
     }

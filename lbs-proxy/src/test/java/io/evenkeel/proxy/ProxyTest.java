@@ -55,6 +55,20 @@ class ProxyTest {
     }
 
     @Test
+    void aFewSingleReportsGoAtOnceAndASteadyStreamOfThemIsGathered() {
+        rig.workers("a");
+        for (int endpoint = 0; endpoint < 2 * Proxy.BURST; endpoint++) {
+            rig.accept(report("cart", endpoint, 0));
+            link("a").answer();
+        }
+        assertThat(rig.delivered).hasSize(Proxy.BURST + 1);
+
+        rig.pass(Proxy.PACE);
+
+        assertThat(link("a").batch).hasSize(Proxy.BURST - 1);
+    }
+
+    @Test
     void aStuckWorkerHoldsUpNoOther() {
         rig.workers("a", "b");
         for (int sequence = 0; sequence < 5; sequence++) {

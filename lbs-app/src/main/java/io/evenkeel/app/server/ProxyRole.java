@@ -24,6 +24,7 @@ import io.evenkeel.db.Changes;
 import io.evenkeel.db.GroupMember;
 import io.evenkeel.db.GroupView;
 import io.evenkeel.db.config.StoredSettings;
+import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.WorkerStatusGrpc;
 import io.evenkeel.proxy.FleetLimit;
 import io.evenkeel.proxy.GrpcLink;
@@ -215,7 +216,8 @@ final class ProxyRole {
                 services,
                 method -> method.startsWith(WorkerStatusGrpc.SERVICE_NAME + "/") ? Right.READ : Right.REPORT,
                 Limits.REPORT_REQUEST_BYTES,
-                reporting::streamEnds);
+                reporting::streamEnds,
+                Set.of(LoadReportingGrpc.getStreamReportsMethod().getFullMethodName()));
     }
 
     /** Sends the reports for this process's worker to its successor, which has the same name. It says if it took them. */

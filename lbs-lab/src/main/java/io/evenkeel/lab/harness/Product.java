@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** The {@code evenkeel} program that {@code mvn package} built. */
 public final class Product {
-    static final Path LAUNCHER = Path.of(System.getProperty("evenkeel.home", "lbs-app/target/dist/dist"))
+    public static final Path LAUNCHER = Path.of(System.getProperty("evenkeel.home", "lbs-app/target/dist/dist"))
             .resolve("bin/evenkeel")
             .toAbsolutePath();
 

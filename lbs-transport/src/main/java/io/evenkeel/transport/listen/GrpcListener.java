@@ -1,11 +1,15 @@
 package io.evenkeel.transport.listen;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.access.Right;
 import io.grpc.Attributes;
 import io.grpc.Grpc;
+import io.grpc.Metadata;
 import io.grpc.Server;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallExecutorSupplier;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerTransportFilter;
 import io.grpc.netty.NettyServerBuilder;
@@ -16,6 +20,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -48,12 +53,22 @@ public final class GrpcListener implements Listener {
      *
      * @param rightByMethod what a caller needs, by a method's full name
      * @param streamEnds for each open call that never ends by itself, the way to end it
+     * @param quickMethods those whose usual message costs less than waking another thread, and so is handled where it is read
      */
     public record Offer(
             List<ServerServiceDefinition> services,
             Function<String, Right> rightByMethod,
             int maxMessage,
-            Supplier<List<Runnable>> streamEnds) {}
+            Supplier<List<Runnable>> streamEnds,
+            Set<String> quickMethods) {
+        public Offer(
+                List<ServerServiceDefinition> services,
+                Function<String, Right> rightByMethod,
+                int maxMessage,
+                Supplier<List<Runnable>> streamEnds) {
+            this(services, rightByMethod, maxMessage, streamEnds, Set.of());
+        }
+    }
 
     /** {@code handlers} runs the services, none of which blocks. */
     public GrpcListener(
@@ -86,6 +101,17 @@ public final class GrpcListener implements Listener {
                 .keepAliveTimeout(30, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
+        if (!offer.quickMethods().isEmpty()) {
+            builder.callExecutor(new ServerCallExecutorSupplier() {
+                @Override
+                public <Q, A> Executor getExecutor(ServerCall<Q, A> call, Metadata headers) {
+                    return offer.quickMethods()
+                                    .contains(call.getMethodDescriptor().getFullMethodName())
+                            ? MoreExecutors.directExecutor()
+                            : handlers;
+                }
+            });
+        }
         accessControl.tls(HTTP_2).ifPresent(builder::sslContext);
         try {
             server = builder.build().start();

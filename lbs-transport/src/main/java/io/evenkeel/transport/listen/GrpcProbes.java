@@ -29,11 +29,16 @@ public final class GrpcProbes {
         services.add(health.getHealthService().bindService());
         services.add(ProtoReflectionServiceV1.newInstance().bindService());
         AtomicBoolean draining = new AtomicBoolean();
-        return new GrpcListener.Offer(services, offer.rightByMethod(), offer.maxMessage(), () -> {
-            if (!draining.getAndSet(true)) {
-                health.enterTerminalState();
-            }
-            return offer.streamEnds().get();
-        });
+        return new GrpcListener.Offer(
+                services,
+                offer.rightByMethod(),
+                offer.maxMessage(),
+                () -> {
+                    if (!draining.getAndSet(true)) {
+                        health.enterTerminalState();
+                    }
+                    return offer.streamEnds().get();
+                },
+                offer.quickMethods());
     }
 }
