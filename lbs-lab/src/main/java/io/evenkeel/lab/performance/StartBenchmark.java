@@ -6,6 +6,7 @@ import io.evenkeel.lab.harness.Http;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Peer;
 import io.evenkeel.lab.harness.Product;
+import io.evenkeel.lab.harness.Program;
 import io.evenkeel.lab.harness.Server;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,7 +19,9 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "start", description = "How long serve takes to be ready, and status to end, beside the last release.")
+@Command(
+        name = "start",
+        description = "How long serve takes to be ready, and status to print, beside the last release.")
 public final class StartBenchmark extends Experiment {
     @Option(names = "--trials", description = "Default: ${DEFAULT-VALUE}.")
     private int trials = 5;
@@ -79,8 +82,13 @@ public final class StartBenchmark extends Experiment {
         // The first also waits for the server to load its classes.
         complete(lab, launcher, "status", "--http=" + serve.http());
         Stopwatch printed = Stopwatch.createStarted();
-        complete(lab, launcher, "status", "--http=" + serve.http());
+        Program status =
+                lab.start("status", Map.of(), List.of(launcher.toString(), "status", "--http=" + serve.http()));
+        Lab.await("status to print")
+                .pollInterval(Duration.ofMillis(5))
+                .until(() -> status.log().contains("WORKER"));
         printed.stop();
+        Preconditions.checkState(status.awaitExit() == 0, status.log());
         serve.program().kill();
         return new Trial(ready.elapsed().toMillis() / 1e3, printed.elapsed().toMillis() / 1e3);
     }

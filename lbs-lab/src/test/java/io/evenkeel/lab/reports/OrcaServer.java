@@ -48,6 +48,10 @@ final class OrcaServer implements Closeable {
                 () -> {
                     long now = System.nanoTime();
                     long total = calls.get();
+                    // A starved machine makes a call or two in a period, which is all noise.
+                    if (total > counted.get() && total < counted.get() + 20) {
+                        return;
+                    }
                     double rps = (total - counted.getAndSet(total)) * 1e9 / (now - countedAt.getAndSet(now));
                     figures.setQpsMetric(rps);
                     figures.setCpuUtilizationMetric(rps * cost);

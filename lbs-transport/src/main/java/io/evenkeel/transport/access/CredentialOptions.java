@@ -30,6 +30,10 @@ public final class CredentialOptions {
     @Option(names = "--token-file", paramLabel = "FILE", description = "The bearer token to show to Evenkeel servers.")
     private @Nullable Path token;
 
+    public boolean isEmpty() {
+        return !tls && certificate == null && key == null && servers == null && token == null;
+    }
+
     public Credentials load(CredentialReloader reloader) {
         if (certificate != null && key == null) {
             throw new InvalidValueException("--tls-cert", certificate, "--tls-key beside it");

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.CredentialOptions;
 import io.evenkeel.transport.access.CredentialReloader;
+import io.evenkeel.transport.access.Credentials;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import picocli.CommandLine.Mixin;
@@ -35,6 +36,10 @@ public class HttpOptions {
     }
 
     final RemoteApi dial(Duration timeout) {
-        return new RemoteApi(http, credentials.load(new CredentialReloader(new SimpleMeterRegistry())), timeout);
+        // A reloader starts logging and metrics, which a command has no other use for.
+        Credentials given = credentials.isEmpty()
+                ? Credentials.NONE
+                : credentials.load(new CredentialReloader(new SimpleMeterRegistry()));
+        return new RemoteApi(http, given, timeout);
     }
 }

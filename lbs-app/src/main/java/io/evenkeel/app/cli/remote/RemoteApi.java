@@ -15,12 +15,16 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpTimeoutException;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
 
 /** The API of a running server. */
 public final class RemoteApi implements ApiClient {
@@ -43,10 +47,19 @@ public final class RemoteApi implements ApiClient {
         this.credentials = credentials;
         HttpClient.Builder builder =
                 HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_TIMEOUT);
-        if (credentials.tls()) {
-            builder.sslContext(credentials.forHttps());
+        this.client = builder.sslContext(credentials.tls() ? credentials.forHttps() : trustingNobody())
+                .build();
+    }
+
+    /** The client insists on a context. The default one parses every authority's certificate, which takes longer than a command. */
+    private static SSLContext trustingNobody() {
+        try {
+            SSLContext context = SSLContext.getInstance("TLS");
+            context.init(new KeyManager[0], new TrustManager[0], null);
+            return context;
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("this JVM has no TLS", e);
         }
-        this.client = builder.build();
     }
 
     @Override
