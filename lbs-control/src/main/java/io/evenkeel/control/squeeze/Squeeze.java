@@ -74,7 +74,7 @@ public final class Squeeze {
     private final List<HarmDetector> detectors;
 
     private final Plateau plateau = new Plateau();
-    private final Ceiling ceiling = new Ceiling();
+    private final InflightCeiling ceiling = new InflightCeiling();
     private final List<SqueezeStep> steps = new ArrayList<>();
     /** From the baseline up. */
     private final List<Borne> ladder = new ArrayList<>();

@@ -7,7 +7,7 @@ package io.evenkeel.control.squeeze;
  * <p>A small count of one instant often repeats by chance. So a run of equal figures is judged by how often this endpoint's
  * have repeated before.
  */
-final class Ceiling {
+final class InflightCeiling {
     /** Figures that differ by less than this fraction are equal. */
     private static final double EQUAL = 0.005;
 
