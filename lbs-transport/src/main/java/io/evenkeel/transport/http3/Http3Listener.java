@@ -1,8 +1,8 @@
 package io.evenkeel.transport.http3;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.base.Throwables;
 import com.google.common.base.Ticker;
-import com.google.common.collect.Comparators;
 import io.evenkeel.api.HostPort;
 import io.evenkeel.transport.access.AccessControl;
 import io.evenkeel.transport.listen.HttpListener;
@@ -35,8 +35,7 @@ public final class Http3Listener implements Listener {
     /** Holds a burst of handshakes. The kernel caps it at {@code net.core.rmem_max}. */
     private static final int QUEUE_BYTES = 8 << 20;
 
-    /** A client that was sent a Retry comes back to this process. This allows for one lost packet on its way. */
-    private static final Duration RETURN_AFTER_RETRY = Duration.ofSeconds(3);
+    private static final Duration RETRY_CHECK = Duration.ofMillis(50);
 
     /** No kernel sends the end of an answer again once this process has gone. */
     private static final Duration LINGER = Duration.ofSeconds(1);
@@ -108,9 +107,15 @@ public final class Http3Listener implements Listener {
                 readUnlessForwardedTo();
                 connections.askToLeave();
             });
-            Duration forRetries = Comparators.min(drain.period(), RETURN_AFTER_RETRY.minus(tokens.sinceLastIssued()));
-            TimeUnit.NANOSECONDS.sleep(forRetries.toNanos());
-            connections.awaitNoConnection(drain.period().minus(Comparators.max(forRetries, Duration.ZERO)));
+            Stopwatch drained = Stopwatch.createStarted();
+            // A client that was sent a Retry comes back to this process, however many of its packets are lost on the
+            // way.
+            while (tokens.isAnyAwaited() && drained.elapsed().compareTo(drain.period()) < 0) {
+                Thread.sleep(RETRY_CHECK.toMillis());
+            }
+            // The last to come back may not have its connection yet.
+            onLoop(() -> {});
+            connections.awaitNoConnection(drain.period().minus(drained.elapsed()));
         }
         onLoop(connections::refuseMore);
         connections.awaitNoRequest(GRACE);

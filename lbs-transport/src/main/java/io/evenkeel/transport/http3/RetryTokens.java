@@ -1,6 +1,9 @@
 package io.evenkeel.transport.http3;
 
 import com.google.common.base.Ticker;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.hash.HashCode;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import io.netty.buffer.ByteBuf;
@@ -22,6 +25,7 @@ final class RetryTokens implements QuicTokenHandler {
     private static final int SIGNATURE_BYTES = 32;
     private static final int ID_OFFSET = Long.BYTES + SIGNATURE_BYTES;
     private static final int INVALID = -1;
+    private static final int MAX_AWAITED = 4096;
 
     private final HashFunction signer;
     private final Ticker ticker;
@@ -29,7 +33,8 @@ final class RetryTokens implements QuicTokenHandler {
     /** Times count from here, so that they tell nothing of the machine. */
     private final long start;
 
-    private volatile long lastIssued = -LIFETIME.toNanos();
+    /** The first IDs of the clients that have a token, and have yet to come back with it. */
+    private final Cache<HashCode, Boolean> awaited;
 
     RetryTokens(Ticker ticker) {
         byte[] key = new byte[SIGNATURE_BYTES];
@@ -37,11 +42,17 @@ final class RetryTokens implements QuicTokenHandler {
         this.signer = Hashing.hmacSha256(key);
         this.ticker = ticker;
         this.start = ticker.read();
+        this.awaited = CacheBuilder.newBuilder()
+                .ticker(ticker)
+                .expireAfterWrite(LIFETIME)
+                .maximumSize(MAX_AWAITED)
+                .build();
     }
 
     /** For any thread. */
-    Duration sinceLastIssued() {
-        return Duration.ofNanos(now() - lastIssued);
+    boolean isAnyAwaited() {
+        awaited.cleanUp();
+        return awaited.size() > 0;
     }
 
     @Override
@@ -49,7 +60,7 @@ final class RetryTokens implements QuicTokenHandler {
         long now = now();
         byte[] id = ByteBufUtil.getBytes(firstId);
         out.writeLong(now).writeBytes(sign(now, client, id)).writeBytes(id);
-        lastIssued = now;
+        awaited.put(signer.hashBytes(id), true);
         return true;
     }
 
@@ -62,8 +73,12 @@ final class RetryTokens implements QuicTokenHandler {
         ByteBuf fields = token.duplicate();
         long issued = fields.readLong();
         byte[] signature = ByteBufUtil.getBytes(fields.readSlice(SIGNATURE_BYTES));
-        boolean genuine = MessageDigest.isEqual(signature, sign(issued, client, ByteBufUtil.getBytes(fields)));
-        return genuine && now() - issued <= LIFETIME.toNanos() ? ID_OFFSET : INVALID;
+        byte[] id = ByteBufUtil.getBytes(fields);
+        if (!MessageDigest.isEqual(signature, sign(issued, client, id)) || now() - issued > LIFETIME.toNanos()) {
+            return INVALID;
+        }
+        awaited.invalidate(signer.hashBytes(id));
+        return ID_OFFSET;
     }
 
     @Override

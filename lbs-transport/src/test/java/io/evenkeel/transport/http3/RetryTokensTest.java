@@ -7,7 +7,6 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class RetryTokensTest {
@@ -35,7 +34,19 @@ class RetryTokensTest {
 
         now++;
         assertThat(tokens.validateToken(token, CLIENT)).isNegative();
-        assertThat(tokens.sinceLastIssued()).isEqualTo(RetryTokens.LIFETIME.plus(Duration.ofNanos(1)));
+    }
+
+    @Test
+    void aClientIsAwaitedUntilItComesBackOrItsTokenExpires() {
+        tokens.writeToken(token, Unpooled.wrappedBuffer(FIRST_ID), CLIENT);
+        now += RetryTokens.LIFETIME.toNanos() - 1;
+        assertThat(tokens.isAnyAwaited()).isTrue();
+        tokens.validateToken(token, CLIENT);
+        assertThat(tokens.isAnyAwaited()).isFalse();
+
+        tokens.writeToken(token, Unpooled.wrappedBuffer(FIRST_ID), CLIENT);
+        now += RetryTokens.LIFETIME.toNanos();
+        assertThat(tokens.isAnyAwaited()).isFalse();
     }
 
     @Test
