@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /** The real proxies that take their weights from DNS. */
 public enum DnsProxy {
@@ -17,9 +18,14 @@ public enum DnsProxy {
 
     /** Runs what {@code evenkeel bootstrap} prints for these services, and returns where it takes requests. */
     public HostPort start(Lab lab, HostPort dns, String... services) {
+        return start(lab, dns, UnaryOperator.identity(), services);
+    }
+
+    /** The same, after a reader's edit. */
+    public HostPort start(Lab lab, HostPort dns, UnaryOperator<String> edit, String... services) {
         HostPort listen = Ports.free();
         List<String> flags = List.of("--dns=" + dns, "--listen=" + listen, "--services=" + String.join(",", services));
-        run(lab, Product.bootstrap(lab, toString(), flags), listen);
+        run(lab, edit.apply(Product.bootstrap(lab, toString(), flags)), listen);
         return listen;
     }
 

@@ -78,7 +78,8 @@ public final class DnsProxiesBenchmark implements Callable<Integer> {
                             "--pid-file=" + server.pidFile));
         }
         Lab.await("every agent to report").until(() -> serve.weights(service).size() == servers.size());
-        HostPort listener = proxy.start(lab, serve.dns(), service);
+        // One NGINX sends each server about ten requests a second, for which the manual advises round robin.
+        HostPort listener = proxy.start(lab, serve.dns(), printed -> printed.replace("random;", ""), service);
         Client client = Envoy.httpClient(lab, listener);
         Lab.await(proxy + " to have servers").until(() -> client.call(service) instanceof Client.Answer.Served);
         return new Side(proxy, servers, lab.own(new Load(listener, service, RATE)));

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.evenkeel.api.HostPort;
 import io.evenkeel.lab.harness.Backend;
 import io.evenkeel.lab.harness.Client;
 import io.evenkeel.lab.harness.DnsProxy;
@@ -137,18 +138,38 @@ class DnsProxiesIT {
         Client nginx = Envoy.httpClient(lab, DnsProxy.NGINX.start(lab, serve.dns(), service.name()));
         nginx.awaitReaching(service.name(), service.backends().subList(0, 1));
         Backend first = service.backends().get(0);
-        service.publish(1000, 1);
+        service.publish(1, 1);
         nginx.awaitReaching(service.name(), service.backends().subList(1, 2));
         long calls = first.calls();
         first.stall();
-        CompletableFuture<Client.Answer> held =
-                CompletableFuture.supplyAsync(() -> nginx.call(service.name(), Lab.PATIENCE));
+        CompletableFuture<Client.Answer> held = CompletableFuture.supplyAsync(() -> {
+            Client.Answer answer;
+            do {
+                answer = nginx.call(service.name(), Lab.PATIENCE);
+            } while (first.calls() == calls);
+            return answer;
+        });
         Lab.await("the request to arrive").until(() -> first.calls() > calls);
 
         operate(serve, "drain", service.name(), first.address(), "--wait");
         first.close();
 
         assertThat(held.join()).isInstanceOf(Client.Answer.Served.class);
+    }
+
+    @Test
+    void nginxServesAtOnceAfterEveryServerHasFailed(Lab lab, Server serve) {
+        FixedService service = FixedService.of(lab, serve, HTTP1, 2);
+        service.publish(1, 1);
+        Client nginx = Envoy.httpClient(lab, DnsProxy.NGINX.start(lab, serve.dns(), service.name()));
+        nginx.awaitReaching(service.name(), service.backends());
+        service.backends().forEach(Backend::close);
+        assertThat(nginx.send(service.name(), 10).served()).isZero();
+
+        Backend.start(
+                lab, HTTP1, HostPort.parse("backend", service.backends().get(0).address()));
+
+        assertThat(nginx.send(service.name(), 10).served()).isEqualTo(10);
     }
 
     @Test

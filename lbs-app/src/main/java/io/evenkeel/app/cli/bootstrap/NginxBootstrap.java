@@ -75,35 +75,43 @@ record NginxBootstrap(List<String> services, List<HostPort> workers, HostPort li
                             error_page 502 = @again;
                         }
 
-                        # NGINX gives up choosing a server for a request during which the weights changed. It then notes the
-                        # upstream's name where the address would be. Only such a request goes round again.
+                        # NGINX gives up choosing a server if the weights changed during a request, or if it has left them all
+                        # out. It then notes the upstream's name where the address would be. Only such a request goes round again.
                         location @again {
                             if ($upstream_addr !~ evenkeel$) {
                                 return 502;
                             }
-                            proxy_pass http://$service;
+                            proxy_pass http://$service.again;
                         }
                     }
                 }
                 """.formatted(
                         workers.stream().map(HostPort::toString).collect(Collectors.joining(" ")),
-                        services.stream().map(NginxBootstrap::upstream).collect(Collectors.joining()),
+                        services.stream().map(NginxBootstrap::upstreams).collect(Collectors.joining()),
                         routes(),
                         listen);
     }
 
-    private static String upstream(String service) {
+    /** By default, a few requests that break their connections would put every server out for 10 s. */
+    private static String upstreams(String service) {
+        return upstream(service, "", service, "max_fails=5 fail_timeout=2s")
+                + upstream(service, ".again", "The same servers, with none left out for failing.", "max_fails=0");
+    }
+
+    private static String upstream(String service, String suffix, String comment, String failures) {
         return """
 
-                    # %s
-                    upstream %s {
-                        zone %2$s 2m;
-                        server %2$s service=http resolve;
+                    # %1$s
+                    upstream %2$s%3$s {
+                        zone %2$s%3$s 2m;
+                        # Round robin starts over at each change of weights, and so favours the heaviest servers.
+                        random;
+                        server %2$s service=http resolve %4$s;
                         keepalive 256;
                         # Shorter than servers keep an idle connection, so that none closes one under a request.
                         keepalive_timeout 1s;
                     }
-                """.formatted(service, DnsNames.domain(service));
+                """.formatted(comment, DnsNames.domain(service), suffix, failures);
     }
 
     private String routes() {
