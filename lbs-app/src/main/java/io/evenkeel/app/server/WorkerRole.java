@@ -188,7 +188,7 @@ final class WorkerRole {
     private Listener listenDns(ListenAddress address) {
         context.lifetime.repeat("dns-askers", Askers.EXPIRY_PERIOD, askers::expire);
         context.diagnostics.troubles.add(askers::troubles);
-        return new DnsListener(context.sockets, address, new DnsServer(zone, context.meters)::answer);
+        return new DnsListener(context.sockets, address, new DnsServer(zone, System::nanoTime, context.meters)::answer);
     }
 
     /** The read side records the shards that its clients ask for, and the write side reads those of every worker. */

@@ -22,11 +22,14 @@ import java.util.function.LongSupplier;
 
 /**
  * Who has lately asked for which service. They count as its clients, although DNS has no stream and no acknowledgement:
- * an answer is taken to be in use until the proxies have had time to ask again.
+ * an answer is taken to be in use until its asker has been given a later one, and others at its address have had time to ask.
  */
 public final class Askers {
     /** HAProxy asks every second, and NGINX every two. */
     static final Duration IN_USE = Duration.ofSeconds(4);
+
+    /** How long an asker that does not come back is waited for. NGINX asks workers in turn, and loses 5 s on a dead one. */
+    static final Duration PATIENCE = Duration.ofSeconds(15);
 
     /** Long enough for a proxy that takes several workers in turn. */
     static final Duration MEMORY = Duration.ofSeconds(30);
@@ -36,14 +39,17 @@ public final class Askers {
     /** Pairs of a service and an address. Past it, further ones are answered but not listed. */
     static final int MAX_REMEMBERED = 50_000;
 
-    /** What an asker has who could not be answered in full: some table from long ago. */
+    /** What an asker has who has not been answered in full: some table from long ago. */
     private static final long UNKNOWN_REVISION = -1;
+
+    /** When an address last asked, and the last revision that it was given whole. */
+    private record Asker(long askedAt, long revision) {}
 
     private static final class Asked {
         /** When each revision was last given out. Several proxies may share an address, so this is not kept by asker. */
         final NavigableMap<Long, Long> givenAt = new TreeMap<>();
 
-        final Map<String, Long> askedAt = new HashMap<>();
+        final Map<String, Asker> askers = new HashMap<>();
 
         /** The size of the last assignment, if no answer could hold it; else 0. */
         int tooMany;
@@ -57,42 +63,54 @@ public final class Askers {
         this.nanoTime = nanoTime;
     }
 
-    synchronized void answered(String service, String asker, long revision, SrvRecords records) {
+    /** {@code whole} is false if the answer was truncated, which leaves the asker with what it had. */
+    synchronized void answered(String service, String asker, long revision, SrvRecords records, boolean whole) {
         long now = nanoTime.getAsLong();
         Asked asked = byService.computeIfAbsent(service, first -> new Asked());
         asked.tooMany = records.isTooLarge() ? records.endpoints() : 0;
         asked.givenAt.values().removeIf(at -> now - at >= IN_USE.toNanos());
-        asked.givenAt.put(records.isTooLarge() ? UNKNOWN_REVISION : revision, now);
+        if (whole) {
+            asked.givenAt.put(revision, now);
+        }
+        Asker known = asked.askers.get(asker);
         // Every service keeps one, so that a full list never makes it look unused.
-        if (remembered < MAX_REMEMBERED || asked.askedAt.isEmpty() || asked.askedAt.containsKey(asker)) {
-            remembered += asked.askedAt.put(asker, now) == null ? 1 : 0;
+        if (known != null || remembered < MAX_REMEMBERED || asked.askers.isEmpty()) {
+            long had = known == null ? UNKNOWN_REVISION : known.revision();
+            asked.askers.put(asker, new Asker(now, whole ? revision : had));
+            remembered += known == null ? 1 : 0;
         }
     }
 
     /** Call every {@link #EXPIRY_PERIOD}. */
     public synchronized void expire() {
         long now = nanoTime.getAsLong();
-        byService.values().forEach(asked -> asked.askedAt.values().removeIf(at -> now - at >= MEMORY.toNanos()));
-        byService.values().removeIf(asked -> asked.askedAt.isEmpty());
+        byService
+                .values()
+                .forEach(asked -> asked.askers.values().removeIf(asker -> now - asker.askedAt() >= MEMORY.toNanos()));
+        byService.values().removeIf(asked -> asked.askers.isEmpty());
         remembered = byService.values().stream()
-                .mapToInt(asked -> asked.askedAt.size())
+                .mapToInt(asked -> asked.askers.size())
                 .sum();
     }
 
-    /** All of a service's askers are behind while an older answer may be in use. */
+    /** An asker is behind while it may be using an older answer. */
     public synchronized Lag.Builder addTo(Lag.Builder lag, LagQuery query) {
         Asked asked = byService.get(query.getService());
         if (asked == null) {
             return lag;
         }
         long now = nanoTime.getAsLong();
-        lag.setStreams(lag.getStreams() + asked.askedAt.size());
-        if (asked.givenAt.headMap(query.getRevision()).values().stream().anyMatch(at -> now - at < IN_USE.toNanos())) {
-            lag.setBehind(lag.getBehind() + asked.askedAt.size());
-            asked.askedAt.keySet().stream()
-                    .limit(Math.max(0, query.getMaxNodes() - lag.getNodesCount()))
-                    .forEach(lag::addNodes);
-        }
+        lag.setStreams(lag.getStreams() + asked.askers.size());
+        boolean olderInUse = asked.givenAt.headMap(query.getRevision()).values().stream()
+                .anyMatch(at -> now - at < IN_USE.toNanos());
+        asked.askers.forEach((address, asker) -> {
+            if (olderInUse || (asker.revision() < query.getRevision() && now - asker.askedAt() < PATIENCE.toNanos())) {
+                lag.setBehind(lag.getBehind() + 1);
+                if (lag.getNodesCount() < query.getMaxNodes()) {
+                    lag.addNodes(address);
+                }
+            }
+        });
         return lag;
     }
 
@@ -107,7 +125,7 @@ public final class Askers {
     /** Each address is one client, after those that are there, and with the agent {@code dns}. */
     public synchronized ClientList addTo(ClientList clients, ClientQuery query) {
         Map<String, Set<String>> byAsker = new TreeMap<>();
-        byService.forEach((service, asked) -> asked.askedAt
+        byService.forEach((service, asked) -> asked.askers
                 .keySet()
                 .forEach(asker ->
                         byAsker.computeIfAbsent(asker, first -> new TreeSet<>()).add(service)));
@@ -138,7 +156,7 @@ public final class Askers {
                                 "The service has " + service.getValue().tooMany + " endpoints, and a DNS answer holds "
                                         + DnsNames.MAX_ENDPOINTS + ".")
                         .in(service.getKey())
-                        .affecting(service.getValue().askedAt, at -> "")
+                        .affecting(service.getValue().askers, asker -> "")
                         .meanwhile("These proxies keep the last endpoints that they had, if any, and obey no drain.")
                         .nextStep("Set `subset` in the service's file."))
                 .toList();

@@ -9,10 +9,12 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongSupplier;
 import org.xbill.DNS.DClass;
 import org.xbill.DNS.Flags;
 import org.xbill.DNS.Header;
 import org.xbill.DNS.Message;
+import org.xbill.DNS.Name;
 import org.xbill.DNS.OPTRecord;
 import org.xbill.DNS.Opcode;
 import org.xbill.DNS.Rcode;
@@ -35,11 +37,13 @@ public final class DnsServer {
 
     private final DnsZone zone;
     private final MeterRegistry meters;
+    private final DatagramAllowance allowance;
 
-    public DnsServer(DnsZone zone, MeterRegistry meters) {
+    public DnsServer(DnsZone zone, LongSupplier nanoTime, MeterRegistry meters) {
+        allowance = new DatagramAllowance(nanoTime);
         this.zone = zone;
         this.meters = meters;
-        List.of("noerror", "nxdomain", "servfail", "refused", "truncated")
+        List.of("noerror", "nxdomain", "servfail", "refused", "truncated", "limited")
                 .forEach(outcome -> meters.counter("evenkeel.dns.queries", "outcome", outcome));
     }
 
@@ -63,12 +67,17 @@ public final class DnsServer {
         int datagram = edns == null
                 ? WITHOUT_EDNS_BYTES
                 : Ints.constrainToRange(edns.getPayloadSize(), WITHOUT_EDNS_BYTES, MAX_DATAGRAM_BYTES);
-        // If the SRV records do not all fit, this sends none and marks the answer as truncated. HAProxy would take a
-        // part
-        // for the whole, whatever the mark. Addresses that do not fit are left for the asker to look up.
-        byte[] wire = response.toWire(overUdp ? datagram : Message.MAXLENGTH);
+        Name question = query.map(valid -> valid.getQuestion().getName()).orElse(Name.root);
+        boolean limited = overUdp && !allowance.remains(asker, question);
+        // If the SRV records do not all fit, this sends none and marks the answer as truncated, since HAProxy
+        // would take a part for the whole. Addresses that do not fit are left for the asker to look up.
+        byte[] wire = response.toWire(limited ? WITHOUT_EDNS_BYTES : overUdp ? datagram : Message.MAXLENGTH);
+        if (overUdp && wire.length > WITHOUT_EDNS_BYTES) {
+            allowance.spend(asker, question, wire.length);
+        }
         boolean truncated = (wire[2] & 0x02) != 0;
-        count(truncated ? "truncated" : Ascii.toLowerCase(Rcode.string(answer.code())));
+        answer.onSent().accept(!truncated);
+        count(truncated ? (limited ? "limited" : "truncated") : Ascii.toLowerCase(Rcode.string(answer.code())));
         return Optional.of(wire);
     }
 

@@ -42,16 +42,19 @@ public final class DnsZone {
 
     private static final int MAX_KEPT_ENDPOINTS = 50_000;
 
-    /** {@code tooLarge}: there are records, but no message can hold them. */
-    record Answer(int code, List<Record> records, List<Record> additional, boolean tooLarge) {
+    /**
+     * @param tooLarge there are records, but no message can hold them
+     * @param onSent is to be told whether the message held them all
+     */
+    record Answer(int code, List<Record> records, List<Record> additional, boolean tooLarge, Consumer<Boolean> onSent) {
         static Answer error(int code) {
-            return new Answer(code, List.of(), List.of(), false);
+            return new Answer(code, List.of(), List.of(), false, whole -> {});
         }
 
         /** The name exists, and has this record. */
         static Answer ifAsked(int type, Record record) {
             boolean asked = type == record.getType() || type == Type.ANY;
-            return new Answer(Rcode.NOERROR, asked ? List.of(record) : List.of(), List.of(), false);
+            return new Answer(Rcode.NOERROR, asked ? List.of(record) : List.of(), List.of(), false, whole -> {});
         }
     }
 
@@ -126,11 +129,13 @@ public final class DnsZone {
             return Answer.error(Rcode.NOERROR);
         }
         SrvRecords records = records(service, table, name, asker);
-        askers.answered(service, asker, table.revision(), records);
         // HAProxy cannot tell an empty answer from a failure, and would go on calling the last endpoint to be drained.
-        return records.endpoints() == 0
-                ? Answer.error(Rcode.NXDOMAIN)
-                : new Answer(Rcode.NOERROR, records.services(), records.addresses(), records.isTooLarge());
+        return new Answer(
+                records.endpoints() == 0 ? Rcode.NXDOMAIN : Rcode.NOERROR,
+                records.services(),
+                records.addresses(),
+                records.isTooLarge(),
+                whole -> askers.answered(service, asker, table.revision(), records, whole));
     }
 
     private SrvRecords records(String service, Served table, Name name, String asker) {

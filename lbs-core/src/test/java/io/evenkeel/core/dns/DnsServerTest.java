@@ -272,6 +272,49 @@ class DnsServerTest {
     }
 
     @Test
+    void anAskerThatIsSlowToComeBackIsWaitedFor() throws IOException {
+        put("cart", fleet(2));
+        assertThat(srv("cart").getSection(Section.ANSWER)).hasSize(2);
+        put("cart", fleet(1));
+        now += Askers.PATIENCE.toNanos() - 1;
+        asker = InetAddresses.forString("192.0.2.2");
+        assertThat(srv("cart").getSection(Section.ANSWER)).hasSize(1);
+        assertThat(lag("cart").getNodesList()).containsExactly("192.0.2.1");
+
+        now += 1;
+        assertThat(lag("cart").getBehind()).isZero();
+    }
+
+    @Test
+    void aTruncatedAnswerLeavesItsAskerBehind() throws IOException {
+        put("cart", fleet(50));
+        byte[] query = query("_http._tcp.cart.evenkeel.", Type.SRV).toWire();
+        assertThat(send(query, true)).isPresent();
+        assertThat(lag("cart").getBehind()).isEqualTo(1);
+
+        assertThat(send(query, false)).isPresent();
+        assertThat(send(query, true)).isPresent();
+        assertThat(lag("cart").getBehind()).isZero();
+    }
+
+    @Test
+    void anAddressGetsOnlySoManyLargeDatagramsOfAServiceInASecond() {
+        put("cart", fleet(500));
+        put("other", fleet(500));
+        DnsServer server = new DnsServer(zone, () -> now, new SimpleMeterRegistry());
+        int whole = answerBytes(server, "cart", true);
+        for (int sent = whole; sent < DatagramAllowance.BYTES; sent += whole) {
+            assertThat(answerBytes(server, "cart", true)).isEqualTo(whole);
+        }
+
+        assertThat(answerBytes(server, "CART", true)).isLessThan(100);
+        assertThat(answerBytes(server, "cart", false)).isEqualTo(whole);
+        assertThat(answerBytes(server, "other", true)).isGreaterThanOrEqualTo(whole);
+        now += DatagramAllowance.PERIOD.toNanos();
+        assertThat(answerBytes(server, "cart", true)).isEqualTo(whole);
+    }
+
+    @Test
     void itAnswersOnlyPlainQuestionsAboutItsOwnZone() throws IOException {
         assertThat(ask("example.org.", Type.A).getRcode()).isEqualTo(Rcode.REFUSED);
         assertThat(ask("evenkeel.", Type.AXFR).getRcode()).isEqualTo(Rcode.REFUSED);
@@ -307,6 +350,12 @@ class DnsServerTest {
             }
         }
         assertThat(codes).contains(Rcode.NOERROR, Rcode.FORMERR, Rcode.REFUSED, Rcode.NOTIMP);
+    }
+
+    private int answerBytes(DnsServer server, String service, boolean overUdp) {
+        Message query = query("_http._tcp." + service + ".evenkeel.", Type.SRV);
+        query.addRecord(new OPTRecord(65_535, 0, 0), Section.ADDITIONAL);
+        return server.answer(query.toWire(), asker, overUdp).orElseThrow().length;
     }
 
     private Lag lag(String service) {
@@ -357,7 +406,7 @@ class DnsServerTest {
     }
 
     private Optional<byte[]> send(byte[] query, boolean overUdp) {
-        return new DnsServer(zone, new SimpleMeterRegistry()).answer(query, asker, overUdp);
+        return new DnsServer(zone, () -> now, new SimpleMeterRegistry()).answer(query, asker, overUdp);
     }
 
     private static List<String> data(Message answer, int section) {
