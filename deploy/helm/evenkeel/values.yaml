@@ -61,6 +61,12 @@ services: {}
 # Or a ConfigMap of your own, with a key NAME.yaml for each.
 servicesConfigMap: ""
 
+dns:
+  # Serve these services' weights to HAProxy and NGINX, on port 18053 of the Service FULLNAME-dns: names, or prefixes
+  # followed by *. DNS has no credentials, so whoever can reach the pods can read their endpoints.
+  # Default: no DNS.
+  services: []
+
 # The longest that a stopping process waits for its clients to move.
 drainSeconds: 20
 

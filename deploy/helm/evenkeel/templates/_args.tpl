@@ -3,6 +3,11 @@
 {{ .Values.kubernetes.cpu | default (ternary "kubelet" "metrics-api" (empty .Values.kubernetes.namespaces)) }}
 {{- end }}
 
+{{/* The services that DNS shows, or empty if it is off. An upgrade with --reuse-values may bring no dns at all. */}}
+{{- define "evenkeel.dnsServices" -}}
+{{ join "," (.Values.dns | default dict).services }}
+{{- end }}
+
 {{/* A role's command line, a word a line. Takes (list $ ROLE). */}}
 {{- define "evenkeel.args" -}}
 {{- $ := first . }}
@@ -26,6 +31,10 @@
 --xds=0.0.0.0:18000
 --advertise=$(POD_IP)
 --data=/var/lib/evenkeel/data
+{{- with include "evenkeel.dnsServices" $ }}
+--dns=0.0.0.0:18053
+--dns-services={{ . }}
+{{- end }}
 {{- if not .kubernetes.enabled }}
 --no-kubernetes
 {{- end }}

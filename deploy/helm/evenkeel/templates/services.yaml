@@ -25,3 +25,15 @@ spec:
   selector: {{- include "evenkeel.selector" (list $ "worker") | nindent 4 }}
   ports:
     - {name: xds, port: 18000, targetPort: xds}
+{{- if include "evenkeel.dnsServices" $ }}
+---
+# A Service of its own, since Kubernetes merges ports by number, and an upgrade could not add both to another.
+apiVersion: v1
+kind: Service
+metadata: {{- include "evenkeel.metadata" (list $ "-dns") | nindent 2 }}
+spec:
+  selector: {{- include "evenkeel.selector" (list $ "worker") | nindent 4 }}
+  ports:
+    - {name: dns, port: 18053, protocol: UDP}
+    - {name: dns-tcp, port: 18053, protocol: TCP}
+{{- end }}

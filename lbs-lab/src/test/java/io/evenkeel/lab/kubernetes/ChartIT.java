@@ -54,11 +54,15 @@ final class ChartIT {
     }
 
     private static void checkAlone(Lab lab, Cluster cluster) {
-        install(lab, cluster, "alone", "{image: {repository: evenkeel}, insecure: true}");
+        install(
+                lab,
+                cluster,
+                "alone",
+                "{image: {repository: evenkeel}, insecure: true, dns: {services: [cart, web-*]}}");
 
         Container container =
                 awaitPod(cluster, "alone", "worker").getSpec().getContainers().get(0);
-        assertThat(container.getArgs()).startsWith("serve");
+        assertThat(container.getArgs()).startsWith("serve").contains("--dns-services=cart,web-*");
         Evenkeel.commandLine(Map.of())
                 .parseArgs(container.getArgs().stream()
                         .map(word -> word.replace("$(POD_NAME)", "pod").replace("$(POD_IP)", "127.0.0.1"))
