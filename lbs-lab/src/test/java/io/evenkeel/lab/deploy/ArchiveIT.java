@@ -78,6 +78,10 @@ final class ArchiveIT {
         String[] serve = {"serve", "--http=" + http, "--xds=" + Ports.free(), "--reports=" + Ports.free()};
 
         Program prepare = start(lab, System.getProperty("java.home"), "prepare");
+        // It needs the CPU time of ten starts.
+        Lab.await("prepare to end")
+                .atMost(Lab.PATIENCE.multipliedBy(4))
+                .until(() -> ProcessHandle.of(prepare.pid()).isEmpty());
         assertThat(prepare.awaitExit()).isZero();
         assertThat(prepare.log()).isEmpty();
 
