@@ -90,7 +90,9 @@ class SqueezeIT {
         assertThat(outcome.status()).as(outcome.err()).isZero();
         assertThat(outcome.err()).contains("Squeezing " + SQUEEZED, "weight 1.00x", "harm (queue)");
         assertThat(Http.json(outcome.out()).at("/limit/rps").asDouble()).isCloseTo(LIMIT, withinPercentage(10));
-        JsonNode capacity = get(other, "/v1/capacity/cart");
+        // Nothing is learned during a test, and this one may have begun before the endpoints were known.
+        JsonNode capacity = Lab.await("capacity")
+                .until(() -> get(other, "/v1/capacity/cart"), answer -> answer.hasNonNull("capacity_rps"));
         // By their CPU alone, they would hold seven times the usual.
         assertThat(capacity.path("capacity_rps").asDouble())
                 .isCloseTo(capacity.path("target").asDouble() * LIMIT * ADDRESSES.size(), withinPercentage(10));
