@@ -32,6 +32,7 @@ import io.evenkeel.control.pools.Pools;
 import io.evenkeel.control.pools.SlowStart;
 import io.evenkeel.control.publish.Candidate;
 import io.evenkeel.control.publish.Publisher;
+import io.evenkeel.control.signals.LongRequests;
 import io.evenkeel.control.signals.Noise;
 import io.evenkeel.control.signals.RoundSignals;
 import io.evenkeel.control.signals.Signal;
@@ -81,6 +82,7 @@ public final class Balancer {
     private final Affinity affinity;
     private final Blend blend;
     private final Publisher publisher;
+    private final LongRequests longRequests = new LongRequests();
     private final FleetReviewer reviewer = new FleetReviewer();
     private final CapacityEstimator capacity = new CapacityEstimator();
 
@@ -425,13 +427,14 @@ public final class Balancer {
         }
         LongConnections connections = view().connections();
         RoundSignals measured = signals.measure(
-                rotation, pools.levelled(), connections.inForce(inForce), affinity.metrics(config, rotation));
+                rotation, pools.levelled(), connections.inForce(inForce), longRequests.beginRound(config, rotation));
         if (measured.signals().stream().noneMatch(Signal::isMeasured)) {
             idle = connections.anyHasFew() ? FEW_CONNECTIONS : NO_LOAD;
             return null;
         }
         measured = feedback.complete(measured, rotation, pools.levelled(), config.metrics());
         measured = affinity.learn(config, pools.levelled(), measured);
+        measured = longRequests.average(rotation, measured);
         RoundSignals survey =
                 zones.learn(rotation, pools, measured, inForce, warmth, config.metrics(), noise.deviation());
         noise.learn(rotation, pools.levelled(), survey, affinity.asRequests(publisher.published(rotation)));

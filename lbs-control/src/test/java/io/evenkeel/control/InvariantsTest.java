@@ -100,7 +100,8 @@ class InvariantsTest {
     }
 
     @Property(seed = "3", tries = 40)
-    void theUnitOfRequestsInFlightDoesNotMatter(@ForAll long seed, @ForAll @IntRange(min = -6, max = 6) int power) {
+    void theUnitOfRequestsInFlightDoesNotMatterWhileTheyAreShort(
+            @ForAll long seed, @ForAll @IntRange(min = -6, max = 2) int power) {
         List<Integer> order = IntStream.range(0, 7).boxed().toList();
 
         assertAlike(weights(seed, order, Math.pow(10, power)), weights(seed, order, 1));

@@ -2,7 +2,6 @@ package io.evenkeel.control.affinity;
 
 import io.evenkeel.api.Address;
 import io.evenkeel.api.AffinitySettings;
-import io.evenkeel.api.Metric;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.api.ServiceConfig;
 import io.evenkeel.control.membership.Member;
@@ -38,10 +37,7 @@ public final class Affinity {
 
     private final Map<String, KeyBudget> budgets = new HashMap<>();
 
-    private final ModelServerLoad modelServers = new ModelServerLoad();
-
     private PerMember<KeyShare> shares = new PerMember<>();
-    private long rounds;
     private int inheritedSpill;
     private boolean spilling;
 
@@ -82,25 +78,12 @@ public final class Affinity {
         }
     }
 
-    /** Those of the service's metrics that this round's signals are to be made of. Call it once a round. */
-    public Set<Metric> metrics(ServiceConfig config, List<Member> rotation) {
-        if (config.clients()
-                .affinity()
-                .filter(affinity -> affinity.key() == AffinitySettings.KeySource.PROMPT)
-                .isEmpty()) {
-            return config.metrics();
-        }
-        modelServers.observe(rotation);
-        return modelServers.metrics(config.metrics());
-    }
-
     /** Takes a round's signals, and returns them as the law should see them. */
     public RoundSignals learn(ServiceConfig config, List<Pool> pools, RoundSignals measured) {
         AffinitySettings affinity = config.clients().affinity().orElse(null);
         if (affinity == null) {
             return measured;
         }
-        boolean windowEnds = ++rounds % LoadWindow.ROUNDS == 0;
         List<Signal> signals = new ArrayList<>(measured.signals());
         for (Pool pool : pools) {
             List<KeyShare> endpoints = of(pool);
@@ -110,9 +93,7 @@ public final class Affinity {
                 KeyShare endpoint = endpoints.get(i);
                 endpoint.failing = signal.health() == Signal.Health.FAILING;
                 // Prompts differ too much in cost for their number to say anything.
-                signal = affinity.key() == AffinitySettings.KeySource.PROMPT
-                        ? endpoint.window.add(signal, windowEnds)
-                        : requests.learn(i, signal);
+                signal = affinity.key() == AffinitySettings.KeySource.PROMPT ? signal : requests.learn(i, signal);
                 signal = endpoint.isCold() ? signal.asCold() : signal;
                 signals.set(pool.rows()[i], endpoint.isPinned() ? signal.asOld() : signal);
             }

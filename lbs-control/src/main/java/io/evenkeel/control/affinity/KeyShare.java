@@ -35,7 +35,6 @@ final class KeyShare {
 
     final Member member;
     final Surplus surplus = new Surplus();
-    final LoadWindow window = new LoadWindow();
     final HotKey hotKey = new HotKey();
 
     /** NaN until it has one. */

@@ -24,12 +24,12 @@ public record Fleet(
         double[] warmth,
         @Nullable RoundSignals survey,
         double noise) {
-    /** By row, whether there is a new signal from a pool with traffic enough to learn from. */
+    /** By row, whether there is a new measurement from a pool with traffic enough to learn from. */
     public boolean[] news() {
         boolean[] news = new boolean[members.size()];
         for (int p = 0; survey != null && p < pools.size(); p++) {
             for (int row : pools.get(p).rows()) {
-                news[row] = !survey.quiet().get(p) && survey.signals().get(row).isFresh();
+                news[row] = !survey.quiet().get(p) && survey.signals().get(row).isUnused();
             }
         }
         return news;

@@ -37,12 +37,15 @@ public record Signal(
         BETTER
     }
 
+    /** From the freshest to the stalest. */
     public enum Freshness {
         NEW,
         /** An earlier measurement, sent again. */
         RESENT,
         /** Its figures stand exactly still while its pool's move. */
         STUCK,
+        /** It is new, but goes into a mean over several rounds that is not complete yet. */
+        PENDING,
         /** An earlier round has used it. */
         OLD
     }
@@ -52,6 +55,11 @@ public record Signal(
     }
 
     public boolean isFresh() {
+        return freshness != Freshness.PENDING && isUnused();
+    }
+
+    /** Whether no earlier round has had this measurement. */
+    public boolean isUnused() {
         return freshness != Freshness.OLD && isMeasured();
     }
 
@@ -70,6 +78,11 @@ public record Signal(
         return new Signal(busy - load, queue - load, queueing, penalty, under, requests, health, freshness, cold);
     }
 
+    /** With its ratios of load raised to this power. */
+    Signal toPower(double power) {
+        return new Signal(busy * power, queue * power, queueing, penalty, under, requests, health, freshness, cold);
+    }
+
     public Signal with(Health nextHealth, double nextQueueing) {
         return new Signal(busy, queue, nextQueueing, penalty, under, requests, nextHealth, freshness, cold);
     }
@@ -80,6 +93,10 @@ public record Signal(
 
     public Signal asCold() {
         return new Signal(busy, queue, queueing, penalty, under, requests, health, freshness, true);
+    }
+
+    Signal asPending() {
+        return new Signal(busy, queue, queueing, penalty, under, requests, health, Freshness.PENDING, cold);
     }
 
     public Signal asOld() {

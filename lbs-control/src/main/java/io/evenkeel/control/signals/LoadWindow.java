@@ -1,19 +1,17 @@
-package io.evenkeel.control.affinity;
+package io.evenkeel.control.signals;
 
-import io.evenkeel.control.signals.Signal;
+import com.google.common.collect.Comparators;
 
-/**
- * The mean of a model server's signals over some rounds. Its load is a few requests that each last longer than a round, so one
- * round's luck is also the next one's. The law would take that for a change of speed, and a lull for a hung server.
- */
+/** The mean of an endpoint's signals over some rounds. */
 final class LoadWindow {
-    static final int ROUNDS = 12;
-
     private Signal last = Signal.NONE;
     private double busy;
     private double queue;
     private double under;
     private int count;
+
+    /** The freshest of them, so that a stuck reporter stays one. */
+    private Signal.Freshness freshest = Signal.Freshness.OLD;
 
     /** Returns news only if the window {@code ends}, or if the server fails requests, which is no matter of luck. */
     Signal add(Signal signal, boolean ends) {
@@ -24,15 +22,22 @@ final class LoadWindow {
         queue += Math.exp(signal.queue());
         under += signal.under();
         count++;
+        freshest = Comparators.min(freshest, signal.freshness());
         if (ends) {
-            last = mean(signal, Signal.Freshness.NEW);
+            last = mean(signal, freshest);
             busy = 0;
             queue = 0;
             under = 0;
             count = 0;
+            freshest = Signal.Freshness.OLD;
             return last;
         }
-        return signal.health() == Signal.Health.FAILING ? mean(signal, signal.freshness()) : last.asOld();
+        if (signal.health() == Signal.Health.FAILING) {
+            return mean(signal, signal.freshness());
+        }
+        // Even in the first window, one that fails needs the others to be compared with.
+        Signal known = last.isMeasured() ? last : mean(signal, freshest);
+        return signal.isFresh() ? known.asPending() : known.asOld();
     }
 
     private Signal mean(Signal latest, Signal.Freshness freshness) {
