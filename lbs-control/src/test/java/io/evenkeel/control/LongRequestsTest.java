@@ -23,7 +23,8 @@ class LongRequestsTest {
         "102, 1, 30, 0.85, 0.9, 1.1",
         "103, 0.6, 8, 0.85, 0.1, 0.3",
         "104, 0.6, 30, 0.85, 0.9, 0.8",
-        "105, 1, 2, 0.95, 0.1, 1.5"
+        "105, 1, 2, 0.95, 0.1, 1.5",
+        "106, 1, 0.5, 0.85, 0.1, 1.08"
     })
     void equalModelServersStayNearRoundRobinUnequalOnesGainAndNoneIsSuspected(
             long seed, double slow, double seconds, double demand, double cache, double most) {

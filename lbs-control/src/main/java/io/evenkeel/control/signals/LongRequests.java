@@ -61,7 +61,7 @@ public final class LongRequests {
             active = false;
         } else {
             duration.observe(rotation, config.interval());
-            active = duration.isLong();
+            active = duration.isLong() || showsOnlyWhatItHolds(metrics, rotation);
             power = POWER;
         }
         if (!active) {
@@ -101,6 +101,16 @@ public final class LongRequests {
     /** Beside such a load, requests in flight may be idle streams, which say nothing of how long the work takes. */
     private static boolean measuresWork(Set<Metric> metrics, List<Member> rotation) {
         return isReported(Metric.CPU, metrics, rotation) || isReported(Metric.GPU, metrics, rotation);
+    }
+
+    /**
+     * A model server's page has no CPU to offer, only its batch and its cache as they are at one instant. Those are as much a matter of
+     * luck when requests are short. A service that leaves CPU out of its metrics has chosen its figures, and is taken at its word.
+     */
+    private static boolean showsOnlyWhatItHolds(Set<Metric> metrics, List<Member> rotation) {
+        return metrics.contains(Metric.CPU)
+                && isReported(Metric.UTILIZATION, metrics, rotation)
+                && isReported(Metric.INFLIGHT, metrics, rotation);
     }
 
     private static boolean isReported(Metric metric, Set<Metric> metrics, List<Member> rotation) {
