@@ -33,6 +33,11 @@ public final class LongRequests {
      */
     private static final double POWER = 0.5;
 
+    /** The more requests a window has, the further a small excess of traffic can build up a queue within it. */
+    private static final double POWER_IF_MANY = 0.25;
+
+    private static final double MANY_PER_SECOND = 2;
+
     // The mean utilization above which it starts to count, and below which it stops.
     private static final double FILLING = 0.5;
     private static final double EMPTIED = 0.35;
@@ -62,13 +67,12 @@ public final class LongRequests {
         } else {
             duration.observe(rotation, config.interval());
             active = duration.isLong() || showsOnlyWhatItHolds(metrics, rotation);
-            power = POWER;
+            power = mean(rotation, Figure.RPS) > MANY_PER_SECOND ? POWER_IF_MANY : POWER;
         }
         if (!active) {
             return metrics;
         }
-        double mean = Sample.of(rotation, member -> member.reading().figures().value(Figure.UTILIZATION))
-                .mean();
+        double mean = mean(rotation, Figure.UTILIZATION);
         utilization += Double.isNaN(mean) ? 0 : SMOOTHING * (mean - utilization);
         utilizationLimits = utilization > (utilizationLimits ? EMPTIED : FILLING);
         return !utilizationLimits && isReported(Metric.INFLIGHT, metrics, rotation) ? Set.of(Metric.INFLIGHT) : metrics;
@@ -89,6 +93,11 @@ public final class LongRequests {
                         all.get(row).add(measured.signals().get(row), ends).toPower(power))
                 .toList();
         return new RoundSignals(means, measured.baselines(), measured.quiet());
+    }
+
+    private static double mean(List<Member> rotation, Figure figure) {
+        return Sample.of(rotation, member -> member.reading().figures().value(figure))
+                .mean();
     }
 
     private static boolean hasPrompts(ServiceConfig config) {
