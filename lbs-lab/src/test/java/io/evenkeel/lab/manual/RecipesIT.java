@@ -124,6 +124,9 @@ class RecipesIT {
                         System.getProperty("java.home") + "/bin/java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC ",
                         "\\.cores\\(1\\)",
                         ".cores(1).interval(java.time.Duration.parse(\"" + INTERVAL + "\"))",
+                        // With the flags of .ci/install-peers, gRPC is in Go's cache. Compiling it anew takes minutes.
+                        "go build",
+                        "go build -gcflags='all=-l -dwarf=false' -ldflags='-s -w'",
                         "python3",
                         installed(Peer.GRPC_PYTHON).resolve("venv/bin/python").toString()));
         // In place of `go mod tidy`, which would take whichever versions are newest.
