@@ -1,8 +1,9 @@
 package io.evenkeel.app.cli.simulate;
 
-import com.google.common.html.HtmlEscapers;
-import java.math.BigDecimal;
-import java.math.MathContext;
+import static io.evenkeel.app.cli.HtmlPage.escape;
+import static io.evenkeel.app.cli.HtmlPage.plain;
+
+import io.evenkeel.app.cli.HtmlPage;
 import java.util.List;
 import java.util.Locale;
 
@@ -10,13 +11,10 @@ import java.util.Locale;
 final class HtmlReport {
     private static final int WIDTH = 800;
     private static final int HEIGHT = 240;
+    private static final int MOST_TICKS = 8;
 
     /** Each line has a dash as well as a colour, so that they can be told apart without it. */
     private static final String STYLE = """
-            :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
-            body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem }
-            h1 { font-size: 1.4rem } h2 { font-size: 1.1rem; margin: 2rem 0 0 }
-            table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
             th, td { padding: .3rem .6rem; text-align: right; border-bottom: 1px solid #8884 }
             th:first-child { text-align: left; white-space: nowrap } p { opacity: .75 }
             text { fill: currentColor; font-size: 12px; opacity: .75 }
@@ -40,10 +38,7 @@ final class HtmlReport {
     }
 
     private String write() {
-        String title = escape(findings.title());
-        page.append("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n")
-                .append("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n")
-                .append("<title>" + title + "</title>\n<style>\n" + STYLE + "</style>\n<h1>" + title + "</h1>\n");
+        page.append(HtmlPage.opening(findings.title(), STYLE));
         summary();
         findings.charts().forEach(this::chart);
         return page.append("</html>\n").toString();
@@ -72,7 +67,7 @@ final class HtmlReport {
         range.accept(chart.low());
         range.accept(chart.high());
         chart.mark().ifPresent(range);
-        double step = tick(range.getMax() - range.getMin());
+        double step = HtmlPage.tick(range.getMax() - range.getMin(), MOST_TICKS);
         double bottom = step * Math.floor(range.getMin() / step + 1e-9);
         int steps = (int) Math.ceil((range.getMax() - bottom) / step);
         double perUnit = HEIGHT / (steps * step);
@@ -85,7 +80,7 @@ final class HtmlReport {
             rule("grid", y);
             label(-8, y + 4, "end", plain(bottom + i * step));
         }
-        int every = (int) Math.max(1, tick(points));
+        int every = (int) Math.max(1, HtmlPage.tick(points, MOST_TICKS));
         for (int point = 0; point < points; point += every) {
             label(point * perPoint, HEIGHT + 20, "middle", Integer.toString(point));
         }
@@ -114,24 +109,7 @@ final class HtmlReport {
                 + "</text>\n");
     }
 
-    /** 1, 2 or 5 times a power of ten, such that there are at most eight in the span. */
-    private static double tick(double span) {
-        double power = Math.pow(10, Math.floor(Math.log10(span / 8)));
-        double multiple = span / 8 / power;
-        return power * (multiple <= 1 ? 1 : multiple <= 2 ? 2 : multiple <= 5 ? 5 : 10);
-    }
-
-    private static String plain(double number) {
-        return new BigDecimal(number, MathContext.DECIMAL32)
-                .stripTrailingZeros()
-                .toPlainString();
-    }
-
     private static String pixels(double coordinate) {
         return String.format(Locale.ROOT, "%.1f", coordinate);
-    }
-
-    private static String escape(String text) {
-        return HtmlEscapers.htmlEscaper().escape(text);
     }
 }

@@ -1,12 +1,12 @@
 package io.evenkeel.app.cli.squeeze;
 
+import static io.evenkeel.app.cli.HtmlPage.escape;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Ascii;
 import com.google.common.collect.Lists;
-import com.google.common.html.HtmlEscapers;
 import com.google.errorprone.annotations.FormatMethod;
-import java.math.BigDecimal;
-import java.math.MathContext;
+import io.evenkeel.app.cli.HtmlPage;
 import java.util.List;
 import java.util.Locale;
 
@@ -17,10 +17,6 @@ final class SqueezeChart {
 
     /** The marks differ in shape as well as in colour. */
     private static final String STYLE = """
-            :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
-            body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem }
-            h1 { font-size: 1.4rem } h2 { font-size: 1.1rem; margin: 2rem 0 0 }
-            table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
             th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #8884 }
             text { fill: currentColor; font-size: 12px; opacity: .75 }
             .grid { stroke: #8883 } .limit { stroke: #d64550; stroke-dasharray: 4 4 }
@@ -35,9 +31,7 @@ final class SqueezeChart {
     private record Axis(double step, int steps) {
         static Axis upTo(double greatest) {
             double span = Math.max(greatest, 0.01);
-            double power = Math.pow(10, Math.floor(Math.log10(span / 5)));
-            double multiple = span / 5 / power;
-            double step = power * (multiple <= 1 ? 1 : multiple <= 2 ? 2 : multiple <= 5 ? 5 : 10);
+            double step = HtmlPage.tick(span, 5);
             return new Axis(step, (int) Math.ceil(span / step));
         }
 
@@ -46,9 +40,7 @@ final class SqueezeChart {
         }
 
         String label(int index) {
-            return new BigDecimal(index * step, MathContext.DECIMAL32)
-                    .stripTrailingZeros()
-                    .toPlainString();
+            return HtmlPage.plain(index * step);
         }
     }
 
@@ -61,10 +53,7 @@ final class SqueezeChart {
     }
 
     private String write() {
-        String title = escape("Squeeze test of " + report.path("service").asText());
-        page.append("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n")
-                .append("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n")
-                .append("<title>" + title + "</title>\n<style>\n" + STYLE + "</style>\n<h1>" + title + "</h1>\n");
+        page.append(HtmlPage.opening("Squeeze test of " + report.path("service").asText(), STYLE));
         SqueezeText.summary(report)
                 .forEach(line -> page.append("<p>" + escape(line).replaceAll("`(.*?)`", "<code>$1</code>") + "</p>\n"));
         page.append(
@@ -147,9 +136,5 @@ final class SqueezeChart {
     @FormatMethod
     private void add(String format, Object... values) {
         page.append(String.format(Locale.ROOT, format, values)).append('\n');
-    }
-
-    private static String escape(String text) {
-        return HtmlEscapers.htmlEscaper().escape(text);
     }
 }
