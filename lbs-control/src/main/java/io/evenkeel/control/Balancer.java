@@ -129,8 +129,7 @@ public final class Balancer {
         followKeys();
         refreshedAt = now;
         roundAt = now;
-        changed = published != null
-                && !published.clients().equals(affinity.forClients(config).clients());
+        changed = published != null && !published.clients().equals(clients());
     }
 
     private Balancer(
@@ -163,10 +162,7 @@ public final class Balancer {
         idle = state.hasHolding() ? state.getHolding() : null;
         changed = blend.configure(config)
                 || publisher.fingerprint() != state.getTableFingerprint()
-                || (published != null
-                        && !published
-                                .clients()
-                                .equals(affinity.forClients(config).clients()));
+                || (published != null && !published.clients().equals(clients()));
     }
 
     /**

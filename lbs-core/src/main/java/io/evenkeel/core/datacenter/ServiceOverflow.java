@@ -34,7 +34,7 @@ public final class ServiceOverflow {
         this.peers = peers;
         this.inLoop = inLoop;
         weights = last == null ? Map.of() : last.shares().overflow();
-        overflow = new Overflow(datacenter, weights, balancer.heard());
+        overflow = new Overflow(datacenter, weights, weights.isEmpty() ? 1 : balancer.heard());
     }
 
     public void configure(ClientSettings settings) {

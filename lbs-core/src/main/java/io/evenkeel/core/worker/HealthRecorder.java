@@ -106,16 +106,23 @@ final class HealthRecorder {
         troubles.withdrawMeters();
     }
 
-    /** Takes a round that was due. {@link #pools} and {@link #table} come next. */
-    synchronized void round(Round round, ServiceStatus status, FleetReview latest) {
+    /** Takes a round that was due. {@link #table} comes next. */
+    synchronized void round(
+            Round round,
+            ServiceStatus status,
+            FleetReview latest,
+            Optional<SplitStatus> split,
+            Optional<OverflowStatus> overflow) {
         boolean skipped = round.outcome() == Round.Outcome.SKIPPED && status.holding() != null;
         skippedRounds += skipped ? 1 : 0;
         // A loop that starts again, as after an outage of the store, has a new reviewer.
         review = latest.following(review);
         roundAt = clock.getAsLong();
-        ServiceSummary summary = StatusProtos.summary(status, review, this::wallTime)
-                .setSkippedRounds(skippedRounds)
-                .build();
+        ServiceSummary.Builder figures =
+                StatusProtos.summary(status, review, this::wallTime).setSkippedRounds(skippedRounds);
+        split.ifPresent(figures::setSplit);
+        overflow.ifPresent(figures::setOverflow);
+        ServiceSummary summary = figures.build();
         health.setSummary(summary)
                 .setFrozen(skipped || !round.faults().isEmpty())
                 .clearFirstSuspects();
@@ -124,14 +131,7 @@ final class HealthRecorder {
                 .forEach(suspect -> health.addFirstSuspects(
                         suspect.getKey() + ": " + suspect.getValue().words()));
         history.add(summary, roundAt);
-    }
 
-    /** Takes the rest of that round. */
-    synchronized void pools(Optional<SplitStatus> split, Optional<OverflowStatus> overflow) {
-        ServiceSummary.Builder summary = health.getSummary().toBuilder();
-        split.ifPresent(summary::setSplit);
-        overflow.ifPresent(summary::setOverflow);
-        health.setSummary(summary);
         // Sides are as busy as their shares make them.
         double maxOverAvg = split.map(PoolTroubles::maxOverAvg).orElse(summary.getMaxOverAvg());
         boolean uneven = !review.idle() && !squeezed && maxOverAvg > (unevenSince.isPresent() ? EVEN : UNEVEN);

@@ -342,9 +342,12 @@ final class ServiceLoop {
         boolean due = round.outcome() != Round.Outcome.REFRESHED;
         if (due) {
             ServiceStatus summary = builder.balancer().summary(now());
-
-            recorder.round(round, summary, builder.balancer().review(summary, start));
-            recorder.pools(builder.balancer().split(), builder.overflow().status());
+            recorder.round(
+                    round,
+                    summary,
+                    builder.balancer().review(summary, start),
+                    builder.balancer().split(),
+                    builder.overflow().status());
         }
         dueRounds += due ? 1 : 0;
         recorder.table(builder.table(), troubles());
