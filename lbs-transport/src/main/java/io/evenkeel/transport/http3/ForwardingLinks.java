@@ -69,6 +69,7 @@ final class ForwardingLinks implements AutoCloseable {
     private final Runnable onChange;
     private final Map<Integer, Link> links = new HashMap<>();
     private final ChannelGroup channels;
+    private volatile boolean closed;
 
     /** {@code onChange} runs when a link has begun or ended. */
     ForwardingLinks(DatagramChannel socket, EventLoop loop, String socketName, int self, Runnable onChange) {
@@ -114,9 +115,13 @@ final class ForwardingLinks implements AutoCloseable {
         return links.values().stream().anyMatch(Link::toNewerProcess);
     }
 
-    /** Blocks. */
+    /**
+     * Blocks. These ends are no change: a process on its way out must not take up reading again, since a client that it sent a
+     * Retry would wait for it in vain.
+     */
     @Override
     public void close() {
+        closed = true;
         var unused = channels.close().awaitUninterruptibly();
     }
 
@@ -217,7 +222,7 @@ final class ForwardingLinks implements AutoCloseable {
 
         @Override
         public void channelInactive(ChannelHandlerContext context) {
-            if (links.remove(process, this)) {
+            if (links.remove(process, this) && !closed) {
                 onChange.run();
             }
         }
