@@ -1,6 +1,7 @@
 """A stock gRPC client. For each line "SERVICE TIMEOUT_MS [X-KEY]" it makes one call, and prints "ok BACKEND" or "failed REASON"."""
 
 import functools
+import os
 import sys
 
 import grpc
@@ -9,7 +10,9 @@ import grpc.experimental
 
 @functools.cache
 def method(service):
-    credentials = grpc.xds_channel_credentials(grpc.experimental.insecure_channel_credentials())
+    credentials = grpc.experimental.insecure_channel_credentials()
+    if "WITHOUT_XDS_CREDENTIALS" not in os.environ:
+        credentials = grpc.xds_channel_credentials(credentials)
     return grpc.secure_channel(f"xds:///{service}", credentials).unary_unary("/evenkeel.lab.Backend/Identify")
 
 

@@ -12,6 +12,9 @@ package io.evenkeel.api;
  */
 public record Calls(
         long client, double answered, double failed, double excused, double waiting, double growth, double lasting) {
+    /** How the name of a locality begins that endpoints of like weight share. gRPC counts their calls together. */
+    public static final String BAND = "band ";
+
     private static final int GROUPS = 4;
 
     /** Of a client that counts requests. */

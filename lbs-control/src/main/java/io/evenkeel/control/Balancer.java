@@ -1,5 +1,6 @@
 package io.evenkeel.control;
 
+import com.google.common.collect.ImmutableSet;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -52,7 +53,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -143,7 +143,7 @@ public final class Balancer {
         List<Member> rotation = membership.rotation();
         shards = state.getShardsList().stream()
                 .map(shard -> Map.copyOf(shard.getLabelsMap()))
-                .collect(Collectors.toUnmodifiableSet());
+                .collect(ImmutableSet.toImmutableSet());
         pools = Pools.of(rotation, shards, config.clients());
         signals = new Signals(state.getTrafficMap());
         noise = new Noise(state.getNoise());
@@ -250,7 +250,7 @@ public final class Balancer {
     /** Sets the shards that clients ask for, each as the labels that select it. */
     public void shards(Set<Map<String, String>> selectors) {
         changed |= !selectors.equals(shards);
-        shards = Set.copyOf(selectors);
+        shards = ImmutableSet.copyOf(selectors);
     }
 
     /**

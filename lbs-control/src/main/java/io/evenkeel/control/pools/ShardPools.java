@@ -1,6 +1,6 @@
 package io.evenkeel.control.pools;
 
-import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import com.google.common.graph.GraphBuilder;
 import com.google.common.graph.Graphs;
 import com.google.common.graph.MutableGraph;
@@ -8,9 +8,12 @@ import io.evenkeel.api.SplitSettings;
 import io.evenkeel.control.membership.Member;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -23,19 +26,28 @@ public final class ShardPools {
     /** Every member is in exactly one of the pools, and none is empty. */
     public static List<Pool> partition(List<Member> rotation, Set<Map<String, String>> selectors) {
         // By the keys that they name, so that a member costs a lookup for each set of keys, and not one for each shard.
-        Set<Set<String>> keySets = selectors.stream()
-                .map(Map::keySet)
-                .filter(keys -> !keys.isEmpty())
-                .collect(Collectors.toSet());
+        Map<List<String>, Set<List<String>>> valuesByKeys = new HashMap<>();
+        for (Map<String, String> selector : selectors) {
+            SortedMap<String, String> labels = new TreeMap<>(selector);
+            valuesByKeys
+                    .computeIfAbsent(List.copyOf(labels.keySet()), first -> new HashSet<>())
+                    .add(List.copyOf(labels.values()));
+        }
+        valuesByKeys.remove(List.of());
         MutableGraph<String> overlaps =
                 GraphBuilder.undirected().allowsSelfLoops(true).build();
         List<String> firstShards = new ArrayList<>();
         for (Member member : rotation) {
-            List<String> shards = keySets.stream()
-                    .map(keys -> Maps.filterKeys(member.labels(), keys::contains))
-                    .filter(labels -> !labels.isEmpty() && selectors.contains(labels))
-                    .map(ShardPools::name)
-                    .toList();
+            List<String> shards = new ArrayList<>();
+            valuesByKeys.forEach((keys, wanted) -> {
+                List<String> values = keys.stream()
+                        .map(member.labels()::get)
+                        .filter(Objects::nonNull)
+                        .toList();
+                if (wanted.contains(values)) {
+                    shards.add(name(keys, values));
+                }
+            });
             shards.forEach(shard -> overlaps.putEdge(shards.get(0), shard));
             firstShards.add(shards.isEmpty() ? "" : shards.get(0));
         }
@@ -58,10 +70,8 @@ public final class ShardPools {
                 .toList();
     }
 
-    private static String name(Map<String, String> labels) {
-        return new TreeMap<>(labels)
-                .entrySet().stream()
-                        .map(label -> label.getKey() + "=" + label.getValue())
-                        .collect(Collectors.joining("~"));
+    private static String name(List<String> keys, List<String> values) {
+        return Streams.zip(keys.stream(), values.stream(), (key, value) -> key + "=" + value)
+                .collect(Collectors.joining("~"));
     }
 }

@@ -16,14 +16,13 @@ record EndpointGroup(RoutedPool pool, Reach reach, String zone, List<Endpoint> e
         NEAR,
         FAR;
 
-        boolean covers(String zone, Endpoint endpoint) {
-            return this == ALL || endpoint.zone().equals(zone) == (this == NEAR);
+        boolean covers(String clientZone, String endpointZone) {
+            return this == ALL || endpointZone.equals(clientZone) == (this == NEAR);
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // Comparing their contents would take as long as they are large.
-    boolean has(RoutedPool its, Endpoint endpoint) {
-        return its == pool && reach.covers(zone, endpoint);
+    boolean covers(String endpointZone) {
+        return reach.covers(zone, endpointZone);
     }
 
     /**

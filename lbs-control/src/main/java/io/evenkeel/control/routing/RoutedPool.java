@@ -1,6 +1,7 @@
 package io.evenkeel.control.routing;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
@@ -37,43 +39,29 @@ record RoutedPool(
         Map<String, Map<String, Double>> spill) {
 
     /** Those that get any traffic from the clients of a datacenter, its own first. */
-    static List<RoutedPool> of(RoutingTable table, String home, Selector selector) {
+    static List<RoutedPool> of(IndexedTable indexed, String home, Selector selector) {
+        RoutingTable table = indexed.table();
         Map<String, Double> percent = table.clients().percentFrom(home);
-        Map<String, List<Endpoint>> offered = new LinkedHashMap<>(Map.of(home, table.endpoints()));
-        Maps.filterKeys(table.remote(), percent::containsKey).forEach(offered::putIfAbsent);
-        Set<Address> seen = new HashSet<>();
-        Map<String, List<Endpoint>> chosen = new LinkedHashMap<>();
-        offered.forEach((datacenter, endpoints) -> chosen.put(
-                datacenter,
-                endpoints.stream()
-                        .filter(endpoint ->
-                                endpoint.weight() > 0 && selector.matches(endpoint) && seen.add(endpoint.address()))
-                        .toList()));
-        chosen.values().removeIf(List::isEmpty);
-
+        Map<String, List<Endpoint>> chosen = inRotation(indexed, home, percent.keySet(), selector);
         Map<String, Double> fixed = fractions(chosen.keySet(), datacenter -> percent.getOrDefault(datacenter, 0.0));
         Map<String, Double> shares = overflow(fixed, home, table.shares().overflow());
         List<RoutedPool> all = new ArrayList<>();
         chosen.forEach((datacenter, endpoints) -> {
             boolean here = datacenter.equals(home);
             Map<String, List<Endpoint>> sides = bySide(endpoints, table.clients());
-            // Another datacenter's owner has put its shares into its weights.
-            Map<String, List<Endpoint>> whole =
-                    here ? Map.of() : bySide(offered.getOrDefault(datacenter, endpoints), table.clients());
-            fractions(
-                            sides.keySet(),
-                            side -> here ? table.shares().of(side) : weight(whole.getOrDefault(side, List.of())))
-                    .forEach((side, fraction) -> {
-                        List<Endpoint> some = sides.getOrDefault(side, endpoints);
-                        all.add(new RoutedPool(
-                                datacenter,
-                                side,
-                                some,
-                                fraction * shares.getOrDefault(datacenter, 0.0),
-                                fraction * fixed.getOrDefault(datacenter, 0.0),
-                                here && table.clients().zoneAffinity() ? zones(some) : Map.of(),
-                                table.spillOf(side)));
-                    });
+            Map<String, Double> parts = fractions(
+                    sides.keySet(), side -> here ? table.shares().of(side) : indexed.remoteWeight(datacenter, side));
+            parts.forEach((side, part) -> {
+                List<Endpoint> some = sides.getOrDefault(side, endpoints);
+                all.add(new RoutedPool(
+                        datacenter,
+                        side,
+                        some,
+                        part * shares.getOrDefault(datacenter, 0.0),
+                        part * fixed.getOrDefault(datacenter, 0.0),
+                        here && table.clients().zoneAffinity() ? zones(some) : Map.of(),
+                        table.spillOf(side)));
+            });
         });
         all.removeIf(pool -> pool.share == 0);
         return all;
@@ -86,6 +74,22 @@ record RoutedPool(
             fraction += !to.getKey().equals(zone) && zones.containsKey(to.getKey()) ? to.getValue() : 0;
         }
         return Math.min(1, fraction);
+    }
+
+    /** By datacenter, for those that have any. An address that several offer goes to the first. */
+    private static Map<String, List<Endpoint>> inRotation(
+            IndexedTable indexed, String home, Set<String> wanted, Selector selector) {
+        Set<Address> seen = new HashSet<>();
+        Predicate<Endpoint> usable = endpoint -> endpoint.weight() > 0 && seen.add(endpoint.address());
+        Map<String, List<Endpoint>> chosen = new LinkedHashMap<>();
+        chosen.put(home, indexed.local(selector).filter(usable).toList());
+        for (String other : Sets.intersection(indexed.table().remote().keySet(), wanted)) {
+            chosen.computeIfAbsent(
+                    other,
+                    same -> indexed.remote(other, selector).filter(usable).toList());
+        }
+        chosen.values().removeIf(List::isEmpty);
+        return chosen;
     }
 
     /** What is absent leaves its share to those present. If they were all to have none, they share alike. */
@@ -117,9 +121,5 @@ record RoutedPool(
         Map<String, Double> zones = endpoints.stream()
                 .collect(Collectors.groupingBy(Endpoint::zone, Collectors.summingDouble(Endpoint::weight)));
         return zones.size() < 2 || zones.size() > Limits.ZONES_PER_SERVICE ? Map.of() : zones;
-    }
-
-    private static double weight(List<Endpoint> endpoints) {
-        return endpoints.stream().mapToDouble(Endpoint::weight).sum();
     }
 }

@@ -2,19 +2,21 @@ package io.evenkeel.control.routing;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.primitives.ImmutableIntArray;
 import com.google.common.primitives.Ints;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
 import io.evenkeel.control.routing.Assignment.Target;
 import io.evenkeel.control.routing.EndpointGroup.Reach;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -39,45 +41,73 @@ public final class Routes {
     /** A client that had only one endpoint of a side would give weights no say in it. */
     private final int leastOfGroup;
 
-    /** Empty if every client gets every endpoint. */
-    private final List<Ring> rings;
+    private final List<RoutedPool> pools;
+
+    /** By pool; empty if every client gets every endpoint. */
+    private final IdentityHashMap<RoutedPool, Subsets> subsets = new IdentityHashMap<>();
 
     /** By the zone of a class. */
     private final Map<String, Plan> plans = new HashMap<>();
 
     public Routes(RoutingTable table, String datacenter, Selector selector) {
-        subset = table.clients().subset().orElse(Integer.MAX_VALUE);
-        leastOfGroup = table.clients().split().isPresent() ? 2 : 1;
-        List<RoutedPool> pools = RoutedPool.of(table, datacenter, selector);
-        plans.put("", plan(pools, ""));
-        pools.forEach(pool ->
-                pool.zones().keySet().forEach(zone -> plans.computeIfAbsent(zone, same -> plan(pools, zone))));
-        boolean cut = pools.stream().mapToInt(pool -> pool.endpoints().size()).sum() > subset;
-        rings = IntStream.range(0, cut ? Ring.COUNT : 0)
-                .mapToObj(number -> new Ring(number, pools))
-                .toList();
+        this(new IndexedTable(table), datacenter, selector);
     }
 
-    /** With subsets, a zone has up to four classes for each endpoint. Without, it has one. */
+    public Routes(IndexedTable indexed, String datacenter, Selector selector) {
+        this(
+                RoutedPool.of(indexed, datacenter, selector),
+                indexed.table().clients().subset().orElse(Integer.MAX_VALUE),
+                indexed.table().clients().split().isPresent() ? 2 : 1);
+    }
+
+    private Routes(List<RoutedPool> pools, int subset, int leastOfGroup) {
+        this.pools = pools;
+        this.subset = subset;
+        this.leastOfGroup = leastOfGroup;
+        plans.put("", plan(""));
+        pools.forEach(pool -> pool.zones().keySet().forEach(zone -> plans.computeIfAbsent(zone, same -> plan(zone))));
+        if (endpoints() > subset) {
+            pools.forEach(pool -> subsets.put(pool, new Subsets(pool)));
+        }
+    }
+
+    /** For clients that cannot take more than this many endpoints. Half of them are kept for what overflows. */
+    public Routes limitedTo(int most) {
+        return endpoints() <= most || subset <= most / 2 ? this : new Routes(pools, most / 2, leastOfGroup);
+    }
+
+    /** With subsets, this takes a nanosecond or two for each endpoint. */
     public ClientClass classOf(String nodeId, String zone) {
         String near = plans.containsKey(zone) ? zone : "";
-        if (rings.isEmpty()) {
-            return new ClientClass(near, 0);
+        if (subsets.isEmpty()) {
+            return new ClientClass(near, ImmutableIntArray.of());
         }
-        long hash = Ring.hash(nodeId);
-        int ring = Math.floorMod(hash, Ring.COUNT);
-        return new ClientClass(near, rings.get(ring).startFor(hash) * Ring.COUNT + ring);
+        long client = Subsets.hash(nodeId);
+        Plan plan = Objects.requireNonNull(plans.get(near));
+        ImmutableIntArray.Builder rows =
+                ImmutableIntArray.builder(Arrays.stream(plan.sizes()).sum());
+        for (int i = 0; i < plan.sizes().length; i++) {
+            EndpointGroup group = plan.groups().get(i);
+            rows.addAll(Objects.requireNonNull(subsets.get(group.pool())).choose(client, plan.sizes()[i], group));
+        }
+        return new ClientClass(near, rows.build());
     }
 
-    /** {@code clients} must come from this object's {@link #classOf}. */
+    /** {@code clients} must come from {@link #classOf} of these routes, or of some that differ only in weights and spill. */
     public Assignment assign(ClientClass clients) {
         Plan plan = Objects.requireNonNull(plans.get(clients.zone()));
         List<Target> first = new ArrayList<>();
         List<Target> standby = new ArrayList<>();
-        for (int i = 0; i < plan.groups().size(); i++) {
+        for (int i = 0, from = 0; i < plan.groups().size(); from += plan.sizes()[i++]) {
             EndpointGroup group = plan.groups().get(i);
-            List<Endpoint> chosen = cut(group, plan.sizes()[i], clients);
             RoutedPool to = group.pool();
+            List<Endpoint> chosen = clients.isShared()
+                    ? group.endpoints()
+                    : Lists.transform(
+                            clients.subset()
+                                    .subArray(from, from + plan.sizes()[i])
+                                    .asList(),
+                            to.endpoints()::get);
             if (plan.groups().size() == 1) {
                 chosen.forEach(endpoint -> first.add(new Target(endpoint, to.datacenter(), endpoint.weight())));
             } else if (group.reach() == Reach.ALL) {
@@ -93,7 +123,7 @@ public final class Routes {
     }
 
     /** What overflows gets entries beyond the subset, so that a surge costs no client a connection at home. */
-    private Plan plan(List<RoutedPool> pools, String zone) {
+    private Plan plan(String zone) {
         List<EndpointGroup> fixed = new ArrayList<>();
         List<EndpointGroup> extra = new ArrayList<>();
         for (RoutedPool to : pools) {
@@ -105,7 +135,7 @@ public final class Routes {
                                 reach,
                                 zone,
                                 to.endpoints().stream()
-                                        .filter(endpoint -> reach.covers(zone, endpoint))
+                                        .filter(endpoint -> reach.covers(zone, endpoint.zone()))
                                         .toList()));
             }
         }
@@ -126,14 +156,8 @@ public final class Routes {
                         EndpointGroup.apportion(subset, leastOfGroup, extra, bySize)));
     }
 
-    private List<Endpoint> cut(EndpointGroup group, int size, ClientClass clients) {
-        if (size == group.endpoints().size()) {
-            return group.endpoints();
-        }
-        List<Endpoint> chosen =
-                rings.get(clients.subset() % Ring.COUNT).cut(clients.subset() / Ring.COUNT, size, group);
-        chosen.sort(Comparator.comparing(Endpoint::address));
-        return chosen;
+    int endpoints() {
+        return pools.stream().mapToInt(pool -> pool.endpoints().size()).sum();
     }
 
     /** Endpoints of other zones take what their zones are due, and stand by if that is nothing. */

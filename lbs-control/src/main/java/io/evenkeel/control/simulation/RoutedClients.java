@@ -4,10 +4,13 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.RoutingTable;
+import io.evenkeel.control.routing.Assignment;
 import io.evenkeel.control.routing.Assignment.Target;
 import io.evenkeel.control.routing.ClientClass;
 import io.evenkeel.control.routing.Routes;
 import io.evenkeel.control.routing.Selector;
+import io.evenkeel.control.routing.WeightBands;
+import io.evenkeel.control.split.Split;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -22,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class RoutedClients implements ModelClients {
     private record Client(String id, double size) {}
 
+    private record Alike(ClientClass clients, int bandOffset) {}
+
     private record Rotation(ClientSettings settings, List<Address> inRotation) {
         static Rotation of(RoutingTable table) {
             return new Rotation(
@@ -34,6 +39,7 @@ final class RoutedClients implements ModelClients {
     }
 
     private final Layout layout;
+    private final boolean grpc;
     private final List<List<Client>> byZone = new ArrayList<>();
 
     /** What turns a client's size into its share of the demand at the start. */
@@ -42,12 +48,13 @@ final class RoutedClients implements ModelClients {
     private final double[] crowding;
 
     /** By zone, the total size of each class. Only a change of the rotation moves a client to another. */
-    private List<Map<ClientClass, Double>> classes = List.of();
+    private List<Map<Alike, Double>> classes = List.of();
 
     private @Nullable Rotation rotation;
 
     RoutedClients(Scenario scenario, Layout layout, RandomGenerator random) {
         this.layout = layout;
+        grpc = scenario.routing().grpc();
         List<Scenario.Zone> zones = scenario.routing().zones();
         double[] parts = zones.isEmpty()
                 ? new double[] {1}
@@ -57,8 +64,8 @@ final class RoutedClients implements ModelClients {
         crowding = new double[parts.length];
         Arrays.fill(crowding, 1);
         for (int zone = 0; zone < parts.length; zone++) {
-            // Without subsets, a zone's clients act as one.
-            long count = scenario.routing().subset() == 0
+            // Without subsets or bands, a zone's clients act as one.
+            long count = scenario.routing().subset() == 0 && !grpc
                     ? 1
                     : Math.round(scenario.clients().count() * parts[zone] / total);
             List<Client> clients = new ArrayList<>();
@@ -92,9 +99,13 @@ final class RoutedClients implements ModelClients {
         for (int zone = 0; zone < byZone.size(); zone++) {
             String name = layout.zoneName(zone);
 
-            for (Map.Entry<ClientClass, Double> clients : classes.get(zone).entrySet()) {
-                List<Target> targets =
-                        firstAlive(routes.assign(clients.getKey()).priorities(), reachable);
+            for (Map.Entry<Alike, Double> clients : classes.get(zone).entrySet()) {
+                Assignment sent = routes.assign(clients.getKey().clients());
+                Assignment obeyed = grpc
+                        ? WeightBands.obeyed(
+                                sent, table.clients(), clients.getKey().bandOffset())
+                        : sent;
+                List<Target> targets = firstAlive(obeyed.priorities(), reachable);
                 double perWeight = crowding[zone]
                         * scales[zone]
                         * clients.getValue()
@@ -108,10 +119,16 @@ final class RoutedClients implements ModelClients {
         return new Split(shares, crossing > 0 ? crossing / Arrays.stream(shares).sum() : 0);
     }
 
-    private Map<ClientClass, Double> classify(Routes routes, int zone) {
+    private Map<Alike, Double> classify(Routes routes, int zone) {
         String name = layout.zoneName(zone);
-        Map<ClientClass, Double> sizes = new LinkedHashMap<>();
-        byZone.get(zone).forEach(client -> sizes.merge(routes.classOf(client.id(), name), client.size(), Double::sum));
+        Map<Alike, Double> sizes = new LinkedHashMap<>();
+        byZone.get(zone)
+                .forEach(client -> sizes.merge(
+                        new Alike(
+                                routes.classOf(client.id(), name),
+                                grpc ? WeightBands.offsetOf(client.id(), routes) : 0),
+                        client.size(),
+                        Double::sum));
         return sizes;
     }
 

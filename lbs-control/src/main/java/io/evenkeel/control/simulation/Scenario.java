@@ -22,9 +22,10 @@ public record Scenario(
      * @param subset 0 for all
      * @param zones empty if nobody has one
      * @param shards each one's part of the demand, relative to the others'. They divide the endpoints evenly, in order.
+     * @param grpc whether the clients are stock gRPC, which a large service gives only the weights of bands
      */
-    public record Routing(int subset, boolean zoneAffinity, List<Zone> zones, List<Double> shards) {
-        public static final Routing NONE = new Routing(0, false, List.of(), List.of());
+    public record Routing(int subset, boolean zoneAffinity, List<Zone> zones, List<Double> shards, boolean grpc) {
+        public static final Routing NONE = new Routing(0, false, List.of(), List.of(), false);
 
         public Routing {
             zones = List.copyOf(zones);

@@ -46,6 +46,6 @@ final class Models {
     }
 
     static Routing routing(int subset, boolean zoneAffinity, List<Scenario.Zone> zones) {
-        return new Routing(subset, zoneAffinity, zones, List.of());
+        return new Routing(subset, zoneAffinity, zones, List.of(), false);
     }
 }

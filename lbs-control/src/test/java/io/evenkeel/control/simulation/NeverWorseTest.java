@@ -167,7 +167,7 @@ class NeverWorseTest {
                 random.nextInt(1, harsh ? 4 : 3),
                 curve(random));
         Routing routing = count >= 8 && random.nextInt(6) == 0
-                ? new Routing(0, false, List.of(), List.of(random.nextDouble(1, 2), 1.0))
+                ? new Routing(0, false, List.of(), List.of(random.nextDouble(1, 2), 1.0), false)
                 : Routing.NONE;
         return new Scenario(
                 new Servers(count, hardware, 32, false, costs),

@@ -43,7 +43,7 @@ class RoughFleetsTest {
                         new Clients(1, 0, utilization, 0, delay, List.of(1.0)),
                         new Reports(0.025, 0.1, 1, 0, inflight, failures, failures),
                         History.USUAL,
-                        new Routing(0, false, List.of(), shards),
+                        new Routing(0, false, List.of(), shards, false),
                         List.of(events)),
                 7);
     }

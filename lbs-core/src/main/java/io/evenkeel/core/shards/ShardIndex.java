@@ -1,5 +1,6 @@
 package io.evenkeel.core.shards;
 
+import com.google.common.collect.ImmutableSet;
 import io.evenkeel.control.routing.Selector;
 import io.evenkeel.db.Changes;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -84,6 +85,7 @@ public final class ShardIndex {
                 : shards.stream()
                         .sorted(Comparator.comparing(RequestedShards::name))
                         .limit(RequestedShards.MAX_PER_SERVICE);
-        return chosen.map(Selector::labels).collect(Collectors.toUnmodifiableSet());
+        // Maps of like labels have adjacent hashes, on which the JDK's immutable sets take quadratic time.
+        return chosen.map(Selector::labels).collect(ImmutableSet.toImmutableSet());
     }
 }

@@ -70,6 +70,9 @@ final class FigureSources {
         if (remedy.isPresent()) {
             return Trouble.sentence(remedy.get());
         }
+        if (ofCalls && sources.stream().anyMatch(source -> source.origin().equals(Measurement.CLIENTS_ORIGIN))) {
+            return "Have its servers give it, since its clients' reports have no call to any one endpoint.";
+        }
         if (ofCalls) {
             return "Call it through clients set up by `evenkeel bootstrap envoy` or `evenkeel bootstrap grpc`, which report their calls.";
         }

@@ -1,5 +1,6 @@
 package io.evenkeel.core.xds;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Struct;
 import com.google.protobuf.UInt32Value;
 import com.google.protobuf.Value;
@@ -13,13 +14,12 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.control.routing.Assignment;
 import io.evenkeel.control.routing.Assignment.Target;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Puts an assignment's weights where each kind of client looks for them. A locality always weighs the sum of its
- * endpoints, so the shares are the same whichever of the two a client obeys; what differs is how endpoints are grouped.
+ * Builds the resource that lists a client's endpoints. A locality always weighs the sum of its endpoints, so it does not matter which
+ * of the two weights a client obeys.
  */
 public final class Assignments {
     /** Where Envoy's subset balancer and its filters look for an endpoint's labels. */
@@ -28,24 +28,24 @@ public final class Assignments {
     private Assignments() {}
 
     static ClusterLoadAssignment of(
-            String name, Assignment assignment, ClientSettings settings, ClientNode.ClientKind kind) {
+            String name, Assignment assignment, ClientSettings settings, ClientNode.ClientKind kind, int bandOffset) {
         if (assignment.priorities().isEmpty()) {
             return empty(name, kind);
         }
         ClusterLoadAssignment.Builder result =
                 ClusterLoadAssignment.newBuilder().setClusterName(name);
-        List<List<Target>> priorities =
-                Hashing.weigh(assignment, settings, kind).priorities();
-        // gRPC's ring multiplies the two weights, and each endpoint is a locality there.
-        boolean squared = kind.isGrpc() && Hashing.of(settings, kind).isPresent();
-        for (int priority = 0; priority < priorities.size(); priority++) {
+        Assignment weighed = Hashing.weigh(assignment, settings, kind);
+        Localities grouping = new Localities(weighed, settings, kind, bandOffset);
+        for (int priority = 0; priority < weighed.priorities().size(); priority++) {
             Map<Locality, LocalityLbEndpoints.Builder> localities = new LinkedHashMap<>();
-            for (Target target : priorities.get(priority)) {
+            for (Target target : weighed.priorities().get(priority)) {
+
                 LocalityLbEndpoints.Builder locality = localities.computeIfAbsent(
-                        locality(target, settings, kind),
+                        grouping.of(target),
                         key -> LocalityLbEndpoints.newBuilder().setLocality(key));
+
                 locality.setPriority(priority)
-                        .addLbEndpoints(row(target, squared ? 1 : target.weight(), kind))
+                        .addLbEndpoints(row(target, grouping.weightWithin(target), kind))
                         .setLoadBalancingWeight(
                                 UInt32Value.of(locality.getLoadBalancingWeight().getValue() + target.weight()));
             }
@@ -74,34 +74,15 @@ public final class Assignments {
         return result.build();
     }
 
-    static ClusterLoadAssignment withoutWeights(ClusterLoadAssignment assignment) {
-        ClusterLoadAssignment.Builder weightless = assignment.toBuilder();
-        for (LocalityLbEndpoints.Builder locality : weightless.getEndpointsBuilderList()) {
-            locality.clearLoadBalancingWeight();
-            locality.getLbEndpointsBuilderList().forEach(LbEndpoint.Builder::clearLoadBalancingWeight);
-        }
-        return weightless.build();
-    }
-
-    private static Locality locality(Target target, ClientSettings settings, ClientNode.ClientKind kind) {
-        Endpoint endpoint = target.endpoint();
-        Locality.Builder locality =
-                Locality.newBuilder().setRegion(target.datacenter()).setZone(endpoint.zone());
-        boolean byLoad = kind.isGrpc()
-                ? Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING
-                : kind == ClientNode.ClientKind.ENVOY && Clusters.envoyPicksLocalityFirst(settings);
-        if (byLoad) {
-            // Least request works within a locality, so localities are as large as the weights allow.
-            String side = settings.sideOf(endpoint.labels());
-            locality.setSubZone(side.isEmpty() ? "" : "side " + side);
-            return (settings.zoneAffinity() ? locality : locality.clearZone()).build();
-        }
-        if (!kind.isGrpc() && kind != ClientNode.ClientKind.ARMERIA) {
-            return locality.build();
-        }
-        // Stock gRPC ignores endpoint weights and obeys locality weights. The address names the locality, which lets
-        // the client keep its connection when weights change.
-        return locality.setSubZone(endpoint.address().toString()).build();
+    /** Each priority's addresses, in order. Localities are left out, since a band follows its endpoints' weights. */
+    static ByteString withoutWeights(Assignment assignment) {
+        return ByteString.copyFromUtf8(assignment.priorities().stream()
+                .map(targets -> targets.stream()
+                        .map(target -> target.endpoint().address())
+                        .sorted()
+                        .toList())
+                .toList()
+                .toString());
     }
 
     private static LbEndpoint row(Target target, int weight, ClientNode.ClientKind kind) {

@@ -9,6 +9,7 @@ import io.envoyproxy.envoy.service.discovery.v3.DeltaDiscoveryResponse;
 import io.envoyproxy.envoy.service.discovery.v3.DiscoveryResponse;
 import io.envoyproxy.envoy.service.discovery.v3.Resource;
 import java.util.Collection;
+import org.jspecify.annotations.Nullable;
 
 /** One serialised resource, shared by every stream that it is sent on, in either protocol. */
 final class EncodedResource {
@@ -19,7 +20,8 @@ final class EncodedResource {
     /** A state-of-the-world response and a delta response's entry both have the body as their field 2. */
     private final byte[] body;
 
-    private final byte[] deltaEntry;
+    /** Made when a delta stream is first sent it. */
+    private volatile byte @Nullable [] deltaEntry;
 
     private EncodedResource(String name, XdsVersion version, byte[] body, long digest, long digestWithoutWeights) {
         this.name = name;
@@ -27,12 +29,6 @@ final class EncodedResource {
         this.body = body;
         this.digest = digest;
         this.digestWithoutWeights = digestWithoutWeights;
-        byte[] entry = Resource.newBuilder()
-                .setName(name)
-                .setVersion(version.with(digest))
-                .build()
-                .toByteArray();
-        deltaEntry = EncodedResponse.field(DeltaDiscoveryResponse.RESOURCES_FIELD_NUMBER, entry, body.length);
     }
 
     static EncodedResource of(String name, XdsVersion version, Message message) {
@@ -46,8 +42,18 @@ final class EncodedResource {
                 digest);
     }
 
-    EncodedResource withDigestOf(Message weightless) {
-        return new EncodedResource(name, version, body, digest, digest(weightless.toByteString()));
+    EncodedResource withDigestOf(ByteString weightless) {
+        return new EncodedResource(name, version, body, digest, digest(weightless));
+    }
+
+    /** The same bytes, found in another version of its table. */
+    EncodedResource at(XdsVersion other) {
+        return new EncodedResource(name, other, body, digest, digestWithoutWeights);
+    }
+
+    /** In a response, but for a delta entry's version. */
+    int size() {
+        return name.length() + body.length;
     }
 
     String name() {
@@ -80,9 +86,23 @@ final class EncodedResource {
 
     void addTo(EncodedResponse response, boolean delta) {
         if (delta) {
-            response.add(deltaEntry);
+            response.add(deltaEntry());
         }
         response.add(body);
+    }
+
+    private byte[] deltaEntry() {
+        byte[] made = deltaEntry;
+        if (made == null) {
+            byte[] entry = Resource.newBuilder()
+                    .setName(name)
+                    .setVersion(version.with(digest))
+                    .build()
+                    .toByteArray();
+            made = EncodedResponse.field(DeltaDiscoveryResponse.RESOURCES_FIELD_NUMBER, entry, body.length);
+            deltaEntry = made;
+        }
+        return made;
     }
 
     /** Of a set, in whatever order. */

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What xDS serves at one moment, so that another protocol can say the same, also while a store is down or refilled. */
 public final class ServedTables {
-    /** A service's table. {@code routes} is the same object for as long as its clients are sent the same. */
+    /** A service's table. {@code routes} is another object whenever its clients are sent something else. */
     public record Served(long revision, Routes routes) {}
 
     private final @Nullable Catalog catalog;

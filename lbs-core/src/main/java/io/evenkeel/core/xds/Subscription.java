@@ -33,6 +33,12 @@ final class Subscription {
     static final int MAX_NAMES = Limits.SERVICES;
     static final int MAX_NAME_LENGTH = 1024;
 
+    /** Assignments beyond this wait for the next response, unless one is larger by itself. gRPC refuses 4 MiB. */
+    static final int RESPONSE_BYTES = 1 << 20;
+
+    /** Likewise beyond this many, changed or not. The other streams of a thread wait while it looks at them. */
+    static final int NAMES_AT_A_TIME = 2_000;
+
     /** Most subscriptions have none, and share this. */
     private static final SetMultimap<String, String> NO_SHARDS = ImmutableSetMultimap.of();
 
@@ -61,8 +67,14 @@ final class Subscription {
      * @param missing names that it asked for or holds, and that do not exist
      * @param deletes whether it holds any of those
      * @param answersWildcard whether it waits for a first answer to its wildcard
+     * @param partial whether there are names left to look at
      */
-    record Difference(List<EncodedResource> changed, List<String> missing, boolean deletes, boolean answersWildcard) {}
+    record Difference(
+            List<EncodedResource> changed,
+            List<String> missing,
+            boolean deletes,
+            boolean answersWildcard,
+            boolean partial) {}
 
     /** Is told which assignments the client asks for. */
     interface AssignmentListener {
@@ -275,6 +287,9 @@ final class Subscription {
         List<EncodedResource> changed = new ArrayList<>(stale.size());
         List<String> missing = new ArrayList<>();
         boolean deletes = false;
+        long bytes = 0;
+        int looked = 0;
+        boolean partial = false;
         for (ResourceState state : stale) {
             EncodedResource resource = state.stale && (state.named || wildcardCovers(state.name))
                     ? catalog.find(type, state.name, client)
@@ -282,15 +297,22 @@ final class Subscription {
             if (!state.stale || isHeldBack(state, resource, catalog)) {
                 continue;
             }
-            if (resource == null && type == ResourceType.ASSIGNMENT && state.isHeld()) {
+            EncodedResource news = resource == null
+                    ? emptied(state, catalog)
+                    : state.mustAnswer || !state.holds(resource) ? resource : null;
+            bytes += news == null ? 0 : news.size();
+            partial = type == ResourceType.ASSIGNMENT
+                    && (++looked > NAMES_AT_A_TIME || (bytes > RESPONSE_BYTES && !changed.isEmpty()));
+            if (partial) {
+                break;
+            }
+            if (news != null) {
+                changed.add(news);
+                state.sent(news);
+            }
+            if (resource == null && news != null) {
                 // The name stays stale, so that its removal follows once this is answered.
-                EncodedResource empty =
-                        EncodedResource.of(state.name, catalog.version(), Assignments.empty(state.name, client.kind()));
-                if (!state.holds(empty)) {
-                    changed.add(empty);
-                    state.sent(empty);
-                    continue;
-                }
+                continue;
             }
             if (resource == null) {
                 if (state.isHeld() || state.mustAnswer) {
@@ -298,18 +320,25 @@ final class Subscription {
                 }
                 deletes |= state.isHeld();
                 delete(state);
-            } else if (state.mustAnswer || !state.holds(resource)) {
-                changed.add(resource);
-                state.sent(resource);
             }
             state.upToDateAt(Math.max(
                     catalog.version().revision(),
                     resource == null ? 0 : resource.version().revision()));
         }
         stale.removeIf(state -> !state.stale);
-        Difference difference = new Difference(changed, missing, deletes, mustAnswerWildcard);
+        Difference difference = new Difference(changed, missing, deletes, mustAnswerWildcard, partial);
         mustAnswerWildcard = false;
         return difference;
+    }
+
+    /** What a client is sent before an assignment that it holds is removed; null if it has that already. */
+    private @Nullable EncodedResource emptied(ResourceState state, Catalog catalog) {
+        if (type != ResourceType.ASSIGNMENT || !state.isHeld()) {
+            return null;
+        }
+        EncodedResource empty =
+                EncodedResource.of(state.name, catalog.version(), Assignments.empty(state.name, client.kind()));
+        return state.holds(empty) ? null : empty;
     }
 
     /** Whether a change has to wait: a removal until it is certain, or new weights until their pause ends. */

@@ -141,7 +141,8 @@ public final class XdsServer {
                     stored.value(),
                     new XdsVersion(identity, stored.revision()),
                     context.datacenter(),
-                    raise(stored.value(), before, newStore));
+                    raise(stored.value(), before, newStore),
+                    before);
             put.put(name, next);
             if (before == null || before.differsInSettings(next)) {
                 reshaped.add(name);

@@ -3,10 +3,12 @@ package io.evenkeel.lab.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.evenkeel.api.HostPort;
+import io.evenkeel.lab.harness.Client.Answer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -17,17 +19,24 @@ public final class PeerClient implements Client {
     private final Program program;
 
     PeerClient(Lab lab, Peer peer, String bootstrap) {
-        Map<String, String> environment = Map.of(
-                "GRPC_XDS_BOOTSTRAP",
-                lab.newFile("bootstrap.json", bootstrap).toString(),
-                "GRPC_EXPERIMENTAL_XDS_BOOTSTRAP_CALL_CREDS",
-                "true");
+        this(lab, peer, bootstrap, Map.of());
+    }
+
+    public PeerClient(Lab lab, Peer peer, String bootstrap, Map<String, String> variables) {
+        Map<String, String> environment = new HashMap<>(variables);
+        environment.put(
+                "GRPC_XDS_BOOTSTRAP", lab.newFile("bootstrap.json", bootstrap).toString());
+        environment.put("GRPC_EXPERIMENTAL_XDS_BOOTSTRAP_CALL_CREDS", "true");
         program = lab.converse(peer.toString(), environment, List.of(peer.program()));
     }
 
     /** Armeria's HTTP client, for {@link Backend.Protocol#HTTP1} backends. */
     public static Client armeria(Lab lab, HostPort xds) {
         return new PeerClient(lab, Peer.ARMERIA, Product.bootstrap(lab, "armeria", List.of("--xds=" + xds)));
+    }
+
+    public long pid() {
+        return program.pid();
     }
 
     @Override

@@ -29,7 +29,11 @@ public final class Tally {
     }
 
     public int served(Backend backend) {
-        return served.count(backend.address());
+        return served(backend.address());
+    }
+
+    public int served(String address) {
+        return served.count(address);
     }
 
     /** Each backend's percentage of the served calls, in the order given. */

@@ -79,6 +79,13 @@ public final class CallForwarder {
         }
     }
 
+    /** Takes one report on one service, from a client that counts by bands. */
+    synchronized void addBanded(String service, double seconds) {
+        CallSums sum = sums.computeIfAbsent(service, first -> new CallSums());
+        sum.cover(seconds, seconds);
+        sum.banded = true;
+    }
+
     synchronized void ignore(String service, String caller) {
         sums.computeIfAbsent(service, first -> new CallSums()).ignore(caller);
     }

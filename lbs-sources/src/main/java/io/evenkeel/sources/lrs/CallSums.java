@@ -27,6 +27,9 @@ final class CallSums {
     double clientSeconds;
     double longestSeconds;
 
+    /** Whether some clients count by bands of endpoints, and so are left out. */
+    boolean banded;
+
     static final class EndpointSums {
         /** More are merged into {@linkplain Calls#grouped groups}. */
         private static final int MAX_CLIENTS = 8;
@@ -75,6 +78,7 @@ final class CallSums {
 
     void add(ServiceCalls more) {
         cover(count(more.getClientSeconds()), count(more.getLongestSeconds()));
+        banded |= more.getBanded();
         more.getIgnoredList().forEach(this::ignore);
         for (CalledEndpoint endpoint : more.getEndpointsList()) {
             double open = count(endpoint.getOpenSeconds()) / endpoint.getClientsCount();
@@ -98,6 +102,7 @@ final class CallSums {
         ServiceCalls.Builder service = ServiceCalls.newBuilder()
                 .setClientSeconds((float) clientSeconds)
                 .setLongestSeconds((float) longestSeconds)
+                .setBanded(banded)
                 .addAllIgnored(ignored);
         endpoints.forEach((address, sums) -> {
             CalledEndpoint.Builder endpoint =

@@ -161,6 +161,10 @@ final class ClientCallSubscription implements LoadSubscription {
         String detail = reporting < EARLY * followers
                 ? reporting + " of " + followers + " clients report their calls, so the sums are only a part"
                 : count(reporting, "client reports its calls", "clients report their calls");
+        if (sums.banded) {
+            detail +=
+                    "; gRPC clients' figures for each endpoint are missing, since in so large a service they count endpoints of like weight together (with `subset` they count each)";
+        }
         return sums.ignored.isEmpty()
                 ? new SourceStatus(ORIGIN, detail, "")
                 : new SourceStatus(

@@ -28,6 +28,9 @@ final class LoadStatsStream extends ServerCall.Listener<LoadStatsReport> {
     /** gRPC's first report after an outage covers all of it, and is no news. */
     private static final int STALE_PERIODS = 3;
 
+    /** A report lacks the localities that had no call. */
+    private static final Duration BANDS_REMEMBERED = Duration.ofMinutes(1);
+
     private final LoadStatsService service;
     private final ServerCall<LoadStatsReport, LoadStatsResponse> call;
     private final Supplier<ClientCredential> credential;
@@ -41,6 +44,9 @@ final class LoadStatsStream extends ServerCall.Listener<LoadStatsReport> {
 
     /** By service, when it last said that it had. */
     private final Map<String, Long> calledAt = new HashMap<>();
+
+    /** Likewise, when it last counted a band of endpoints. */
+    private final Map<String, Long> bandedAt = new HashMap<>(0);
 
     /** A hash of its host and its node's id, which may be of any length. Null until its first message. */
     private @Nullable Long self;
@@ -137,9 +143,24 @@ final class LoadStatsStream extends ServerCall.Listener<LoadStatsReport> {
                 service.forwarder.ignore(name, caller.name());
             }
         } else if (seconds > 0 && seconds <= STALE_PERIODS * LoadStatsService.LONGEST_PERIOD.toSeconds()) {
-            service.forwarder.add(
-                    name, seconds, rows, rows.isEmpty() ? List.of() : settle(cluster, client, rows, seconds));
+            if (countsBands(name, stats)) {
+                service.forwarder.addBanded(name, seconds);
+            } else {
+                service.forwarder.add(
+                        name, seconds, rows, rows.isEmpty() ? List.of() : settle(cluster, client, rows, seconds));
+            }
         }
+    }
+
+    /** Its few endpoints outside any band are the lightest and the heaviest, and must not pass for their pool. */
+    private boolean countsBands(String name, ClusterStats stats) {
+        long now = service.clock.getAsLong();
+        if (stats.getUpstreamLocalityStatsList().stream()
+                .anyMatch(row -> row.getLocality().getSubZone().startsWith(Calls.BAND))) {
+            bandedAt.put(name, now);
+        }
+        Long last = bandedAt.get(name);
+        return last != null && now - last < BANDS_REMEMBERED.toNanos();
     }
 
     private List<Calls> settle(String cluster, long client, List<EndpointCounts> rows, double seconds) {

@@ -106,6 +106,19 @@ class LoadStatsTest implements ServedServices {
     }
 
     @Test
+    void aClientThatCountsBandsIsLeftOutAndStatusSaysSo() {
+        Client banded = new Client("grpc");
+        banded.report(grpc("cart", Calls.BAND + 3, 900, 0));
+        banded.report(grpc("cart", "10.0.0.1:80", 1, 0));
+        new Client("envoy").report(grpc("cart", "10.0.0.2:80", 100, 0));
+        flush();
+
+        assertThat(measured).extracting(Measurement::address).containsExactly(Address.parse("10.0.0.2:80"));
+        assertThat(subscription.status().orElseThrow().detail())
+                .contains("figures for each endpoint are missing", "subset");
+    }
+
+    @Test
     void envoysEndpointsAndGrpcsLocalitiesAreSummedByAddress() {
         ClusterStats.Builder envoy = cluster("own-name", 5).setClusterServiceName("cart~shard=1");
         envoy.addUpstreamLocalityStatsBuilder()

@@ -57,6 +57,7 @@ final class FleetFile {
                         "zone_affinity",
                         "zones",
                         "shards",
+                        "grpc",
                         "events",
                         "autoscale",
                         "overflow");
@@ -187,14 +188,15 @@ final class FleetFile {
         if (shards.size() > Math.min(endpoints, MAX_SHARDS)) {
             top.get("shards").reject(shards.size() + " shards", "at most " + Math.min(endpoints, MAX_SHARDS));
         } else if (!shards.isEmpty()) {
-            List.of("subset", "zone_affinity", "zones")
+            List.of("subset", "zone_affinity", "zones", "grpc")
                     .forEach(key -> refuse(top.get(key), "nothing: it is not modelled together with shards"));
         }
         return new Scenario.Routing(
                 top.get("subset").integer(1, Math.min(endpoints, MAX_SUBSET)).orElse(0),
                 top.get("zone_affinity").bool().orElse(false),
                 zones,
-                shards);
+                shards,
+                top.get("grpc").bool().orElse(false));
     }
 
     private static Optional<Scenario.Event> event(Value event, int endpoints, int zones, boolean autoscaled) {

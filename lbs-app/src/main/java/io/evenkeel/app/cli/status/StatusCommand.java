@@ -178,7 +178,7 @@ public final class StatusCommand implements Runnable {
     }
 
     private void figures(JsonNode status) {
-        if (status.path("figures").isEmpty()) {
+        if (status.path("figures").isEmpty() && status.path("sources").isEmpty()) {
             return;
         }
         TextTable table = new TextTable("FIGURE", "FROM", ">ENDPOINTS");
@@ -196,7 +196,9 @@ public final class StatusCommand implements Runnable {
                         .add(name);
             }
         }
-        out.line(table.toString());
+        if (!status.path("figures").isEmpty()) {
+            out.line(table.toString());
+        }
         status.path("sources")
                 .forEach(source -> out.line("Source " + source.path("origin").asText() + ": "
                         + source.path("detail").asText()));

@@ -1,4 +1,4 @@
-# A hundred thousand clients of uneven size, each given 20 of a thousand endpoints by the service.
+# Ten thousand clients of uneven size, each given 20 of a thousand endpoints by the service.
 endpoints: {count: 1000, hardware: [1, 1.2, 1.45]}
-clients: {count: 100000}
+clients: {count: 10000}
 subset: 20

@@ -1,0 +1,63 @@
+package io.evenkeel.core.xds;
+
+import io.envoyproxy.envoy.config.core.v3.Locality;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.hash.HashRing;
+import io.evenkeel.control.routing.Assignment;
+import io.evenkeel.control.routing.Assignment.Target;
+import io.evenkeel.control.routing.WeightBands;
+import io.evenkeel.control.routing.WeightBands.Band;
+import java.util.Map;
+
+/** Groups an assignment's endpoints into localities, so that one kind of client comes to their weights. */
+final class Localities {
+    private final ClientSettings settings;
+    private final ClientNode.ClientKind kind;
+
+    /** gRPC's ring multiplies a locality's weight by its endpoint's. Versions differ in how, unless there is one of either. */
+    private final boolean ring;
+
+    /** Every endpoint then has one point, and a locality for each would only make the message too large. */
+    private final boolean ringIsFull;
+
+    private final Map<Address, Band> bands;
+
+    Localities(Assignment assignment, ClientSettings settings, ClientNode.ClientKind kind, int bandOffset) {
+        this.settings = settings;
+        this.kind = kind;
+        ring = kind.isGrpc() && Hashing.of(settings, kind).isPresent();
+        ringIsFull = ring && assignment.priorities().stream().allMatch(targets -> targets.size() > HashRing.POINTS);
+        bands = kind.weighsLocalities() && !ring ? WeightBands.of(assignment, settings, bandOffset) : Map.of();
+    }
+
+    Locality of(Target target) {
+        if (ringIsFull) {
+            return Locality.getDefaultInstance();
+        }
+        Endpoint endpoint = target.endpoint();
+        Locality.Builder locality =
+                Locality.newBuilder().setRegion(target.datacenter()).setZone(endpoint.zone());
+        boolean byLoad = kind.isGrpc()
+                ? Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING
+                : kind == ClientNode.ClientKind.ENVOY && Clusters.envoyPicksLocalityFirst(settings);
+        if (byLoad) {
+            // Least request works within a locality, so localities are as large as the weights allow.
+            String side = settings.sideOf(endpoint.labels());
+            locality.setSubZone(side.isEmpty() ? "" : "side " + side);
+            return (settings.zoneAffinity() ? locality : locality.clearZone()).build();
+        }
+        if (kind.weighsLocalities()) {
+            // A client keeps its connection to an endpoint for as long as this name stays.
+            Band band = bands.get(endpoint.address());
+            locality.setSubZone(band == null ? endpoint.address().toString() : band.name());
+        }
+        return locality.build();
+    }
+
+    /** Its weight beside the others of its locality. */
+    int weightWithin(Target target) {
+        return ring || bands.containsKey(target.endpoint().address()) ? 1 : target.weight();
+    }
+}
