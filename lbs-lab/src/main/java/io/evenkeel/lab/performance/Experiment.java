@@ -44,12 +44,12 @@ public abstract class Experiment implements Callable<Integer> {
 
     /** For one that takes too long to run twice. */
     @CanIgnoreReturnValue
-    protected final Experiment onlyInFull() {
+    public final Experiment onlyInFull() {
         scales = List.of(1.0);
         return this;
     }
 
-    protected final void exit(String[] args) {
+    public final void exit(String[] args) {
         System.exit(new CommandLine(this)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(Duration.class, text -> Durations.parse("a duration", text))

@@ -56,13 +56,17 @@ public class PickerBenchmark {
     @Param("1000")
     public int endpoints;
 
+    /** For {@code weighted_target_experimental}: whether endpoints share localities, as those of a large service do. */
+    @Param("true")
+    public boolean banded;
+
     private TappedChannel channel;
     private SubchannelPicker picker;
 
     @Setup
     public void connect() throws IOException {
         channel = new TappedChannel(
-                policy, new SplittableRandom(1).ints(endpoints, 4_000, 16_000).toArray());
+                policy, new SplittableRandom(1).ints(endpoints, 4_000, 16_000).toArray(), banded);
         Caller args = new Caller();
         Lab.await("every endpoint to be picked").until(() -> {
             picker = channel.picker();

@@ -1,6 +1,16 @@
 package io.evenkeel.lab.picking;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
+import io.evenkeel.api.Address;
+import io.evenkeel.api.ClientSettings;
+import io.evenkeel.api.Endpoint;
 import io.evenkeel.client.pick.Pickers;
+import io.evenkeel.control.routing.Assignment;
+import io.evenkeel.control.routing.Assignment.Target;
+import io.evenkeel.control.routing.WeightBands;
+import io.evenkeel.control.routing.WeightBands.Band;
 import io.evenkeel.lab.harness.Lab;
 import io.grpc.Attributes;
 import io.grpc.ConnectivityState;
@@ -22,21 +32,21 @@ import io.grpc.util.ForwardingLoadBalancer;
 import io.grpc.util.ForwardingLoadBalancerHelper;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A real channel to servers in this JVM, under any policy that gRPC knows, whose picker can be called directly. */
 final class TappedChannel implements AutoCloseable {
-    /** How a stock xDS client follows our weights: a weighted draw among localities of one endpoint each. */
+    /** How a stock xDS client follows our weights: a weighted draw among localities, and round robin within each. */
     private static final String BY_LOCALITY = "weighted_target_experimental";
 
     private static final String TAP = "tap";
-    private static final String LOCALITY = "one_endpoint";
+    private static final String LOCALITY = "locality";
 
     private final List<Server> servers = new ArrayList<>();
     private final List<EquivalentAddressGroup> endpoints = new ArrayList<>();
@@ -44,8 +54,9 @@ final class TappedChannel implements AutoCloseable {
     private final ManagedChannel channel;
     private volatile @Nullable SubchannelPicker picker;
 
-    TappedChannel(String policy, int[] weights) throws IOException {
-        Map<String, Object> localities = new HashMap<>();
+    /** Unless {@code banded}, each endpoint has a locality of its own, as in a small service. */
+    TappedChannel(String policy, int[] weights, boolean banded) throws IOException {
+
         for (int i = 0; i < weights.length; i++) {
             String name = InProcessServerBuilder.generateName();
             servers.add(InProcessServerBuilder.forName(name)
@@ -55,20 +66,15 @@ final class TappedChannel implements AutoCloseable {
             endpoints.add(new EquivalentAddressGroup(
                     new InProcessSocketAddress(name),
                     Attributes.newBuilder().set(Pickers.WEIGHT, weights[i]).build()));
-            localities.put(
-                    name,
-                    Map.of(
-                            "weight",
-                            (double) weights[i],
-                            "childPolicy",
-                            List.of(Map.of(LOCALITY, Map.of("index", (double) i)))));
         }
-        Map<String, ?> config = policy.equals(BY_LOCALITY) ? Map.of("targets", localities) : Map.of();
+        Map<String, ?> config = policy.equals(BY_LOCALITY) ? Map.of("targets", localities(weights, banded)) : Map.of();
         register(
                 LOCALITY,
                 provider("round_robin")::newLoadBalancer,
-                (resolved, own) -> resolved.setAddresses(
-                                List.of(endpoints.get(((Number) Objects.requireNonNull(own.get("index"))).intValue())))
+                (resolved, own) -> resolved.setAddresses(((List<?>) Objects.requireNonNull(own.get("rows")))
+                                .stream()
+                                        .map(row -> endpoints.get(((Number) row).intValue()))
+                                        .toList())
                         .setLoadBalancingPolicyConfig(null));
         Object parsed = provider(policy).parseLoadBalancingPolicyConfig(config).getConfig();
         register(
@@ -91,6 +97,33 @@ final class TappedChannel implements AutoCloseable {
         channel.shutdownNow();
         servers.forEach(Server::shutdownNow);
         providers.forEach(LoadBalancerRegistry.getDefaultRegistry()::deregister);
+    }
+
+    private static Map<String, Object> localities(int[] weights, boolean banded) {
+        List<Target> targets = IntStream.range(0, weights.length)
+                .mapToObj(i ->
+                        new Target(Endpoint.active(Address.parse("127.0.0.1:" + (i + 1)), weights[i]), "", weights[i]))
+                .toList();
+        Map<Address, Band> bands =
+                banded ? WeightBands.of(new Assignment(List.of(targets)), ClientSettings.DEFAULTS, 0) : Map.of();
+        ListMultimap<String, Integer> rows = ArrayListMultimap.create();
+        for (int i = 0; i < weights.length; i++) {
+            Band band = bands.get(targets.get(i).endpoint().address());
+            rows.put(band == null ? "endpoint " + i : band.name(), i);
+        }
+        return Maps.transformValues(
+                rows.asMap(),
+                members -> Map.of(
+                        "weight",
+                        members.stream().mapToDouble(i -> weights[i]).sum(),
+                        "childPolicy",
+                        List.of(Map.of(
+                                LOCALITY,
+                                Map.of(
+                                        "rows",
+                                        members.stream()
+                                                .map(Integer::doubleValue)
+                                                .toList())))));
     }
 
     private Helper tapping(Helper helper) {
