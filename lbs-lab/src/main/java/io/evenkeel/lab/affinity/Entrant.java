@@ -24,6 +24,7 @@ final class Entrant {
     record Result(double hitRate, double p50, double p90, double maxOverAvg, double cpuMillis, int failed) {}
 
     final String title;
+    final PromptText api;
     final List<ModelServer> servers;
     final List<Gateway> gateways;
 
@@ -37,8 +38,9 @@ final class Entrant {
     private double cached;
     private double tokens;
 
-    Entrant(String title, String host, List<ModelServer> servers, List<Gateway> gateways) {
+    Entrant(String title, PromptText api, String host, List<ModelServer> servers, List<Gateway> gateways) {
         this.title = title;
+        this.api = api;
         this.host = host;
         this.servers = servers;
         this.gateways = gateways;
@@ -51,14 +53,14 @@ final class Entrant {
     }
 
     /** Gateways take turns, as they would behind a load balancer that knows nothing of prompts. */
-    void send(HttpClient http, String path, byte[] body, int index, PromptTrace trace, TraceClock clock) {
+    void send(HttpClient http, byte[] body, int index, PromptTrace trace, TraceClock clock) {
         Gateway gateway = gateways.get(sent.getAndIncrement() % gateways.size());
         TraceClock.Delivery delivery = new TraceClock.Delivery(title, index);
         clock.sent(delivery);
         open.incrementAndGet();
         var unused = http.headers(headers -> headers.set("Host", host).set("Content-Type", "application/json"))
                 .post()
-                .uri("http://" + gateway.address() + path)
+                .uri("http://" + gateway.address() + api.path)
                 .send((head, out) -> out.sendByteArray(Mono.just(body)))
                 .responseContent()
                 .aggregate()

@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.evenkeel.lab.affinity.PromptTrace.Request;
 import java.util.SplittableRandom;
+import java.util.StringJoiner;
 
 /** Writes a trace's request as a body. A block's id seeds its text, so prompts share text just as they share blocks. */
 enum PromptText {
     /** Each block is a message: the first the system's, and then the user's and the assistant's in turn. */
     CHAT("/v1/chat/completions"),
     /** All blocks are one text. */
-    COMPLETIONS("/v1/completions");
+    COMPLETIONS("/v1/completions"),
+    /** All blocks are one list of token ids. vllm-router finds no prefix in text, unless it has a real model's tokenizer. */
+    TOKENS("/v1/completions");
 
     final String path;
 
@@ -21,6 +24,9 @@ enum PromptText {
     byte[] body(int index, Request request, int bytesPerToken) {
         StringBuilder json = new StringBuilder(
                 "{\"model\":\"model\",\"stream\":true,\"user\":\"" + ModelServer.REQUEST_MARK + index + "\",");
+        if (this == TOKENS) {
+            return json.append(tokenIds(request)).append('}').toString().getBytes(US_ASCII);
+        }
         json.append(this == CHAT ? "\"messages\":[" : "\"prompt\":\"");
         int blocks = request.blocks().size();
         for (int i = 0; i < blocks; i++) {
@@ -33,5 +39,15 @@ enum PromptText {
             json.append(this == CHAT ? "\"}" : "");
         }
         return json.append(this == CHAT ? "]}" : "\"}").toString().getBytes(US_ASCII);
+    }
+
+    private static String tokenIds(Request request) {
+        StringJoiner ids = new StringJoiner(",", "\"prompt\":[", "]");
+        for (int i = 0; i < request.blocks().size(); i++) {
+            new SplittableRandom(request.blocks().get(i))
+                    .ints(request.tokensOf(i), 1, 100)
+                    .forEach(id -> ids.add(Integer.toString(id)));
+        }
+        return ids.toString();
     }
 }

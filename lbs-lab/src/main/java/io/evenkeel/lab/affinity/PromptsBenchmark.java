@@ -2,6 +2,7 @@ package io.evenkeel.lab.affinity;
 
 import static io.evenkeel.lab.performance.Experiment.header;
 import static io.evenkeel.lab.performance.Experiment.row;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
 import io.evenkeel.api.HostPort;
@@ -14,8 +15,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -164,6 +167,7 @@ public final class PromptsBenchmark implements Callable<Integer> {
                 .until(() -> serve.weights(service).size() == servers);
         return new Entrant(
                 title,
+                api,
                 service,
                 fleet,
                 Stream.generate(() -> Gateway.envoy(lab, serve, service))
@@ -174,10 +178,12 @@ public final class PromptsBenchmark implements Callable<Integer> {
     private Entrant behindRouter(Path interpreter, String name, String tuning, Lab lab, PromptTrace trace, int count) {
         List<ModelServer> fleet = fleet(name + "-router " + tuning, lab, trace);
         List<HostPort> addresses = fleet.stream().map(server -> server.address).toList();
-        long cacheBytes = (long) cacheBlocks * PromptTrace.BLOCK_TOKENS * bytesPerToken;
+        boolean byTokens = name.equals("vllm");
+        long cacheBytes = (long) cacheBlocks * PromptTrace.BLOCK_TOKENS * (byTokens ? Long.BYTES : bytesPerToken);
         long evictSeconds = Math.max(1, Math.round(EVICTION_SECONDS / speedup));
         return new Entrant(
                 name + "-router " + tuning,
+                byTokens ? PromptText.TOKENS : api,
                 "localhost",
                 fleet,
                 Stream.generate(() -> Gateway.router(
@@ -207,12 +213,18 @@ public final class PromptsBenchmark implements Callable<Integer> {
         HttpClient http = HttpClient.create(connections);
         for (int i = 0; i < trace.requests().size(); i++) {
             Request request = trace.requests().get(i);
-            byte[] body = api.body(i, request, bytesPerToken);
+            Map<PromptText, byte[]> bodies = new EnumMap<>(PromptText.class);
+            for (Entrant entrant : entrants) {
+                if (!bodies.containsKey(entrant.api)) {
+                    bodies.put(entrant.api, entrant.api.body(i, request, bytesPerToken));
+                }
+            }
             while (clock.now() < request.time()) {
                 tick(entrants, request.time());
             }
             for (int turn = 0; turn < entrants.size(); turn++) {
-                entrants.get((i + turn) % entrants.size()).send(http, api.path, body, i, trace, clock);
+                Entrant entrant = entrants.get((i + turn) % entrants.size());
+                entrant.send(http, requireNonNull(bodies.get(entrant.api)), i, trace, clock);
             }
         }
         while (!entrants.stream().allMatch(Entrant::isDone)) {
