@@ -1,5 +1,6 @@
 package io.evenkeel.lab.performance;
 
+import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.util.JsonFormat;
 import io.envoyproxy.envoy.config.core.v3.Node;
@@ -11,6 +12,7 @@ import io.evenkeel.lab.performance.load.Services;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
 import java.util.function.DoubleSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -45,9 +47,14 @@ public final class ClientReportsBenchmark extends Experiment {
             System.out.printf("%n%,d clients, which each call two services of %d endpoints%n", clients, ENDPOINTS_EACH);
             header("clients", "bytes of node", "reports a second", "dropped", "cores");
             boolean met = true;
+            Random random = new Random(1);
             for (Node node : List.of(envoy, envoy.toBuilder().clearExtensions().build())) {
-                try (ReportingClients reporting =
-                        new ReportingClients(serve.xds(), node, clients, SERVICES, addresses)) {
+                try (ReportingClients reporting = new ReportingClients(
+                        serve.xds(),
+                        node,
+                        clients,
+                        client -> Maps.toMap(Services.names(Services.some(random, 2, SERVICES)), service -> addresses),
+                        0.1)) {
                     Uninterruptibles.sleepUninterruptibly(WARM_UP);
                     Metrics before = Metrics.of(serve);
                     DoubleSupplier used = new Usage(serve.program().pid()).coresFromNow();

@@ -5,6 +5,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.performance.load.Fleet;
+import io.evenkeel.lab.performance.load.ReportingClients;
 import io.evenkeel.lab.performance.load.Swarm;
 import java.io.IOException;
 import java.time.Duration;
@@ -16,7 +17,8 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "large-fleet",
-        description = "100,000 endpoints in 1,000 services report to serve every 5 s, and follow their weights.")
+        description =
+                "100,000 endpoints in 1,000 services report to serve every 5 s, and follow their weights. Their callers report too.")
 public final class LargeFleetBenchmark extends Experiment {
     private static final Duration INTERVAL = Duration.ofSeconds(5);
     /** As often as Prometheus scrapes by custom. Each window has one scrape. */
@@ -27,6 +29,11 @@ public final class LargeFleetBenchmark extends Experiment {
 
     @Option(names = "--streams", description = "Report streams, each on its own connection. Default: ${DEFAULT-VALUE}.")
     private int streams = 100;
+
+    @Option(
+            names = "--unary",
+            description = "Each message is a call of its own, as those of agents and the library are.")
+    private boolean unary;
 
     @Option(
             names = "--windows",
@@ -41,7 +48,7 @@ public final class LargeFleetBenchmark extends Experiment {
     @Override
     protected boolean run(double scale) throws IOException {
         Fleet.Shape shape =
-                new Fleet.Shape((int) (1_000 * scale), 100, INTERVAL, batch, (int) Math.ceil(streams * scale));
+                new Fleet.Shape((int) (1_000 * scale), 100, INTERVAL, batch, (int) Math.ceil(streams * scale), unary);
         System.out.printf(
                 "%n%,d endpoints, in batches of %,d on %,d streams%n", shape.endpoints(), batch, shape.streams());
         header("until, s", "reports a second", "rounds a second", "writes a second", "cores", "resident, MiB");
@@ -50,6 +57,7 @@ public final class LargeFleetBenchmark extends Experiment {
             Swarm callers = lab.own(new Swarm(serve.xds()));
             Fleet fleet = lab.own(new Fleet(serve.reports(), shape));
             fleet.follow(callers);
+            ReportingClients calls = lab.own(fleet.reportCalls(serve.xds()));
             Usage usage = new Usage(serve.program().pid());
             List<Double> cores = new ArrayList<>();
             Metrics before = Metrics.of(serve);
@@ -71,6 +79,7 @@ public final class LargeFleetBenchmark extends Experiment {
                 before = after;
             }
             callers.requireHealthy();
+            calls.requireHealthy();
             Samples judged = Samples.of(cores.subList(2 * windows / 3, windows), Double::doubleValue);
             double offered =
                     (double) shape.endpoints() * (double) total.elapsed().toMillis() / (double) INTERVAL.toMillis();

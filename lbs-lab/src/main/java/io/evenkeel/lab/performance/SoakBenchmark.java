@@ -9,6 +9,7 @@ import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.lab.harness.Server;
 import io.evenkeel.lab.performance.load.Crowd;
 import io.evenkeel.lab.performance.load.Fleet;
+import io.evenkeel.lab.performance.load.ReportingClients;
 import io.evenkeel.lab.performance.load.Services;
 import io.evenkeel.lab.performance.load.Swarm;
 import java.io.File;
@@ -88,6 +89,7 @@ public final class SoakBenchmark extends Experiment {
             Stopwatch watch = Stopwatch.createStarted();
             int steps = 0;
             for (int sample = 1; sample <= SAMPLES; sample++) {
+                ReportingClients calls = lab.own(fleet.reportCalls(serve.xds()));
                 for (; watch.elapsed().compareTo(duration.multipliedBy(sample).dividedBy(SAMPLES)) < 0; steps++) {
                     random.ints(services / 20 + 1, 0, services * ENDPOINTS_EACH).forEach(fleet::replace);
                     int leaving = clients / PER_CONNECTION / 50 + 1;
@@ -98,6 +100,8 @@ public final class SoakBenchmark extends Experiment {
                     crowd.awaitServed(swarm);
                 }
                 gauges.forEach((name, gauge) -> seen.put(name, gauge.getAsLong()));
+                calls.requireHealthy();
+                calls.close();
                 row(
                         watch.elapsed().toMinutes(),
                         gauges.keySet().stream()

@@ -5,11 +5,13 @@ import com.google.common.primitives.SignedBytes;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.WireFormat;
+import io.envoyproxy.envoy.config.core.v3.Node;
 import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
 import io.envoyproxy.envoy.config.endpoint.v3.LbEndpoint;
 import io.envoyproxy.envoy.config.endpoint.v3.LocalityLbEndpoints;
 import io.evenkeel.api.Endpoint;
 import io.evenkeel.api.HostPort;
+import io.evenkeel.lab.harness.Lab;
 import io.evenkeel.proto.v1.LoadReport;
 import io.evenkeel.proto.v1.LoadReportingGrpc;
 import io.evenkeel.proto.v1.ReportAck;
@@ -29,6 +31,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -53,13 +56,22 @@ public final class Fleet implements Closeable {
                             LoadReportingGrpc.getStreamReportsMethod().getResponseMarshaller())
                     .build();
 
+    private static final MethodDescriptor<byte[], ReportAck> REPORT = LoadReportingGrpc.getReportMethod().toBuilder(
+                    new Verbatim(), STREAM_REPORTS.getResponseMarshaller())
+            .build();
+
     /**
      * How many endpoints there are, and how they report.
      *
      * @param batch reports in one message
      * @param streams each on a connection of its own
+     * @param unary whether each message is a call of its own on that connection, as those of agents are
      */
-    public record Shape(int services, int endpointsEach, Duration interval, int batch, int streams) {
+    public record Shape(int services, int endpointsEach, Duration interval, int batch, int streams, boolean unary) {
+        public Shape(int services, int endpointsEach, Duration interval, int batch, int streams) {
+            this(services, endpointsEach, interval, batch, streams, false);
+        }
+
         public int endpoints() {
             return services * endpointsEach;
         }
@@ -99,8 +111,10 @@ public final class Fleet implements Closeable {
                     .flowControlWindow(1 << 20)
                     .build();
             channels.add(channel);
-            streams.add((ClientCallStreamObserver<byte[]>) ClientCalls.asyncBidiStreamingCall(
-                    channel.newCall(STREAM_REPORTS, CallOptions.DEFAULT), new Acks()));
+            if (!shape.unary()) {
+                streams.add((ClientCallStreamObserver<byte[]>) ClientCalls.asyncBidiStreamingCall(
+                        channel.newCall(STREAM_REPORTS, CallOptions.DEFAULT), new Acks()));
+            }
         }
         thread.setDaemon(true);
         thread.start();
@@ -117,6 +131,21 @@ public final class Fleet implements Closeable {
                                 this::reweigh))
                         .toList(),
                 10);
+    }
+
+    /** One caller for each service, which reports its calls to the endpoints that there are now. */
+    public ReportingClients reportCalls(HostPort xds) {
+        int each = shape.endpointsEach();
+        return new ReportingClients(
+                xds,
+                Node.getDefaultInstance(),
+                shape.services(),
+                service -> Map.of(
+                        Services.name(service),
+                        IntStream.range(service * each, (service + 1) * each)
+                                .mapToObj(this::address)
+                                .toList()),
+                0);
     }
 
     /** An endpoint falls silent for good, and one with a new address takes its place. */
@@ -148,18 +177,24 @@ public final class Fleet implements Closeable {
                 rename(endpoint);
             }
             for (; !closed && (double) batch * nanosPerBatch < (double) (System.nanoTime() - start); batch++) {
-                ClientCallStreamObserver<byte[]> stream = streams.get((int) (batch % streams.size()));
-                if (stream.isReady()) {
-                    stream.onNext(batch(batch * shape.batch()));
+                int turn = (int) (batch % channels.size());
+                if (shape.unary()) {
+                    ClientCalls.asyncUnaryCall(
+                            channels.get(turn).newCall(REPORT, CallOptions.DEFAULT.withDeadlineAfter(Lab.PATIENCE)),
+                            batch(batch * shape.batch()),
+                            new Acks());
+                } else if (streams.get(turn).isReady()) {
+                    streams.get(turn).onNext(batch(batch * shape.batch()));
                 }
             }
         }
     }
 
     private void rename(int endpoint) {
+        ports[endpoint]++;
         identities[endpoint] = LoadReport.newBuilder()
                 .setService(Services.name(endpoint / shape.endpointsEach()))
-                .setAddress(ip(endpoint) + ":" + (FIRST_PORT + ports[endpoint]++))
+                .setAddress(address(endpoint))
                 .setHostname("host-" + endpoint)
                 .setZone("zone-" + endpoint % 3)
                 .build()
@@ -222,6 +257,10 @@ public final class Fleet implements Closeable {
                 }
             }
         }
+    }
+
+    private String address(int endpoint) {
+        return ip(endpoint) + ":" + (FIRST_PORT + ports[endpoint]);
     }
 
     private static String ip(int endpoint) {

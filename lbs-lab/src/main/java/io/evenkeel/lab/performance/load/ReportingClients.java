@@ -16,17 +16,20 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.netty.NettyChannelBuilder;
+import java.io.Closeable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Clients that send load reports as often as they are asked to, each at a phase of its own. One call in a hundred fails. */
-public final class ReportingClients implements AutoCloseable {
+/** Clients that send load reports as often as they are asked to, each at a phase of its own. Each repeats one report. */
+public final class ReportingClients implements Closeable {
     private static final int PER_CONNECTION = 10;
     private static final MethodDescriptor<byte[], LoadStatsResponse> METHOD =
             LoadReportingServiceGrpc.getStreamLoadStatsMethod().toBuilder(
@@ -37,15 +40,19 @@ public final class ReportingClients implements AutoCloseable {
     private final Random random = new Random(1);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     private final List<ManagedChannel> channels = new ArrayList<>();
-    private final int services;
-    private final List<String> addresses;
+    private final double failing;
     private final byte[] sharedNode;
     private volatile @Nullable Status failure;
 
-    /** Each calls two of the services, which all have these addresses. */
-    public ReportingClients(HostPort server, Node node, int clients, int services, List<String> addresses) {
-        this.services = services;
-        this.addresses = addresses;
+    /**
+     * Connects them all.
+     *
+     * @param called for a client's number, the addresses that it calls of each service
+     * @param failing the part of those at which one call in ten fails
+     */
+    public ReportingClients(
+            HostPort server, Node node, int clients, IntFunction<Map<String, List<String>>> called, double failing) {
+        this.failing = failing;
         sharedNode = LoadStatsRequest.newBuilder().setNode(node).build().toByteArray();
         for (int i = 0; i < clients; i++) {
             if (i % PER_CONNECTION == 0) {
@@ -57,7 +64,8 @@ public final class ReportingClients implements AutoCloseable {
             }
             open(
                     channels.get(channels.size() - 1),
-                    node.toBuilder().setId("client-" + i).build());
+                    node.toBuilder().setId("client-" + i).build(),
+                    called.apply(i));
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
     }
@@ -74,13 +82,13 @@ public final class ReportingClients implements AutoCloseable {
         channels.forEach(ManagedChannel::shutdownNow);
     }
 
-    private void open(ManagedChannel channel, Node node) {
+    private void open(ManagedChannel channel, Node node, Map<String, List<String>> called) {
         ClientCall<byte[], LoadStatsResponse> call = channel.newCall(METHOD, CallOptions.DEFAULT);
         call.start(
                 new ClientCall.Listener<>() {
                     @Override
                     public void onMessage(LoadStatsResponse asked) {
-                        byte[] stats = stats(asked);
+                        byte[] stats = stats(asked, called);
                         long period = Durations.toMillis(asked.getLoadReportingInterval());
                         var unused = timer.scheduleAtFixedRate(
                                 () -> call.sendMessage(Bytes.concat(sharedNode, stats)),
@@ -99,16 +107,16 @@ public final class ReportingClients implements AutoCloseable {
         call.sendMessage(LoadStatsRequest.newBuilder().setNode(node).build().toByteArray());
     }
 
-    private byte[] stats(LoadStatsResponse asked) {
+    private byte[] stats(LoadStatsResponse asked, Map<String, List<String>> called) {
         LoadStatsRequest.Builder report = LoadStatsRequest.newBuilder();
-        for (String service : Services.names(Services.some(random, 2, services))) {
+        called.forEach((service, addresses) -> {
             ClusterStats.Builder cluster = report.addClusterStatsBuilder()
                     .setClusterName(service)
                     .setLoadReportInterval(asked.getLoadReportingInterval());
             UpstreamLocalityStats.Builder locality = cluster.addUpstreamLocalityStatsBuilder();
             for (String address : addresses) {
                 HostPort socket = HostPort.parse("address", address);
-                int errors = random.nextInt(10) == 0 ? 1 : 0;
+                int errors = random.nextDouble() < failing ? 1 : 0;
                 locality.addUpstreamEndpointStatsBuilder()
                         .setTotalIssuedRequests(10)
                         .setTotalSuccessfulRequests(10 - errors)
@@ -119,7 +127,7 @@ public final class ReportingClients implements AutoCloseable {
                         .setAddress(socket.host())
                         .setPortValue(socket.port());
             }
-        }
+        });
         return report.build().toByteArray();
     }
 }
