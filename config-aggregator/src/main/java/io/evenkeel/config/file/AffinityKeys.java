@@ -44,8 +44,8 @@ final class AffinityKeys {
         Value cookie = fields.get("cookie");
         if (header.isAbsent() == cookie.isAbsent()) {
             value.reject(
-                    header.isAbsent() ? "no header or cookie" : "both a header and a cookie",
-                    "one of them, such as {header: x-user}");
+                    header.isAbsent() ? "a mapping that names no key" : "both a header and a cookie",
+                    "one header or cookie, such as {header: x-user}");
             return Optional.empty();
         }
         return header.isAbsent()

@@ -23,7 +23,7 @@ enum PromptText {
 
     byte[] body(int index, Request request, int bytesPerToken) {
         StringBuilder json = new StringBuilder(
-                "{\"model\":\"model\",\"stream\":true,\"user\":\"" + ModelServer.REQUEST_MARK + index + "\",");
+                "{\"model\":\"model\",\"stream\":true,\"stop\":[\"" + ModelServer.REQUEST_MARK + index + "\"],");
         if (this == TOKENS) {
             return json.append(tokenIds(request)).append('}').toString().getBytes(US_ASCII);
         }

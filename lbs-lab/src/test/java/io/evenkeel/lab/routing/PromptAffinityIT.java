@@ -87,6 +87,35 @@ class PromptAffinityIT {
     }
 
     @Test
+    void theFirstConversationsOfACommonOpeningSettleOnOneServerThoughEachEnvoySawOthersFirst() {
+        String opening = "Summarise this report. ".repeat(400);
+
+        assertThat(converse(41, 3, i -> opening)).allMatch(servers -> servers.size() == 1);
+    }
+
+    @Test
+    void aCallerCannotHaveThePromptsOfAnotherServiceRead(Lab lab, Server serve) {
+        HostPort server = startServer(lab);
+        serve.configure("no-prompts", "endpoints: ['" + server + "']");
+        Lab.await("the service").until(() -> serve.table("no-prompts").isPresent());
+        HostPort envoy = Envoy.start(lab, serve.xds(), "--services=no-prompts").address();
+
+        // The filter would hold the request until its body is complete.
+        String answer = HttpClient.create()
+                .headers(headers -> headers.set("Host", "no-prompts")
+                        .set("x-evenkeel-prompt", "1")
+                        .set("Content-Length", "9"))
+                .post()
+                .uri("http://" + envoy + "/early")
+                .send(ByteBufFlux.fromString(Flux.concat(Mono.just("{"), Mono.never())))
+                .responseContent()
+                .asString()
+                .blockFirst(Lab.PATIENCE);
+
+        assertThat(answer).isEqualTo("early");
+    }
+
+    @Test
     void aPlainPromptIsKeyedPastThePreambleThatAllShare() {
         String preamble = "Complete the text. ".repeat(500);
         IntFunction<String> text = i -> preamble + ("Story " + i + ". ").repeat(60);
@@ -131,7 +160,9 @@ class PromptAffinityIT {
                 "{}",
                 "{\"messages\": []}",
                 chat.substring(0, 30),
-                "{\"messages\": " + "[".repeat(600_000))) {
+                "{\"messages\": " + "[".repeat(600_000),
+                // Past its budget of work.
+                "{\"messages\":[{\"content\":[{\"x\":[" + "1,".repeat(500_000) + "1]}]}]}")) {
             assertThat(Stream.generate(() -> serverOf(body, true))
                             .limit(20)
                             .distinct()
@@ -233,19 +264,22 @@ class PromptAffinityIT {
         DisposableServer server = HttpServer.create()
                 .host(address.host())
                 .port(address.port())
-                .handle((request, response) -> request.receive()
-                        .aggregate()
-                        .asByteArray()
-                        .defaultIfEmpty(new byte[0])
-                        .flatMap(body -> response.sendString(
-                                        request.uri().equals("/stream")
-                                                ? Flux.concat(Mono.just("first"), LAST_TOKEN.asMono())
-                                                : Mono.just(address + " "
-                                                        + Hashing.crc32c().hashBytes(body) + " "
-                                                        + request.requestHeaders().names().stream()
-                                                                .filter(name -> name.contains("evenkeel"))
-                                                                .toList()))
-                                .then()))
+                .handle((request, response) -> request.uri().equals("/early")
+                        ? response.sendString(Mono.just("early"))
+                        : request.receive()
+                                .aggregate()
+                                .asByteArray()
+                                .defaultIfEmpty(new byte[0])
+                                .flatMap(body -> response.sendString(
+                                                request.uri().equals("/stream")
+                                                        ? Flux.concat(Mono.just("first"), LAST_TOKEN.asMono())
+                                                        : Mono.just(address + " "
+                                                                + Hashing.crc32c()
+                                                                        .hashBytes(body) + " "
+                                                                + request.requestHeaders().names().stream()
+                                                                        .filter(name -> name.contains("evenkeel"))
+                                                                        .toList()))
+                                        .then()))
                 .bindNow();
         lab.own(server::disposeNow);
         return address;

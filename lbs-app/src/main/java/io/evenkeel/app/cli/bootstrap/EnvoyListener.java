@@ -169,7 +169,7 @@ final class EnvoyListener {
      *   <li>A WebSocket outlives that timeout, since its request has been answered.
      *   <li>A request that changes nothing is retried once if its connection breaks, as one does whenever a backend closes it for
      *       being idle just as Envoy uses it.
-     *   <li>The service is keyed by prompts. That one is for the next filter.
+     *   <li>The service is keyed by prompts. That one is for the next filter, and no caller may set it.
      * </ul>
      */
     private static ObjectNode routerInstructions() {
@@ -179,7 +179,7 @@ final class EnvoyListener {
                   "name": "envoy.filters.http.header_mutation",
                   "typed_config": {
                     "@type": "type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation",
-                    "mutations": {"request_mutations": [%s, %s, %s, %s]}
+                    "mutations": {"request_mutations": [%s, %s, %s, {"remove": "x-evenkeel-prompt"}, %s]}
                   }
                 }""",
                 header(

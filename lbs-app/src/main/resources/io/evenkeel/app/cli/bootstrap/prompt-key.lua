@@ -6,7 +6,7 @@
 -- so none has to tell another. Only hashes are kept, and nothing is logged.
 
 local MAX_BODY = 8 * 1024 * 1024
-local MAX_STEPS = 500000 -- quotes and brackets, so that no body holds up its thread for long
+local MAX_STEPS = 500000 -- quotes, brackets and the bytes between, so that no body holds up its thread for long
 local PIECE = 256
 local MAX_PIECES = 1024
 local NEW_PIECES = 16 -- remembered of each request
@@ -20,14 +20,21 @@ local QUOTE, BACKSLASH, OBJECT, ARRAY = byte('"\\{[', 1, 4)
 
 local steps = 0
 
-local function step()
-  steps = steps + 1
+local function step(count)
+  steps = steps + count
   assert(steps <= MAX_STEPS)
+end
+
+-- A pattern is matched a byte at a time, where a quote is found almost at once.
+local function seek(json, pattern, from)
+  local at = assert(find(json, pattern, from))
+  step(1 + (at - from) / 8)
+  return at
 end
 
 local function string_end(json, at)
   while true do
-    step()
+    step(1)
     at = assert(find(json, '"', at + 1, true))
     local before = at - 1
     while byte(json, before) == BACKSLASH do before = before - 1 end
@@ -37,10 +44,9 @@ end
 
 local function value_end(json, at)
   local first = byte(json, at)
-  if first ~= QUOTE and first ~= OBJECT and first ~= ARRAY then return find(json, '[,%]}%s]', at + 1) - 1 end
+  if first ~= QUOTE and first ~= OBJECT and first ~= ARRAY then return seek(json, '[,%]}%s]', at + 1) - 1 end
   local depth = 0
   while true do
-    step()
     local mark = byte(json, at)
     if mark == QUOTE then
       at = string_end(json, at)
@@ -48,7 +54,7 @@ local function value_end(json, at)
       depth = depth + ((mark == OBJECT or mark == ARRAY) and 1 or -1)
     end
     if depth == 0 then return at end
-    at = assert(find(json, '[][{}"]', at + 1))
+    at = seek(json, '[][{}"]', at + 1)
   end
 end
 
@@ -56,8 +62,7 @@ end
 local function items(json, container)
   local last
   return function()
-    step()
-    last = assert(find(json, '[^%s,:]', (last and value_end(json, last) or container) + 1))
+    last = seek(json, '[^%s,:]', (last and value_end(json, last) or container) + 1)
     return not find(json, '^[]}]', last) and last or nil
   end
 end
@@ -75,16 +80,22 @@ local function is_text(json, at)
   return at ~= nil and byte(json, at) == QUOTE and byte(json, at + 1) ~= QUOTE
 end
 
+-- What is not text counts as it was written.
+local function span(json, at)
+  if is_text(json, at) then return at + 1, string_end(json, at) - 1 end
+  return at, value_end(json, at)
+end
+
 -- Calls visit(from, to) for each text of a message, until that returns true. A client may send the same content as a string in
--- one turn and as a list of parts in the next. What is not text counts as it was written.
+-- one turn and as a list of parts in the next.
 local function each_text(json, at, visit)
   local fields = members(json, at)
   local content = fields.content or fields.text or at
-  if is_text(json, content) then return visit(content + 1, string_end(json, content) - 1) end
-  if content == at or byte(json, content) ~= ARRAY then return visit(at, value_end(json, at)) end
+  if is_text(json, content) then return visit(span(json, content)) end
+  if content == at or byte(json, content) ~= ARRAY then return visit(span(json, at)) end
   for part in items(json, content) do
     local text = members(json, part).text
-    if each_text(json, is_text(json, text) and text or part, visit) then return true end
+    if visit(span(json, is_text(json, text) and text or part)) then return true end
   end
 end
 
@@ -115,22 +126,21 @@ local function is_common(known, depth)
   return type(known) == 'table' and #known >= math.min(3 + math.floor(depth / 4), 32)
 end
 
--- Notes that one piece followed another, and says whether it parts from a common opening. The first few that followed keep the
--- opening's key, as they had it before it was known to be common.
+-- Notes that one piece followed another, and says whether it parts from a common opening. That holds for the first to follow too,
+-- which costs each one move. Threads would otherwise disagree for good on which were first.
 local function parts(piece, following, depth)
   local known = followers(piece)
   if known == nil then
     recent[piece], remembered = following, remembered + 1
   elseif type(known) == 'number' then
     if known ~= following then recent[piece] = {known, following} end
-  else
+  elseif not is_common(known, depth) then
     for _, earlier in ipairs(known) do
       if earlier == following then return false end
     end
-    if is_common(known, depth) then return true end
     known[#known + 1] = following
   end
-  return false
+  return is_common(known, depth)
 end
 
 local function key_of(json)
