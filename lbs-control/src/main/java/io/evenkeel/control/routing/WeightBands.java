@@ -6,6 +6,7 @@ import io.evenkeel.api.Address;
 import io.evenkeel.api.Calls;
 import io.evenkeel.api.ClientSettings;
 import io.evenkeel.api.Endpoint;
+import io.evenkeel.api.Limits;
 import io.evenkeel.control.routing.Assignment.Target;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,7 +40,7 @@ public final class WeightBands {
     private static final double WARMING_WIDTH = 0.5;
 
     /** A client gives a dead endpoint's calls to the rest of its locality, which must be enough to bear that. */
-    private static final int LEAST_MEMBERS = 6;
+    private static final int LEAST_MEMBERS = 12;
 
     /** A split or spill scales its weights alike. And a zone that dies takes whole bands with it, leaving no few to carry one. */
     public record Part(String datacenter, String side, String zone) {}
@@ -90,8 +91,14 @@ public final class WeightBands {
         }
         Map<Address, Band> bands = new HashMap<>();
         for (List<Target> priority : assignment.priorities()) {
+            // With more, zones are racks or hosts, and too small for bands.
+            boolean byZone = priority.stream()
+                            .map(target -> target.endpoint().zone())
+                            .distinct()
+                            .count()
+                    <= Limits.ZONES_PER_SERVICE;
             priority.stream()
-                    .collect(Collectors.groupingBy(target -> partOf(target, settings)))
+                    .collect(Collectors.groupingBy(target -> partOf(target, settings, byZone)))
                     .forEach((part, targets) -> sort(part, targets, endpoints - FEW, offset, bands));
         }
         return bands;
@@ -119,9 +126,9 @@ public final class WeightBands {
         members.forEach((band, addresses) -> addresses.forEach(address -> bands.put(address, band)));
     }
 
-    private static Part partOf(Target target, ClientSettings settings) {
+    private static Part partOf(Target target, ClientSettings settings, boolean byZone) {
         Endpoint endpoint = target.endpoint();
-        return new Part(target.datacenter(), settings.sideOf(endpoint.labels()), endpoint.zone());
+        return new Part(target.datacenter(), settings.sideOf(endpoint.labels()), byZone ? endpoint.zone() : "");
     }
 
     private static boolean isWarming(Target target) {

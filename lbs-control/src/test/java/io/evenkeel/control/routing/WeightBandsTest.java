@@ -62,11 +62,11 @@ class WeightBandsTest {
         Map<Address, Band> bands = bands(fleet);
 
         assertThat(HashMultiset.create(bands.values()).entrySet())
-                .hasSizeBetween(20, 70)
-                .allMatch(band -> band.getCount() >= 6);
+                .hasSizeBetween(15, 70)
+                .allMatch(band -> band.getCount() >= 12);
         assertThat(fleet)
                 .filteredOn(endpoint -> bands.containsKey(endpoint.address()))
-                .hasSizeGreaterThan(1_050)
+                .hasSizeGreaterThan(900)
                 .allMatch(
                         endpoint -> bands.get(endpoint.address()).part().zone().equals(endpoint.zone()));
     }
@@ -79,10 +79,17 @@ class WeightBandsTest {
 
         for (int size = 201; size <= 300; size++) {
             Set<Address> next = bands(fleet.subList(0, size)).keySet();
-            assertThat(next).containsAll(sharing).hasSizeLessThan(sharing.size() + 12);
+            assertThat(next).containsAll(sharing).hasSizeLessThan(sharing.size() + 18);
             sharing = next;
         }
         assertThat(sharing).hasSize(300);
+    }
+
+    @Test
+    void zonesAsSmallAsHostsDoNotKeepEndpointsApart() {
+        assertThat(bands(Fleets.fleet(
+                        new Random(1), IntStream.generate(() -> 5).limit(100).toArray())))
+                .hasSize(500);
     }
 
     @Test

@@ -71,7 +71,7 @@ final class FigureSources {
             return Trouble.sentence(remedy.get());
         }
         if (ofCalls && sources.stream().anyMatch(source -> source.origin().equals(Measurement.CLIENTS_ORIGIN))) {
-            return "Have its servers give it, since its clients' reports have no call to any one endpoint.";
+            return "Its clients report no call to any single endpoint. In a large service, set `subset`, or have the servers report.";
         }
         if (ofCalls) {
             return "Call it through clients set up by `evenkeel bootstrap envoy` or `evenkeel bootstrap grpc`, which report their calls.";

@@ -56,11 +56,6 @@ record ClientNode(
             return this == GRPC || this == GRPC_JAVA || this == GRPC_CORE || this == GRPC_NODE;
         }
 
-        /** Whether it obeys the weights of localities, and not those of endpoints. */
-        boolean weighsLocalities() {
-            return isGrpc() || this == ARMERIA;
-        }
-
         static ClientKind of(String agent) {
             if (agent.equals(LibraryNames.AGENT)) {
                 return LIBRARY;

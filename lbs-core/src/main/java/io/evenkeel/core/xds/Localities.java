@@ -29,7 +29,8 @@ final class Localities {
         this.kind = kind;
         ring = kind.isGrpc() && Hashing.of(settings, kind).isPresent();
         ringIsFull = ring && assignment.priorities().stream().allMatch(targets -> targets.size() > HashRing.POINTS);
-        bands = kind.weighsLocalities() && !ring ? WeightBands.of(assignment, settings, bandOffset) : Map.of();
+        // Armeria starts its round of a locality over at each change, so it would never come to most of a band.
+        bands = kind.isGrpc() && !ring ? WeightBands.of(assignment, settings, bandOffset) : Map.of();
     }
 
     Locality of(Target target) {
@@ -48,10 +49,12 @@ final class Localities {
             locality.setSubZone(side.isEmpty() ? "" : "side " + side);
             return (settings.zoneAffinity() ? locality : locality.clearZone()).build();
         }
-        if (kind.weighsLocalities()) {
-            // A client keeps its connection to an endpoint for as long as this name stays.
-            Band band = bands.get(endpoint.address());
-            locality.setSubZone(band == null ? endpoint.address().toString() : band.name());
+        Band band = bands.get(endpoint.address());
+        if (band != null) {
+            locality.setZone(band.part().zone()).setSubZone(band.name());
+        } else if (kind.isGrpc() || kind == ClientNode.ClientKind.ARMERIA) {
+            // They obey only the weights of localities, and keep a connection for as long as this name stays.
+            locality.setSubZone(endpoint.address().toString());
         }
         return locality.build();
     }

@@ -73,7 +73,7 @@ final class ServiceAssignments {
         Variant variant = new Variant(
                 client.kind(),
                 routes.classOf(client.id(), client.zone()),
-                client.kind().weighsLocalities() ? WeightBands.offsetOf(client.id(), routes) : 0);
+                client.kind().isGrpc() ? WeightBands.offsetOf(client.id(), routes) : 0);
         if (!variant.clients().isShared()) {
             return build(name, routes, variant);
         }

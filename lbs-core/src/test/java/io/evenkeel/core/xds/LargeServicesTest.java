@@ -42,7 +42,7 @@ class LargeServicesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"gRPC Java", "gRPC Go", "gRPC C-core linux", "gRPC Node Pure JS", "armeria"})
+    @ValueSource(strings = {"gRPC Java", "gRPC Go", "gRPC C-core linux", "gRPC Node Pure JS"})
     void endpointsOfLikeWeightShareALocalityButForThoseOfASmallService(String agent) {
         rig.put(new RoutingTable("small", ClientSettings.DEFAULTS, endpoints(0, 200)));
         rig.put(new RoutingTable("large", ClientSettings.DEFAULTS, endpoints(0, 2_000)));
@@ -52,6 +52,14 @@ class LargeServicesTest {
         assertThat(sent.get("small").getEndpointsList()).hasSize(200);
         assertThat(sent.get("large").getEndpointsList()).hasSizeBetween(10, 30);
         assertThat(rows(sent.get("large"))).isEqualTo(2_000);
+    }
+
+    @Test
+    void armeriaKeepsALocalityForEachEndpoint() {
+        rig.put(new RoutingTable("large", ClientSettings.DEFAULTS, endpoints(0, 400)));
+
+        assertThat(new Subscriber("armeria", "large").take().get("large").getEndpointsList())
+                .hasSize(400);
     }
 
     @Test

@@ -153,7 +153,7 @@ final class FleetFile {
         if (!routing.equals(Scenario.Routing.NONE)) {
             refuse(
                     fields.get("subset"),
-                    "nothing: with subset, zone_affinity, zones or shards at the top, clients take their endpoints from the service");
+                    "nothing: with subset, zone_affinity, zones, shards or grpc at the top, clients take their endpoints from the service");
         } else if (autoscaled) {
             refuse(fields.get("subset"), NOT_AUTOSCALED + "; subset at the top of the file is");
         } else if ((long) count * subset > MAX_CONNECTIONS) {
