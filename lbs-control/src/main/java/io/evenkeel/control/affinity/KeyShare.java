@@ -4,11 +4,8 @@ import io.evenkeel.api.AffinitySettings;
 import io.evenkeel.control.membership.Member;
 
 /**
- * One endpoint's share of its pool's keys. Shares are logarithms, in which an equal one is 0.
- *
- * <p>An endpoint can have too much with a popular key and too little without it, and then no weight is right: the key leaves as the
- * weight falls, and would return if it rose. Only the busiest endpoint matters, so such an endpoint stays short. It keeps a
- * <em>reserve</em> for the key, and gives that up, a little at a time, only if the others suffer for it.
+ * One endpoint's share of its pool's keys: what the law gave it, less room for the {@link Surplus} that popular keys bring. Shares are
+ * logarithms, in which an equal one is 0.
  */
 final class KeyShare {
     /** However popular its keys, it keeps this much of the share that its machine is due. */
@@ -28,9 +25,6 @@ final class KeyShare {
     /** For so many rounds, such a change is put down to the last move. */
     private static final int TRIAL_ROUNDS = 12;
 
-    private static final double RESERVE_STEP = 0.04;
-    private static final int LEAST_WAIT = 6;
-    private static final int MOST_WAIT = 720;
     private static final int COLD_ROUNDS = 180;
 
     final Member member;
@@ -62,11 +56,10 @@ final class KeyShare {
     /** Its allowance before its last move, if that gave up some of its reserve. */
     private double allowanceBeforeTrial = Double.NaN;
 
-    private double reserve = Double.NEGATIVE_INFINITY;
+    private final Reserve reserve = new Reserve();
     private int roundsSinceMove = TRIAL_ROUNDS;
     private int blindRounds;
-    private int waitLeft;
-    private int wait = LEAST_WAIT;
+
     private int coldRounds;
 
     KeyShare(Member member) {
@@ -77,7 +70,7 @@ final class KeyShare {
         coldRounds = member.ramp() < 1 ? COLD_ROUNDS : Math.max(0, coldRounds - 1);
         roundsSinceMove = Math.min(roundsSinceMove + 1, TRIAL_ROUNDS + 1);
         blindRounds = Math.max(0, blindRounds - 1);
-        waitLeft = Math.max(0, waitLeft - 1);
+        reserve.beginRound();
     }
 
     /** {@code warmth} is the fraction of its weight that slow start and its clients' reports have left it. */
@@ -99,10 +92,8 @@ final class KeyShare {
         }
         surplus.observe(seen, chance);
         boolean keyLeft = surplusAtMove > POPULAR && surplus.mean() < Math.min(surplusAtMove - POPULAR, allowance);
-        if (roundsSinceMove <= TRIAL_ROUNDS && keyLeft && allowance > reserve) {
-            reserve = allowance;
-            waitLeft = wait;
-            wait = Math.min(4 * wait, MOST_WAIT);
+        if (roundsSinceMove <= TRIAL_ROUNDS && keyLeft) {
+            reserve.keep(allowance);
         }
     }
 
@@ -123,7 +114,7 @@ final class KeyShare {
 
     /** The requests, in equal shares, that the others carry because of its reserve. */
     double shortfall() {
-        return Math.max(0, reserve - surplus.mean());
+        return Math.max(0, reserve.size() - surplus.mean());
     }
 
     /** Whether it has a popular key although it has as few keys as it may. */
@@ -131,33 +122,32 @@ final class KeyShare {
         return allowance >= 0.95 * (1 - LEAST) * Math.exp(due) && surplus.mean() > 0.9 * Math.exp(due);
     }
 
-    /** Gives up some of its reserve, unless it has done so lately or has been sorry for it. */
+    /** For when the others suffer from its being short. */
     void lowerReserve() {
-        if (waitLeft == 0 && shortfall() > 0 && allowance <= reserve + RESERVE_STEP / 2) {
-            reserve -= RESERVE_STEP;
-            waitLeft = LEAST_WAIT;
+        if (shortfall() > 0) {
+            reserve.lower(allowance);
         }
     }
 
-    /** Takes what it has less than others at this level for a reserve, which the last owner had its reasons to keep. */
+    /** Takes what it has less than others at this level for a reserve. */
     void inherit(double level) {
         allowance = level * Math.exp(due) - Math.exp(share);
         if (allowance > POPULAR) {
-            reserve = allowance;
-            waitLeft = MOST_WAIT / 4;
+            reserve.inherit(allowance);
         }
     }
 
     void dropReserve() {
-        reserve = Double.NEGATIVE_INFINITY;
-        wait = LEAST_WAIT;
+        reserve.drop();
     }
 
     /** Goes this fraction of the way to the share that it {@link #wanted}, or less if that would be too long a step. */
     void move(double wanted, double fraction) {
+        // Room is made in steps. If giving up reserve has just brought the key back, the room that there was before
+        // will do.
         double more = needed() - allowance;
         boolean returned = roundsSinceMove <= TRIAL_ROUNDS && !Double.isNaN(allowanceBeforeTrial);
-        double most = returned ? allowanceBeforeTrial + RESERVE_STEP - allowance : MAX_STEP * Math.exp(due);
+        double most = returned ? allowanceBeforeTrial + Reserve.STEP - allowance : MAX_STEP * Math.exp(due);
         double putOff = isPinned() ? 0 : Math.max(0, more - most);
         allowanceBeforeTrial = more < 0 && shortfall() > 0 ? allowance : Double.NaN;
         allowance += fraction * (more - putOff);
@@ -183,6 +173,7 @@ final class KeyShare {
 
     /** The surplus that it should make room for. Until a report shows the effect of its last move, that stays as it is. */
     private double needed() {
-        return Math.min(surplus.isStale() ? allowance : Math.max(surplus.mean(), reserve), (1 - LEAST) * Math.exp(due));
+        return Math.min(
+                surplus.isStale() ? allowance : Math.max(surplus.mean(), reserve.size()), (1 - LEAST) * Math.exp(due));
     }
 }

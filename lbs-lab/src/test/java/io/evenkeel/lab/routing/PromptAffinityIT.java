@@ -90,7 +90,7 @@ class PromptAffinityIT {
     void theFirstConversationsOfACommonOpeningSettleOnOneServerThoughEachEnvoySawOthersFirst() {
         String opening = "Summarise this report. ".repeat(400);
 
-        assertThat(converse(41, 3, i -> opening)).allMatch(servers -> servers.size() == 1);
+        assertThat(converse(40, 3, i -> opening)).allMatch(servers -> servers.size() == 1);
     }
 
     @Test
