@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * An endpoint's identity: an IP literal in canonical form, and a port. It is never a host name, because one name makes
  * Envoy refuse a whole assignment.
  *
- * <p>The text form and the order must never change: workers of different releases derive subsets from them.
+ * <p>The text form and the order must never change: subsets and stored tables rest on them.
  */
 public final class Address implements Comparable<Address> {
     private static final Comparator<Address> ORDER = Comparator.<Address>comparingInt(address -> address.ip.length())

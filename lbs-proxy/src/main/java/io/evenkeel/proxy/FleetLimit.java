@@ -1,8 +1,10 @@
 package io.evenkeel.proxy;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import com.google.common.collect.Iterables;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import com.google.common.hash.Hashing;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.DiscoveredEndpoint;
 import io.evenkeel.api.Endpoint;
@@ -15,8 +17,8 @@ import io.evenkeel.api.memory.MemoryBudget;
 import io.evenkeel.api.memory.MemoryCosts;
 import io.evenkeel.db.Changes;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -56,9 +58,18 @@ public final class FleetLimit implements FleetRoom {
     private long nextExpiry;
     private volatile long workerFullUntil;
 
-    private record CountedTable(List<Address> addresses, long bytes) {
+    /** Every report is looked up here. Sorted numbers take a cache miss or two, where the table's rows would take twenty. */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record CountedTable(long[] fingerprints, long bytes) {
         boolean has(Address address) {
-            return Collections.binarySearch(addresses, address) >= 0;
+            return Arrays.binarySearch(fingerprints, fingerprint(address)) >= 0;
+        }
+
+        static long fingerprint(Address address) {
+            return Hashing.farmHashFingerprint64()
+                            .hashString(address.ip(), US_ASCII)
+                            .asLong()
+                    + address.port();
         }
     }
 
@@ -137,9 +148,8 @@ public final class FleetLimit implements FleetRoom {
             CountedTable table = tables.get(config.service());
             growth += counted.contains(config.service()) ? 0 : serviceBytes;
             if (config.discovery() instanceof ServiceConfig.Discovery.Fixed fixed) {
-                growth += endpointBytes
-                        * (fixed.endpoints().size()
-                                - (table == null ? 0 : table.addresses().size()));
+                growth +=
+                        endpointBytes * (fixed.endpoints().size() - (table == null ? 0 : table.fingerprints().length));
             }
         }
         if (growth > 0) {
@@ -244,7 +254,13 @@ public final class FleetLimit implements FleetRoom {
         }
         bytes += MemoryCosts.PROXIED_ENDPOINT
                 * Iterables.size(Iterables.concat(table.remote().values()));
-        return new CountedTable(Lists.transform(table.endpoints(), Endpoint::address), bytes);
+        return new CountedTable(
+                table.endpoints().stream()
+                        .map(Endpoint::address)
+                        .mapToLong(CountedTable::fingerprint)
+                        .sorted()
+                        .toArray(),
+                bytes);
     }
 
     private long bytesOf(String hostname, String zone, Map<String, String> labels) {

@@ -37,7 +37,7 @@ public final class CallEvidence {
         lasting = measurement.calls().stream().mapToDouble(Calls::lasting).sum();
         heardAt = now;
         if (pending.isEmpty() || pending.size() >= MAX_PENDING) {
-            pending = new ArrayList<>();
+            pending = new ArrayList<>(measurement.calls().size());
         }
         pending.addAll(measurement.calls());
         answered = measurement.calls().stream().anyMatch(calls -> calls.answered() > 0);

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.DoubleSupplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -35,6 +36,9 @@ public final class LargeFleetBenchmark extends Experiment {
             description = "Each message is a call of its own, as those of agents and the library are.")
     private boolean unary;
 
+    @Option(names = "--silent-callers", description = "Callers do not report their calls.")
+    private boolean silentCallers;
+
     @Option(
             names = "--windows",
             description =
@@ -57,7 +61,8 @@ public final class LargeFleetBenchmark extends Experiment {
             Swarm callers = lab.own(new Swarm(serve.xds()));
             Fleet fleet = lab.own(new Fleet(serve.reports(), shape));
             fleet.follow(callers);
-            ReportingClients calls = lab.own(fleet.reportCalls(serve.xds()));
+            Optional<ReportingClients> calls =
+                    silentCallers ? Optional.empty() : Optional.of(lab.own(fleet.reportCalls(serve.xds())));
             Usage usage = new Usage(serve.program().pid());
             List<Double> cores = new ArrayList<>();
             Metrics before = Metrics.of(serve);
@@ -79,7 +84,7 @@ public final class LargeFleetBenchmark extends Experiment {
                 before = after;
             }
             callers.requireHealthy();
-            calls.requireHealthy();
+            calls.ifPresent(ReportingClients::requireHealthy);
             Samples judged = Samples.of(cores.subList(2 * windows / 3, windows), Double::doubleValue);
             double offered =
                     (double) shape.endpoints() * (double) total.elapsed().toMillis() / (double) INTERVAL.toMillis();
