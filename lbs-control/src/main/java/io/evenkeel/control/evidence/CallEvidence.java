@@ -1,11 +1,14 @@
 package io.evenkeel.control.evidence;
 
 import io.evenkeel.api.Calls;
+import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.api.Measurement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What clients have seen of one endpoint. It is kept apart from the endpoint's other evidence, since it shows neither that the
@@ -19,7 +22,10 @@ public final class CallEvidence {
     private static final int MAX_PENDING = 32;
 
     private String origin = "";
-    private Load figures = Load.NONE;
+
+    /** By index; null while it has none. They are copied, as in an {@link Inbox}. */
+    private double @Nullable [] figures;
+
     private List<Calls> pending = List.of();
     private List<Calls> news = List.of();
     private double lasting;
@@ -33,7 +39,8 @@ public final class CallEvidence {
 
     public void add(Measurement measurement, long now) {
         origin = measurement.origin();
-        figures = measurement.load();
+        figures = figures == null ? new double[Figure.ALL.size()] : figures;
+        Arrays.setAll(figures, i -> measurement.load().value(Figure.ALL.get(i)));
         lasting = measurement.calls().stream().mapToDouble(Calls::lasting).sum();
         heardAt = now;
         if (pending.isEmpty() || pending.size() >= MAX_PENDING) {
@@ -55,7 +62,7 @@ public final class CallEvidence {
         news = pending;
         pending = List.of();
         if (now - heardAt > Cadence.MISSED_PERIODS * Math.max(interval, SLOWEST_PERIOD)) {
-            figures = Load.NONE;
+            figures = null;
             lasting = 0;
         }
     }
@@ -67,7 +74,8 @@ public final class CallEvidence {
 
     /** The sums over all clients that report; none if they have stopped. */
     public Load figures() {
-        return figures;
+        double[] known = figures;
+        return known == null ? Load.NONE : Load.of(figure -> known[figure.index()]);
     }
 
     /** The sum of {@link Calls#lasting}, as of the {@link #figures}. */

@@ -80,7 +80,8 @@ record RoutedPool(
     private static Map<String, List<Endpoint>> inRotation(
             IndexedTable indexed, String home, Set<String> wanted, Selector selector) {
         Set<Address> seen = new HashSet<>();
-        Predicate<Endpoint> usable = endpoint -> endpoint.weight() > 0 && seen.add(endpoint.address());
+        boolean alone = indexed.table().remote().isEmpty();
+        Predicate<Endpoint> usable = endpoint -> endpoint.weight() > 0 && (alone || seen.add(endpoint.address()));
         Map<String, List<Endpoint>> chosen = new LinkedHashMap<>();
         chosen.put(home, indexed.local(selector).filter(usable).toList());
         for (String other : Sets.intersection(indexed.table().remote().keySet(), wanted)) {

@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.Struct;
 import com.google.protobuf.UInt32Value;
 import com.google.protobuf.Value;
+import io.envoyproxy.envoy.config.core.v3.Address;
 import io.envoyproxy.envoy.config.core.v3.Locality;
 import io.envoyproxy.envoy.config.core.v3.SocketAddress;
 import io.envoyproxy.envoy.config.endpoint.v3.ClusterLoadAssignment;
@@ -14,8 +15,10 @@ import io.evenkeel.api.Endpoint;
 import io.evenkeel.control.routing.Assignment;
 import io.evenkeel.control.routing.Assignment.Target;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * Builds the resource that lists a client's endpoints. A locality always weighs the sum of its endpoints, so it does not matter which
@@ -37,19 +40,19 @@ public final class Assignments {
         Assignment weighed = Hashing.weigh(assignment, settings, kind);
         Localities grouping = new Localities(weighed, settings, kind, bandOffset);
         for (int priority = 0; priority < weighed.priorities().size(); priority++) {
-            Map<Locality, LocalityLbEndpoints.Builder> localities = new LinkedHashMap<>();
-            for (Target target : weighed.priorities().get(priority)) {
-
-                LocalityLbEndpoints.Builder locality = localities.computeIfAbsent(
-                        grouping.of(target),
-                        key -> LocalityLbEndpoints.newBuilder().setLocality(key));
-
-                locality.setPriority(priority)
-                        .addLbEndpoints(row(target, grouping.weightWithin(target), kind))
-                        .setLoadBalancingWeight(
-                                UInt32Value.of(locality.getLoadBalancingWeight().getValue() + target.weight()));
+            Map<Localities.Name, List<Target>> localities = weighed.priorities().get(priority).stream()
+                    .collect(Collectors.groupingBy(grouping::of, LinkedHashMap::new, Collectors.toList()));
+            for (Map.Entry<Localities.Name, List<Target>> members : localities.entrySet()) {
+                LocalityLbEndpoints.Builder locality = LocalityLbEndpoints.newBuilder()
+                        .setLocality(members.getKey().toProto())
+                        .setPriority(priority);
+                int weight = 0;
+                for (Target target : members.getValue()) {
+                    locality.addLbEndpoints(row(target, grouping.weightWithin(target), kind));
+                    weight += target.weight();
+                }
+                result.addEndpoints(locality.setLoadBalancingWeight(UInt32Value.of(weight)));
             }
-            localities.values().forEach(result::addEndpoints);
         }
         return result.build();
     }
@@ -88,11 +91,12 @@ public final class Assignments {
     private static LbEndpoint row(Target target, int weight, ClientNode.ClientKind kind) {
         Endpoint endpoint = target.endpoint();
         LbEndpoint.Builder row = LbEndpoint.newBuilder().setLoadBalancingWeight(UInt32Value.of(weight));
-        row.getEndpointBuilder()
-                .getAddressBuilder()
-                .setSocketAddress(SocketAddress.newBuilder()
-                        .setAddress(endpoint.address().ip())
-                        .setPortValue(endpoint.address().port()));
+        // Nested builders would each track their parent, at a cost for every row.
+        SocketAddress.Builder socket = SocketAddress.newBuilder()
+                .setAddress(endpoint.address().ip())
+                .setPortValue(endpoint.address().port());
+        row.setEndpoint(io.envoyproxy.envoy.config.endpoint.v3.Endpoint.newBuilder()
+                .setAddress(Address.newBuilder().setSocketAddress(socket)));
         if ((kind == ClientNode.ClientKind.ENVOY || kind == ClientNode.ClientKind.PEER)
                 && !endpoint.labels().isEmpty()) {
             // In order, so that every worker makes the same bytes.

@@ -33,30 +33,42 @@ final class Localities {
         bands = kind.isGrpc() && !ring ? WeightBands.of(assignment, settings, bandOffset) : Map.of();
     }
 
-    Locality of(Target target) {
+    /** Far cheaper to make and to compare than its message, which is then built once. */
+    record Name(String region, String zone, String subZone) {
+        Locality toProto() {
+            return Locality.newBuilder()
+                    .setRegion(region)
+                    .setZone(zone)
+                    .setSubZone(subZone)
+                    .build();
+        }
+    }
+
+    Name of(Target target) {
         if (ringIsFull) {
-            return Locality.getDefaultInstance();
+            return new Name("", "", "");
         }
         Endpoint endpoint = target.endpoint();
-        Locality.Builder locality =
-                Locality.newBuilder().setRegion(target.datacenter()).setZone(endpoint.zone());
         boolean byLoad = kind.isGrpc()
                 ? Clusters.grpcPicksByLoad(settings) && endpoint.state() != Endpoint.State.WARMING
                 : kind == ClientNode.ClientKind.ENVOY && Clusters.envoyPicksLocalityFirst(settings);
         if (byLoad) {
             // Least request works within a locality, so localities are as large as the weights allow.
             String side = settings.sideOf(endpoint.labels());
-            locality.setSubZone(side.isEmpty() ? "" : "side " + side);
-            return (settings.zoneAffinity() ? locality : locality.clearZone()).build();
+            return new Name(
+                    target.datacenter(),
+                    settings.zoneAffinity() ? endpoint.zone() : "",
+                    side.isEmpty() ? "" : "side " + side);
         }
+        if (!kind.isGrpc() && kind != ClientNode.ClientKind.ARMERIA) {
+            return new Name(target.datacenter(), endpoint.zone(), "");
+        }
+        // These obey only the weights of localities, and keep a connection for as long as its locality's name stays.
         Band band = bands.get(endpoint.address());
-        if (band != null) {
-            locality.setZone(band.part().zone()).setSubZone(band.name());
-        } else if (kind.isGrpc() || kind == ClientNode.ClientKind.ARMERIA) {
-            // They obey only the weights of localities, and keep a connection for as long as this name stays.
-            locality.setSubZone(endpoint.address().toString());
-        }
-        return locality.build();
+        return band == null
+                ? new Name(
+                        target.datacenter(), endpoint.zone(), endpoint.address().toString())
+                : new Name(target.datacenter(), band.part().zone(), band.name());
     }
 
     /** Its weight beside the others of its locality. */

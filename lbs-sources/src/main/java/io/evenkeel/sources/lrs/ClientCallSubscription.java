@@ -2,6 +2,7 @@ package io.evenkeel.sources.lrs;
 
 import static io.evenkeel.api.trouble.Trouble.count;
 
+import com.google.common.collect.ImmutableSet;
 import io.evenkeel.api.Address;
 import io.evenkeel.api.Calls;
 import io.evenkeel.api.DiscoveredEndpoint;
@@ -121,7 +122,8 @@ final class ClientCallSubscription implements LoadSubscription {
 
     private List<Measurement> measure(CallSums sums, double seconds) {
         Set<String> before = called;
-        called = Set.copyOf(sums.endpoints.keySet());
+        // Mostly they are the same, and a copy would outlive a young collection.
+        called = before.equals(sums.endpoints.keySet()) ? before : ImmutableSet.copyOf(sums.endpoints.keySet());
         before.forEach(idle -> sums.endpoints.putIfAbsent(idle, new CallSums.EndpointSums()));
         List<Measurement> measurements = new ArrayList<>(sums.endpoints.size());
         sums.endpoints.forEach((address, endpoint) -> {
