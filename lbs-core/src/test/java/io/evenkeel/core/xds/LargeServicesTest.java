@@ -33,6 +33,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class LargeServicesTest {
     private static final int GRPC_MESSAGE_LIMIT = 4 << 20;
+    private static final ClientSettings USUAL = ClientSettings.DEFAULTS;
+    private static final ClientSettings SPREAD = new ClientSettings(
+            USUAL.picker(),
+            USUAL.subset(),
+            false,
+            Map.of("east", Map.of("east", 50.0, "west", 50.0)),
+            USUAL.level(),
+            USUAL.cluster());
 
     private final Rig rig = Rig.settled();
 
@@ -64,24 +72,16 @@ class LargeServicesTest {
 
     @Test
     void theLargestServiceFitsAGrpcMessageWithARingAndWithOtherDatacentersToo() {
-        ClientSettings usual = ClientSettings.DEFAULTS;
-        ClientSettings spread = new ClientSettings(
-                usual.picker(),
-                usual.subset(),
-                false,
-                Map.of("east", Map.of("east", 50.0, "west", 50.0)),
-                usual.level(),
-                usual.cluster());
         List<Endpoint> most = endpoints(0, Limits.ENDPOINTS_PER_SERVICE);
         for (RoutingTable table : List.of(
                 new RoutingTable(
                         "ring",
-                        usual.withAffinity(
+                        USUAL.withAffinity(
                                 Optional.of(AffinitySettings.by(AffinitySettings.KeySource.HEADER, "x-key"))),
                         most),
                 new RoutingTable(
-                        "spread", spread, most, Map.of(), Map.of("west", endpoints(1, most.size())), Set.of(), false),
-                new RoutingTable("plain", usual, most))) {
+                        "spread", SPREAD, most, Map.of(), Map.of("west", endpoints(1, most.size())), Set.of(), false),
+                new RoutingTable("plain", USUAL, most))) {
             rig.put(table);
         }
 
@@ -95,14 +95,6 @@ class LargeServicesTest {
     void shardsThatAreTakenOverFromTheLastTableAreAsIfBuiltAnew(@ForAll long seed) {
         Random random = new Random(seed);
         ClientNode client = ClientNode.of(Node.getDefaultInstance(), true, false, "east");
-        ClientSettings usual = ClientSettings.DEFAULTS;
-        ClientSettings spread = new ClientSettings(
-                usual.picker(),
-                usual.subset(),
-                false,
-                Map.of("east", Map.of("east", 50.0, "west", 50.0)),
-                usual.level(),
-                usual.cluster());
         List<List<Endpoint>> sites = List.of(new ArrayList<>(endpoints(0, 12)), new ArrayList<>(endpoints(1, 12)));
         ServiceResources resources = null;
         for (int revision = 1; revision < 30; revision++) {
@@ -122,7 +114,7 @@ class LargeServicesTest {
                             1));
             RoutingTable table = new RoutingTable(
                     "s",
-                    random.nextInt(10) == 0 ? usual : spread,
+                    random.nextInt(10) == 0 ? USUAL : SPREAD,
                     sites.get(0),
                     Map.of(),
                     Map.of("west", sites.get(1)),
