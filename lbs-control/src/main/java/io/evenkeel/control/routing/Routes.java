@@ -42,6 +42,7 @@ public final class Routes {
     private final int leastOfGroup;
 
     private final List<RoutedPool> pools;
+    private final int endpoints;
 
     /** By pool; empty if every client gets every endpoint. */
     private final IdentityHashMap<RoutedPool, Subsets> subsets = new IdentityHashMap<>();
@@ -62,18 +63,19 @@ public final class Routes {
 
     private Routes(List<RoutedPool> pools, int subset, int leastOfGroup) {
         this.pools = pools;
+        endpoints = pools.stream().mapToInt(pool -> pool.endpoints().size()).sum();
         this.subset = subset;
         this.leastOfGroup = leastOfGroup;
         plans.put("", plan(""));
         pools.forEach(pool -> pool.zones().keySet().forEach(zone -> plans.computeIfAbsent(zone, same -> plan(zone))));
-        if (endpoints() > subset) {
+        if (endpoints > subset) {
             pools.forEach(pool -> subsets.put(pool, new Subsets(pool)));
         }
     }
 
     /** For clients that cannot take more than this many endpoints. Half of them are kept for what overflows. */
     public Routes limitedTo(int most) {
-        return endpoints() <= most || subset <= most / 2 ? this : new Routes(pools, most / 2, leastOfGroup);
+        return endpoints <= most || subset <= most / 2 ? this : new Routes(pools, most / 2, leastOfGroup);
     }
 
     /** With subsets, this takes a nanosecond or two for each endpoint. */
@@ -157,7 +159,7 @@ public final class Routes {
     }
 
     int endpoints() {
-        return pools.stream().mapToInt(pool -> pool.endpoints().size()).sum();
+        return endpoints;
     }
 
     /** Endpoints of other zones take what their zones are due, and stand by if that is nothing. */

@@ -1,6 +1,5 @@
 package io.evenkeel.control.signals;
 
-import com.google.common.collect.Lists;
 import io.evenkeel.api.Figure;
 import io.evenkeel.api.Load;
 import io.evenkeel.control.evidence.CallEvidence;
@@ -34,7 +33,7 @@ final class RequestDuration {
 
     /** A round in which no request is known to have finished says nothing. */
     void observe(List<Member> rotation, Duration interval) {
-        List<Load> counts = Lists.transform(rotation, RequestDuration::counts);
+        List<Load> counts = rotation.stream().map(RequestDuration::counts).toList();
         double inflight = Sample.of(counts, load -> load.value(Figure.INFLIGHT)).quantile(0.5);
         double rps = Sample.of(counts, load -> load.value(Figure.RPS)).mean();
         if (Double.isNaN(inflight) || !(rps > 0)) {

@@ -48,6 +48,7 @@ final class ServiceAssignments {
 
     private final Map<Form, IndexedTable> forms = new ConcurrentHashMap<>(2);
     private final SoftCache<Name, Optional<Routed>> names = new SoftCache<>();
+    private final SoftCache<String, Optional<Selector>> shards = new SoftCache<>();
     private volatile boolean hasShards;
 
     /** {@code before} is of the same service. */
@@ -91,6 +92,10 @@ final class ServiceAssignments {
 
     /** What a name with labels selects, unless it is malformed or no endpoint of this datacenter has them. */
     Optional<Selector> shard(String name) {
+        return shards.get(name, this, ServiceAssignments::findShard);
+    }
+
+    private Optional<Selector> findShard(String name) {
         return Selector.parse(name).filter(indexed(Form.USUAL)::hasAny);
     }
 

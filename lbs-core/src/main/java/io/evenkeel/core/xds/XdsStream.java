@@ -239,11 +239,11 @@ final class XdsStream extends ServerCall.Listener<SkimmedRequest> implements Sub
         if (subscription.type() == ResourceType.ASSIGNMENT) {
             ackTimer.flushed(response.isPresent());
         }
-        if (response.isEmpty() && difference.partial()) {
-            // No answer of the client's will bring this stream back to the rest.
-            context.scheduler().after(Duration.ZERO, this::push);
-        }
         if (response.isEmpty()) {
+            if (difference.partial()) {
+                // No answer of the client's will bring this stream back to the rest.
+                context.scheduler().after(Duration.ZERO, this::push);
+            }
             return;
         }
         if (!headersSent) {

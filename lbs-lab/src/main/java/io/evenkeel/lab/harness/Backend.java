@@ -129,13 +129,7 @@ public final class Backend implements Closeable {
                             });
                         }))
                         .build())
-                .addTransportFilter(new ServerTransportFilter() {
-                    @Override
-                    public Attributes transportReady(Attributes attributes) {
-                        connections.incrementAndGet();
-                        return attributes;
-                    }
-                })
+                .addTransportFilter(countingInto(connections))
                 .build();
         try {
             server.start();
@@ -147,6 +141,16 @@ public final class Backend implements Closeable {
                 server.shutdownNow().awaitTermination();
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
+            }
+        };
+    }
+
+    static ServerTransportFilter countingInto(AtomicLong connections) {
+        return new ServerTransportFilter() {
+            @Override
+            public Attributes transportReady(Attributes attributes) {
+                connections.incrementAndGet();
+                return attributes;
             }
         };
     }

@@ -2,13 +2,11 @@ package io.evenkeel.lab.harness;
 
 import static java.util.Objects.requireNonNull;
 
-import io.grpc.Attributes;
 import io.grpc.Grpc;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.ServerServiceDefinition;
-import io.grpc.ServerTransportFilter;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ServerCalls;
 import java.io.Closeable;
@@ -36,13 +34,7 @@ public final class BackendFarm implements Closeable {
                 .addService(ServerServiceDefinition.builder(Identify.SERVICE)
                         .addMethod(Identify.METHOD, this::identify)
                         .build())
-                .addTransportFilter(new ServerTransportFilter() {
-                    @Override
-                    public Attributes transportReady(Attributes attributes) {
-                        connections.incrementAndGet();
-                        return attributes;
-                    }
-                })
+                .addTransportFilter(Backend.countingInto(connections))
                 .build()
                 .start();
     }
